@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only
+VERSION := 0.1.0
+
+O ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+PKGS := glib-2.0 json-c libelf libnl-genl-3.0 libzstd
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
+TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib $(WARNINGS) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
+TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lipt
+
+LIB_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/lib/*.c user/lib/*/*.c))
+CLI_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/cli/*.c))
+
+.PHONY: all module clean
+all: $(O)/tidemark
+
+$(O)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC      $<"
+	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/libtidemark.a: $(LIB_OBJS)
+	@$(RM) $@
+	@$(AR) rcs $@ $^
+
+$(O)/tidemark: $(CLI_OBJS) $(O)/libtidemark.a
+	@echo "  LINK    $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TMK_LIBS)
+
+# kbuild writes beside its sources, so it gets a tree of links to them.
+module:
+	@mkdir -p $(O)/module
+	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kmod uapi) $(O)/module
+	$(MAKE) -C $(KDIR) M=$(abspath $(O)/module) O= modules
+
+clean:
+	$(RM) -r $(O)
+
+-include $(wildcard selftests/*.mk)
+-include $(LIB_OBJS:.o=.d) $(CLI_OBJS:.o=.d)

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef TMK_CLI_H
+#define TMK_CLI_H
+
+#include "base/error.h"
+
+#define EXIT_USAGE 2
+
+/* argv[0] is the command's name. Each returns the exit status. */
+int cmd_record(int argc, char **argv);
+int cmd_status(int argc, char **argv);
+int cmd_script(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_compare(int argc, char **argv);
+
+/* One line on stderr, after the program's name, made safe for a terminal. */
+void cli_say(const char *fmt, ...) __printf(1, 2);
+
+/* These say what went wrong, and return the exit status for it. */
+int cli_fail(const struct tmk_error *err);
+int cli_misuse(const char *fmt, ...) __printf(1, 2);
+
+/*
+ * Takes the options of @context out of @argv, which then holds the command's
+ * name and its operands. Returns 0 or EXIT_USAGE.
+ */
+int cli_parse(GOptionContext *context, int *argc, char ***argv);
+
+#endif /* TMK_CLI_H */

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The files of a capture directory; docs/capture-format.md describes them. */
+#ifndef TMK_CAPTURE_LAYOUT_H
+#define TMK_CAPTURE_LAYOUT_H
+
+#include <linux/types.h>
+
+#define TMK_FILE_PERF "perf.data"
+#define TMK_FILE_MARKERS "markers"
+#define TMK_FILE_KALLSYMS "kallsyms"
+#define TMK_FILE_KCORE "kcore"
+
+#define TMK_MARKERS_MAGIC "TIDEMARK"
+#define TMK_MARKERS_VERSION 1
+
+/* The marker file is this header and then blocks, all little-endian. */
+struct tmk_markers_header {
+	char magic[8];
+	__u32 version;
+	__u32 size;
+};
+
+enum tmk_block_type {
+	TMK_BLOCK_INFO = 1, /* struct tmk_block_info; the last one holds */
+	TMK_BLOCK_CLOCK = 2, /* struct tmk_block_clock */
+	TMK_BLOCK_RECORDS = 3, /* whole records from the ring of @cpu */
+	TMK_BLOCK_TASKS = 4, /* TMK_RECORD_EXISTING records */
+	TMK_BLOCK_END = 5, /* empty: the recorder finished */
+};
+
+/* @size counts the bytes that follow, and is a multiple of 8. */
+struct tmk_block_header {
+	__u16 type;
+	__u16 cpu;
+	__u32 size;
+};
+
+/* ftrace had no other user whenever the recorder looked. */
+#define TMK_INFO_FTRACE_ALONE (1U << 0)
+
+/* What could not be found out is zero. */
+struct tmk_block_info {
+	__u32 machine; /* EM_AARCH64 or EM_X86_64 */
+	__u32 hook; /* enum tmk_hook */
+	__u32 flags;
+	__u32 min_core_khz; /* the slowest that any core may run */
+	__u64 counter_hz;
+	__u64 counter_step; /* the counter advances by this much at a time */
+	__u64 probe_address; /* the function that takes the first stamp */
+	__u64 hook_address; /* the function that takes the second */
+	__u64 hook_caller; /* where that function returns to */
+	__u64 current_address; /* x86-64: per-CPU address of current_task */
+};
+
+/* Counter to perf's clock, as in struct perf_event_mmap_page. */
+struct tmk_block_clock {
+	__u64 shift;
+	__u64 mult;
+	__u64 zero;
+	__u64 cycles;
+	__u64 mask; /* zero without cap_user_time_short */
+};
+
+#endif /* TMK_CAPTURE_LAYOUT_H */
