@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034
+#
+# The tables of guests, and what fetch, build and run share.
+#
+#   TMK_DEPS    downloads (default build/deps); several trees may share it
+#   TMK_GUESTS  what is built for guests (default build/guest)
+
+set -euo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C
+
+GUEST_DIR=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+TOP=$(realpath "$GUEST_DIR/../..")
+TMK_DEPS=$(realpath -m "${TMK_DEPS:-$TOP/build/deps}")
+TMK_GUESTS=$(realpath -m "${TMK_GUESTS:-$TOP/build/guest}")
+export TMK_DEPS TMK_GUESTS
+
+die()
+{
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+# Prints the head comment of the running script.
+usage()
+{
+	sed -n '4,/^$/s/^# \?//p' "$0" >&2
+	exit 2
+}
+
+# need COMMAND PACKAGE
+need()
+{
+	command -v "$1" >/dev/null || die "$1 is missing: install $2"
+}
+
+# lock FILE: held until the calling shell or subshell ends.
+lock()
+{
+	mkdir -p "$(dirname "$1")"
+	exec 9>"$1"
+	flock 9
+}
+
+select_arch()
+{
+	ARCH_NAME=$1
+	case $1 in
+	arm64)
+		DEB_ARCH=arm64 KERNEL_ARCH=arm64 CPU_NAME=aarch64
+		LOADER=/lib/ld-linux-aarch64.so.1
+		;;
+	x86_64)
+		DEB_ARCH=amd64 KERNEL_ARCH=x86 CPU_NAME=x86_64
+		LOADER=/lib64/ld-linux-x86-64.so.2
+		;;
+	*) die "unknown architecture '$1': use arm64 or x86_64" ;;
+	esac
+	TRIPLET=$CPU_NAME-linux-gnu
+}
+
+# FLAVOUR completes the metapackages linux-image-* and linux-headers-*.
+select_series()
+{
+	case $1 in
+	6.1) SUITE=bookworm FLAVOUR=$DEB_ARCH KERNEL_CC=gcc-12 ;;
+	6.12) SUITE=bookworm FLAVOUR=6.12-$DEB_ARCH KERNEL_CC=gcc-12 ;;
+	*) die "unknown kernel series '$1': use 6.1 or 6.12" ;;
+	esac
+}
