@@ -2,6 +2,7 @@
 #ifndef _UAPI_TIDEMARK_H
 #define _UAPI_TIDEMARK_H
 
+#include <linux/ioctl.h>
 #include <linux/types.h>
 
 #define TMK_ABI_VERSION 1
@@ -90,6 +91,67 @@ struct tmk_record_task {
 	__u32 ns_tid;
 	__u64 cgroup; /* id in the cgroup2 hierarchy */
 	char comm[TMK_COMM_LEN];
+};
+
+/*
+ * The device
+ *
+ * open() needs CAP_PERFMON in the initial user and pid namespaces, or fails
+ * with EPERM. One open file at a time owns the rings, from its TMK_IOC_START
+ * until it is closed and unmapped.
+ *
+ * TMK_IOC_START attaches the hooks and writes TMK_RECORD_START on each CPU.
+ *   EINVAL      bad @size, @flags or @ring_size
+ *   E2BIG       non-zero bytes follow the fields that the module knows
+ *   EBUSY       another file owns the rings
+ *   EALREADY    this file has started before
+ *   ENOMEM      no memory for the rings
+ *   EOPNOTSUPP  no hook could be attached
+ *
+ * TMK_IOC_STOP writes TMK_RECORD_STOP on each CPU and detaches the hooks. The
+ * rings stay readable. Its argument is 0.
+ *   EINVAL      another argument, or this file is not recording
+ *
+ * poll() gives POLLIN while some ring is at least a quarter full, POLLHUP after
+ * TMK_IOC_STOP, and POLLERR before TMK_IOC_START.
+ */
+#define TMK_DEVICE_NAME "tidemark"
+
+#define TMK_RING_SIZE_MAX (1U << 30)
+
+struct tmk_start {
+	__u32 size; /* of this structure */
+	__u32 flags; /* zero */
+	__u64 ring_size; /* bytes per CPU: a power of two, at least a page */
+};
+
+#define TMK_IOC_START _IO(0xd7, 0) /* takes a struct tmk_start * */
+#define TMK_IOC_STOP _IO(0xd7, 1)
+
+/*
+ * The rings
+ *
+ * A ring is one page that begins with struct tmk_ring_control, followed by
+ * ring_size bytes of records. Map all of it, MAP_SHARED, at the file offset
+ * cpu * (page size + ring_size). mmap() fails with ENXIO for a CPU that has not
+ * been online during the recording, and with EINVAL for any other mistake.
+ *
+ * @head and @tail count bytes and only grow. The unread records lie between
+ * them, modulo ring_size, and none wraps around the end of the ring.
+ *
+ *   module                          reader
+ *   load-acquire @tail  (A)         load-acquire @head  (C)
+ *   write records                   read records
+ *   store-release @head (B)         store-release @tail (D)
+ *
+ * B pairs with C, so that the reader sees whole records. D pairs with A, so that
+ * none is overwritten while it is read. The module reads nothing from the
+ * mapping but @tail, and takes an impossible one for a full ring.
+ */
+struct tmk_ring_control {
+	__u64 head; /* written by the module */
+	__u64 reserved[15]; /* keeps the two writers on separate cache lines */
+	__u64 tail; /* written by the reader */
 };
 
 #endif /* _UAPI_TIDEMARK_H */

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What differs between architectures:
+ *
+ * tmk_arch_counter()         the trace units' counter, fenced on both sides
+ * tmk_arch_counter_stable()  the same with errata workarounds, which are calls
+ * tmk_arch_counter_errata()  whether some CPU needs the latter
+ * tmk_arch_counter_hz()
+ * tmk_arch_nmi_count()       changes with each NMI while interrupts are off
+ * tmk_arch_current_address() the per-CPU variable behind current, or 0
+ */
+#ifndef TMK_ARCH_H
+#define TMK_ARCH_H
+
+#include <linux/hardirq.h>
+#include <linux/kernel_stat.h>
+#include <linux/percpu.h>
+
+#include "compat.h"
+
+#if defined(CONFIG_ARM64)
+
+#include <asm/arch_timer.h>
+
+static __always_inline u64 tmk_arch_counter(void)
+{
+	u64 count;
+
+	isb();
+	count = read_sysreg(cntvct_el0);
+	isb();
+	return count;
+}
+
+static __always_inline u64 tmk_arch_counter_stable(void)
+{
+	u64 count;
+
+	if (likely(!has_erratum_handler(read_cntvct_el0)))
+		return tmk_arch_counter();
+	count = __arch_counter_get_cntvct_stable();
+	isb();
+	return count;
+}
+
+static inline bool tmk_arch_counter_errata(void)
+{
+#ifdef CONFIG_ARM_ARCH_TIMER_OOL_WORKAROUND
+	const struct arch_timer_erratum_workaround *workaround;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		workaround = per_cpu(timer_unstable_counter_workaround, cpu);
+		if (workaround && workaround->read_cntvct_el0)
+			return true;
+	}
+#endif
+	return false;
+}
+
+static inline u64 tmk_arch_counter_hz(void)
+{
+	return arch_timer_get_cntfrq();
+}
+
+/* Pseudo-NMIs are accounted like any other interrupt. */
+static __always_inline u32 tmk_arch_nmi_count(void)
+{
+	return READ_ONCE(raw_cpu_ptr(&kstat)->irqs_sum);
+}
+
+static inline unsigned long tmk_arch_current_address(void)
+{
+	return 0;
+}
+
+#elif defined(CONFIG_X86_64)
+
+#include <asm/msr.h>
+#include <asm/tsc.h>
+
+static __always_inline u64 tmk_arch_counter(void)
+{
+	u64 count;
+
+	barrier();
+	count = rdtsc_ordered();
+	/* That waits for earlier instructions; this holds back later ones. */
+	asm volatile("lfence" ::: "memory");
+	return count;
+}
+
+static __always_inline u64 tmk_arch_counter_stable(void)
+{
+	return tmk_arch_counter();
+}
+
+static inline bool tmk_arch_counter_errata(void)
+{
+	return false;
+}
+
+static inline u64 tmk_arch_counter_hz(void)
+{
+	return tsc_khz * 1000ULL;
+}
+
+static __always_inline u32 tmk_arch_nmi_count(void)
+{
+	return this_cpu_read(irq_stat.__nmi_count);
+}
+
+static inline unsigned long tmk_arch_current_address(void)
+{
+	return (__force unsigned long)&TMK_X86_CURRENT_TASK;
+}
+
+#else
+#error "tidemark runs on arm64 and x86-64 only"
+#endif
+
+#endif /* TMK_ARCH_H */

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+#include <linux/vmalloc.h>
+
+#include "compat.h"
+#include "ring.h"
+
+DEFINE_PER_CPU_ALIGNED(struct tmk_ring, tmk_rings);
+
+static DECLARE_WAIT_QUEUE_HEAD(tmk_readers);
+static size_t tmk_ring_size;
+
+void tmk_rings_wake(void)
+{
+	wake_up_interruptible(&tmk_readers);
+}
+
+static void tmk_ring_wakeup(struct irq_work *work)
+{
+	tmk_rings_wake();
+}
+
+/* Forgets the last recording; rings will have @size bytes. */
+void tmk_rings_reset(size_t size)
+{
+	unsigned int cpu;
+
+	tmk_ring_size = size;
+	for_each_possible_cpu(cpu) {
+		struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);
+
+		memset(ring, 0, sizeof(*ring));
+		ring->mask = size - 1;
+		ring->woken_tail = U64_MAX;
+		init_irq_work(&ring->wakeup, tmk_ring_wakeup);
+	}
+}
+
+/* Gives @cpu its memory, unless it has it. */
+int tmk_ring_alloc(unsigned int cpu)
+{
+	struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);
+	void *memory;
+
+	if (ring->control)
+		return 0;
+	memory = vzalloc_node(PAGE_SIZE + tmk_ring_size, cpu_to_node(cpu));
+	if (!memory)
+		return -ENOMEM;
+	ring->data = memory + PAGE_SIZE;
+	/* Pairs with tmk_ring_control(): a CPU may come up at any time. */
+	smp_store_release(&ring->control, memory);
+	return 0;
+}
+
+static struct tmk_ring_control *tmk_ring_control(unsigned int cpu)
+{
+	/* Pairs with tmk_ring_alloc(). */
+	return smp_load_acquire(&per_cpu_ptr(&tmk_rings, cpu)->control);
+}
+
+/* No hook may be running. The counts stay, for netlink to report. */
+void tmk_rings_free(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);
+
+		irq_work_sync(&ring->wakeup);
+		vfree(ring->control);
+		ring->control = NULL;
+		ring->data = NULL;
+	}
+}
+
+void tmk_ring_open(struct tmk_ring *ring)
+{
+	ring->departure.begin = 0;
+	ring->live = true;
+}
+
+void tmk_ring_close(struct tmk_ring *ring)
+{
+	ring->live = false;
+	ring->limit = 0;
+}
+
+void tmk_ring_write_task(struct tmk_ring *ring,
+			 const struct tmk_record_task *record)
+{
+	const struct tmk_record_header *header = &record->header;
+	u64 spare = header->type == TMK_RECORD_STOP ? 0 : TMK_RING_SPARE;
+
+	lockdep_assert_irqs_disabled();
+
+	tmk_ring_settle(ring, record->stamp);
+	if (tmk_ring_make_room(ring, sizeof(*record), spare)) {
+		struct tmk_record_task *slot = tmk_ring_next(ring);
+
+		*slot = *record;
+		tmk_ring_commit(ring, header->type, sizeof(*record),
+				header->flags, slot);
+		ring->written.others++;
+	} else {
+		tmk_ring_lose(ring, false, record->stamp, record->stamp);
+	}
+	tmk_ring_kick(ring);
+}
+
+bool tmk_rings_poll(struct file *file, poll_table *wait)
+{
+	unsigned int cpu;
+
+	poll_wait(file, &tmk_readers, wait);
+	for_each_possible_cpu(cpu) {
+		struct tmk_ring_control *control = tmk_ring_control(cpu);
+		struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);
+
+		if (control &&
+		    tmk_ring_above_watermark(ring, READ_ONCE(control->tail)))
+			return true;
+	}
+	return false;
+}
+
+int tmk_rings_mmap(struct vm_area_struct *vma)
+{
+	unsigned long pages = 1 + (tmk_ring_size >> PAGE_SHIFT);
+	unsigned long cpu = vma->vm_pgoff / pages;
+	unsigned long offset;
+	void *memory;
+	int err;
+
+	if (!(vma->vm_flags & VM_MAYSHARE) || vma_pages(vma) != pages ||
+	    vma->vm_pgoff % pages || cpu >= nr_cpu_ids)
+		return -EINVAL;
+	memory = cpu_possible(cpu) ? tmk_ring_control(cpu) : NULL;
+	if (!memory)
+		return -ENXIO;
+
+	/* A child that inherited the mapping would keep the recording alive. */
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	for (offset = 0; offset < pages << PAGE_SHIFT; offset += PAGE_SIZE) {
+		err = vm_insert_page(vma, vma->vm_start + offset,
+				     vmalloc_to_page(memory + offset));
+		if (err)
+			return err;
+	}
+	return 0;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Records of a task's life: birth, exec, new names and exit. */
+#include <linux/cgroup.h>
+#include <linux/pid_namespace.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#include "arch.h"
+#include "compat.h"
+#include "ring.h"
+#include "task.h"
+#include "tracepoint.h"
+
+static u64 tmk_task_cgroup(struct task_struct *task)
+{
+#ifdef CONFIG_CGROUPS
+	return cgroup_id(task_dfl_cgroup(task));
+#else
+	return 0;
+#endif
+}
+
+void tmk_task_describe(struct task_struct *task, enum tmk_record_type type,
+		       struct tmk_record_task *record)
+{
+	struct pid_namespace *ns;
+
+	*record = (struct tmk_record_task){
+		.header.type = type,
+		.header.size = sizeof(*record),
+		.header.flags = task->flags & PF_KTHREAD ? TMK_TASK_KTHREAD : 0,
+		.stamp = tmk_arch_counter_stable(),
+	};
+	record->pid = task->tgid;
+	record->tid = task->pid;
+	strscpy_pad(record->comm, task->comm, sizeof(record->comm));
+
+	rcu_read_lock();
+	/* A reaped task has none, and NULL would mean the namespace of current. */
+	ns = task_active_pid_ns(task);
+	if (ns) {
+		record->ns_pid = task_tgid_nr_ns(task, ns);
+		record->ns_tid = task_pid_nr_ns(task, ns);
+	}
+	record->cgroup = tmk_task_cgroup(task);
+	rcu_read_unlock();
+}
+
+/* Stamps are taken with interrupts off, which keeps each ring in order. */
+static void tmk_task_event(struct task_struct *task, enum tmk_record_type type,
+			   pid_t from_pid, pid_t from_tid, const char *comm)
+{
+	struct tmk_record_task record;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	tmk_task_describe(task, type, &record);
+	record.from_pid = from_pid;
+	record.from_tid = from_tid;
+	if (comm)
+		strscpy_pad(record.comm, comm, sizeof(record.comm));
+	tmk_ring_write_task(this_cpu_ptr(&tmk_rings), &record);
+	local_irq_restore(flags);
+}
+
+void tmk_task_write(struct task_struct *task, enum tmk_record_type type)
+{
+	tmk_task_event(task, type, 0, 0, NULL);
+}
+
+/* Unlike sched_process_fork, this one sees io_uring and vhost workers. */
+static void tmk_task_fork(void *data, struct task_struct *task,
+			  TMK_CLONE_FLAGS_TYPE clone_flags)
+{
+	tmk_task_event(task, TMK_RECORD_FORK, current->tgid, current->pid,
+		       NULL);
+}
+
+static void tmk_task_exec(void *data, struct task_struct *task, pid_t old_tid,
+			  struct linux_binprm *bprm)
+{
+	tmk_task_event(task, TMK_RECORD_EXEC, 0, old_tid, NULL);
+}
+
+/* Fires before task->comm changes. */
+static void tmk_task_rename(void *data, struct task_struct *task,
+			    const char *comm)
+{
+	tmk_task_event(task, TMK_RECORD_RENAME, 0, 0, comm);
+}
+
+static void tmk_task_exit(void *data, TMK_EXIT_PROTO(task))
+{
+	tmk_task_write(task, TMK_RECORD_EXIT);
+}
+
+static const struct {
+	const char *tracepoint;
+	void *probe;
+} tmk_task_probes[] = {
+	{ "task_newtask", tmk_task_fork },
+	{ "sched_process_exec", tmk_task_exec },
+	{ "task_rename", tmk_task_rename },
+	{ "sched_process_exit", tmk_task_exit },
+};
+
+static void tmk_task_detach_first(unsigned int count)
+{
+	while (count--)
+		tmk_tracepoint_detach(tmk_task_probes[count].tracepoint,
+				      tmk_task_probes[count].probe);
+	tracepoint_synchronize_unregister();
+}
+
+int tmk_task_attach(void)
+{
+	unsigned int i;
+	int err;
+
+	check_trace_callback_type_task_newtask(tmk_task_fork);
+	check_trace_callback_type_sched_process_exec(tmk_task_exec);
+	check_trace_callback_type_task_rename(tmk_task_rename);
+	check_trace_callback_type_sched_process_exit(tmk_task_exit);
+
+	for (i = 0; i < ARRAY_SIZE(tmk_task_probes); i++) {
+		err = tmk_tracepoint_attach(tmk_task_probes[i].tracepoint,
+					    tmk_task_probes[i].probe);
+		if (err) {
+			tmk_task_detach_first(i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void tmk_task_detach(void)
+{
+	tmk_task_detach_first(ARRAY_SIZE(tmk_task_probes));
+}
