@@ -10,6 +10,8 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "record", cmd_record, "record a trace and context switch markers" },
+	{ "status", cmd_status, "show the state of the module" },
 	/* COMMANDS */
 	{ "help", NULL, "" },
 };

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "live/recorder.h"
+#include "uapi/tidemark.h"
+
+#define DEFAULT_DIRECTORY "tidemark.data"
+#define DEFAULT_RING_SIZE "2M"
+
+static struct {
+	char *directory;
+	char **events;
+	gboolean all_cpus;
+	char *pids;
+	char *cpus;
+	gboolean switch_events;
+	gboolean markers_only;
+	gboolean no_kernel_text;
+	char *ring_size;
+	char *perf;
+	char **perf_options;
+} args;
+
+/* As file names, the values pass through without a change of encoding. */
+static const GOptionEntry entries[] = {
+	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &args.directory,
+	  "Write the capture here (" DEFAULT_DIRECTORY ")", "DIR" },
+	{ "event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &args.events,
+	  "A perf event, in place of the trace unit; repeatable", "EVENT" },
+	{ "all-cpus", 'a', 0, G_OPTION_ARG_NONE, &args.all_cpus,
+	  "Trace every CPU", NULL },
+	{ "pid", 'p', 0, G_OPTION_ARG_FILENAME, &args.pids,
+	  "Trace running processes", "PID,..." },
+	{ "cpu", 'C', 0, G_OPTION_ARG_FILENAME, &args.cpus, "Trace these CPUs",
+	  "CPUS" },
+	{ "switch-events", 0, 0, G_OPTION_ARG_NONE, &args.switch_events,
+	  "Keep perf's own switch records too", NULL },
+	{ "markers-only", 0, 0, G_OPTION_ARG_NONE, &args.markers_only,
+	  "Run no perf: the trace is captured by other means", NULL },
+	{ "no-kernel-text", 0, 0, G_OPTION_ARG_NONE, &args.no_kernel_text,
+	  "Do not copy the kernel's code", NULL },
+	{ "ring-size", 0, 0, G_OPTION_ARG_FILENAME, &args.ring_size,
+	  "Size of each CPU's marker ring (" DEFAULT_RING_SIZE ")", "SIZE" },
+	{ "perf", 0, 0, G_OPTION_ARG_FILENAME, &args.perf, "The perf to run",
+	  "PATH" },
+	{ "perf-option", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &args.perf_options,
+	  "Pass one argument to 'perf record'; repeatable", "ARG" },
+	{}
+};
+
+/* Zero unless @text is a size that a ring can have. */
+static u64 parse_ring_size(const char *text)
+{
+	static const char units[] = "KMG";
+	char *end;
+	u64 size = g_ascii_strtoull(text, &end, 10);
+
+	if (size > TMK_RING_SIZE_MAX)
+		return 0;
+	if (*end) {
+		const char *unit = strchr(units, g_ascii_toupper(*end));
+
+		if (!unit || end[1])
+			return 0;
+		size <<= 10 * (unit - units + 1);
+	}
+	if (size < (u64)getpagesize() || size > TMK_RING_SIZE_MAX)
+		return 0;
+	return size & (size - 1) ? 0 : size;
+}
+
+static int check_usage(const struct tmk_record_options *options)
+{
+	if (!options->ring_size)
+		return cli_misuse(
+			"--ring-size must be a power of two from %dK to 1G",
+			getpagesize() / 1024);
+	if (args.pids && (args.all_cpus || args.cpus))
+		return cli_misuse("-p cannot be combined with -a or -C");
+	if (args.markers_only && (args.events || args.pids || args.cpus ||
+				  args.switch_events || args.perf_options))
+		return cli_misuse(
+			"--markers-only covers every CPU and runs no perf: drop -e, -p, -C, --switch-events and --perf-option");
+	return 0;
+}
+
+static int record(char **command)
+{
+	struct tmk_record_options options = {
+		.directory = args.directory ?: DEFAULT_DIRECTORY,
+		.ring_size =
+			parse_ring_size(args.ring_size ?: DEFAULT_RING_SIZE),
+		.kernel_text = !args.no_kernel_text,
+		.command = *command ? command : NULL,
+		.perf = args.markers_only ? NULL :
+			args.perf	  ?:
+					    "perf",
+		.events = args.events,
+		.perf_options = args.perf_options,
+		.pids = args.pids,
+		.cpus = args.cpus,
+		.all_cpus = args.all_cpus,
+		.switch_events = args.switch_events,
+		.warn = cli_say,
+	};
+	struct tmk_record_result result;
+	struct tmk_error err;
+	int status = check_usage(&options);
+
+	if (status)
+		return status;
+	if (tmk_record(&options, &result, &err))
+		return cli_fail(&err);
+	cli_say("wrote %s with %" PRIu64 " switch markers", options.directory,
+		result.switches);
+	return result.status;
+}
+
+int cmd_record(int argc, char **argv)
+{
+	g_autoptr(GOptionContext)
+		context = g_option_context_new("[-- COMMAND...]");
+	int status;
+
+	g_option_context_set_summary(
+		context,
+		"Record a hardware trace and context switch markers, until COMMAND ends or Ctrl-C.");
+	g_option_context_add_main_entries(context, entries, NULL);
+	/* What follows the first operand belongs to the command. */
+	g_option_context_set_strict_posix(context, true);
+	status = cli_parse(context, &argc, &argv);
+	if (status)
+		return status;
+
+	argv[argc] = NULL;
+	return record(argv + (g_strcmp0(argv[1], "--") ? 1 : 2));
+}

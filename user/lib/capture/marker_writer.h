@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Appends to a marker file. Nothing is buffered, so a crash loses no block. */
+#ifndef TMK_CAPTURE_MARKER_WRITER_H
+#define TMK_CAPTURE_MARKER_WRITER_H
+
+#include "base/error.h"
+#include "capture/layout.h"
+
+/* @fd is the empty file. After an error, write no more to it. */
+int tmk_markers_write_header(int fd, struct tmk_error *err);
+int tmk_markers_write_block(int fd, enum tmk_block_type type, u16 cpu,
+			    const void *data, u32 size, struct tmk_error *err);
+
+#endif /* TMK_CAPTURE_MARKER_WRITER_H */

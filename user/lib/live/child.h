@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The process that a recording waits for, and the signals that end it. */
+#ifndef TMK_LIVE_CHILD_H
+#define TMK_LIVE_CHILD_H
+
+#include "base/error.h"
+
+/*
+ * From here on SIGINT, SIGTERM and SIGHUP do not kill this process, but wait
+ * for the functions below. Call it before starting any thread.
+ */
+void tmk_child_hold_signals(void);
+
+/* The number of such a signal, or 0 if none has come and @wait is false. */
+int tmk_child_take_signal(bool wait);
+
+/*
+ * Runs @argv to its end, passing those signals on to it, and gives its status as
+ * a shell would. If @tied, it is interrupted when this process dies.
+ */
+int tmk_child_run(char **argv, bool tied, int *status, struct tmk_error *err);
+
+#endif /* TMK_LIVE_CHILD_H */

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include "capture/layout.h"
+#include "live/child.h"
+#include "live/directory.h"
+#include "live/kernel_text.h"
+#include "live/markers.h"
+#include "live/netlink.h"
+#include "live/perf_record.h"
+#include "live/recorder.h"
+
+struct recorder {
+	const struct tmk_record_options *options;
+	struct tmk_record_result *result;
+	struct tmk_device *device;
+	int dir;
+};
+
+static bool can_run(const char *program)
+{
+	g_autofree char *path = g_find_program_in_path(program);
+
+	return path;
+}
+
+static int check_programs(const struct tmk_record_options *options,
+			  struct tmk_error *err)
+{
+	if (options->perf && !can_run(options->perf))
+		return tmk_fail(
+			err, ENOENT,
+			"cannot find '%s': install perf (linux-perf on Debian), name it with --perf, or use --markers-only",
+			options->perf);
+	if (options->command && !can_run(options->command[0]))
+		return tmk_fail(err, ENOENT,
+				"cannot run '%s': there is no such executable",
+				options->command[0]);
+	return 0;
+}
+
+static int check_hook(const struct tmk_record_options *options,
+		      struct tmk_error *err)
+{
+	struct tmk_module_info info;
+	int ret = tmk_module_get_info(&info, err);
+
+	if (!ret && info.hook != TMK_HOOK_FTRACE)
+		options->warn(
+			"using the %s hook instead of ftrace: more samples near a switch will be ambiguous",
+			tmk_module_hook_name(info.hook));
+	return ret;
+}
+
+/* With the hooks on, since attaching them patches the code. */
+static void save_kernel(const struct recorder *recorder)
+{
+	const struct tmk_record_options *options = recorder->options;
+	g_autoptr(GArray) ranges =
+		g_array_new(false, false, sizeof(struct tmk_text_range));
+	struct tmk_error err;
+
+	if (tmk_kernel_symbols_save(recorder->dir, ranges, &err))
+		options->warn(
+			"%s: kernel samples will have no names, and those near a switch will be ambiguous",
+			err.message);
+	else if (options->kernel_text &&
+		 tmk_kernel_text_save(recorder->dir, ranges, &err))
+		options->warn(
+			"%s: without the kernel's code, more samples near a switch will be ambiguous",
+			err.message);
+}
+
+static int run_workload(const struct tmk_record_options *options, int *status,
+			struct tmk_error *err)
+{
+	int early = tmk_child_take_signal(false);
+
+	if (early && (options->perf || options->command)) {
+		options->warn(
+			"interrupted before the workload began: the capture has only markers");
+		*status = 128 + early;
+		return 0;
+	}
+	if (options->perf)
+		return tmk_perf_record(options, status, err);
+	if (options->command)
+		return tmk_child_run(options->command, false, status, err);
+	if (!early)
+		tmk_child_take_signal(true);
+	return 0;
+}
+
+static int count_markers(const struct recorder *recorder, struct tmk_error *err)
+{
+	g_autoptr(GArray)
+		cpus = g_array_new(false, false, sizeof(struct tmk_module_cpu));
+	const struct tmk_module_cpu *cpu;
+	int ret = tmk_module_get_cpus(cpus, err);
+
+	tmk_array_for_each(cpu, cpus) {
+		recorder->result->switches += cpu->switches;
+		if (cpu->lost_switches || cpu->lost_others)
+			recorder->options->warn(
+				"CPU %u lost %" PRIu64 " switches and %" PRIu64
+				" other records: try a larger --ring-size",
+				cpu->cpu, cpu->lost_switches, cpu->lost_others);
+	}
+	return ret;
+}
+
+static int record_to_file(const struct recorder *recorder, int fd,
+			  struct tmk_error *err)
+{
+	const struct tmk_record_options *options = recorder->options;
+	struct tmk_live_markers *markers;
+	struct tmk_error workload_err;
+	int ret, workload_ret;
+
+	ret = tmk_live_markers_start(recorder->device, fd, &markers, err);
+	if (ret)
+		return ret;
+	save_kernel(recorder);
+	workload_ret =
+		run_workload(options, &recorder->result->status, &workload_err);
+	ret = tmk_live_markers_finish(markers, err);
+
+	if (workload_ret) {
+		if (ret)
+			options->warn("%s", err->message);
+		*err = workload_err;
+		return workload_ret;
+	}
+	return ret ?: count_markers(recorder, err);
+}
+
+static int record_to_directory(struct recorder *recorder, struct tmk_error *err)
+{
+	int fd, ret;
+
+	recorder->dir = tmk_directory_create(recorder->options->directory, err);
+	if (recorder->dir < 0)
+		return recorder->dir;
+	fd = tmk_directory_create_file(recorder->dir, TMK_FILE_MARKERS, err);
+	ret = fd < 0 ? fd : record_to_file(recorder, fd, err);
+	if (fd >= 0 && close(fd) && !ret)
+		ret = tmk_fail_errno(err, "cannot write the markers");
+	close(recorder->dir);
+	return ret;
+}
+
+int tmk_record(const struct tmk_record_options *options,
+	       struct tmk_record_result *result, struct tmk_error *err)
+{
+	struct recorder recorder = { .options = options, .result = result };
+	struct tmk_module_info info;
+	int ret;
+
+	*result = (struct tmk_record_result){};
+	tmk_child_hold_signals();
+
+	/* Whatever may refuse does so before an earlier capture is touched. */
+	ret = tmk_module_get_info(&info, err);
+	ret = ret ?: check_programs(options, err);
+	ret = ret   ?:
+		      tmk_device_create(info.cpus, options->ring_size,
+					&recorder.device, err);
+	ret = ret ?: check_hook(options, err);
+	ret = ret ?: record_to_directory(&recorder, err);
+	tmk_device_destroy(recorder.device);
+	return ret;
+}
