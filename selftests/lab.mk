@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The lab's host programs; docs/lab.md explains them.
+
+LAB := $(O)/lab
+LAB_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -I. -Iselftests/lab $(WARNINGS) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags glib-2.0))
+LAB_LIBS = $(shell $(PKG_CONFIG) --libs glib-2.0)
+
+lab_objs = $(patsubst %,$(LAB)/obj/$(1)/%.o,$(2))
+LAB_LOG_READER := $(call lab_objs,tools,anchors symbols trace util)
+LAB_PROGRAMS := $(addprefix $(LAB)/,make-spe switch-cost tally arm64.so)
+
+$(LAB)/make-spe: $(LAB_LOG_READER) $(call lab_objs,tools,make-spe aux clock \
+	markers perf_file spe spe_packets splice)
+$(LAB)/switch-cost: $(LAB_LOG_READER) $(call lab_objs,tools,switch-cost)
+$(LAB)/tally: $(call lab_objs,tools,tally rows util)
+$(LAB)/arm64.so: $(call lab_objs,plugin,plugin guest arm64)
+
+$(LAB_PROGRAMS):
+	@echo "  LINK    $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(if $(filter %.so,$@),-shared) -o $@ $^ \
+		$(LAB_LIBS)
+
+$(LAB)/obj/%.o: selftests/lab/%.c
+	@mkdir -p $(@D)
+	@echo "  CC      $<"
+	@$(CC) $(LAB_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+.PHONY: lab check-lab
+lab: $(LAB_PROGRAMS)
+
+check-lab: lab $(O)/tidemark
+	@TMK_BUILD=$(O) selftests/lab/check
+
+-include $(wildcard $(LAB)/obj/*/*.d)

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Prints the median number of instructions that a switch takes in a log, from
+ * the scheduler's choice of a task to the return of finish_task_switch(). All
+ * hooks run in that stretch, and little else there varies between switches.
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/symbols.h"
+#include "tools/trace.h"
+
+#define MIN_SWITCHES 100
+
+enum place {
+	ELSEWHERE,
+	PICKING,
+	SCHEDULE,
+};
+
+static enum place *place_sites(const struct trace *trace, const GArray *symbols)
+{
+	enum place *places = g_new0(enum place, trace->sites->len);
+
+	for (guint i = 0; i < trace->sites->len; i++) {
+		uint64_t pc = g_array_index(trace->sites, struct log_site, i).pc;
+		const char *name = symbols_name(symbols, pc);
+
+		if (g_str_has_suffix(name, "pick_next_task_fair"))
+			places[i] = PICKING;
+		else if (!strcmp(name, "__schedule"))
+			places[i] = SCHEDULE;
+	}
+	return places;
+}
+
+static void measure(const struct trace *trace, const struct trace_cpu *cpu,
+		    const GArray *symbols, GArray *costs)
+{
+	g_autofree enum place *places = place_sites(trace, symbols);
+	uint64_t finish = symbols_address(symbols, "finish_task_switch");
+	size_t picked = 0;
+	bool finishing = false;
+
+	for (size_t i = 0; i < cpu->count; i++) {
+		const struct insn *insn = &cpu->insns[i];
+		int cost = (int)(i - picked);
+
+		if (places[insn->site] == PICKING) {
+			picked = i;
+			finishing = false;
+		} else if (site_of(trace, insn)->pc == finish) {
+			finishing = picked;
+		} else if (finishing && places[insn->site] == SCHEDULE) {
+			g_array_append_val(costs, cost);
+			finishing = false;
+		}
+	}
+}
+
+static int by_value(const void *left, const void *right)
+{
+	return *(const int *)left - *(const int *)right;
+}
+
+int main(int argc, char **argv)
+{
+	static const GOptionEntry no_options[] = { {} };
+	g_autoptr(GArray) costs = g_array_new(false, false, sizeof(int));
+	g_autoptr(GArray) symbols = NULL;
+	struct trace trace;
+
+	parse_options(argc, &argv, no_options, "LOG KALLSYMS", 2);
+	trace_load(&trace, argv[1]);
+	symbols = symbols_load(argv[2]);
+	trace_check(&trace, symbols);
+
+	for (unsigned int cpu = 0; cpu < trace.nr_cpus; cpu++)
+		measure(&trace, &trace.cpus[cpu], symbols, costs);
+	if (costs->len < MIN_SWITCHES)
+		errx(1, "%s has only %u switches", argv[1], costs->len);
+	g_array_sort(costs, by_value);
+	printf("%d\n", g_array_index(costs, int, costs->len / 2));
+	return 0;
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "tools/anchors.h"
+#include "tools/symbols.h"
+
+struct loader {
+	struct trace *trace;
+	struct input input;
+	GArray *anchors;
+	GArray *insns[LOG_MAX_CPUS];
+	uint32_t states[LOG_MAX_CPUS];
+	uint32_t cpu;
+	uint64_t position;
+};
+
+static struct insn *latest(const struct loader *loader)
+{
+	GArray *insns = loader->insns[loader->cpu];
+
+	if (!insns->len)
+		errx(1, "%s describes an instruction that it lacks",
+		     loader->input.name);
+	return &g_array_index(insns, struct insn, insns->len - 1);
+}
+
+static void add_anchor(struct loader *loader, uint64_t time)
+{
+	struct anchor anchor = { latest(loader)->time, time };
+
+	g_array_append_val(loader->anchors, anchor);
+}
+
+static void load_insn(struct loader *loader, uint32_t site)
+{
+	struct insn insn = {
+		.time = loader->position++,
+		.site = site,
+		.state = loader->states[loader->cpu],
+	};
+
+	g_assert(site < loader->trace->sites->len);
+	g_array_append_val(loader->insns[loader->cpu], insn);
+	if (site_of(loader->trace, &insn)->kind == SITE_WAIT)
+		add_anchor(loader, ANCHOR_WAIT);
+}
+
+static void load_site(struct loader *loader)
+{
+	struct log_site site;
+
+	INPUT_READ(&loader->input, site);
+	g_array_append_val(loader->trace->sites, site);
+}
+
+static void load_state(struct loader *loader)
+{
+	GArray *states = loader->trace->states;
+	struct state state = {};
+
+	INPUT_READ(&loader->input, state.log);
+	if (loader->insns[loader->cpu]->len) {
+		const struct state *old = state_of(loader->trace, latest(loader));
+
+		state.slice = old->slice + (old->log.tid != state.log.tid);
+	}
+	loader->states[loader->cpu] = states->len;
+	g_array_append_val(states, state);
+}
+
+static void load_entry(struct loader *loader, enum log_tag tag, uint32_t value)
+{
+	struct log_exception exception;
+	uint64_t time;
+
+	switch (tag) {
+	case LOG_INSN:
+		load_insn(loader, value);
+		break;
+	case LOG_SITE:
+		load_site(loader);
+		break;
+	case LOG_STATE:
+		load_state(loader);
+		break;
+	case LOG_CPU:
+		g_assert(value < LOG_MAX_CPUS);
+		loader->cpu = value;
+		loader->trace->nr_cpus = MAX(loader->trace->nr_cpus, value + 1);
+		break;
+	case LOG_COUNTER:
+		INPUT_READ(&loader->input, time);
+		add_anchor(loader, time);
+		break;
+	case LOG_DATA:
+		INPUT_READ(&loader->input, latest(loader)->data);
+		latest(loader)->flags |= value ? INSN_STORE : INSN_LOAD;
+		break;
+	case LOG_EXCEPTION:
+		INPUT_READ(&loader->input, exception);
+		if (exception.synchronous)
+			latest(loader)->flags |= INSN_EXCEPTION;
+		break;
+	default:
+		errx(1, "%s is not an instruction log", loader->input.name);
+	}
+}
+
+void trace_load(struct trace *trace, const char *path)
+{
+	struct loader loader = { .trace = trace, .input = input_open(path) };
+	uint32_t word;
+
+	*trace = (struct trace){
+		.sites = g_array_new(false, false, sizeof(struct log_site)),
+		.states = g_array_new(false, false, sizeof(struct state)),
+	};
+	loader.anchors = g_array_new(false, false, sizeof(struct anchor));
+	for (int i = 0; i < LOG_MAX_CPUS; i++)
+		loader.insns[i] = g_array_new(false, false, sizeof(struct insn));
+
+	for (INPUT_READ(&loader.input, word); word != LOG_END;
+	     INPUT_READ(&loader.input, word))
+		load_entry(&loader, word % (1U << LOG_TAG_BITS),
+			   word >> LOG_TAG_BITS);
+	trace->marker = state_of(trace, latest(&loader))->log;
+
+	for (int i = 0; i < LOG_MAX_CPUS; i++) {
+		trace->cpus[i].count = loader.insns[i]->len;
+		trace->cpus[i].insns = (void *)g_array_free(loader.insns[i], false);
+	}
+	anchors_apply(loader.anchors, trace);
+	g_array_unref(loader.anchors);
+}
+
+/* Returns the function that alone may take a CPU from @old to @new, if any. */
+static const char *maker_of(const struct log_state *old,
+			    const struct log_state *new)
+{
+	if (new->tid == old->tid && new->context == old->context)
+		return NULL;
+	if (old->context == old->tid && new->tid == old->tid)
+		return "__switch_to";
+	if (new->context == old->context && new->tid == new->context)
+		return "cpu_switch_to";
+	return "no function";
+}
+
+static void check_cpu(const struct trace *trace, unsigned int number,
+		      const GArray *symbols)
+{
+	const struct trace_cpu *cpu = &trace->cpus[number];
+
+	for (size_t i = 1; i < cpu->count; i++) {
+		const struct insn *last = &cpu->insns[i - 1];
+		const struct log_state *old = &state_of(trace, last)->log;
+		const struct log_state *new = &state_of(trace, last + 1)->log;
+		const char *maker = maker_of(old, new), *function;
+
+		if (!maker)
+			continue;
+		function = symbols_name(symbols, site_of(trace, last)->pc);
+		if (strcmp(function, maker) != 0)
+			errx(1, "the truths disagree on CPU %u in %s: tid %u to %u, CONTEXTIDR %u to %u",
+			     number, function, old->tid, new->tid, old->context,
+			     new->context);
+	}
+}
+
+void trace_check(const struct trace *trace, const GArray *symbols)
+{
+	for (unsigned int i = 0; i < trace->nr_cpus; i++)
+		check_cpu(trace, i, symbols);
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An instruction log in memory: what each CPU ran, when, and for whom. */
+#ifndef LAB_TRACE_H
+#define LAB_TRACE_H
+
+#include "log.h"
+#include "tools/util.h"
+
+#define INSN_LOAD (1U << 0)
+#define INSN_STORE (1U << 1)
+#define INSN_EXCEPTION (1U << 2) /* it raised one */
+
+struct insn {
+	uint64_t time; /* the guest's counter */
+	uint64_t data; /* the address of a load or store */
+	uint32_t site;
+	uint32_t state : 28;
+	uint32_t flags : 4;
+};
+
+struct state {
+	struct log_state log;
+	uint32_t slice; /* how often current has changed on this CPU */
+};
+
+struct trace_cpu {
+	struct insn *insns;
+	size_t count;
+};
+
+struct trace {
+	GArray *sites; /* struct log_site */
+	GArray *states; /* struct state */
+	struct trace_cpu cpus[LOG_MAX_CPUS];
+	unsigned int nr_cpus;
+	struct log_state marker; /* the task that ended the log */
+};
+
+void trace_load(struct trace *trace, const char *path);
+
+/* Ends the program unless current and CONTEXTIDR tell the same story. */
+void trace_check(const struct trace *trace, const GArray *symbols);
+
+static inline const struct log_site *site_of(const struct trace *trace,
+					     const struct insn *insn)
+{
+	return &g_array_index(trace->sites, struct log_site, insn->site);
+}
+
+static inline const struct state *state_of(const struct trace *trace,
+					   const struct insn *insn)
+{
+	return &g_array_index(trace->states, struct state, insn->state);
+}
+
+#endif /* LAB_TRACE_H */
