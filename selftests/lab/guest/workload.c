@@ -6,14 +6,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "log.h"
 
-#define MARK(opcode, name)                                           \
-	asm volatile("mov x0, %1\n\t.inst %c0" ::"i"(opcode), "r"(name) \
-		     : "x0", "memory")
+#define MARK(opcode, name)                            \
+	({                                            \
+		asm volatile("mov x0, %1; .inst %c0"  \
+			     :                        \
+			     : "i"(opcode), "r"(name) \
+			     : "x0", "memory");       \
+	})
 
 struct rally {
 	int ping[2];
@@ -66,6 +71,7 @@ static struct rally rally_open(int rounds, int rounds_together)
 
 static void serve(const struct rally *rally)
 {
+	prctl(PR_SET_NAME, "ping");
 	for (int i = 0; i < rally->rounds; i++) {
 		hit(rally->ping[1]);
 		await(rally->pong[0]);
@@ -76,6 +82,7 @@ static void *answer(void *data)
 {
 	const struct rally *rally = data;
 
+	prctl(PR_SET_NAME, "pong");
 	for (int i = 0; i < rally->rounds; i++) {
 		if (i == rally->rounds_together)
 			move_to(1);

@@ -163,8 +163,8 @@ static void on_reset(uint64_t id);
 
 static void on_start(unsigned int vcpu, void *data)
 {
-	char name[LOG_NAME_SIZE + 1] = {};
 	g_autofree char *path = NULL;
+	char name[LOG_NAME_SIZE + 1] = {};
 
 	if (out.file)
 		return;
@@ -243,7 +243,7 @@ static void on_reset(uint64_t id)
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
 }
 
-static const char *argument(int argc, char **argv, const char *prefix)
+static const char *setting(int argc, char **argv, const char *prefix)
 {
 	for (int i = 0; i < argc; i++)
 		if (g_str_has_prefix(argv[i], prefix))
@@ -254,10 +254,10 @@ static const char *argument(int argc, char **argv, const char *prefix)
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
 	plugin_id = id;
-	directory = g_strdup(argument(argc, argv, "dir="));
-	layout.pid = strtoul(argument(argc, argv, "pid="), NULL, 0);
-	layout.tgid = strtoul(argument(argc, argv, "tgid="), NULL, 0);
-	layout.cpu = strtoul(argument(argc, argv, "cpu="), NULL, 0);
+	directory = g_strdup(setting(argc, argv, "dir="));
+	layout.pid = strtoul(setting(argc, argv, "pid="), NULL, 0);
+	layout.tgid = strtoul(setting(argc, argv, "tgid="), NULL, 0);
+	layout.cpu = strtoul(setting(argc, argv, "cpu="), NULL, 0);
 	on_reset(id);
 	return 0;
 }

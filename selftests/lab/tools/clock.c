@@ -38,8 +38,9 @@ static uint64_t stretch(uint64_t seed, uint64_t time)
 		}
 	}
 	start += length * (double)(time - low) / FINEST;
-	return base + (uint64_t)((start * (MAX_IPC - 1) +
-				  (double)(time - base)) / MAX_IPC);
+	return base +
+	       (uint64_t)((start * (MAX_IPC - 1) + (double)(time - base)) /
+			  MAX_IPC);
 }
 
 uint64_t clock_cycles(const struct clock *clock, uint64_t guest_time)

@@ -4,6 +4,7 @@
  * with SPE. Beside the capture's own files it leaves truth.csv and, if the
  * recording has only markers, the raw buffers spe.CPU.
  */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/markers.h"
@@ -92,12 +93,15 @@ static void make_buffers(struct spe *spe, const GArray *symbols,
 	}
 }
 
-static void copy_file(const char *from, const char *to, const char *name)
+/* These are large, and the same in every capture of a recording. */
+static void share_file(const char *from, const char *to, const char *name)
 {
-	g_autofree char *path = g_build_filename(from, name, NULL);
-	struct input input = input_open(path);
+	g_autofree char *original = g_build_filename(from, name, NULL);
+	g_autofree char *copy = g_build_filename(to, name, NULL);
+	struct input input = input_open(original);
 
-	write_file(to, name, input.at, input.left);
+	if (link(original, copy))
+		write_file(to, name, input.at, input.left);
 }
 
 static void make_capture(struct spe *spe, const char *in, const char *out)
@@ -105,19 +109,21 @@ static void make_capture(struct spe *spe, const char *in, const char *out)
 	g_autofree char *perf = g_build_filename(in, TMK_FILE_PERF, NULL);
 	g_autofree char *markers = g_build_filename(in, TMK_FILE_MARKERS, NULL);
 	g_autofree char *names = g_build_filename(in, TMK_FILE_KALLSYMS, NULL);
-	g_autoptr(GArray) symbols = symbols_load(names);
+	GArray *symbols = symbols_load(names);
 
 	trace_check(spe->trace, symbols);
-	if (g_mkdir_with_parents(out, 0755))
-		err(1, "%s", out);
+	if (mkdir(out, 0755))
+		err(1, "cannot create %s", out);
 	if (access(perf, F_OK))
 		make_buffers(spe, symbols, out);
 	else
 		make_perf_data(spe, symbols, perf, out);
-	write_bytes(out, TMK_FILE_MARKERS, markers_restamp(markers, spe->clock));
-	copy_file(in, out, TMK_FILE_KALLSYMS);
-	copy_file(in, out, TMK_FILE_KCORE);
+	write_bytes(out, TMK_FILE_MARKERS,
+		    markers_restamp(markers, spe->clock));
+	share_file(in, out, TMK_FILE_KALLSYMS);
+	share_file(in, out, TMK_FILE_KCORE);
 	write_file(out, "truth.csv", spe->truth->str, spe->truth->len);
+	g_array_unref(symbols);
 }
 
 int main(int argc, char **argv)

@@ -31,7 +31,8 @@ static int nr_stamps(const struct tmk_record_header *header)
 static void restamp_records(struct input block, const struct clock *clock)
 {
 	while (block.left) {
-		struct tmk_record_header *header = take(&block, sizeof(*header));
+		struct tmk_record_header *header =
+			take(&block, sizeof(*header));
 		struct input body =
 			input_take(&block, header->size - sizeof(*header));
 
@@ -85,7 +86,8 @@ GByteArray *markers_restamp(const char *path, const struct clock *clock)
 
 	input.at = g_byte_array_append(copy, input.at, input.left)->data;
 	header = take(&input, sizeof(*header));
-	if (memcmp(header->magic, TMK_MARKERS_MAGIC, sizeof(header->magic)) != 0)
+	if (memcmp(header->magic, TMK_MARKERS_MAGIC, sizeof(header->magic)) !=
+	    0)
 		errx(1, "%s is not a marker file", path);
 	input_take(&input, header->size - sizeof(*header));
 

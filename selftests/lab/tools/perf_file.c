@@ -60,7 +60,8 @@ void perf_file_read(struct perf_file *file, const char *path)
 
 	*file = (struct perf_file){
 		.attr_size = header.entry_size - sizeof(section),
-		.data = append(g_byte_array_new(), section_of(whole, header.data)),
+		.data = append(g_byte_array_new(),
+			       section_of(whole, header.data)),
 	};
 	attrs = section_of(whole, header.attrs);
 	while (attrs.left)

@@ -80,7 +80,7 @@ static const char *field(const struct reader *reader, const char *name)
 	return *place;
 }
 
-static uint64_t number(const struct reader *reader, const char *name)
+static uint64_t unsigned_field(const struct reader *reader, const char *name)
 {
 	const char *text = field(reader, name);
 	char *end;
@@ -93,7 +93,8 @@ static uint64_t number(const struct reader *reader, const char *name)
 
 static int64_t id(const struct reader *reader, const char *name)
 {
-	return *field(reader, name) ? (int64_t)number(reader, name) : NO_ID;
+	return *field(reader, name) ? (int64_t)unsigned_field(reader, name) :
+				      NO_ID;
 }
 
 static void add_row(struct reader *reader, uint64_t cpu, struct row *row)
@@ -121,11 +122,11 @@ static void read_csv(struct rows *rows, const char *path,
 		struct row row = {};
 
 		split_csv(&reader);
-		row.ip = number(&reader, "ip");
+		row.ip = unsigned_field(&reader, "ip");
 		row.pid = id(&reader, "pid");
 		row.tid = id(&reader, "tid");
 		complete(&reader, &row);
-		add_row(&reader, number(&reader, "cpu"), &row);
+		add_row(&reader, unsigned_field(&reader, "cpu"), &row);
 	}
 	reader_close(&reader);
 }

@@ -89,8 +89,8 @@ static const struct insn *wrong_path(const struct spe *spe, unsigned int number,
 				     const struct insn *insn)
 {
 	const struct trace_cpu *cpu = &spe->trace->cpus[number];
-	ptrdiff_t index = insn - cpu->insns - SPECULATION +
-			  up_to(spe, 2 * SPECULATION);
+	ptrdiff_t index =
+		insn - cpu->insns - SPECULATION + up_to(spe, 2 * SPECULATION);
 	const struct insn *other =
 		&cpu->insns[CLAMP(index, 0, (ptrdiff_t)cpu->count - 1)];
 
@@ -107,7 +107,8 @@ static const struct insn *sample(struct spe *spe, unsigned int cpu,
 				 const struct insn *last)
 {
 	const struct insn *stamped = stamped_at(spe, insn, last);
-	const struct insn *done = advance(spe, stamped, last, up_to(spe, LINGER));
+	const struct insn *done =
+		advance(spe, stamped, last, up_to(spe, LINGER));
 	const struct state *state = state_of(spe->trace, insn);
 	struct spe_op op = {
 		.site = site_of(spe->trace, insn),

@@ -13,7 +13,7 @@ enum {
 	RECORD_TIME_CONV = 79,
 };
 
-#define AFTER_TIME                                                   \
+#define AFTER_TIME                                                  \
 	(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
 	 PERF_SAMPLE_IDENTIFIER)
 /* The word of FORK and EXIT that holds a time of their own. */
@@ -178,8 +178,10 @@ static void restamp_record(struct splicer *splicer,
 	uint64_t type = sample_type(splicer->file, *last);
 
 	if (type & PERF_SAMPLE_TIME)
-		restamp(splicer, last - __builtin_popcountll(type & AFTER_TIME));
-	if (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT)
+		restamp(splicer,
+			last - __builtin_popcountll(type & AFTER_TIME));
+	if (header->type == PERF_RECORD_FORK ||
+	    header->type == PERF_RECORD_EXIT)
 		restamp(splicer, &words[TASK_TIME_WORD]);
 }
 
@@ -251,7 +253,8 @@ void splice_aux(struct perf_file *file, struct aux *aux,
 	};
 
 	if (!(attr->sample_type & PERF_SAMPLE_CPU))
-		errx(1, "the guest's perf.data does not say which CPU did what");
+		errx(1,
+		     "the guest's perf.data does not say which CPU did what");
 	attr->config = aux->config;
 	attr->sample_period = aux->period;
 	splicer.pmu_type = perf_file_adopt(file, aux->pmu, aux->event);

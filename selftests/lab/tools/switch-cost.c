@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Prints the median number of instructions that a switch takes in a log, from
- * the scheduler's choice of a task to the return of finish_task_switch(). All
- * hooks run in that stretch, and little else there varies between switches.
+ * Prints how many instructions a switch takes in a log, from the scheduler's
+ * choice of a task and its accounting to the return of finish_task_switch().
+ * All hooks run in that stretch, and little else there varies.
  */
 #include <stdio.h>
 #include <string.h>
@@ -23,10 +23,12 @@ static enum place *place_sites(const struct trace *trace, const GArray *symbols)
 	enum place *places = g_new0(enum place, trace->sites->len);
 
 	for (guint i = 0; i < trace->sites->len; i++) {
-		uint64_t pc = g_array_index(trace->sites, struct log_site, i).pc;
+		uint64_t pc =
+			g_array_index(trace->sites, struct log_site, i).pc;
 		const char *name = symbols_name(symbols, pc);
 
-		if (g_str_has_suffix(name, "pick_next_task_fair"))
+		if (g_str_has_suffix(name, "pick_next_task_fair") ||
+		    !strcmp(name, "psi_task_switch"))
 			places[i] = PICKING;
 		else if (!strcmp(name, "__schedule"))
 			places[i] = SCHEDULE;
@@ -37,7 +39,7 @@ static enum place *place_sites(const struct trace *trace, const GArray *symbols)
 static void measure(const struct trace *trace, const struct trace_cpu *cpu,
 		    const GArray *symbols, GArray *costs)
 {
-	g_autofree enum place *places = place_sites(trace, symbols);
+	enum place *places = place_sites(trace, symbols);
 	uint64_t finish = symbols_address(symbols, "finish_task_switch");
 	size_t picked = 0;
 	bool finishing = false;
@@ -56,6 +58,7 @@ static void measure(const struct trace *trace, const struct trace_cpu *cpu,
 			finishing = false;
 		}
 	}
+	g_free(places);
 }
 
 static int by_value(const void *left, const void *right)
@@ -80,6 +83,7 @@ int main(int argc, char **argv)
 	if (costs->len < MIN_SWITCHES)
 		errx(1, "%s has only %u switches", argv[1], costs->len);
 	g_array_sort(costs, by_value);
-	printf("%d\n", g_array_index(costs, int, costs->len / 2));
+	/* Half are preemptions: the median would flip between the two kinds. */
+	printf("%d\n", g_array_index(costs, int, costs->len * 3 / 4));
 	return 0;
 }

@@ -66,7 +66,7 @@ static bool is_wrong(const struct row *truth, const struct row *answer)
 		(answer->pid != truth->pid && answer->pid != NO_ID));
 }
 
-/* An exact answer, the pid aside, that is right needs no second look. */
+/* NULL for an answer that is exact, whole and right. */
 static const char *complaint(const struct row *truth, const struct row *answer)
 {
 	if (answer->confidence == UNKNOWN)
@@ -92,8 +92,8 @@ struct example {
 static void note(GTree *examples, const struct row *truth,
 		 const struct row *answer)
 {
-	const char *what = complaint(truth, answer);
 	g_autofree char *key = NULL;
+	const char *what = complaint(truth, answer);
 	struct example *example;
 
 	if (!what)
@@ -125,8 +125,8 @@ static int by_name(const void *left, const void *right, void *unused)
 
 static void list_by_symbol(const struct rows *truth, const struct rows *answers)
 {
-	g_autoptr(GTree) examples =
-		g_tree_new_full(by_name, NULL, g_free, g_free);
+	g_autoptr(GTree)
+		examples = g_tree_new_full(by_name, NULL, g_free, g_free);
 
 	for (int cpu = 0; cpu < LOG_MAX_CPUS; cpu++)
 		for (guint i = 0; i < truth->cpus[cpu]->len; i++)
@@ -164,7 +164,8 @@ static size_t count_switches(const struct rows *truth)
 
 static double percent(const struct tally *tally, size_t part)
 {
-	return tally->samples ? 100.0 * (double)part / (double)tally->samples : 0;
+	return tally->samples ? 100.0 * (double)part / (double)tally->samples :
+				0;
 }
 
 static struct tally score(const char *name, const struct rows *truth,

@@ -60,9 +60,10 @@ static void load_state(struct loader *loader)
 
 	INPUT_READ(&loader->input, state.log);
 	if (loader->insns[loader->cpu]->len) {
-		const struct state *old = state_of(loader->trace, latest(loader));
+		const struct state *was =
+			state_of(loader->trace, latest(loader));
 
-		state.slice = old->slice + (old->log.tid != state.log.tid);
+		state.slice = was->slice + (was->log.tid != state.log.tid);
 	}
 	loader->states[loader->cpu] = states->len;
 	g_array_append_val(states, state);
@@ -117,7 +118,8 @@ void trace_load(struct trace *trace, const char *path)
 	};
 	loader.anchors = g_array_new(false, false, sizeof(struct anchor));
 	for (int i = 0; i < LOG_MAX_CPUS; i++)
-		loader.insns[i] = g_array_new(false, false, sizeof(struct insn));
+		loader.insns[i] =
+			g_array_new(false, false, sizeof(struct insn));
 
 	for (INPUT_READ(&loader.input, word); word != LOG_END;
 	     INPUT_READ(&loader.input, word))
@@ -127,21 +129,22 @@ void trace_load(struct trace *trace, const char *path)
 
 	for (int i = 0; i < LOG_MAX_CPUS; i++) {
 		trace->cpus[i].count = loader.insns[i]->len;
-		trace->cpus[i].insns = (void *)g_array_free(loader.insns[i], false);
+		trace->cpus[i].insns =
+			(void *)g_array_free(loader.insns[i], false);
 	}
 	anchors_apply(loader.anchors, trace);
 	g_array_unref(loader.anchors);
 }
 
-/* Returns the function that alone may take a CPU from @old to @new, if any. */
-static const char *maker_of(const struct log_state *old,
-			    const struct log_state *new)
+/* Returns the function that alone may take a CPU from @was to @now, if any. */
+static const char *maker_of(const struct log_state *was,
+			    const struct log_state *now)
 {
-	if (new->tid == old->tid && new->context == old->context)
+	if (now->tid == was->tid && now->context == was->context)
 		return NULL;
-	if (old->context == old->tid && new->tid == old->tid)
+	if (was->context == was->tid && now->tid == was->tid)
 		return "__switch_to";
-	if (new->context == old->context && new->tid == new->context)
+	if (now->context == was->context && now->tid == now->context)
 		return "cpu_switch_to";
 	return "no function";
 }
@@ -153,17 +156,18 @@ static void check_cpu(const struct trace *trace, unsigned int number,
 
 	for (size_t i = 1; i < cpu->count; i++) {
 		const struct insn *last = &cpu->insns[i - 1];
-		const struct log_state *old = &state_of(trace, last)->log;
-		const struct log_state *new = &state_of(trace, last + 1)->log;
-		const char *maker = maker_of(old, new), *function;
+		const struct log_state *was = &state_of(trace, last)->log;
+		const struct log_state *now = &state_of(trace, last + 1)->log;
+		const char *maker = maker_of(was, now), *function;
 
 		if (!maker)
 			continue;
 		function = symbols_name(symbols, site_of(trace, last)->pc);
 		if (strcmp(function, maker) != 0)
-			errx(1, "the truths disagree on CPU %u in %s: tid %u to %u, CONTEXTIDR %u to %u",
-			     number, function, old->tid, new->tid, old->context,
-			     new->context);
+			errx(1,
+			     "the truths disagree on CPU %u in %s: tid %u to %u, CONTEXTIDR %u to %u",
+			     number, function, was->tid, now->tid, was->context,
+			     now->context);
 	}
 }
 
