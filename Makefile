@@ -11,9 +11,19 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
-TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lipt
+TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -pthread
 
-LIB_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/lib/*.c user/lib/*/*.c))
+LIB_SRCS := $(wildcard user/lib/*/*.c)
+
+# Debian has libipt for x86 only. Without it, all but Intel PT is decoded.
+ifeq ($(shell $(CC) $(CPPFLAGS) -print-file-name=libipt.so),libipt.so)
+LIB_SRCS := $(filter-out user/lib/source/pt%,$(LIB_SRCS))
+else
+TMK_CFLAGS += -DTMK_HAVE_LIBIPT
+TMK_LIBS += -lipt
+endif
+
+LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o)
 CLI_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/cli/*.c))
 
 .PHONY: all module clean

@@ -12,8 +12,9 @@ static const struct command {
 } commands[] = {
 	{ "record", cmd_record, "record a trace and context switch markers" },
 	{ "status", cmd_status, "show the state of the module" },
-	/* COMMANDS */
-	{ "help", NULL, "" },
+	{ "script", cmd_script, "print each sample with its thread" },
+	{ "report", cmd_report, "sum up a capture by thread, symbol and more" },
+	{ "compare", cmd_compare, "show how far the kinds of evidence disagree" },
 };
 
 static void usage(FILE *out)

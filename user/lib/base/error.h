@@ -8,6 +8,9 @@
 
 #include "base/types.h"
 
+/* The code for a mistake in what the user typed. No system call gives it. */
+#define TMK_EUSAGE EDOM
+
 struct tmk_error {
 	char message[1024];
 };

@@ -6,6 +6,11 @@
 #include "base/types.h"
 
 /* UTF-8 with control characters spelled as \xNN. The caller frees it. */
-char *tmk_text_for_terminal(const char *bytes);
+char *tmk_text_without_controls(const char *bytes, const char *except);
+
+static inline char *tmk_text_for_terminal(const char *bytes)
+{
+	return tmk_text_without_controls(bytes, "");
+}
 
 #endif /* TMK_BASE_TEXT_H */

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define MAX_JOBS 1024
+#define MAX_CORE_MHZ 100000
+
+static struct tmk_options options;
+static char *format_name;
+static char *ignored;
+static gboolean strict;
+
+/* G_OPTION_ARG_FILENAME is GLib's name for bytes in no particular encoding. */
+#define TEXT(name, to, what, help)                                \
+	{                                                         \
+		name, 0, 0, G_OPTION_ARG_FILENAME, to, help, what \
+	}
+#define LIST(name, to, what, help)                                      \
+	{                                                               \
+		name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, to, help, what \
+	}
+
+static const GOptionEntry entries[] = {
+	LIST("aux", &options.raw, "FORMAT:CPU=FILE",
+	     "Add a raw spe, pt or etm buffer"),
+	LIST("aux-config", &options.raw_config, "NAME=NUMBER",
+	     "A setting of the unit that wrote the raw buffers"),
+	TEXT("kallsyms", &options.kallsyms, "FILE", "A copy of /proc/kallsyms"),
+	TEXT("vmlinux", &options.vmlinux, "FILE", "The kernel, with symbols"),
+	TEXT("symfs", &options.symfs, "DIR", "Look for programs under DIR"),
+	TEXT("pid", &options.filter.pids, "LIST", "Only these processes"),
+	TEXT("tid", &options.filter.tids, "LIST", "Only these threads"),
+	TEXT("comm", &options.filter.comms, "LIST", "Only threads so named"),
+	TEXT("cpu", &options.filter.cpus, "LIST", "Only these CPUs"),
+	TEXT("time", &options.filter.times, "START,STOP",
+	     "Only these seconds on perf's clock"),
+	{ "exact-only", 0, 0, G_OPTION_ARG_NONE, &options.filter.exact_only,
+	  "Leave out what is ambiguous or unknown", NULL },
+	TEXT("ignore", &ignored, "LIST",
+	     "Do without markers, context, switch-records, address-rule or kernel-text"),
+	{ "min-core-mhz", 0, 0, G_OPTION_ARG_INT, &options.min_core_mhz,
+	  "The slowest that a core ran, to bound SPE latencies", "MHZ" },
+	{ "jobs", 'j', 0, G_OPTION_ARG_INT, &options.jobs,
+	  "Use N threads (default: one for each CPU)", "N" },
+	{ "strict", 0, 0, G_OPTION_ARG_NONE, &strict,
+	  "Fail if anything was lost or damaged", NULL },
+	{}
+};
+
+/* The index of @word in @words, which has '|' between them, or -1. */
+static int index_in(const char *words, const char *word)
+{
+	g_auto(GStrv) list = g_strsplit(words, "|", 0);
+
+	for (int i = 0; list[i]; i++)
+		if (!strcmp(list[i], word))
+			return i;
+	return -1;
+}
+
+static int parse_ignored(void)
+{
+	/* In the order of the TMK_IGNORE_* bits. */
+	static const char kinds[] =
+		"markers|context|switch-records|address-rule|kernel-text";
+	g_auto(GStrv) names = g_strsplit(ignored ?: "", ",", 0);
+
+	for (char **name = names; *name; name++) {
+		int index = index_in(kinds, *name);
+
+		if (index < 0)
+			return cli_misuse("--ignore takes %s, not '%s'", kinds,
+					  *name);
+		options.ignore |= BIT(index);
+	}
+	return 0;
+}
+
+/* GOption wants the space in "-j 2", which make and perf do not. */
+static void expand_jobs(int argc, char **argv, GStringChunk *strings)
+{
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+		g_autofree char *spelled = NULL;
+
+		if (!g_str_has_prefix(argv[i], "-j") || !argv[i][2])
+			continue;
+		spelled = g_strconcat("--jobs=", argv[i] + 2, NULL);
+		argv[i] = g_string_chunk_insert(strings, spelled);
+	}
+}
+
+static int parse(const struct cli_decoder *decoder, int argc, char **argv)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new("CAPTURE");
+	g_autoptr(GStringChunk) strings = g_string_chunk_new(16);
+	const GOptionEntry format[] = { TEXT("format", &format_name,
+					     decoder->formats, "How to print"),
+					{} };
+
+	g_option_context_set_summary(context, decoder->summary);
+	g_option_context_set_description(
+		context,
+		"CAPTURE is a capture directory, a perf.data, or - for a perf pipe.\n");
+	g_option_context_add_main_entries(context, format, NULL);
+	if (decoder->entries)
+		g_option_context_add_main_entries(context, decoder->entries,
+						  NULL);
+	g_option_context_add_main_entries(context, entries, NULL);
+	expand_jobs(argc, argv, strings);
+	if (cli_parse(context, &argc, &argv))
+		return EXIT_USAGE;
+
+	if (argc > 2)
+		return cli_misuse("one capture at a time: '%s' is a second",
+				  argv[2]);
+	if (argc < 2 && !options.raw)
+		return cli_misuse("name a capture, or raw buffers with --aux");
+	options.capture = argc == 2 ? g_strdup(argv[1]) : NULL;
+	if (format_name && index_in(decoder->formats, format_name) < 0)
+		return cli_misuse("--format takes %s, not '%s'",
+				  decoder->formats, format_name);
+	if (options.jobs < 0 || options.jobs > MAX_JOBS)
+		return cli_misuse("-j takes 1 to %d", MAX_JOBS);
+	if (options.min_core_mhz < 0 || options.min_core_mhz > MAX_CORE_MHZ)
+		return cli_misuse("--min-core-mhz takes 1 to %d", MAX_CORE_MHZ);
+	return parse_ignored();
+}
+
+static void summarize(const struct tmk_summary *summary)
+{
+	const u64 *rows = summary->rows;
+	u64 total = rows[TMK_EXACT] + rows[TMK_AMBIGUOUS] + rows[TMK_UNKNOWN];
+
+	cli_say("%" PRIu64 " rows: %" PRIu64 " exact, %" PRIu64
+		" ambiguous, %" PRIu64 " unknown",
+		total, rows[TMK_EXACT], rows[TMK_AMBIGUOUS], rows[TMK_UNKNOWN]);
+}
+
+static int conclude(int ret, const struct tmk_notes *notes,
+		    const struct tmk_summary *summary,
+		    const struct tmk_error *err)
+{
+	g_auto(GStrv) lines = tmk_notes_list(notes);
+
+	if (ret == -EPIPE)
+		return EXIT_SUCCESS;
+	if (ret == -TMK_EUSAGE)
+		return cli_misuse("%s", err->message);
+	for (char **line = lines; *line; line++)
+		cli_say("%s", *line);
+	if (ret)
+		return cli_fail(err);
+	summarize(summary);
+	if (!strict || !tmk_notes_have_loss(notes))
+		return EXIT_SUCCESS;
+	cli_say("--strict: part of the capture was lost or damaged");
+	return EXIT_FAILURE;
+}
+
+int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
+{
+	struct tmk_summary summary;
+	struct tmk_output *output;
+	struct tmk_notes *notes;
+	struct tmk_error err;
+	int ret = parse(decoder, argc, argv);
+
+	if (ret)
+		return ret;
+	/* In the order of enum tmk_format. */
+	output = decoder->create(
+		index_in("text|csv|json|jsonl", format_name ?: "text"), &err);
+	if (!output)
+		return cli_misuse("%s", err.message);
+
+	signal(SIGPIPE, SIG_IGN);
+	notes = tmk_notes_create();
+	ret = tmk_decode(&options, output, STDOUT_FILENO, notes, &summary,
+			 &err);
+	ret = conclude(ret, notes, &summary, &err);
+	tmk_notes_destroy(notes);
+	tmk_output_destroy(output);
+	return ret;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the decoding commands have in common. */
+#ifndef TMK_CLI_DECODE_H
+#define TMK_CLI_DECODE_H
+
+#include "cli.h"
+#include "pipeline/pipeline.h"
+
+struct cli_decoder {
+	const char *summary;
+	const GOptionEntry *entries; /* its own options, or NULL */
+	const char *formats; /* those it offers, the default first */
+	struct tmk_output *(*create)(enum tmk_format format,
+				     struct tmk_error *err);
+};
+
+int cli_decode(const struct cli_decoder *decoder, int argc, char **argv);
+
+#endif /* TMK_CLI_DECODE_H */

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode.h"
+
+static char *fields;
+
+static const GOptionEntry entries[] = { { "fields", 'F', 0,
+					  G_OPTION_ARG_FILENAME, &fields,
+					  "Print only these columns", "LIST" },
+					{} };
+
+static struct tmk_output *create(enum tmk_format format, struct tmk_error *err)
+{
+	return tmk_script_create(format, fields, err);
+}
+
+int cmd_script(int argc, char **argv)
+{
+	static const struct cli_decoder decoder = {
+		.summary =
+			"Print each sample or run of instructions, with its thread.",
+		.entries = entries,
+		.formats = "text|csv|jsonl",
+		.create = create,
+	};
+
+	return cli_decode(&decoder, argc, argv);
+}

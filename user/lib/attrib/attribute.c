@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attrib/attribute.h"
+
+static const struct tmk_owner nobody = { .pid = TMK_NO_ID, .tid = TMK_NO_ID };
+
+void tmk_attributor_init(struct tmk_attributor *attributor,
+			 const struct tmk_evidence_base *base,
+			 bool wants_opinions)
+{
+	attributor->base = base;
+	attributor->wants_opinions = wants_opinions;
+	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+		tmk_judge_init(&attributor->judges[origin], origin);
+	tmk_attributor_restart(attributor, TMK_NO_ID);
+}
+
+void tmk_attributor_deinit(struct tmk_attributor *attributor)
+{
+	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+		tmk_judge_deinit(&attributor->judges[origin]);
+}
+
+void tmk_attributor_restart(struct tmk_attributor *attributor, u32 buffer_tid)
+{
+	attributor->buffer_tid = buffer_tid;
+	attributor->cpu = TMK_NO_CPU;
+	attributor->history = TMK_NO_CONTEXT_HISTORY;
+	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+		attributor->judges[origin].cpu = TMK_NO_CPU;
+}
+
+static void adopt(struct tmk_event *event, struct tmk_finding finding)
+{
+	event->owner = finding.task ? tmk_task_owner(finding.task,
+						     tmk_event_moment(event)) :
+				      nobody;
+	event->other_tid = finding.other ? finding.other->ids.tid : TMK_NO_ID;
+	event->confidence = finding.confidence;
+	event->evidence = finding.evidence;
+}
+
+static void adopt_ids(const struct tmk_tasks *tasks, struct tmk_event *event,
+		      struct tmk_ids ids, enum tmk_evidence evidence)
+{
+	const struct tmk_task *task =
+		tmk_tasks_find(tasks, ids, tmk_event_moment(event));
+
+	adopt(event, (struct tmk_finding){ task, NULL, TMK_EXACT, evidence });
+	if (!task)
+		event->owner = (struct tmk_owner){ ids.pid, ids.tid, NULL };
+}
+
+static u32 opinion_of(const struct tmk_judge *judge,
+		      const struct tmk_verdict *verdict,
+		      const struct tmk_event *event)
+{
+	const struct tmk_task *task =
+		tmk_judge_finding(judge, verdict, event).task;
+
+	return task ? task->ids.tid : TMK_NO_ID;
+}
+
+static u32 opinion_of_perf(const struct tmk_track *track,
+			   const struct tmk_event *event)
+{
+	size_t index = tmk_count_upto(track->slices, track->count,
+				      sizeof(*track->slices),
+				      offsetof(struct tmk_slice, begin),
+				      event->time) -
+		       1;
+	const struct tmk_task *task = track->slices[index].task;
+
+	return task ? task->ids.tid : TMK_NO_ID;
+}
+
+static void add_opinions(const struct tmk_attributor *attributor,
+			 const struct tmk_verdict *const *verdicts, size_t i,
+			 struct tmk_event *event)
+{
+	const struct tmk_judge *markers = &attributor->judges[TMK_FROM_MARKERS];
+	const struct tmk_judge *perf = &attributor->judges[TMK_FROM_PERF];
+	u32 *opinion = event->opinion;
+
+	for (int method = 0; method < TMK_METHODS; method++)
+		opinion[method] = TMK_NO_ID;
+	if (event->has & TMK_HAS_CONTEXT)
+		opinion[TMK_METHOD_CONTEXT] = event->context;
+	if (verdicts[TMK_FROM_MARKERS])
+		opinion[TMK_METHOD_MARKERS] = opinion_of(
+			markers, &verdicts[TMK_FROM_MARKERS][i], event);
+	if (verdicts[TMK_FROM_PERF] && event->has & TMK_HAS_BOUNDS) {
+		opinion[TMK_METHOD_BRACKET] =
+			opinion_of(perf, &verdicts[TMK_FROM_PERF][i], event);
+		opinion[TMK_METHOD_RECORDS] =
+			opinion_of_perf(&perf->track, event);
+	}
+}
+
+/* Markers come first. perf's records stand in where those have a gap. */
+static enum tmk_origin judge_by_time(const struct tmk_attributor *attributor,
+				     const struct tmk_verdict *const *verdicts,
+				     size_t i, struct tmk_event *event)
+{
+	enum tmk_origin best = TMK_FROM_MARKERS;
+	struct tmk_finding finding = {};
+
+	for (int origin = 0; origin < TMK_ORIGINS; origin++) {
+		struct tmk_finding found;
+
+		if (!verdicts[origin] || finding.confidence == TMK_EXACT ||
+		    finding.other)
+			continue;
+		found = tmk_judge_finding(&attributor->judges[origin],
+					  &verdicts[origin][i], event);
+		if (found.confidence > finding.confidence) {
+			finding = found;
+			best = origin;
+		}
+	}
+	adopt(event, finding);
+	return best;
+}
+
+static bool needs_perf(const struct tmk_attributor *attributor,
+		       const struct tmk_verdict *by_markers, size_t count)
+{
+	const struct tmk_slice *slices =
+		attributor->judges[TMK_FROM_MARKERS].track.slices;
+
+	if (!by_markers || attributor->wants_opinions)
+		return true;
+	for (size_t i = 0; i < count; i++)
+		if (!slices[by_markers[i].turns.first].task ||
+		    !slices[by_markers[i].turns.last].task)
+			return true;
+	return false;
+}
+
+static void attribute_run(struct tmk_attributor *attributor,
+			  struct tmk_event *events, size_t count)
+{
+	const struct tmk_verdict *verdicts[TMK_ORIGINS] = {};
+	const struct tmk_evidence_base *base = attributor->base;
+	struct tmk_judge *judges = attributor->judges;
+
+	if (attributor->cpu != events->cpu)
+		attributor->history = TMK_NO_CONTEXT_HISTORY;
+	attributor->cpu = events->cpu;
+	verdicts[TMK_FROM_MARKERS] =
+		tmk_judge_run(&judges[TMK_FROM_MARKERS], base, events, count);
+	if (needs_perf(attributor, verdicts[TMK_FROM_MARKERS], count))
+		verdicts[TMK_FROM_PERF] = tmk_judge_run(&judges[TMK_FROM_PERF],
+							base, events, count);
+	else
+		judges[TMK_FROM_PERF].cpu = TMK_NO_CPU;
+
+	for (size_t i = 0; i < count; i++) {
+		struct tmk_event *event = &events[i];
+		enum tmk_origin origin =
+			judge_by_time(attributor, verdicts, i, event);
+
+		if (event->has & TMK_HAS_CONTEXT)
+			tmk_context_apply(
+				base, &attributor->history, &judges[origin],
+				verdicts[origin] ? &verdicts[origin][i] : NULL,
+				event);
+		else if (event->confidence != TMK_EXACT && base->sole_traced &&
+			 event->source != TMK_SOURCE_SAMPLE)
+			adopt(event,
+			      (struct tmk_finding){ base->sole_traced, NULL,
+						    TMK_EXACT, TMK_BY_BUFFER });
+		if (attributor->wants_opinions)
+			add_opinions(attributor, verdicts, i, event);
+	}
+}
+
+void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
+		   size_t count)
+{
+	const struct tmk_tasks *tasks = &attributor->base->tasks;
+	struct tmk_ids buffer = { TMK_NO_ID, attributor->buffer_tid };
+
+	for (size_t i = 0, run; i < count; i += run) {
+		struct tmk_event *event = &events[i];
+		struct tmk_ids own = { event->owner.pid, event->owner.tid };
+
+		run = 1;
+		if (event->has & TMK_HAS_IDS) {
+			adopt_ids(tasks, event, own, TMK_BY_SAMPLE);
+		} else if (buffer.tid != TMK_NO_ID) {
+			adopt_ids(tasks, event, buffer, TMK_BY_BUFFER);
+		} else {
+			while (i + run < count &&
+			       event[run].cpu == event->cpu &&
+			       !(event[run].has & TMK_HAS_IDS))
+				run++;
+			attribute_run(attributor, event, run);
+			continue;
+		}
+		memset(event->opinion, 0xff, sizeof(event->opinion));
+	}
+}

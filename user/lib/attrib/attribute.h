@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names the owner of each event, from all kinds of evidence. Does no I/O. */
+#ifndef TMK_ATTRIB_ATTRIBUTE_H
+#define TMK_ATTRIB_ATTRIBUTE_H
+
+#include "attrib/context.h"
+
+struct tmk_attributor {
+	const struct tmk_evidence_base *base;
+	bool wants_opinions;
+	u32 buffer_tid;
+	struct tmk_judge judges[TMK_ORIGINS];
+	int cpu;
+	struct tmk_context_history history;
+};
+
+void tmk_attributor_init(struct tmk_attributor *attributor,
+			 const struct tmk_evidence_base *base,
+			 bool wants_opinions);
+void tmk_attributor_deinit(struct tmk_attributor *attributor);
+
+/* Forgets earlier events. @buffer_tid is as in struct tmk_stream. */
+void tmk_attributor_restart(struct tmk_attributor *attributor, u32 buffer_tid);
+
+/*
+ * The events are from one source, and in trace order. An event gains from
+ * those after it only if they come in the same call.
+ */
+void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
+		   size_t count);
+
+#endif /* TMK_ATTRIB_ATTRIBUTE_H */

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that attribution knows. Once built it is only read, by any thread. */
+#ifndef TMK_ATTRIB_EVIDENCE_H
+#define TMK_ATTRIB_EVIDENCE_H
+
+#include "attrib/rule.h"
+#include "attrib/timeline.h"
+
+struct tmk_evidence_base {
+	struct tmk_tasks tasks;
+	struct tmk_timeline timelines[TMK_ORIGINS];
+	struct tmk_rule rule;
+	const struct tmk_task *sole_traced; /* may be NULL */
+};
+
+/* Without a @kernel there is no address rule. */
+void tmk_evidence_init(struct tmk_evidence_base *base,
+		       struct tmk_sideband *sideband,
+		       const struct tmk_kernel *kernel);
+void tmk_evidence_deinit(struct tmk_evidence_base *base);
+
+#endif /* TMK_ATTRIB_EVIDENCE_H */

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attrib/verdict.h"
+
+/* Beyond this many slices, an event that has no rival is doubted anyway. */
+#define MAX_RIVAL_DISTANCE 256
+
+void tmk_judge_init(struct tmk_judge *judge, enum tmk_origin origin)
+{
+	*judge = (struct tmk_judge){
+		.origin = origin,
+		.verdicts =
+			g_array_new(FALSE, FALSE, sizeof(struct tmk_verdict)),
+		.cpu = TMK_NO_CPU,
+	};
+}
+
+void tmk_judge_deinit(struct tmk_judge *judge)
+{
+	g_array_unref(judge->verdicts);
+}
+
+static bool select_cpu(struct tmk_judge *judge,
+		       const struct tmk_evidence_base *base,
+		       const struct tmk_event *event)
+{
+	const struct tmk_timeline *timeline = &base->timelines[judge->origin];
+	const GArray *slices = tmk_timeline_of(timeline, event->cpu);
+	bool markers = judge->origin == TMK_FROM_MARKERS;
+
+	if (!slices)
+		return false;
+	if (judge->cpu != event->cpu) {
+		judge->cpu = event->cpu;
+		judge->track = (struct tmk_track){
+			.slices = (const struct tmk_slice *)slices->data,
+			.count = slices->len - 1,
+			.tick = timeline->tick,
+			.rule = &base->rule,
+			.ends_at_hook = markers,
+			.knows_arrival = markers && base->rule.knows_arrival,
+		};
+		judge->carried = (struct tmk_turns){ .last = slices->len - 2 };
+	}
+	judge->track.only_listed = event->source != TMK_SOURCE_SAMPLE;
+	return true;
+}
+
+/* Returns whether any event is left with more than one slice. */
+static bool walk_forward(struct tmk_judge *judge,
+			 const struct tmk_event *events,
+			 struct tmk_verdict *verdicts, size_t count)
+{
+	const struct tmk_turns *before = &judge->carried;
+	bool doubt = false;
+
+	for (size_t i = 0; i < count; i++) {
+		struct tmk_turns *turns = &verdicts[i].turns;
+
+		*turns = tmk_turns_find(&judge->track, &events[i]);
+		if (turns->link != TMK_LINK_NONE &&
+		    !tmk_turns_follow(&judge->track, turns, before)) {
+			turns->link = TMK_LINK_NONE;
+			judge->slips++;
+		}
+		doubt |= turns->first != turns->last;
+		before = turns;
+	}
+	judge->carried = *before;
+	return doubt;
+}
+
+static void walk_backward(const struct tmk_judge *judge,
+			  struct tmk_verdict *verdicts, size_t count)
+{
+	for (size_t i = count - 1; i--;)
+		if (verdicts[i].turns.first != verdicts[i].turns.last)
+			tmk_turns_precede(&judge->track, &verdicts[i].turns,
+					  &verdicts[i + 1].turns);
+}
+
+/* Most of a function that straddles the switch comes before it. */
+static bool leans_old(const struct tmk_judge *judge,
+		      const struct tmk_event *event)
+{
+	u8 zones = tmk_event_zones(judge->track.rule, event);
+
+	return !(zones & TMK_ZONE_BODY) && zones & TMK_ZONE_DEPARTURE;
+}
+
+/*
+ * SPE cores write samples in order, but the architecture does not promise it.
+ * So order picks the likelier owner, and never makes one exact.
+ */
+static void weigh_by_order(const struct tmk_judge *judge,
+			   const struct tmk_event *events,
+			   struct tmk_verdict *verdicts, size_t count)
+{
+	u32 floor = 0, ceiling = UINT32_MAX;
+
+	for (size_t i = 0; i < count; i++) {
+		struct tmk_turns *likely = &verdicts[i].likely;
+
+		*likely = verdicts[i].turns;
+		likely->first = CLAMP(floor, likely->first, likely->last);
+		floor = likely->first;
+		if (likely->first + 1 == likely->last &&
+		    leans_old(judge, &events[i]))
+			likely->last = likely->first;
+	}
+	for (size_t i = count; i--;) {
+		struct tmk_turns *likely = &verdicts[i].likely;
+
+		likely->last = CLAMP(ceiling, likely->first, likely->last);
+		ceiling = likely->last;
+	}
+}
+
+const struct tmk_verdict *tmk_judge_run(struct tmk_judge *judge,
+					const struct tmk_evidence_base *base,
+					const struct tmk_event *events,
+					size_t count)
+{
+	struct tmk_verdict *verdicts;
+
+	if (!select_cpu(judge, base, events))
+		return NULL;
+	g_array_set_size(judge->verdicts, count);
+	verdicts = (struct tmk_verdict *)judge->verdicts->data;
+	if (walk_forward(judge, events, verdicts, count)) {
+		walk_backward(judge, verdicts, count);
+		weigh_by_order(judge, events, verdicts, count);
+	}
+	return verdicts;
+}
+
+static bool is_rival(const struct tmk_track *track, struct tmk_turns turns,
+		     u32 index, const struct tmk_task *task)
+{
+	return index >= turns.first && index <= turns.last &&
+	       !tmk_track_skips(track, index) &&
+	       track->slices[index].task != task;
+}
+
+struct tmk_finding tmk_judge_doubt(const struct tmk_judge *judge,
+				   const struct tmk_verdict *verdict,
+				   const struct tmk_event *event)
+{
+	const struct tmk_track *track = &judge->track;
+	struct tmk_turns turns = verdict->turns;
+	struct tmk_finding finding = {};
+	u32 guess;
+
+	if (turns.first == turns.last)
+		return finding;
+	guess = tmk_turns_guess(track, verdict->likely, event->time);
+	finding.task = track->slices[guess].task;
+	/* With no time at all, one slice is as likely as any other. */
+	if (!finding.task ||
+	    (!(event->has & TMK_HAS_BOUNDS) && turns.last - turns.first > 1))
+		return (struct tmk_finding){};
+
+	finding.confidence = TMK_AMBIGUOUS;
+	finding.evidence = tmk_judge_evidence(judge, turns.reason);
+	for (u32 step = 1; step <= MAX_RIVAL_DISTANCE; step++) {
+		u32 index = is_rival(track, turns, guess - step, finding.task) ?
+				    guess - step :
+				    guess + step;
+
+		if (is_rival(track, turns, index, finding.task)) {
+			finding.other = track->slices[index].task;
+			break;
+		}
+		if (step >= turns.last - turns.first) {
+			finding.confidence = TMK_EXACT;
+			break;
+		}
+	}
+	return finding;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events on their way from a source to attribution and output. */
+#ifndef TMK_BASE_BATCH_H
+#define TMK_BASE_BATCH_H
+
+#include "base/event.h"
+
+/* A source flushes about this often, so that a batch stays in the cache. */
+#define TMK_BATCH_SIZE 1024
+/* And always at this size, even if it would rather wait for a stamp. */
+#define TMK_BATCH_LIMIT 32768
+
+struct tmk_batch {
+	struct tmk_event *events; /* room for TMK_BATCH_LIMIT */
+	size_t count;
+	/* Passes the events on and empties the batch. A failure ends the decode. */
+	int (*flush)(struct tmk_batch *batch);
+};
+
+#endif /* TMK_BASE_BATCH_H */

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define COPY_SIZE (1 << 16)
+#define MAX_LOAD_SIZE (512 << 20)
+
+static struct tmk_file *wrap(const char *name, int fd, u64 size)
+{
+	struct tmk_file *file = g_new(struct tmk_file, 1);
+
+	*file = (struct tmk_file){ g_strdup(name), fd, size };
+	return file;
+}
+
+struct tmk_file *tmk_file_open(const char *path, struct tmk_error *err)
+{
+	struct stat st;
+	int fd;
+
+	/* Merely opening a device can have effects, so look first. */
+	if (stat(path, &st)) {
+		tmk_fail_errno(err, "%s", path);
+		return NULL;
+	}
+	if (!S_ISREG(st.st_mode)) {
+		tmk_fail(err, EINVAL, "%s: not a regular file", path);
+		return NULL;
+	}
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0) {
+		tmk_fail_errno(err, "%s", path);
+		return NULL;
+	}
+	return wrap(path, fd, st.st_size);
+}
+
+struct tmk_file *tmk_file_create_scratch(const char *name,
+					 struct tmk_error *err)
+{
+	g_autofree char *path =
+		g_build_filename(g_get_tmp_dir(), "tidemark-XXXXXX", NULL);
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0) {
+		tmk_fail_errno(err, "%s: no temporary file in %s (set TMPDIR)",
+			       name, g_get_tmp_dir());
+		return NULL;
+	}
+	unlink(path);
+	return wrap(name, fd, 0);
+}
+
+static struct tmk_file *spool(const char *name, int fd, struct tmk_error *err)
+{
+	struct tmk_file *file = tmk_file_create_scratch(name, err);
+	g_autofree void *buffer = g_malloc(COPY_SIZE);
+	ssize_t size;
+
+	if (!file)
+		return NULL;
+	while ((size = TEMP_FAILURE_RETRY(read(fd, buffer, COPY_SIZE)))) {
+		if (size < 0 ? tmk_fail_errno(err, "%s", name) :
+			       tmk_file_append(file, buffer, size, err)) {
+			tmk_file_close(file);
+			return NULL;
+		}
+	}
+	return file;
+}
+
+struct tmk_file *tmk_file_open_input(const char *path, struct tmk_error *err)
+{
+	struct tmk_file *file;
+	struct stat st;
+	int fd;
+
+	if (!strcmp(path, "-"))
+		return spool("standard input", STDIN_FILENO, err);
+	/* Files in /proc claim to be empty. */
+	if (stat(path, &st) ||
+	    !(S_ISFIFO(st.st_mode) || (S_ISREG(st.st_mode) && !st.st_size)))
+		return tmk_file_open(path, err);
+
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		tmk_fail_errno(err, "%s", path);
+		return NULL;
+	}
+	file = spool(path, fd, err);
+	close(fd);
+	return file;
+}
+
+void tmk_file_close(struct tmk_file *file)
+{
+	if (!file)
+		return;
+	close(file->fd);
+	g_free(file->name);
+	g_free(file);
+}
+
+int tmk_write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t n = TEMP_FAILURE_RETRY(
+			write(fd, (const u8 *)data + done, size - done));
+
+		if (n < 0)
+			return -errno;
+		done += n;
+	}
+	return 0;
+}
+
+int tmk_file_append(struct tmk_file *file, const void *data, size_t size,
+		    struct tmk_error *err)
+{
+	if (tmk_write_all(file->fd, data, size))
+		return tmk_fail_errno(err, "%s: writing a copy in %s",
+				      file->name, g_get_tmp_dir());
+	file->size += size;
+	return 0;
+}
+
+static int cut_short(const struct tmk_file *file, struct tmk_error *err)
+{
+	return tmk_fail(err, ENODATA, "%s: cut short at byte %" PRIu64,
+			file->name, file->size);
+}
+
+int tmk_file_read(const struct tmk_file *file, u64 offset, void *to,
+		  size_t size, struct tmk_error *err)
+{
+	if (!tmk_file_holds(file, offset, size))
+		return cut_short(file, err);
+	for (size_t done = 0; done < size;) {
+		ssize_t n = TEMP_FAILURE_RETRY(pread(file->fd, (u8 *)to + done,
+						     size - done,
+						     (off_t)(offset + done)));
+
+		if (n < 0)
+			return tmk_fail_errno(err, "%s", file->name);
+		if (!n)
+			return tmk_fail(err, ENODATA,
+					"%s: shrank while it was being read",
+					file->name);
+		done += n;
+	}
+	return 0;
+}
+
+void *tmk_file_load(const struct tmk_file *file, u64 offset, u64 size,
+		    struct tmk_error *err)
+{
+	g_autofree u8 *data = NULL;
+
+	if (!tmk_file_holds(file, offset, size)) {
+		cut_short(file, err);
+		return NULL;
+	}
+	if (size > MAX_LOAD_SIZE) {
+		tmk_fail(err, EFBIG,
+			 "%s: a part of it is over the limit of %d MiB",
+			 file->name, MAX_LOAD_SIZE >> 20);
+		return NULL;
+	}
+	data = g_malloc(size + 1);
+	data[size] = '\0';
+	if (tmk_file_read(file, offset, data, size, err))
+		return NULL;
+	return g_steal_pointer(&data);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/notes.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+
+#define MAX_SENTENCES 40
+
+struct sentences {
+	GPtrArray *kept;
+	u64 left_out;
+};
+
+struct loss {
+	int cpu;
+	const char *what;
+	u64 count;
+};
+
+struct tmk_notes {
+	pthread_mutex_t lock;
+	struct sentences limits;
+	struct sentences damage;
+	GTree *losses;
+};
+
+static int compare_losses(const void *left, const void *right, void *unused)
+{
+	const struct loss *a = left, *b = right;
+
+	return tmk_compare(a->cpu, b->cpu) ?: strcmp(a->what, b->what);
+}
+
+struct tmk_notes *tmk_notes_create(void)
+{
+	struct tmk_notes *notes = g_new0(struct tmk_notes, 1);
+
+	pthread_mutex_init(&notes->lock, NULL);
+	notes->limits.kept = g_ptr_array_new_with_free_func(g_free);
+	notes->damage.kept = g_ptr_array_new_with_free_func(g_free);
+	notes->losses = g_tree_new_full(compare_losses, NULL, g_free, NULL);
+	return notes;
+}
+
+void tmk_notes_destroy(struct tmk_notes *notes)
+{
+	g_ptr_array_unref(notes->limits.kept);
+	g_ptr_array_unref(notes->damage.kept);
+	g_tree_unref(notes->losses);
+	g_free(notes);
+}
+
+static void __printf(3, 0) add(struct tmk_notes *notes, struct sentences *list,
+			       const char *fmt, va_list args)
+{
+	g_autofree char *text = g_strdup_vprintf(fmt, args);
+
+	pthread_mutex_lock(&notes->lock);
+	if (!g_ptr_array_find_with_equal_func(list->kept, text, g_str_equal,
+					      NULL)) {
+		if (list->kept->len < MAX_SENTENCES)
+			g_ptr_array_add(list->kept, g_steal_pointer(&text));
+		else
+			list->left_out++;
+	}
+	pthread_mutex_unlock(&notes->lock);
+}
+
+void tmk_note(struct tmk_notes *notes, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	add(notes, &notes->limits, fmt, args);
+	va_end(args);
+}
+
+void tmk_note_damage(struct tmk_notes *notes, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	add(notes, &notes->damage, fmt, args);
+	va_end(args);
+}
+
+void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
+		   u64 count)
+{
+	struct loss key = { .cpu = cpu, .what = what }, *loss;
+
+	if (!count)
+		return;
+	pthread_mutex_lock(&notes->lock);
+	loss = g_tree_lookup(notes->losses, &key);
+	if (!loss) {
+		loss = g_memdup2(&key, sizeof(key));
+		g_tree_insert(notes->losses, loss, loss);
+	}
+	loss->count += count;
+	pthread_mutex_unlock(&notes->lock);
+}
+
+bool tmk_notes_have_loss(const struct tmk_notes *notes)
+{
+	return notes->damage.kept->len || g_tree_nnodes(notes->losses);
+}
+
+static void list_sentences(const struct sentences *list, const char *kind,
+			   GPtrArray *lines)
+{
+	for (unsigned int i = 0; i < list->kept->len; i++)
+		g_ptr_array_add(lines, g_strconcat(kind, ": ",
+						   list->kept->pdata[i], NULL));
+	if (list->left_out)
+		g_ptr_array_add(lines,
+				g_strdup_printf("%s: and %" PRIu64 " more",
+						kind, list->left_out));
+}
+
+static gboolean list_loss(void *key, void *value, void *lines)
+{
+	const struct loss *loss = value;
+	g_autofree char *where =
+		loss->cpu < 0 ? g_strdup("") :
+				g_strdup_printf(" on CPU %d", loss->cpu);
+
+	g_ptr_array_add(lines, g_strdup_printf("loss%s: %" PRIu64 " %s", where,
+					       loss->count, loss->what));
+	return FALSE;
+}
+
+GStrv tmk_notes_list(const struct tmk_notes *notes)
+{
+	GPtrArray *lines = g_ptr_array_new();
+
+	list_sentences(&notes->limits, "note", lines);
+	list_sentences(&notes->damage, "warning", lines);
+	g_tree_foreach(notes->losses, list_loss, lines);
+	g_ptr_array_add(lines, NULL);
+	return (GStrv)g_ptr_array_free(lines, FALSE);
+}

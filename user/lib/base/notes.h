@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the user should hear about a decode that went on. Thread safe. */
+#ifndef TMK_BASE_NOTES_H
+#define TMK_BASE_NOTES_H
+
+#include "base/types.h"
+
+struct tmk_notes;
+
+struct tmk_notes *tmk_notes_create(void);
+void tmk_notes_destroy(struct tmk_notes *notes);
+
+/* A limit on what could be said. The same sentence is kept once. */
+void tmk_note(struct tmk_notes *notes, const char *fmt, ...) __printf(2, 3);
+
+/* A part of the input that could not be read. */
+void tmk_note_damage(struct tmk_notes *notes, const char *fmt, ...)
+	__printf(2, 3);
+
+/* Data that never reached the capture. @what is a plural and a constant. */
+void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
+		   u64 count);
+
+bool tmk_notes_have_loss(const struct tmk_notes *notes);
+
+/* One sentence each, losses last. The caller frees them. */
+GStrv tmk_notes_list(const struct tmk_notes *notes);
+
+#endif /* TMK_BASE_NOTES_H */

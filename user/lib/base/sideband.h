@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * All that a capture says besides the trace, in one form whether perf or the
+ * module recorded it. Times are on @clock.
+ */
+#ifndef TMK_BASE_SIDEBAND_H
+#define TMK_BASE_SIDEBAND_H
+
+#include "base/clock.h"
+#include "base/event.h"
+
+enum tmk_origin {
+	TMK_FROM_MARKERS,
+	TMK_FROM_PERF,
+	TMK_ORIGINS
+};
+
+struct tmk_ids {
+	u32 pid;
+	u32 tid;
+};
+
+enum tmk_sched_kind {
+	TMK_SCHED_SWITCH, /* a marker: @prev to @next within the two times */
+	TMK_SCHED_OUT, /* @prev to @next, soon after @begin */
+	TMK_SCHED_IN, /* @prev to @next, shortly before @begin */
+	TMK_SCHED_TASK_OUT, /* the same, seen by traced tasks only */
+	TMK_SCHED_TASK_IN,
+	TMK_SCHED_START, /* @next runs, and switches are recorded from here */
+	TMK_SCHED_STOP, /* and no further than here */
+	TMK_SCHED_TRACE_ON, /* the trace unit starts under @next */
+	TMK_SCHED_TRACE_OFF, /* it has stopped under @next */
+	TMK_SCHED_LOST, /* switches between the two times are missing */
+};
+
+/* Code that the address rule does not know may have run after the switch. */
+#define TMK_SCHED_DISTURBED BIT(0)
+
+struct tmk_sched_event {
+	u64 begin;
+	u64 end;
+	struct tmk_ids prev;
+	struct tmk_ids next;
+	u8 kind;
+	u8 flags;
+};
+
+enum tmk_task_kind {
+	TMK_TASK_SEEN, /* it exists; the other fields may say more */
+	TMK_TASK_FORK,
+	TMK_TASK_RENAME,
+	TMK_TASK_EXEC,
+	TMK_TASK_EXIT,
+};
+
+struct tmk_task_event {
+	u64 time;
+	u8 kind;
+	u8 origin;
+	struct tmk_ids ids;
+	struct tmk_ids parent;
+	struct tmk_ids ns; /* zero if not known */
+	const char *comm;
+	const char *cgroup;
+};
+
+/* Executable memory. With a pid of TMK_NO_ID it is the kernel's. */
+struct tmk_map_event {
+	u64 time;
+	u64 start;
+	u64 size;
+	u64 offset;
+	u32 pid;
+	const char *path;
+	const char *build_id; /* in hex, or NULL */
+};
+
+/* What the module knew about itself; see struct tmk_block_info. */
+struct tmk_hook_info {
+	bool present;
+	bool has_end_stamp;
+	bool is_ftrace;
+	bool ftrace_alone;
+	u64 probe;
+	u64 hook;
+	u64 hook_caller;
+	u64 current;
+};
+
+struct tmk_sideband {
+	int machine; /* EM_*, or 0 */
+	struct tmk_clock clock;
+	u64 counter_step; /* 0 if it was not measured */
+	u32 min_core_khz;
+	struct tmk_hook_info hook;
+
+	bool has_switch_records;
+	bool perf_cut_short;
+	bool perf_lost_records;
+	bool perf_lost_anywhere; /* and did not say where or when */
+	bool perf_times_unusable; /* they are not on @clock */
+	/* If only some tasks were traced, these and their descendants were. */
+	bool traces_tasks;
+	GArray *traced; /* struct tmk_ids */
+
+	GPtrArray *sched[TMK_ORIGINS]; /* by CPU: struct tmk_sched_event */
+	GArray *tasks; /* struct tmk_task_event */
+	GArray *maps; /* struct tmk_map_event */
+	GHashTable *build_ids; /* by path */
+	GStringChunk *strings;
+
+	GHashTable *seen; /* pairs of ids that @tasks has */
+	u64 events;
+};
+
+void tmk_sideband_init(struct tmk_sideband *sideband);
+void tmk_sideband_deinit(struct tmk_sideband *sideband);
+
+void tmk_sideband_add_sched(struct tmk_sideband *sideband,
+			    enum tmk_origin origin, u32 cpu,
+			    const struct tmk_sched_event *event);
+void tmk_sideband_add_task(struct tmk_sideband *sideband,
+			   const struct tmk_task_event *event);
+void tmk_sideband_add_map(struct tmk_sideband *sideband,
+			  const struct tmk_map_event *event);
+
+/* Any record that names both ids of a task tells which process it is in. */
+void tmk_sideband_see(struct tmk_sideband *sideband, enum tmk_origin origin,
+		      struct tmk_ids ids, u64 time);
+
+/* Puts every list in order of time; equal times keep their order. */
+void tmk_sideband_sort(struct tmk_sideband *sideband);
+
+#endif /* TMK_BASE_SIDEBAND_H */

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The symbols of one image, by address and by name. */
+#ifndef TMK_BASE_SYMTAB_H
+#define TMK_BASE_SYMTAB_H
+
+#include "base/types.h"
+
+struct tmk_symbol {
+	u64 start;
+	u64 end; /* 0 when added: up to the next symbol */
+	const char *name;
+	const char *module; /* of the kernel, or NULL */
+	bool is_code;
+	bool is_global;
+};
+
+/* Sorts @symbols, a GArray of the above, and gives each its end. */
+void tmk_symtab_finish(GArray *symbols);
+
+/* The function that holds @address; of aliases, the best known name. */
+const struct tmk_symbol *tmk_symtab_at(const GArray *symbols, u64 address);
+
+/* Not in a module. This one searches the whole table. */
+const struct tmk_symbol *tmk_symtab_named(const GArray *symbols,
+					  const char *name);
+
+#endif /* TMK_BASE_SYMTAB_H */

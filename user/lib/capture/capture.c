@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/capture.h"
+
+#include <elf.h>
+
+#include "capture/layout.h"
+#include "capture/marker_reader.h"
+#include "capture/perf_scan.h"
+
+static void destroy_unit(struct tmk_unit *unit)
+{
+	g_array_unref(unit->info);
+	g_free(unit);
+}
+
+struct tmk_capture *tmk_capture_create(struct tmk_notes *notes)
+{
+	struct tmk_capture *capture = g_new(struct tmk_capture, 1);
+
+	*capture = (struct tmk_capture){
+		.notes = notes,
+		.samples = tmk_array_new(struct tmk_perf_segment),
+		.streams = tmk_ptr_array_new(tmk_stream_destroy),
+		.units = tmk_ptr_array_new(destroy_unit),
+		.raw_files = tmk_ptr_array_new(tmk_file_close),
+	};
+	tmk_sideband_init(&capture->sideband);
+	return capture;
+}
+
+void tmk_capture_destroy(struct tmk_capture *capture)
+{
+	g_clear_pointer(&capture->perf, tmk_perf_file_close);
+	tmk_sideband_deinit(&capture->sideband);
+	g_array_unref(capture->samples);
+	g_ptr_array_unref(capture->streams);
+	g_ptr_array_unref(capture->units);
+	g_ptr_array_unref(capture->raw_files);
+	g_free(capture->kallsyms);
+	g_free(capture->kcore);
+	g_free(capture);
+}
+
+static char *find(const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) :
+						       NULL;
+}
+
+static int read_perf(struct tmk_capture *capture, const char *path,
+		     struct tmk_error *err)
+{
+	capture->perf = tmk_perf_file_open(path, &capture->sideband,
+					   capture->notes, err);
+	if (!capture->perf)
+		return -EBADMSG;
+	capture->kallsyms = find(path, "kcore_dir/kallsyms");
+	capture->kcore = find(path, "kcore_dir/kcore");
+	return tmk_perf_scan(capture, err);
+}
+
+static void prefer(char **path, char *better)
+{
+	if (better) {
+		g_free(*path);
+		*path = better;
+	}
+}
+
+int tmk_capture_read(struct tmk_capture *capture, const char *path,
+		     bool with_markers, struct tmk_error *err)
+{
+	g_autofree char *markers = find(path, TMK_FILE_MARKERS);
+	g_autofree char *perf = find(path, TMK_FILE_PERF);
+	g_autofree char *perf_header = find(path, "data");
+	int ret = 0;
+
+	if (!g_file_test(path, G_FILE_TEST_IS_DIR) || (perf_header && !markers))
+		return read_perf(capture, path, err);
+	if (!markers && !perf)
+		return tmk_fail(
+			err, ENOENT,
+			"%s: not a capture: the directory has neither %s nor %s",
+			path, TMK_FILE_MARKERS, TMK_FILE_PERF);
+
+	if (perf && !g_file_test(perf, G_FILE_TEST_IS_DIR) &&
+	    !g_file_test(perf, G_FILE_TEST_IS_REGULAR))
+		return tmk_fail(err, EINVAL, "%s: not a regular file", perf);
+	if (perf)
+		ret = read_perf(capture, perf, err);
+	prefer(&capture->kallsyms, find(path, TMK_FILE_KALLSYMS));
+	prefer(&capture->kcore, find(path, TMK_FILE_KCORE));
+	if (ret || !markers || !with_markers)
+		return ret;
+	return tmk_markers_read(markers, &capture->sideband, capture->notes,
+				err);
+}
+
+struct tmk_unit *tmk_capture_add_unit(struct tmk_capture *capture,
+				      enum tmk_source_id source)
+{
+	struct tmk_unit *unit = g_new0(struct tmk_unit, 1);
+
+	unit->source = source;
+	unit->info = tmk_array_new(u64);
+	g_ptr_array_add(capture->units, unit);
+	return unit;
+}
+
+int tmk_capture_add_raw(struct tmk_capture *capture,
+			const struct tmk_unit *unit, int cpu, const char *path,
+			struct tmk_error *err)
+{
+	struct tmk_file *file = tmk_file_open_input(path, err);
+	struct tmk_stream *stream;
+
+	if (!file)
+		return -EIO;
+	g_ptr_array_add(capture->raw_files, file);
+	if (!file->size)
+		return tmk_fail(err, ENODATA, "%s: empty file", file->name);
+
+	stream = tmk_stream_create(unit, cpu);
+	g_ptr_array_add(capture->streams, stream);
+	tmk_stream_append(stream, &(struct tmk_extent){ .file = file,
+							.size = file->size });
+	if (!capture->sideband.machine)
+		capture->sideband.machine =
+			unit->source == TMK_SOURCE_PT ? EM_X86_64 : EM_AARCH64;
+	return 0;
+}
+
+/* What perf says of tasks and mappings still holds, but not when. */
+static void forget_perf_times(struct tmk_capture *capture)
+{
+	struct tmk_sideband *sideband = &capture->sideband;
+	struct tmk_task_event *task;
+	struct tmk_map_event *map;
+
+	sideband->perf_times_unusable = true;
+	g_ptr_array_set_size(sideband->sched[TMK_FROM_PERF], 0);
+	tmk_array_for_each(task, sideband->tasks)
+		if (task->origin == TMK_FROM_PERF)
+			task->time = 0;
+	tmk_array_for_each(map, sideband->maps)
+		map->time = 0;
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const struct tmk_stream *stream = capture->streams->pdata[i];
+		struct tmk_span *span;
+
+		tmk_array_for_each(span, stream->spans)
+			span->time = 0;
+	}
+}
+
+void tmk_capture_finish(struct tmk_capture *capture)
+{
+	struct tmk_sideband *sideband = &capture->sideband;
+
+	tmk_sideband_sort(sideband);
+	if (capture->perf && sideband->clock.known &&
+	    (capture->other_clock || !sideband->clock.is_perf)) {
+		forget_perf_times(capture);
+		tmk_sideband_sort(sideband);
+	}
+	if (!capture->streams->len || !capture->perf)
+		return;
+	if (capture->other_clock)
+		tmk_note(
+			capture->notes,
+			"perf ran with -k (a clockid), so its records cannot be placed in the trace by time");
+	else if (!sideband->clock.is_perf)
+		tmk_note(
+			capture->notes,
+			"%s has no TIME_CONV record, so its records cannot be placed in the trace by time",
+			capture->perf->name);
+}

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/perf_aux.h"
+
+#include <elf.h>
+
+#define KIND_PT 1
+#define KIND_ETM 3
+#define KIND_SPE 4
+
+#define PT_INFO_SHIFT 1
+#define PT_INFO_MULT 2
+#define PT_INFO_ZERO 3
+#define PT_INFO_HAS_ZERO 4
+#define PT_INFO_SNAPSHOT 8
+#define ETM_INFO_SNAPSHOT 2
+
+#define AUXTRACE_ALIGN 8
+
+/* An AUX record, before it is known where its bytes lie. */
+struct ring_span {
+	int cpu;
+	u32 tid;
+	u64 offset;
+	struct tmk_span span;
+};
+
+void tmk_perf_aux_init(struct tmk_perf_aux *aux, struct tmk_perf_file *perf,
+		       struct tmk_unit *unit, GPtrArray *streams)
+{
+	*aux = (struct tmk_perf_aux){
+		.perf = perf,
+		.unit = unit,
+		.streams = streams,
+		.by_ring = g_hash_table_new(NULL, NULL),
+		.spans = tmk_array_new(struct ring_span),
+	};
+}
+
+void tmk_perf_aux_deinit(struct tmk_perf_aux *aux)
+{
+	g_hash_table_unref(aux->by_ring);
+	g_array_unref(aux->spans);
+}
+
+bool tmk_perf_aux_add_info(struct tmk_perf_aux *aux, struct tmk_cursor body)
+{
+	u32 kind = tmk_take_u64(&body);
+
+	aux->has_info = true;
+	aux->unit->source = kind == KIND_PT  ? TMK_SOURCE_PT :
+			    kind == KIND_ETM ? TMK_SOURCE_ETM :
+			    kind == KIND_SPE ? TMK_SOURCE_SPE :
+					       TMK_SOURCES;
+	g_array_set_size(aux->unit->info, 0);
+	while (body.left >= sizeof(u64)) {
+		u64 word = tmk_take_u64(&body);
+
+		g_array_append_val(aux->unit->info, word);
+	}
+	return !body.overrun;
+}
+
+static void *ring_key(int cpu, u32 tid)
+{
+	return GSIZE_TO_POINTER(cpu == TMK_NO_CPU ? BIT(32) | tid : (u64)cpu);
+}
+
+static struct tmk_stream *get_stream(struct tmk_perf_aux *aux, int cpu, u32 tid)
+{
+	void *key = ring_key(cpu, tid);
+	struct tmk_stream *stream = g_hash_table_lookup(aux->by_ring, key);
+	struct tmk_ids ids = { TMK_NO_ID, tid };
+
+	if (stream)
+		return stream;
+	stream = tmk_stream_create(aux->unit, cpu);
+	g_ptr_array_add(aux->streams, stream);
+	g_hash_table_insert(aux->by_ring, key, stream);
+	/* Children inherit an event, unless its ring is tied to no CPU. */
+	if (cpu == TMK_NO_CPU) {
+		stream->tid = tid;
+	} else if (tid && tid != TMK_NO_ID) {
+		aux->perf->sideband->traces_tasks = true;
+		g_array_append_val(aux->perf->sideband->traced, ids);
+	}
+	return stream;
+}
+
+bool tmk_perf_aux_add_data(struct tmk_perf_aux *aux,
+			   const struct tmk_file *file,
+			   const struct tmk_perf_record *record)
+{
+	struct tmk_extent *last, extent = {
+		.size = record->payload_size,
+		.file = file,
+		.file_offset = record->payload_offset,
+	};
+	struct tmk_cursor body = record->body;
+	struct tmk_stream *stream;
+	u32 tid;
+	s32 cpu;
+
+	tmk_take_u64(&body); /* size */
+	extent.aux_offset = tmk_take_u64(&body);
+	tmk_take(&body, sizeof(u64) + sizeof(u32)); /* reference, index */
+	tid = tmk_take_u32(&body);
+	cpu = (s32)tmk_take_u32(&body);
+	if (body.overrun || cpu < TMK_NO_CPU || cpu >= TMK_MAX_CPUS)
+		return false;
+
+	stream = get_stream(aux, cpu, tid);
+	last = tmk_array_last(stream->extents, struct tmk_extent);
+	/* Only the next offset shows how much of a payload was padding. */
+	if (last && extent.aux_offset > last->aux_offset &&
+	    last->aux_offset + last->size - extent.aux_offset <
+		    AUXTRACE_ALIGN) {
+		last->size = extent.aux_offset - last->aux_offset;
+		extent.continues = true;
+	}
+	tmk_stream_append(stream, &extent);
+	aux->perf->sideband->events++;
+	return true;
+}
+
+bool tmk_perf_aux_add_span(struct tmk_perf_aux *aux, struct tmk_cursor body,
+			   const struct tmk_perf_sample *trailer)
+{
+	struct ring_span ring = {
+		.cpu = trailer->cpu,
+		.tid = trailer->ids.tid,
+		.span.time = trailer->time,
+	};
+	struct tmk_notes *notes = aux->perf->notes;
+	u64 flags;
+
+	ring.offset = tmk_take_u64(&body);
+	ring.span.size = tmk_take_u64(&body);
+	flags = tmk_take_u64(&body);
+	ring.span.flags = flags;
+	if (body.overrun)
+		return false;
+
+	tmk_note_loss(notes, ring.cpu, "trace spans flagged TRUNCATED",
+		      !!(flags & PERF_AUX_FLAG_TRUNCATED));
+	tmk_note_loss(notes, ring.cpu, "trace spans flagged PARTIAL",
+		      !!(flags & PERF_AUX_FLAG_PARTIAL));
+	tmk_note_loss(notes, ring.cpu, "trace spans flagged COLLISION",
+		      !!(flags & PERF_AUX_FLAG_COLLISION));
+	if (flags & PERF_AUX_FLAG_OVERWRITE)
+		aux->unit->snapshots = true;
+	g_array_append_val(aux->spans, ring);
+	aux->perf->sideband->events++;
+	return true;
+}
+
+/* Ring offsets only grow, so the extents are sorted by them. */
+static bool place_span(struct tmk_stream *stream, const struct ring_span *ring)
+{
+	const struct tmk_span *last =
+		tmk_array_last(stream->spans, struct tmk_span);
+	size_t count = tmk_array_count_upto(
+		stream->extents, struct tmk_extent, aux_offset,
+		ring->offset + ring->span.size - !!ring->span.size);
+	struct tmk_span span = ring->span;
+	const struct tmk_extent *extent;
+	u64 inside;
+
+	if (!count)
+		return false;
+	extent = &g_array_index(stream->extents, struct tmk_extent, count - 1);
+	inside = ring->offset + span.size - extent->aux_offset;
+	if (tmk_minus(ring->offset, extent->aux_offset) >= extent->size &&
+	    span.size)
+		return false;
+	span.end = extent->position + MIN(inside, extent->size);
+	if (!last || last->end <= span.end)
+		g_array_append_val(stream->spans, span);
+	return true;
+}
+
+static void place_spans(struct tmk_perf_aux *aux)
+{
+	const struct ring_span *ring;
+
+	tmk_array_for_each(ring, aux->spans) {
+		struct tmk_stream *stream =
+			g_hash_table_lookup(aux->by_ring, ring_key(ring->cpu, ring->tid)) ?:
+				g_hash_table_lookup(aux->by_ring,
+						    ring_key(TMK_NO_CPU,
+							     ring->tid));
+
+		if ((!stream || !place_span(stream, ring)) && ring->span.size)
+			tmk_note_loss(aux->perf->notes, ring->cpu,
+				      "trace spans that are not in the file",
+				      1);
+	}
+}
+
+static bool is_trace_event(const struct tmk_unit *unit, u32 type)
+{
+	switch (unit->source) {
+	case TMK_SOURCE_ETM:
+		return type == tmk_unit_word(unit, 1) >> 32;
+	case TMK_SOURCE_SPE:
+		return type == tmk_unit_word(unit, unit->info->len > 2 ? 2 : 0);
+	default:
+		return type == tmk_unit_word(unit, 0);
+	}
+}
+
+static void describe_unit(struct tmk_perf_aux *aux)
+{
+	struct tmk_sideband *sideband = aux->perf->sideband;
+	struct tmk_unit *unit = aux->unit;
+
+	for (unsigned int i = 0; i < aux->perf->events->len; i++) {
+		const struct tmk_perf_event *event =
+			aux->perf->events->pdata[i];
+
+		if (is_trace_event(unit, event->attr.type)) {
+			unit->config = event->attr.config;
+			unit->user_only = event->attr.exclude_kernel;
+			break;
+		}
+	}
+	sideband->machine = unit->source == TMK_SOURCE_PT ? EM_X86_64 :
+							    EM_AARCH64;
+	if (unit->source == TMK_SOURCE_ETM)
+		unit->snapshots |= !!tmk_unit_word(unit, ETM_INFO_SNAPSHOT);
+	if (unit->source != TMK_SOURCE_PT)
+		return;
+	unit->snapshots |= !!tmk_unit_word(unit, PT_INFO_SNAPSHOT);
+	if (!sideband->clock.known && tmk_unit_word(unit, PT_INFO_HAS_ZERO))
+		tmk_clock_set_perf(&sideband->clock,
+				   tmk_unit_word(unit, PT_INFO_SHIFT),
+				   tmk_unit_word(unit, PT_INFO_MULT),
+				   tmk_unit_word(unit, PT_INFO_ZERO));
+}
+
+int tmk_perf_aux_finish(struct tmk_perf_aux *aux, struct tmk_error *err)
+{
+	if (aux->streams->len && !aux->has_info)
+		return tmk_fail(
+			err, EBADMSG,
+			"%s: holds trace, but no AUXTRACE_INFO record to say of what kind",
+			aux->perf->name);
+	if (aux->streams->len && aux->unit->source == TMK_SOURCES)
+		return tmk_fail(
+			err, ENOTSUP,
+			"%s: its trace is not Arm SPE, CoreSight or Intel PT",
+			aux->perf->name);
+	if (aux->has_info && aux->unit->source != TMK_SOURCES)
+		describe_unit(aux);
+	if (!aux->unit->snapshots)
+		place_spans(aux);
+	return 0;
+}

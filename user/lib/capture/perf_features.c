@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The parts of a perf.data header that decoding needs. */
+#include <elf.h>
+
+#include "capture/perf_file.h"
+
+#define FEATURE_BUILD_ID 2
+#define FEATURE_ARCH 6
+#define FEATURE_EVENT_DESC 12
+
+#define BUILD_ID_SIZE 20
+#define MISC_BUILD_ID_SIZE BIT(15)
+
+static const char *take_string(struct tmk_perf_file *perf, struct tmk_cursor *c)
+{
+	u32 size = tmk_take_u32(c);
+
+	return tmk_intern(tmk_take(c, size), perf->sideband->strings);
+}
+
+const char *tmk_perf_intern_build_id(struct tmk_perf_file *perf,
+				     struct tmk_cursor bytes)
+{
+	char hex[2 * BUILD_ID_SIZE + 1] = "";
+
+	for (size_t i = 0; i < MIN(bytes.left, BUILD_ID_SIZE); i++)
+		g_snprintf(hex + 2 * i, 3, "%02x", bytes.pos[i]);
+	if (!hex[strspn(hex, "0")])
+		return NULL;
+	return g_string_chunk_insert_const(perf->sideband->strings, hex);
+}
+
+void tmk_perf_add_build_id(struct tmk_perf_file *perf, u16 misc,
+			   struct tmk_cursor body)
+{
+	u16 mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct tmk_cursor bytes;
+	const char *id;
+	u8 size;
+
+	tmk_take_u32(&body); /* pid */
+	bytes = tmk_take(&body, BUILD_ID_SIZE);
+	size = tmk_take_u32(&body);
+	if (body.overrun || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	if (misc & MISC_BUILD_ID_SIZE)
+		bytes.left = MIN(bytes.left, size);
+	id = tmk_perf_intern_build_id(perf, bytes);
+	if (id)
+		g_hash_table_insert(perf->sideband->build_ids,
+				    (char *)tmk_intern(body,
+						       perf->sideband->strings),
+				    (char *)id);
+}
+
+static void add_build_ids(struct tmk_perf_file *perf, struct tmk_cursor c)
+{
+	while (c.left) {
+		u16 misc, size;
+
+		tmk_take_u32(&c);
+		misc = tmk_take_u16(&c);
+		size = tmk_take_u16(&c);
+		if (size < sizeof(struct perf_event_header))
+			return;
+		size -= sizeof(struct perf_event_header);
+		tmk_perf_add_build_id(perf, misc, tmk_take(&c, size));
+	}
+}
+
+static void add_arch(struct tmk_perf_file *perf, struct tmk_cursor c)
+{
+	const char *arch = take_string(perf, &c);
+
+	if (!strcmp(arch, "aarch64") || !strcmp(arch, "arm64"))
+		perf->sideband->machine = EM_AARCH64;
+	else if (!strcmp(arch, "x86_64"))
+		perf->sideband->machine = EM_X86_64;
+}
+
+static void add_event_names(struct tmk_perf_file *perf, struct tmk_cursor c)
+{
+	u32 count = tmk_take_u32(&c);
+	u32 attr_size = tmk_take_u32(&c);
+
+	for (u32 i = 0; i < MIN(count, perf->events->len); i++) {
+		struct tmk_perf_event *event = perf->events->pdata[i];
+		const char *name;
+		u32 ids;
+
+		tmk_take(&c, attr_size);
+		ids = tmk_take_u32(&c);
+		name = take_string(perf, &c);
+		tmk_take_array(&c, ids, sizeof(u64));
+		if (c.overrun)
+			return;
+		event->name = name;
+	}
+}
+
+static void (*const readers[])(struct tmk_perf_file *, struct tmk_cursor) = {
+	[FEATURE_BUILD_ID] = add_build_ids,
+	[FEATURE_ARCH] = add_arch,
+	[FEATURE_EVENT_DESC] = add_event_names,
+};
+
+bool tmk_perf_wants_feature(u64 feature)
+{
+	return feature < ARRAY_SIZE(readers) && readers[feature];
+}
+
+void tmk_perf_add_feature(struct tmk_perf_file *perf, u64 feature,
+			  struct tmk_cursor data)
+{
+	if (tmk_perf_wants_feature(feature))
+		readers[feature](perf, data);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The perf.data container: its header, events and features, and its records. */
+#ifndef TMK_CAPTURE_PERF_FILE_H
+#define TMK_CAPTURE_PERF_FILE_H
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/notes.h"
+#include "base/sideband.h"
+
+/* Records that the perf tool adds to the kernel's. */
+enum {
+	TMK_PERF_FIRST_TOOL_RECORD = 64,
+	TMK_PERF_ATTR = 64,
+	TMK_PERF_TRACING_DATA = 66,
+	TMK_PERF_BUILD_ID = 67,
+	TMK_PERF_FINISHED_ROUND = 68,
+	TMK_PERF_AUXTRACE_INFO = 70,
+	TMK_PERF_AUXTRACE = 71,
+	TMK_PERF_TIME_CONV = 79,
+	TMK_PERF_FEATURE = 80,
+	TMK_PERF_COMPRESSED = 81,
+	TMK_PERF_COMPRESSED2 = 83,
+	TMK_PERF_FIRST_SIMPLEPERF_RECORD = 32768,
+};
+
+#define TMK_PERF_MAGIC "PERFILE2"
+
+struct tmk_perf_event {
+	struct perf_event_attr attr;
+	const char *name; /* may be NULL */
+};
+
+/* A run of whole records. */
+struct tmk_perf_segment {
+	const struct tmk_file *file;
+	u64 begin;
+	u64 end;
+};
+
+struct tmk_perf_file {
+	const char *name;
+	struct tmk_sideband *sideband;
+	struct tmk_notes *notes;
+	GPtrArray *files;
+	GArray *segments;
+	GPtrArray *events;
+	GHashTable *events_by_id;
+	bool one_layout; /* all events lay out their records alike */
+	bool is_pipe;
+	bool cut_short; /* records are missing at the end */
+};
+
+/* @path is a file, a directory written by perf, or "-". */
+struct tmk_perf_file *tmk_perf_file_open(const char *path,
+					 struct tmk_sideband *sideband,
+					 struct tmk_notes *notes,
+					 struct tmk_error *err);
+void tmk_perf_file_close(struct tmk_perf_file *perf);
+
+/* In pipe mode these come as records, and otherwise in sections. */
+int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
+		       struct tmk_cursor ids, struct tmk_error *err);
+void tmk_perf_add_feature(struct tmk_perf_file *perf, u64 feature,
+			  struct tmk_cursor data);
+void tmk_perf_add_build_id(struct tmk_perf_file *perf, u16 misc,
+			   struct tmk_cursor body);
+
+bool tmk_perf_wants_feature(u64 feature);
+
+const struct tmk_perf_event *
+tmk_perf_event_by_id(const struct tmk_perf_file *perf, u64 id);
+
+/* In hex; NULL if it is empty or all zero. */
+const char *tmk_perf_intern_build_id(struct tmk_perf_file *perf,
+				     struct tmk_cursor bytes);
+
+#endif /* TMK_CAPTURE_PERF_FILE_H */

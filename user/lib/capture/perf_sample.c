@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/perf_sample.h"
+
+#define TRAILER_FIELDS                                         \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define FIELDS_BEFORE_ID \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+#define FIELDS_AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
+
+#define BRANCH_ENTRY_SIZE 24
+#define BRANCH_COUNTERS BIT(19)
+
+static size_t words(u64 fields)
+{
+	return __builtin_popcountll(fields) * sizeof(u64);
+}
+
+static u64 take_if(struct tmk_cursor *c, u64 present)
+{
+	return present ? tmk_take_u64(c) : 0;
+}
+
+/* perf makes sure that the id is at the same place for every event. */
+static const struct tmk_perf_event *find_event(const struct tmk_perf_file *perf,
+					       struct tmk_cursor body,
+					       bool is_sample)
+{
+	const struct tmk_perf_event *first;
+	size_t skip;
+	u64 type;
+
+	if (!perf->events->len)
+		return NULL;
+	first = perf->events->pdata[0];
+	type = first->attr.sample_type;
+	if (perf->events->len == 1 || (perf->one_layout && !is_sample) ||
+	    !(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+		return first;
+
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		skip = is_sample ? 0 : body.left - sizeof(u64);
+	else if (is_sample)
+		skip = words(type & FIELDS_BEFORE_ID);
+	else
+		skip = body.left - sizeof(u64) - words(type & FIELDS_AFTER_ID);
+	tmk_take(&body, skip);
+	/* Records that perf made up have no id, and the first event's layout. */
+	return tmk_perf_event_by_id(perf, tmk_take_u64(&body)) ?: first;
+}
+
+static void take_ids(struct tmk_cursor *c, u64 type,
+		     struct tmk_perf_sample *sample)
+{
+	sample->ids = (struct tmk_ids){ TMK_NO_ID, TMK_NO_ID };
+	if (type & PERF_SAMPLE_TID) {
+		sample->ids.pid = tmk_take_u32(c);
+		sample->ids.tid = tmk_take_u32(c);
+	}
+	sample->time = take_if(c, type & PERF_SAMPLE_TIME);
+}
+
+static void take_cpu(struct tmk_cursor *c, u64 type,
+		     struct tmk_perf_sample *sample)
+{
+	u32 cpu;
+
+	if (type & PERF_SAMPLE_ID)
+		sample->id = tmk_take_u64(c);
+	take_if(c, type & PERF_SAMPLE_STREAM_ID);
+	cpu = type & PERF_SAMPLE_CPU ? tmk_take_u64(c) : UINT32_MAX;
+	sample->cpu = cpu < TMK_MAX_CPUS ? (int)cpu : TMK_NO_CPU;
+}
+
+static struct tmk_cursor take_read(struct tmk_cursor *c, u64 format)
+{
+	size_t times = words(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
+				       PERF_FORMAT_TOTAL_TIME_RUNNING));
+	size_t each = sizeof(u64) +
+		      words(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	struct tmk_cursor start = *c;
+	u64 members = format & PERF_FORMAT_GROUP ? tmk_take_u64(c) : 1;
+
+	tmk_take(c, times);
+	tmk_take_array(c, members, each);
+	return tmk_take(&start, start.left - c->left);
+}
+
+static void skip_branches(struct tmk_cursor *c, u64 branch_type)
+{
+	u64 count = tmk_take_u64(c);
+
+	take_if(c, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	tmk_take_array(c, count, BRANCH_ENTRY_SIZE);
+	if (branch_type & BRANCH_COUNTERS)
+		tmk_take_array(c, count, sizeof(u64));
+}
+
+static void skip_registers(struct tmk_cursor *c, u64 mask)
+{
+	if (tmk_take_u64(c) != PERF_SAMPLE_REGS_ABI_NONE)
+		tmk_take(c, words(mask));
+}
+
+static void skip_to_aux(struct tmk_cursor *c,
+			const struct perf_event_attr *attr)
+{
+	u64 type = attr->sample_type;
+
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		tmk_take_array(c, tmk_take_u64(c), sizeof(u64));
+	if (type & PERF_SAMPLE_RAW)
+		tmk_take(c, tmk_take_u32(c));
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(c, attr->branch_sample_type);
+	if (type & PERF_SAMPLE_REGS_USER)
+		skip_registers(c, attr->sample_regs_user);
+	if (type & PERF_SAMPLE_STACK_USER)
+		take_if(c, tmk_take(c, tmk_take_u64(c)).left);
+	take_if(c, type & PERF_SAMPLE_WEIGHT_TYPE);
+	tmk_take(c, words(type &
+			  (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)));
+	if (type & PERF_SAMPLE_REGS_INTR)
+		skip_registers(c, attr->sample_regs_intr);
+	tmk_take(c, words(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+				  PERF_SAMPLE_DATA_PAGE_SIZE |
+				  PERF_SAMPLE_CODE_PAGE_SIZE)));
+}
+
+bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
+			   const struct tmk_perf_record *record,
+			   struct tmk_perf_sample *sample)
+{
+	struct tmk_cursor c = record->body;
+	const struct perf_event_attr *attr;
+	u64 type;
+
+	*sample = (struct tmk_perf_sample){
+		.event = find_event(perf, c, true),
+	};
+	if (!sample->event)
+		return false;
+	attr = &sample->event->attr;
+	type = attr->sample_type;
+
+	sample->id = take_if(&c, type & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = take_if(&c, type & PERF_SAMPLE_IP);
+	take_ids(&c, type, sample);
+	sample->address = take_if(&c, type & PERF_SAMPLE_ADDR);
+	take_cpu(&c, type, sample);
+	sample->period = take_if(&c, type & PERF_SAMPLE_PERIOD);
+	if (type & PERF_SAMPLE_READ)
+		sample->read = take_read(&c, attr->read_format);
+	if (type & PERF_SAMPLE_AUX) {
+		skip_to_aux(&c, attr);
+		sample->aux = tmk_take(&c, tmk_take_u64(&c));
+	}
+	return !c.overrun;
+}
+
+bool tmk_perf_parse_trailer(const struct tmk_perf_file *perf,
+			    struct tmk_perf_record *record,
+			    struct tmk_perf_sample *sample)
+{
+	struct tmk_cursor c = record->body;
+	u64 type = 0;
+
+	*sample = (struct tmk_perf_sample){
+		.event = find_event(perf, c, false),
+	};
+	if (sample->event && sample->event->attr.sample_id_all)
+		type = sample->event->attr.sample_type & TRAILER_FIELDS;
+	record->body = tmk_take(&c, c.left - words(type));
+	take_ids(&c, type, sample);
+	take_cpu(&c, type, sample);
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		sample->id = tmk_take_u64(&c);
+	return !c.overrun;
+}
+
+static enum tmk_mode sample_mode(u16 misc, u64 ip)
+{
+	switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+	case PERF_RECORD_MISC_KERNEL:
+		return TMK_MODE_KERNEL;
+	case PERF_RECORD_MISC_USER:
+		return TMK_MODE_USER;
+	case PERF_RECORD_MISC_CPUMODE_UNKNOWN:
+		return ip >> 63 ? TMK_MODE_KERNEL : TMK_MODE_USER;
+	default:
+		return TMK_MODE_GUEST;
+	}
+}
+
+void tmk_perf_sample_to_event(const struct tmk_perf_record *record,
+			      const struct tmk_perf_sample *sample,
+			      struct tmk_event *event)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	u64 type = attr->sample_type;
+
+	*event = (struct tmk_event){
+		.source = TMK_SOURCE_SAMPLE,
+		.cpu = sample->cpu,
+		.mode = sample_mode(record->misc, sample->ip),
+		.ip = sample->ip,
+		.time = sample->time,
+		.earliest = sample->time,
+		.latest = sample->time,
+		.address[TMK_ADDRESS_DATA] = sample->address,
+		.name = sample->event->name,
+		.period = sample->period,
+		.owner = { sample->ids.pid, sample->ids.tid },
+	};
+	if (!(type & PERF_SAMPLE_PERIOD) && !attr->freq)
+		event->period = attr->sample_period;
+
+	event->has |= type & PERF_SAMPLE_IP ? TMK_HAS_IP : 0;
+	event->has |= type & PERF_SAMPLE_TIME ? TMK_HAS_TIME | TMK_HAS_BOUNDS :
+						0;
+	event->has |= sample->address ? TMK_HAS_ADDRESS(TMK_ADDRESS_DATA) : 0;
+	event->has |= event->period ? TMK_HAS_PERIOD : 0;
+	event->has |= sample->ids.tid != TMK_NO_ID ? TMK_HAS_IDS : 0;
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/perf_scan.h"
+
+#include "capture/perf_aux.h"
+#include "capture/perf_sideband.h"
+#include "capture/perf_zstd.h"
+
+#define SAMPLE_SEGMENT_SIZE (256 << 10)
+/* A real record takes some bytes of the file even when it is compressed. */
+#define EVENT_ALLOWANCE (1 << 20)
+
+struct scan {
+	struct tmk_capture *capture;
+	struct tmk_perf_file *perf;
+	struct tmk_perf_aux aux;
+	struct tmk_perf_inflater inflater;
+	const struct tmk_file *file;
+	bool inside_compressed;
+	u64 max_events;
+	u64 first_time;
+};
+
+static bool read_time_conv(struct scan *scan, struct tmk_cursor body)
+{
+	struct tmk_clock *clock = &scan->perf->sideband->clock;
+	u64 shift = tmk_take_u64(&body);
+	u64 mult = tmk_take_u64(&body);
+	u64 zero = tmk_take_u64(&body);
+	u64 cycles, mask;
+	bool has_zero, is_short;
+
+	if (body.overrun)
+		return false;
+	cycles = tmk_take_u64(&body);
+	mask = tmk_take_u64(&body);
+	has_zero = tmk_take_uint(&body, 1);
+	is_short = tmk_take_uint(&body, 1);
+	if (has_zero || body.overrun)
+		tmk_clock_set_perf(clock, shift, mult, zero);
+	if (is_short)
+		tmk_clock_set_short(clock, cycles, mask);
+	return true;
+}
+
+static int read_attr(struct scan *scan, struct tmk_cursor body,
+		     struct tmk_error *err)
+{
+	struct perf_event_attr start;
+	struct tmk_cursor attr;
+
+	tmk_copy_padded(body, &start, sizeof(start));
+	attr = tmk_take(&body, start.size ?: PERF_ATTR_SIZE_VER0);
+	if (body.overrun)
+		return tmk_fail(err, EBADMSG,
+				"%s: the description of an event is damaged",
+				scan->perf->name);
+	return tmk_perf_add_event(scan->perf, attr, body, err);
+}
+
+static bool read_tool_record(struct scan *scan, struct tmk_perf_record *record)
+{
+	struct tmk_cursor body = record->body;
+	u64 feature;
+
+	switch (record->type) {
+	case TMK_PERF_BUILD_ID:
+		tmk_perf_add_build_id(scan->perf, record->misc, body);
+		return true;
+	case TMK_PERF_FEATURE:
+		feature = tmk_take_u64(&body);
+		tmk_perf_add_feature(scan->perf, feature, body);
+		return true;
+	case TMK_PERF_TIME_CONV:
+		return read_time_conv(scan, body);
+	case TMK_PERF_AUXTRACE_INFO:
+		return tmk_perf_aux_add_info(&scan->aux, body);
+	case TMK_PERF_AUXTRACE:
+		return tmk_perf_aux_add_data(&scan->aux, scan->file, record);
+	default:
+		return true;
+	}
+}
+
+static bool read_kernel_record(struct scan *scan,
+			       struct tmk_perf_record *record)
+{
+	struct tmk_perf_sample trailer;
+
+	if (!tmk_perf_parse_trailer(scan->perf, record, &trailer))
+		return false;
+	if (!scan->first_time)
+		scan->first_time = trailer.time;
+	if (record->type == PERF_RECORD_AUX &&
+	    !tmk_perf_aux_add_span(&scan->aux, record->body, &trailer))
+		return false;
+	return tmk_perf_add_sideband(scan->perf, record, &trailer);
+}
+
+static void locate_sample(struct scan *scan,
+			  const struct tmk_perf_record *record)
+{
+	GArray *segments = scan->capture->samples;
+	struct tmk_perf_segment *last =
+		tmk_array_last(segments, struct tmk_perf_segment);
+	struct tmk_perf_segment next = { scan->file, record->offset,
+					 record->payload_offset };
+
+	if (last && last->file == next.file &&
+	    next.end - last->begin <= SAMPLE_SEGMENT_SIZE)
+		last->end = next.end;
+	else
+		g_array_append_val(segments, next);
+}
+
+static int read_record(struct scan *scan, struct tmk_perf_record *record,
+		       struct tmk_error *err)
+{
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		locate_sample(scan, record);
+		return 0;
+	case TMK_PERF_ATTR:
+		return read_attr(scan, record->body, err);
+	case TMK_PERF_COMPRESSED:
+	case TMK_PERF_COMPRESSED2:
+		if (scan->inside_compressed)
+			return tmk_fail(err, EBADMSG,
+					"%s: a compressed record holds another",
+					scan->perf->name);
+		return tmk_perf_inflate(&scan->inflater, scan->perf, record,
+					err);
+	default:
+		break;
+	}
+
+	if (!(record->type < TMK_PERF_FIRST_TOOL_RECORD ?
+		      read_kernel_record(scan, record) :
+		      read_tool_record(scan, record)))
+		tmk_note_damage(scan->perf->notes,
+				"%s: the record of type %u at byte %" PRIu64
+				" is damaged",
+				scan->file->name, record->type, record->offset);
+	if (scan->perf->sideband->events > scan->max_events)
+		return tmk_fail(err, E2BIG,
+				"%s: over the limit of %" PRIu64
+				" records for a file of its size",
+				scan->perf->name, scan->max_events);
+	return 0;
+}
+
+static int read_records(struct scan *scan,
+			const struct tmk_perf_segment *segment,
+			struct tmk_error *err)
+{
+	struct tmk_perf_reader reader;
+	struct tmk_perf_record record;
+	int ret;
+
+	scan->file = segment->file;
+	tmk_perf_reader_init(&reader, segment);
+	while ((ret = tmk_perf_reader_next(&reader, &record, err)) > 0) {
+		ret = read_record(scan, &record, err);
+		if (ret)
+			break;
+	}
+	tmk_perf_reader_deinit(&reader);
+	if (ret != -EBADMSG)
+		return ret;
+	tmk_note_damage(scan->perf->notes, "%s", err->message);
+	scan->perf->cut_short = true;
+	return 0;
+}
+
+static int read_segment(struct scan *scan,
+			const struct tmk_perf_segment *segment,
+			struct tmk_error *err)
+{
+	const struct tmk_file *plain;
+	int ret;
+
+	scan->max_events += segment->end - segment->begin;
+	scan->inflater = (struct tmk_perf_inflater){};
+	scan->inside_compressed = false;
+	ret = read_records(scan, segment, err);
+	plain = scan->inflater.plain;
+	tmk_perf_inflater_deinit(&scan->inflater);
+	if (ret || !plain)
+		return ret;
+	scan->inside_compressed = true;
+	return read_records(
+		scan, &(struct tmk_perf_segment){ plain, 0, plain->size }, err);
+}
+
+static int finish(struct scan *scan, struct tmk_error *err)
+{
+	struct tmk_perf_file *perf = scan->perf;
+	struct tmk_sideband *sideband = perf->sideband;
+	const struct tmk_perf_event *first;
+	int ret;
+
+	if (!perf->events->len)
+		return tmk_fail(
+			err, ENODATA,
+			"%s: cut short or damaged: it describes no event",
+			perf->name);
+	ret = tmk_perf_aux_finish(&scan->aux, err);
+	if (ret)
+		return ret;
+
+	sideband->perf_cut_short = perf->cut_short;
+	first = perf->events->pdata[0];
+	scan->capture->other_clock = first->attr.use_clockid;
+	if (scan->capture->other_clock)
+		sideband->clock = (struct tmk_clock){};
+	if (!sideband->clock.reference)
+		tmk_clock_anchor(&sideband->clock, scan->first_time);
+	return 0;
+}
+
+int tmk_perf_scan(struct tmk_capture *capture, struct tmk_error *err)
+{
+	struct scan scan = {
+		.capture = capture,
+		.perf = capture->perf,
+		.max_events = EVENT_ALLOWANCE,
+	};
+	const struct tmk_perf_segment *segment;
+	int ret = 0;
+
+	tmk_perf_aux_init(&scan.aux, scan.perf,
+			  tmk_capture_add_unit(capture, TMK_SOURCES),
+			  capture->streams);
+	tmk_array_for_each(segment, scan.perf->segments) {
+		ret = read_segment(&scan, segment, err);
+		if (ret)
+			break;
+	}
+	ret = ret ?: finish(&scan, err);
+	tmk_perf_aux_deinit(&scan.aux);
+	return ret;
+}

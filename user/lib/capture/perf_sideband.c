@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/perf_sideband.h"
+
+#define MMAP2_IDENTITY_SIZE 24
+
+struct input {
+	struct tmk_perf_file *perf;
+	struct tmk_sideband *sideband;
+	const struct tmk_perf_sample *trailer;
+	struct tmk_cursor body;
+	u32 type;
+	u16 misc;
+};
+
+static struct tmk_ids take_ids(struct tmk_cursor *c)
+{
+	struct tmk_ids ids;
+
+	ids.pid = tmk_take_u32(c);
+	ids.tid = tmk_take_u32(c);
+	return ids;
+}
+
+static void see(struct input *in, struct tmk_ids ids)
+{
+	tmk_sideband_see(in->sideband, TMK_FROM_PERF, ids, in->trailer->time);
+}
+
+static void add_sched(struct input *in, int cpu, enum tmk_sched_kind kind,
+		      struct tmk_ids prev, struct tmk_ids next)
+{
+	struct tmk_sched_event event = {
+		.begin = in->trailer->time,
+		.end = in->trailer->time,
+		.prev = prev,
+		.next = next,
+		.kind = kind,
+	};
+
+	if (!in->body.overrun && event.begin)
+		tmk_sideband_add_sched(in->sideband, TMK_FROM_PERF, cpu,
+				       &event);
+}
+
+static void add_traced(struct input *in, struct tmk_ids ids)
+{
+	const struct tmk_ids *last =
+		tmk_array_last(in->sideband->traced, struct tmk_ids);
+
+	see(in, ids);
+	if (!last || last->pid != ids.pid)
+		g_array_append_val(in->sideband->traced, ids);
+}
+
+static void read_switch(struct input *in)
+{
+	struct tmk_ids self = in->trailer->ids;
+	struct tmk_ids other = { TMK_NO_ID, TMK_NO_ID };
+	bool per_task = in->type == PERF_RECORD_SWITCH;
+	int cpu = in->trailer->cpu;
+
+	in->sideband->has_switch_records = true;
+	if (per_task) {
+		add_traced(in, self);
+	} else {
+		other = take_ids(&in->body);
+		see(in, self);
+		see(in, other);
+	}
+	if (in->misc & PERF_RECORD_MISC_SWITCH_OUT)
+		add_sched(in, cpu,
+			  per_task ? TMK_SCHED_TASK_OUT : TMK_SCHED_OUT, self,
+			  other);
+	else
+		add_sched(in, cpu, per_task ? TMK_SCHED_TASK_IN : TMK_SCHED_IN,
+			  other, self);
+}
+
+static void read_trace_start(struct input *in)
+{
+	struct tmk_ids ids = take_ids(&in->body);
+
+	add_traced(in, ids);
+	add_sched(in, in->trailer->cpu, TMK_SCHED_TRACE_ON, ids, ids);
+}
+
+static void read_trace_stop(struct input *in)
+{
+	struct tmk_ids ids = in->trailer->ids;
+
+	add_sched(in, in->trailer->cpu, TMK_SCHED_TRACE_OFF, ids, ids);
+}
+
+static void read_lost(struct input *in)
+{
+	struct tmk_ids none = { TMK_NO_ID, TMK_NO_ID };
+	int cpu = in->trailer->cpu;
+
+	tmk_take_u64(&in->body); /* id */
+	tmk_note_loss(in->perf->notes, cpu, "records that perf lost",
+		      tmk_take_u64(&in->body));
+	in->sideband->perf_lost_records = true;
+	if (cpu != TMK_NO_CPU && in->trailer->time) {
+		add_sched(in, cpu, TMK_SCHED_LOST, none, none);
+		return;
+	}
+	in->sideband->perf_lost_anywhere = true;
+}
+
+static void read_lost_samples(struct input *in)
+{
+	tmk_note_loss(in->perf->notes, in->trailer->cpu,
+		      "samples that perf lost", tmk_take_u64(&in->body));
+}
+
+static void read_comm(struct input *in)
+{
+	struct tmk_task_event event = {
+		.time = in->trailer->time,
+		.kind = in->misc & PERF_RECORD_MISC_COMM_EXEC ? TMK_TASK_EXEC :
+								TMK_TASK_RENAME,
+		.origin = TMK_FROM_PERF,
+		.ids = take_ids(&in->body),
+	};
+
+	event.comm = tmk_intern(in->body, in->sideband->strings);
+	tmk_sideband_add_task(in->sideband, &event);
+}
+
+static void read_fork_or_exit(struct input *in)
+{
+	struct tmk_task_event event = {
+		.kind = in->type == PERF_RECORD_FORK ? TMK_TASK_FORK :
+						       TMK_TASK_EXIT,
+		.origin = TMK_FROM_PERF,
+	};
+
+	event.ids.pid = tmk_take_u32(&in->body);
+	event.parent.pid = tmk_take_u32(&in->body);
+	event.ids.tid = tmk_take_u32(&in->body);
+	event.parent.tid = tmk_take_u32(&in->body);
+	event.time = tmk_take_u64(&in->body);
+	if (in->trailer->time)
+		event.time = in->trailer->time;
+	/* perf makes up a fork for each task that it finds in /proc. */
+	if (event.kind == TMK_TASK_FORK &&
+	    in->misc & PERF_RECORD_MISC_FORK_EXEC) {
+		event.kind = TMK_TASK_SEEN;
+		event.time = 0;
+	}
+	if (!in->body.overrun)
+		tmk_sideband_add_task(in->sideband, &event);
+}
+
+static const char *take_mmap2_build_id(struct input *in)
+{
+	struct tmk_cursor identity = tmk_take(&in->body, MMAP2_IDENTITY_SIZE);
+	u8 size = tmk_take_u32(&identity);
+
+	tmk_take_u64(&in->body); /* prot and flags */
+	if (!(in->misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+		return NULL;
+	return tmk_perf_intern_build_id(in->perf, tmk_take(&identity, size));
+}
+
+static void read_mmap(struct input *in)
+{
+	u16 mode = in->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct tmk_ids ids = take_ids(&in->body);
+	struct tmk_map_event event = {
+		.time = in->trailer->time,
+		.pid = mode == PERF_RECORD_MISC_KERNEL ? TMK_NO_ID : ids.pid,
+	};
+
+	event.start = tmk_take_u64(&in->body);
+	event.size = tmk_take_u64(&in->body);
+	event.offset = tmk_take_u64(&in->body);
+	if (in->type == PERF_RECORD_MMAP2)
+		event.build_id = take_mmap2_build_id(in);
+	if (in->body.overrun || in->misc & PERF_RECORD_MISC_MMAP_DATA ||
+	    mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	event.path = tmk_intern(in->body, in->sideband->strings);
+	tmk_sideband_add_map(in->sideband, &event);
+	if (event.pid != TMK_NO_ID)
+		see(in, ids);
+}
+
+static void (*const readers[])(struct input *) = {
+	[PERF_RECORD_MMAP] = read_mmap,
+	[PERF_RECORD_LOST] = read_lost,
+	[PERF_RECORD_COMM] = read_comm,
+	[PERF_RECORD_EXIT] = read_fork_or_exit,
+	[PERF_RECORD_FORK] = read_fork_or_exit,
+	[PERF_RECORD_MMAP2] = read_mmap,
+	[PERF_RECORD_AUX] = read_trace_stop,
+	[PERF_RECORD_ITRACE_START] = read_trace_start,
+	[PERF_RECORD_LOST_SAMPLES] = read_lost_samples,
+	[PERF_RECORD_SWITCH] = read_switch,
+	[PERF_RECORD_SWITCH_CPU_WIDE] = read_switch,
+};
+
+bool tmk_perf_add_sideband(struct tmk_perf_file *perf,
+			   const struct tmk_perf_record *record,
+			   const struct tmk_perf_sample *trailer)
+{
+	struct input in = {
+		.perf = perf,
+		.sideband = perf->sideband,
+		.trailer = trailer,
+		.body = record->body,
+		.type = record->type,
+		.misc = record->misc,
+	};
+
+	if (in.type < ARRAY_SIZE(readers) && readers[in.type])
+		readers[in.type](&in);
+	return !in.body.overrun;
+}

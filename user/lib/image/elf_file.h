@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An executable, library, vmlinux or kcore, through libelf. */
+#ifndef TMK_IMAGE_ELF_FILE_H
+#define TMK_IMAGE_ELF_FILE_H
+
+#include "base/error.h"
+#include "base/kernel.h"
+
+struct tmk_elf {
+	struct Elf *elf;
+	char *build_id; /* in hex, or NULL */
+	GArray *regions; /* struct tmk_region: what is loaded, sorted */
+};
+
+struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err);
+void tmk_elf_close(struct tmk_elf *elf);
+
+/* Unsorted. The names last as long as @elf. */
+void tmk_elf_add_symbols(const struct tmk_elf *elf, GArray *symbols);
+
+const struct tmk_region *tmk_elf_region_of(const struct tmk_elf *elf,
+					   u64 file_offset);
+
+/* perf pads a short build id with zeros. */
+bool tmk_build_ids_match(const char *recorded, const char *found);
+
+#endif /* TMK_IMAGE_ELF_FILE_H */

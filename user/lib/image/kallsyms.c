@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "image/kallsyms.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r';
+}
+
+/* Ends the word in place. At the end of the line it is empty. */
+static char *take_word(char **line)
+{
+	char *word = *line, *end;
+
+	while (is_blank(*word))
+		word++;
+	end = word + strcspn(word, " \t\r");
+	*line = *end ? end + 1 : end;
+	*end = '\0';
+	return word;
+}
+
+static bool parse_address(const char *word, u64 *address)
+{
+	size_t digits = 0;
+
+	for (*address = 0; g_ascii_isxdigit(word[digits]); digits++) {
+		char c = word[digits];
+
+		*address = *address << 4 | ((c & 0xf) + (c > '9' ? 9 : 0));
+	}
+	return digits <= 16 && !word[digits];
+}
+
+static bool ends_text(const char *name)
+{
+	return name[0] == '_' &&
+	       (!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
+}
+
+static bool parse_line(char *line, GArray *symbols)
+{
+	const struct tmk_symbol *last =
+		tmk_array_last(symbols, struct tmk_symbol);
+	const char *address = take_word(&line);
+	const char *type = take_word(&line);
+	struct tmk_symbol symbol = { .name = take_word(&line) };
+	const char *module = take_word(&line);
+
+	if (!*address)
+		return true;
+	if (!parse_address(address, &symbol.start) || !*symbol.name || type[1])
+		return false;
+	/* Arm's $x and $d only tell code from data. */
+	if (*symbol.name == '$' || *type == 'A' || *type == 'a')
+		return true;
+
+	if (*module)
+		symbol.module = last && !g_strcmp0(last->module, module) ?
+					last->module :
+					g_intern_string(module);
+	symbol.is_code = strchr("tTwW", *type) && !ends_text(symbol.name);
+	symbol.is_global = *type == 'T';
+	g_array_append_val(symbols, symbol);
+	return true;
+}
+
+static bool has_addresses(const GArray *symbols)
+{
+	const struct tmk_symbol *symbol;
+
+	tmk_array_for_each(symbol, symbols)
+		if (symbol->start)
+			return true;
+	return false;
+}
+
+int tmk_kallsyms_parse(char *text, size_t size, const char *name,
+		       GArray *symbols, struct tmk_error *err)
+{
+	char *end = text + size;
+
+	if (memchr(text, '\0', size))
+		return tmk_fail(
+			err, EBADMSG,
+			"%s: not a copy of kallsyms: it is binary or UTF-16, not plain text",
+			name);
+	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
+		text += strlen(BYTE_ORDER_MARK);
+
+	for (unsigned int number = 1; text < end; number++) {
+		char *line_end = strchrnul(text, '\n');
+
+		*line_end = '\0';
+		if (!parse_line(text, symbols))
+			return tmk_fail(
+				err, EBADMSG,
+				"%s: line %u is not \"ADDRESS TYPE NAME\", as in /proc/kallsyms",
+				name, number);
+		text = line_end + 1;
+	}
+	if (!symbols->len)
+		return tmk_fail(err, ENODATA, "%s: lists no symbols", name);
+	if (!has_addresses(symbols))
+		return tmk_fail(
+			err, EPERM,
+			"%s: every address is zero; copy /proc/kallsyms as root, with kernel.kptr_restrict below 2",
+			name);
+	return 0;
+}

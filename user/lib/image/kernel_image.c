@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "image/kernel_image.h"
+
+#include "base/file.h"
+#include "image/kallsyms.h"
+
+#define MAX_KERNEL_SIZE BIT(30)
+
+/* What the capture knows of the kernel that ran. */
+struct witness {
+	const char *symbol;
+	u64 address; /* of @symbol, or 0 */
+	u64 end; /* of perf's mapping, or 0 */
+	const char *build_id;
+};
+
+static void ask_perf(const struct tmk_sideband *sideband,
+		     struct witness *witness)
+{
+	const struct tmk_map_event *map;
+
+	witness->build_id =
+		g_hash_table_lookup(sideband->build_ids, TMK_KERNEL_DSO);
+	tmk_array_for_each(map, sideband->maps) {
+		if (map->pid != TMK_NO_ID ||
+		    !g_str_has_prefix(map->path, TMK_KERNEL_DSO))
+			continue;
+		witness->symbol = map->path + strlen(TMK_KERNEL_DSO);
+		witness->address = map->offset;
+		witness->build_id = map->build_id ?: witness->build_id;
+		if (map->size < MAX_KERNEL_SIZE)
+			witness->end = map->start + map->size;
+		return;
+	}
+}
+
+static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
+			 struct tmk_error *err)
+{
+	int ret = -EIO;
+
+	if (!file)
+		return ret;
+	g_array_set_size(image->kernel.symbols, 0);
+	g_free(image->kallsyms);
+	image->kallsyms = tmk_file_load(file, 0, file->size, err);
+	if (image->kallsyms)
+		ret = tmk_kallsyms_parse(image->kallsyms, file->size,
+					 file->name, image->kernel.symbols,
+					 err);
+	if (ret)
+		g_array_set_size(image->kernel.symbols, 0);
+	tmk_file_close(file);
+	return ret;
+}
+
+/* How far KASLR put the kernel that ran from the one that @symbols is of. */
+static u64 find_shift(const GArray *symbols, const struct witness *witness)
+{
+	const struct tmk_symbol *symbol;
+
+	if (!witness->address)
+		return 0;
+	symbol = tmk_symtab_named(symbols, witness->symbol);
+	return symbol ? witness->address - symbol->start : 0;
+}
+
+static void relocate(GArray *symbols, u64 shift)
+{
+	struct tmk_symbol *symbol;
+
+	if (!shift)
+		return;
+	tmk_array_for_each(symbol, symbols) {
+		/* Modules land anywhere, and per-CPU offsets do not move. */
+		if (symbol->module)
+			*symbol = (struct tmk_symbol){ .name = "" };
+		if (!(symbol->start >> 63))
+			continue;
+		symbol->start += shift;
+		symbol->end += symbol->end ? shift : 0;
+	}
+}
+
+/* kallsyms has no build id, but perf's mapping ends at one of its symbols. */
+static bool is_other_build(const GArray *symbols, const struct witness *witness)
+{
+	static const char *const ends[] = { "_etext", "_edata", "_end" };
+	size_t found = 0;
+
+	if (!witness->address || !witness->end)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		const struct tmk_symbol *end =
+			tmk_symtab_named(symbols, ends[i]);
+
+		if (end && end->start == witness->end)
+			return false;
+		found += !!end;
+	}
+	return found == ARRAY_SIZE(ends);
+}
+
+static int use_kallsyms(struct tmk_kernel_image *image, const char *path,
+			const struct witness *witness, struct tmk_error *err)
+{
+	GArray *symbols = image->kernel.symbols;
+	int ret = load_kallsyms(image, tmk_file_open_input(path, err), err);
+
+	if (ret)
+		return ret;
+	relocate(symbols, find_shift(symbols, witness));
+	if (is_other_build(symbols, witness))
+		return tmk_fail(
+			err, EINVAL,
+			"%s: of another kernel build: the kernel that ran had another size",
+			path);
+	return 0;
+}
+
+static void add_text(struct tmk_kernel_image *image, const struct tmk_elf *elf,
+		     u64 shift)
+{
+	const struct tmk_region *loaded;
+
+	tmk_array_for_each(loaded, elf->regions) {
+		struct tmk_region region = *loaded;
+
+		region.address += shift;
+		if (loaded->address >> 63)
+			g_array_append_val(image->kernel.text, region);
+	}
+}
+
+static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
+		       const struct witness *witness, struct tmk_error *err)
+{
+	g_autoptr(GArray) symbols = tmk_array_new(struct tmk_symbol);
+	u64 shift;
+
+	image->vmlinux = tmk_elf_open(path, err);
+	if (!image->vmlinux)
+		return -EIO;
+	if (witness->build_id &&
+	    !tmk_build_ids_match(witness->build_id, image->vmlinux->build_id))
+		return tmk_fail(
+			err, EINVAL,
+			"%s: of another kernel build: its build id is %s, and the capture's is %s",
+			path, image->vmlinux->build_id ?: "missing",
+			witness->build_id);
+
+	tmk_elf_add_symbols(image->vmlinux, symbols);
+	if (!symbols->len)
+		return tmk_fail(
+			err, ENODATA,
+			"%s: stripped of its symbols; use the vmlinux of the debug package",
+			path);
+	shift = find_shift(symbols, witness);
+	relocate(symbols, shift);
+	if (!image->kernel.symbols->len)
+		g_array_append_vals(image->kernel.symbols, symbols->data,
+				    symbols->len);
+	/* The running kernel patches itself, so a copy of that is better. */
+	if (!image->kernel.text->len)
+		add_text(image, image->vmlinux, shift);
+	return 0;
+}
+
+static void use_saved_kcore(struct tmk_kernel_image *image, const char *path,
+			    struct witness *witness, struct tmk_notes *notes)
+{
+	struct tmk_error err;
+
+	image->kcore = tmk_elf_open(path, &err);
+	if (!image->kcore) {
+		tmk_note_damage(notes, "%s", err.message);
+		return;
+	}
+	add_text(image, image->kcore, 0);
+	witness->build_id = witness->build_id ?: image->kcore->build_id;
+}
+
+static void use_saved_kallsyms(struct tmk_kernel_image *image, const char *path,
+			       struct witness *witness, struct tmk_notes *notes)
+{
+	GArray *symbols = image->kernel.symbols;
+	const struct tmk_symbol *start;
+	struct tmk_error err;
+
+	if (load_kallsyms(image, tmk_file_open(path, &err), &err)) {
+		tmk_note_damage(notes, "%s", err.message);
+		return;
+	}
+	relocate(symbols, find_shift(symbols, witness));
+	if (is_other_build(symbols, witness)) {
+		tmk_note_damage(notes, "%s: of another kernel build; not used",
+				path);
+		g_array_set_size(symbols, 0);
+	}
+	start = witness->address ? NULL : tmk_symtab_named(symbols, "_stext");
+	if (start) {
+		witness->symbol = "_stext";
+		witness->address = start->start;
+	}
+}
+
+/* `perf record` leaves a copy of kallsyms in its cache, under the build id. */
+static char *find_cached_kallsyms(const char *cache, const char *build_id)
+{
+	g_autofree char *path = NULL;
+
+	if (!cache || !build_id)
+		return NULL;
+	path = g_build_filename(cache, TMK_KERNEL_DSO, build_id, "kallsyms",
+				NULL);
+	return g_file_test(path, G_FILE_TEST_IS_REGULAR) ?
+		       g_steal_pointer(&path) :
+		       NULL;
+}
+
+int tmk_kernel_image_init(struct tmk_kernel_image *image,
+			  const struct tmk_kernel_paths *paths,
+			  const struct tmk_sideband *sideband,
+			  struct tmk_notes *notes, struct tmk_error *err)
+{
+	g_autofree char *cached = NULL;
+	struct witness witness = {};
+	const char *saved;
+	int ret = 0;
+
+	*image = (struct tmk_kernel_image){
+		.kernel.symbols = tmk_array_new(struct tmk_symbol),
+		.kernel.text = tmk_array_new(struct tmk_region),
+	};
+	ask_perf(sideband, &witness);
+	if (paths->saved_kcore)
+		use_saved_kcore(image, paths->saved_kcore, &witness, notes);
+	if (!paths->kallsyms && !paths->vmlinux)
+		cached = find_cached_kallsyms(paths->build_id_cache,
+					      witness.build_id);
+	saved = paths->saved_kallsyms ?: cached;
+	if (saved)
+		use_saved_kallsyms(image, saved, &witness, notes);
+
+	if (paths->kallsyms)
+		ret = use_kallsyms(image, paths->kallsyms, &witness, err);
+	if (!ret && paths->vmlinux)
+		ret = use_vmlinux(image, paths->vmlinux, &witness, err);
+	tmk_symtab_finish(image->kernel.symbols);
+	return ret;
+}
+
+void tmk_kernel_image_deinit(struct tmk_kernel_image *image)
+{
+	g_clear_pointer(&image->kernel.symbols, g_array_unref);
+	g_clear_pointer(&image->kernel.text, g_array_unref);
+	tmk_elf_close(image->vmlinux);
+	tmk_elf_close(image->kcore);
+	g_free(image->kallsyms);
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "image/spaces.h"
+
+/* One process from a fork or exec to the next. */
+struct space {
+	u64 born;
+	GArray *mappings;
+	const struct space *parent; /* whose mappings it began with */
+	struct space *earlier; /* under the same pid */
+};
+
+struct tmk_spaces {
+	GHashTable *latest; /* by pid */
+	GPtrArray *all;
+};
+
+static void destroy_space(struct space *space)
+{
+	g_array_unref(space->mappings);
+	g_free(space);
+}
+
+static struct space *latest(const struct tmk_spaces *spaces, u32 pid)
+{
+	return g_hash_table_lookup(spaces->latest, GUINT_TO_POINTER(pid));
+}
+
+static struct space *begin_space(struct tmk_spaces *spaces, u32 pid, u64 time,
+				 const struct space *parent)
+{
+	struct space *space = g_new(struct space, 1);
+
+	*space = (struct space){
+		.born = time,
+		.mappings = tmk_array_new(struct tmk_mapping),
+		.parent = parent,
+		.earlier = latest(spaces, pid),
+	};
+	g_ptr_array_add(spaces->all, space);
+	g_hash_table_insert(spaces->latest, GUINT_TO_POINTER(pid), space);
+	return space;
+}
+
+static void add_task_event(struct tmk_spaces *spaces,
+			   const struct tmk_task_event *event)
+{
+	struct tmk_ids ids = event->ids;
+
+	if (event->origin != TMK_FROM_PERF)
+		return;
+	if (event->kind == TMK_TASK_EXEC)
+		begin_space(spaces, ids.pid, event->time, NULL);
+	else if (event->kind == TMK_TASK_FORK && ids.pid == ids.tid)
+		begin_space(spaces, ids.pid, event->time,
+			    latest(spaces, event->parent.pid));
+}
+
+static void add_map_event(struct tmk_spaces *spaces,
+			  const struct tmk_map_event *event,
+			  struct tmk_dso *dso)
+{
+	struct space *space = latest(spaces, event->pid) ?:
+				      begin_space(spaces, event->pid, 0, NULL);
+	struct tmk_mapping mapping = {
+		.time = event->time,
+		.start = event->start,
+		.size = event->size,
+		.offset = event->offset,
+		.dso = dso,
+	};
+
+	g_array_append_val(space->mappings, mapping);
+}
+
+struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
+				     struct tmk_dsos *dsos)
+{
+	const struct tmk_task_event *tasks = (void *)sideband->tasks->data;
+	struct tmk_spaces *spaces = g_new(struct tmk_spaces, 1);
+	const struct tmk_map_event *map;
+	size_t next = 0;
+
+	spaces->latest = g_hash_table_new(NULL, NULL);
+	spaces->all = tmk_ptr_array_new(destroy_space);
+	tmk_array_for_each(map, sideband->maps) {
+		const char *build_id =
+			map->build_id ?:
+					g_hash_table_lookup(sideband->build_ids,
+							    map->path);
+
+		while (next < sideband->tasks->len &&
+		       tasks[next].time <= map->time)
+			add_task_event(spaces, &tasks[next++]);
+		add_map_event(spaces, map,
+			      tmk_dsos_get(dsos, map->path, build_id));
+	}
+	while (next < sideband->tasks->len)
+		add_task_event(spaces, &tasks[next++]);
+	return spaces;
+}
+
+void tmk_spaces_destroy(struct tmk_spaces *spaces)
+{
+	g_hash_table_unref(spaces->latest);
+	g_ptr_array_unref(spaces->all);
+	g_free(spaces);
+}
+
+static size_t count_mapped(const struct space *space, u64 time)
+{
+	return tmk_array_count_upto(space->mappings, struct tmk_mapping, time,
+				    time);
+}
+
+static const struct tmk_mapping *search(const struct space *space, u64 time,
+					u64 address)
+{
+	for (; space; time = space->born, space = space->parent) {
+		const struct tmk_mapping *all = (void *)space->mappings->data;
+
+		/* A later mapping replaces what it overlaps. */
+		for (size_t i = count_mapped(space, time); i--;)
+			if (address - all[i].start < all[i].size)
+				return &all[i];
+	}
+	return NULL;
+}
+
+const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
+					  u32 pid, u64 time, u64 address,
+					  struct tmk_period *valid)
+{
+	const struct space *space = latest(spaces, pid);
+	const struct tmk_mapping *all;
+	size_t count;
+
+	*valid = (struct tmk_period){ 0, TMK_TIME_MAX };
+	for (; space && space->born > time; space = space->earlier)
+		valid->until = space->born - 1;
+	if (!space)
+		return NULL;
+
+	all = (void *)space->mappings->data;
+	count = count_mapped(space, time);
+	valid->from = count ? all[count - 1].time : space->born;
+	if (count < space->mappings->len)
+		valid->until = MIN(valid->until, all[count].time - 1);
+	return search(space, time, address);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What each process had mapped where, at each moment. */
+#ifndef TMK_IMAGE_SPACES_H
+#define TMK_IMAGE_SPACES_H
+
+#include "base/sideband.h"
+#include "image/dso.h"
+
+struct tmk_mapping {
+	u64 time;
+	u64 start;
+	u64 size;
+	u64 offset;
+	struct tmk_dso *dso;
+};
+
+/* The times between which an answer stays true. */
+struct tmk_period {
+	u64 from;
+	u64 until;
+};
+
+struct tmk_spaces;
+
+struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
+				     struct tmk_dsos *dsos);
+void tmk_spaces_destroy(struct tmk_spaces *spaces);
+
+/* A @pid of TMK_NO_ID is the kernel. */
+const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
+					  u32 pid, u64 time, u64 address,
+					  struct tmk_period *valid);
+
+#endif /* TMK_IMAGE_SPACES_H */

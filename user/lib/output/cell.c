@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/cell.h"
+
+#include <json.h>
+
+#include "base/text.h"
+
+#define CACHE_BITS 12
+#define MAX_NUMBER_SIZE 32
+
+struct tmk_speller {
+	enum tmk_format format;
+	bool json;
+	GHashTable *spellings;
+	struct {
+		const char *text;
+		const GString *spelling;
+	} recent[1 << CACHE_BITS];
+};
+
+static void free_spelling(void *spelling)
+{
+	g_string_free(spelling, TRUE);
+}
+
+struct tmk_speller *tmk_speller_create(enum tmk_format format)
+{
+	struct tmk_speller *speller = g_new0(struct tmk_speller, 1);
+
+	speller->format = format;
+	speller->json = format == TMK_FORMAT_JSON || format == TMK_FORMAT_JSONL;
+	speller->spellings =
+		g_hash_table_new_full(NULL, NULL, NULL, free_spelling);
+	return speller;
+}
+
+void tmk_speller_destroy(struct tmk_speller *speller)
+{
+	g_hash_table_unref(speller->spellings);
+	g_free(speller);
+}
+
+static GString *escape_json(const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	struct json_object *string = json_object_new_string(valid);
+	GString *spelling = g_string_new(json_object_to_json_string_ext(
+		string, JSON_C_TO_STRING_NOSLASHESCAPE));
+
+	json_object_put(string);
+	return spelling;
+}
+
+static GString *escape_csv(const char *text)
+{
+	g_autofree char *safe = tmk_text_without_controls(text, "\n");
+	GString *spelling = g_string_new(safe);
+
+	/* A spreadsheet would run it as a formula. */
+	if (*safe && strchr("=+-@", *safe))
+		g_string_prepend_c(spelling, '\'');
+	if (strpbrk(safe, ",;\"\n")) {
+		g_string_replace(spelling, "\"", "\"\"", 0);
+		g_string_prepend_c(spelling, '"');
+		g_string_append_c(spelling, '"');
+	}
+	return spelling;
+}
+
+static GString *escape(const struct tmk_speller *speller, const char *text)
+{
+	g_autofree char *safe = NULL;
+
+	if (speller->json)
+		return escape_json(text);
+	if (speller->format == TMK_FORMAT_CSV)
+		return escape_csv(text);
+	safe = tmk_text_for_terminal(text);
+	return g_string_new(safe);
+}
+
+static const GString *spelling_of(struct tmk_speller *speller, const char *text)
+{
+	size_t slot = tmk_hash((uintptr_t)text, CACHE_BITS);
+	GString *spelling;
+
+	if (speller->recent[slot].text == text)
+		return speller->recent[slot].spelling;
+	spelling = g_hash_table_lookup(speller->spellings, text);
+	if (!spelling) {
+		spelling = escape(speller, text);
+		g_hash_table_insert(speller->spellings, (char *)text, spelling);
+	}
+	speller->recent[slot].text = text;
+	speller->recent[slot].spelling = spelling;
+	return spelling;
+}
+
+/* printf() would take most of a decode's time. These write backwards. */
+static char *put_decimal(char *end, u64 number)
+{
+	do {
+		*--end = (char)('0' + number % 10);
+		number /= 10;
+	} while (number);
+	return end;
+}
+
+static char *put_hex(char *end, u64 number, bool quoted)
+{
+	if (quoted)
+		*--end = '"';
+	do {
+		*--end = "0123456789abcdef"[number % 16];
+		number /= 16;
+	} while (number);
+	*--end = 'x';
+	*--end = '0';
+	if (quoted)
+		*--end = '"';
+	return end;
+}
+
+void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)
+{
+	char digits[MAX_NUMBER_SIZE], *end = digits + sizeof(digits), *start;
+	const GString *spelling;
+
+	switch (cell.kind) {
+	case TMK_CELL_EMPTY:
+		if (speller->format != TMK_FORMAT_CSV)
+			g_string_append(to, speller->json ? "null" : "-");
+		break;
+	case TMK_CELL_NUMBER:
+	case TMK_CELL_HEX:
+		start = cell.kind == TMK_CELL_HEX ?
+				put_hex(end, cell.number, speller->json) :
+				put_decimal(end, cell.number);
+		g_string_append_len(to, start, end - start);
+		break;
+	case TMK_CELL_RATIO:
+		g_string_append_printf(to, "%" PRIu64 ".%04" PRIu64,
+				       cell.number / 10000,
+				       cell.number % 10000);
+		break;
+	case TMK_CELL_TEXT:
+		spelling = spelling_of(speller, cell.text);
+		g_string_append_len(to, spelling->str, (gssize)spelling->len);
+		break;
+	}
+}
+
+void tmk_spell_row(struct tmk_speller *speller, const char *const *names,
+		   const struct tmk_cell *cells, size_t count, GString *to)
+{
+	char separator = speller->format == TMK_FORMAT_TEXT ? ' ' : ',';
+
+	if (speller->json)
+		g_string_append_c(to, '{');
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			g_string_append_c(to, separator);
+		if (speller->json) {
+			tmk_spell(speller, tmk_cell_text(names[i]), to);
+			g_string_append_c(to, ':');
+		}
+		tmk_spell(speller, cells[i], to);
+	}
+	if (speller->json)
+		g_string_append_c(to, '}');
+}

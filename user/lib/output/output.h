@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An output turns attributed events into bytes. */
+#ifndef TMK_OUTPUT_OUTPUT_H
+#define TMK_OUTPUT_OUTPUT_H
+
+#include "base/error.h"
+#include "base/event.h"
+
+enum tmk_format {
+	TMK_FORMAT_TEXT,
+	TMK_FORMAT_CSV,
+	TMK_FORMAT_JSON,
+	TMK_FORMAT_JSONL
+};
+
+struct tmk_output;
+
+/*
+ * Each thread works on a part of its own. What add() appends is written in
+ * the order of the events; what a part keeps is merged when it is finished.
+ * begin(), end() and deinit() are optional.
+ */
+struct tmk_output_ops {
+	void (*begin)(struct tmk_output *output, GString *bytes);
+	void *(*create_part)(struct tmk_output *output);
+	void (*add)(void *part, const struct tmk_event *events, size_t count,
+		    GString *bytes);
+	void (*finish_part)(struct tmk_output *output, void *part);
+	int (*end)(struct tmk_output *output, GString *bytes,
+		   struct tmk_error *err);
+	void (*deinit)(struct tmk_output *output);
+};
+
+struct tmk_output {
+	const struct tmk_output_ops *ops;
+	bool wants_locations;
+	bool wants_opinions;
+};
+
+static inline void tmk_output_destroy(struct tmk_output *output)
+{
+	if (output->ops->deinit)
+		output->ops->deinit(output);
+	g_free(output);
+}
+
+/* The lists are names with commas between, or NULL for the default. */
+struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
+				     struct tmk_error *err);
+struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
+				     struct tmk_error *err);
+struct tmk_output *tmk_compare_create(enum tmk_format format);
+
+#endif /* TMK_OUTPUT_OUTPUT_H */

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One row for each group of events, the largest first. */
+#include "output/table.h"
+#include "output/tally.h"
+
+struct report {
+	struct tmk_output output;
+	enum tmk_format format;
+	u32 by;
+	struct tmk_tally *tally;
+};
+
+static const char *const key_names[] = {
+	"thread", "process", "cpu", "symbol", "dso", "cgroup", NULL,
+};
+
+static void *report_create_part(struct tmk_output *output)
+{
+	return tmk_tally_create(((struct report *)output)->by);
+}
+
+static void report_add(void *part, const struct tmk_event *events, size_t count,
+		       GString *bytes)
+{
+	tmk_tally_add(part, events, count);
+}
+
+static void report_finish_part(struct tmk_output *output, void *part)
+{
+	tmk_tally_merge(((struct report *)output)->tally, part);
+	tmk_tally_destroy(part);
+}
+
+static int compare_keys(const struct tmk_group_key *a,
+			const struct tmk_group_key *b)
+{
+	int order = tmk_compare(a->pid, b->pid);
+
+	order = order ?: tmk_compare(a->tid, b->tid);
+	order = order ?: tmk_compare(a->lifetime, b->lifetime);
+	order = order ?: tmk_compare(a->cpu, b->cpu);
+	order = order ?: g_strcmp0(a->location.dso, b->location.dso);
+	order = order ?: g_strcmp0(a->location.symbol, b->location.symbol);
+	return order ?: g_strcmp0(a->cgroup, b->cgroup);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	static const enum tmk_sum weights[] = {
+		TMK_SUM_CYCLES,
+		TMK_SUM_INSTRUCTIONS,
+		TMK_SUM_SAMPLES,
+	};
+	const struct tmk_group *a = *(void *const *)left;
+	const struct tmk_group *b = *(void *const *)right;
+
+	for (size_t i = 0; i < ARRAY_SIZE(weights); i++)
+		if (a->sums[weights[i]] != b->sums[weights[i]])
+			return tmk_compare(b->sums[weights[i]],
+					   a->sums[weights[i]]);
+	return compare_keys(&a->key, &b->key);
+}
+
+static void add_task_columns(struct tmk_table *table, u32 by,
+			     const struct tmk_group *group)
+{
+	static const struct tmk_identity nameless;
+	const struct tmk_identity *identity = group->owner.identity ?:
+								      &nameless;
+
+	tmk_table_add(table, "pid", tmk_cell_id(group->key.pid));
+	if (by & TMK_KEY_THREAD)
+		tmk_table_add(table, "tid", tmk_cell_id(group->key.tid));
+	tmk_table_add(table, "comm", tmk_cell_text(identity->comm));
+}
+
+static void add_key_columns(struct tmk_table *table, u32 by,
+			    const struct tmk_group *group)
+{
+	const struct tmk_group_key *key = &group->key;
+
+	if (by & (TMK_KEY_THREAD | TMK_KEY_PROCESS))
+		add_task_columns(table, by, group);
+	if (by & TMK_KEY_CPU)
+		tmk_table_add(table, "cpu", tmk_cell_id(key->cpu));
+	if (by & TMK_KEY_CGROUP)
+		tmk_table_add(table, "cgroup", tmk_cell_text(key->cgroup));
+	if (by & (TMK_KEY_SYMBOL | TMK_KEY_DSO))
+		tmk_table_add(table, "dso", tmk_cell_text(key->location.dso));
+	if (by & TMK_KEY_SYMBOL)
+		tmk_table_add(table, "symbol",
+			      tmk_cell_text(key->location.symbol));
+}
+
+static void add_sum_columns(struct tmk_table *table,
+			    const struct tmk_group *group,
+			    const struct tmk_group *total)
+{
+	const u64 *sums = group->sums;
+
+	tmk_table_add(table, "samples", tmk_cell_number(sums[TMK_SUM_SAMPLES]));
+	tmk_table_add(table, "percent",
+		      tmk_cell_ratio(100, sums[TMK_SUM_SAMPLES],
+				     total->sums[TMK_SUM_SAMPLES]));
+	tmk_table_add(table, "ambiguous",
+		      tmk_cell_number(sums[TMK_SUM_AMBIGUOUS]));
+	tmk_table_add(table, "instructions",
+		      tmk_cell_if(total->has & TMK_HAS_INSTRUCTIONS,
+				  TMK_CELL_NUMBER, sums[TMK_SUM_INSTRUCTIONS]));
+	tmk_table_add(table, "cycles",
+		      tmk_cell_if(total->has & TMK_HAS_CYCLES, TMK_CELL_NUMBER,
+				  sums[TMK_SUM_CYCLES]));
+}
+
+static void add_row(struct tmk_table *table, const struct report *report,
+		    const struct tmk_group *group,
+		    const struct tmk_group *total)
+{
+	/* On a terminal, long names are best at the end of the line. */
+	if (report->format == TMK_FORMAT_TEXT)
+		add_sum_columns(table, group, total);
+	add_key_columns(table, report->by, group);
+	if (report->format != TMK_FORMAT_TEXT)
+		add_sum_columns(table, group, total);
+	tmk_table_end_row(table);
+}
+
+static int report_end(struct tmk_output *output, GString *bytes,
+		      struct tmk_error *err)
+{
+	const struct report *report = (struct report *)output;
+	GPtrArray *groups = tmk_tally_groups(report->tally);
+	struct tmk_group total = {};
+	struct tmk_table table;
+
+	g_ptr_array_sort(groups, compare_groups);
+	for (unsigned int i = 0; i < groups->len; i++)
+		tmk_group_add(&total, groups->pdata[i]);
+	tmk_table_init(&table);
+	add_row(&table, report, &total, &total);
+	for (unsigned int i = 0; i < groups->len; i++)
+		add_row(&table, report, groups->pdata[i], &total);
+	tmk_table_print(&table, report->format, bytes);
+	return 0;
+}
+
+static void report_deinit(struct tmk_output *output)
+{
+	tmk_tally_destroy(((struct report *)output)->tally);
+}
+
+static const struct tmk_output_ops report_ops = {
+	.create_part = report_create_part,
+	.add = report_add,
+	.finish_part = report_finish_part,
+	.end = report_end,
+	.deinit = report_deinit,
+};
+
+static u32 parse_keys(const char *list, struct tmk_error *err)
+{
+	g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", 0);
+	g_autofree char *known = g_strjoinv(", ", (char **)key_names);
+	u32 by = 0;
+
+	for (char **name = names; *name; name++) {
+		size_t i = 0;
+
+		while (key_names[i] && strcmp(key_names[i], *name) != 0)
+			i++;
+		if (!key_names[i]) {
+			tmk_fail(err, EINVAL,
+				 "cannot group by '%s'; the keys are %s", *name,
+				 known);
+			return 0;
+		}
+		by |= BIT(i);
+	}
+	return by;
+}
+
+struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
+				     struct tmk_error *err)
+{
+	u32 by = parse_keys(keys ?: "thread", err);
+	struct report *report;
+
+	if (!by)
+		return NULL;
+	report = g_new(struct report, 1);
+	*report = (struct report){
+		.output.ops = &report_ops,
+		.output.wants_locations = by & (TMK_KEY_SYMBOL | TMK_KEY_DSO),
+		.format = format,
+		.by = by,
+		.tally = tmk_tally_create(by),
+	};
+	return &report->output;
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/table.h"
+
+struct column {
+	size_t width; /* 0 if it is left out */
+	bool is_text;
+};
+
+void tmk_table_init(struct tmk_table *table)
+{
+	*table = (struct tmk_table){
+		.names = g_ptr_array_new(),
+		.cells = tmk_array_new(struct tmk_cell),
+	};
+}
+
+void tmk_table_add(struct tmk_table *table, const char *name,
+		   struct tmk_cell cell)
+{
+	if (!table->rows) {
+		g_ptr_array_add(table->names, (char *)name);
+		cell = tmk_cell_text(name);
+	}
+	g_array_append_val(table->cells, cell);
+}
+
+void tmk_table_end_row(struct tmk_table *table)
+{
+	table->rows++;
+}
+
+static const struct tmk_cell *row_of(const struct tmk_table *table, size_t row)
+{
+	return &g_array_index(table->cells, struct tmk_cell,
+			      row * table->names->len);
+}
+
+static size_t width_of(struct tmk_speller *speller, struct tmk_cell cell)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	tmk_spell(speller, cell, text);
+	return g_utf8_strlen(text->str, -1);
+}
+
+static struct column measure(const struct tmk_table *table,
+			     struct tmk_speller *speller, size_t index)
+{
+	struct column column = {};
+
+	for (size_t row = 1; row < table->rows; row++) {
+		struct tmk_cell cell = row_of(table, row)[index];
+
+		if (cell.kind != TMK_CELL_EMPTY)
+			column.width =
+				MAX(column.width, width_of(speller, cell));
+		column.is_text |= cell.kind == TMK_CELL_TEXT;
+	}
+	if (column.width || table->rows == 1)
+		column.width =
+			MAX(column.width, strlen(table->names->pdata[index]));
+	return column;
+}
+
+static void print_aligned(const struct tmk_table *table,
+			  struct tmk_speller *speller, GString *to)
+{
+	size_t count = table->names->len;
+	g_autofree struct column *columns = g_new(struct column, count);
+
+	for (size_t i = 0; i < count; i++)
+		columns[i] = measure(table, speller, i);
+	for (size_t row = 0; row < table->rows; row++) {
+		int spaces = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			struct tmk_cell cell = row_of(table, row)[i];
+			int slack = (int)(columns[i].width -
+					  width_of(speller, cell));
+
+			if (!columns[i].width)
+				continue;
+			spaces += columns[i].is_text ? 0 : slack;
+			g_string_append_printf(to, "%*s", spaces, "");
+			tmk_spell(speller, cell, to);
+			spaces = 2 + (columns[i].is_text ? slack : 0);
+		}
+		g_string_append_c(to, '\n');
+	}
+}
+
+void tmk_print_csv_header(const char *const *names, size_t count, GString *to)
+{
+	for (size_t i = 0; i < count; i++)
+		g_string_append_printf(to, "%s%c", names[i],
+				       i + 1 < count ? ',' : '\n');
+}
+
+static void print_rows(const struct tmk_table *table, enum tmk_format format,
+		       struct tmk_speller *speller, GString *to)
+{
+	const char *const *names = (const char *const *)table->names->pdata;
+	bool array = format == TMK_FORMAT_JSON;
+
+	if (format == TMK_FORMAT_CSV)
+		tmk_print_csv_header(names, table->names->len, to);
+	g_string_append(to, array ? "[\n" : "");
+	for (size_t row = 1; row < table->rows; row++) {
+		tmk_spell_row(speller, names, row_of(table, row),
+			      table->names->len, to);
+		g_string_append(to,
+				array && row + 1 < table->rows ? ",\n" : "\n");
+	}
+	g_string_append(to, array ? "]\n" : "");
+}
+
+void tmk_table_print(struct tmk_table *table, enum tmk_format format,
+		     GString *to)
+{
+	struct tmk_speller *speller = tmk_speller_create(format);
+
+	if (format == TMK_FORMAT_TEXT)
+		print_aligned(table, speller, to);
+	else
+		print_rows(table, format, speller, to);
+	tmk_speller_destroy(speller);
+	g_ptr_array_unref(table->names);
+	g_array_unref(table->cells);
+}

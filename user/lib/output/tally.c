@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/tally.h"
+
+struct tmk_tally {
+	u32 by;
+	GHashTable *by_key;
+	GPtrArray *groups;
+	struct tmk_group *recent;
+};
+
+static unsigned int hash_key(const void *data)
+{
+	const struct tmk_group_key *key = data;
+	u64 ids = (u64)key->pid << 32 | key->tid;
+
+	return tmk_hash(ids + ((u64)key->cpu << 20) + key->lifetime +
+				(uintptr_t)key->location.symbol +
+				(uintptr_t)key->location.dso +
+				(uintptr_t)key->cgroup,
+			32);
+}
+
+static gboolean equal_keys(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct tmk_group_key));
+}
+
+struct tmk_tally *tmk_tally_create(u32 by)
+{
+	struct tmk_tally *tally = g_new0(struct tmk_tally, 1);
+
+	tally->by = by;
+	tally->by_key = g_hash_table_new(hash_key, equal_keys);
+	tally->groups = tmk_ptr_array_new(g_free);
+	return tally;
+}
+
+void tmk_tally_destroy(struct tmk_tally *tally)
+{
+	g_hash_table_unref(tally->by_key);
+	g_ptr_array_unref(tally->groups);
+	g_free(tally);
+}
+
+static struct tmk_group_key key_of(u32 by, const struct tmk_event *event)
+{
+	const struct tmk_identity *identity = event->owner.identity;
+	struct tmk_group_key key = {};
+
+	if (by & (TMK_KEY_THREAD | TMK_KEY_PROCESS)) {
+		key.pid = event->owner.pid;
+		key.lifetime = identity ? identity->process_lifetime : 0;
+	}
+	if (by & TMK_KEY_THREAD) {
+		key.tid = event->owner.tid;
+		key.lifetime = identity ? identity->lifetime : 0;
+	}
+	if (by & TMK_KEY_CPU)
+		key.cpu = event->cpu;
+	if (by & TMK_KEY_SYMBOL)
+		key.location.symbol = event->location.symbol;
+	if (by & (TMK_KEY_SYMBOL | TMK_KEY_DSO))
+		key.location.dso = event->location.dso;
+	if (by & TMK_KEY_CGROUP && identity)
+		key.cgroup = identity->cgroup;
+	return key;
+}
+
+static struct tmk_group *find_group(struct tmk_tally *tally,
+				    const struct tmk_group_key *key)
+{
+	struct tmk_group *group = tally->recent;
+
+	if (group && equal_keys(group, key))
+		return group;
+	group = g_hash_table_lookup(tally->by_key, key);
+	if (!group) {
+		group = g_new0(struct tmk_group, 1);
+		group->key = *key;
+		g_hash_table_add(tally->by_key, group);
+		g_ptr_array_add(tally->groups, group);
+	}
+	tally->recent = group;
+	return group;
+}
+
+/* A total order, so that the name does not depend on the number of threads. */
+static void offer_name(struct tmk_group *group, struct tmk_owner owner)
+{
+	const struct tmk_identity *old = group->owner.identity;
+	const struct tmk_identity *new = owner.identity;
+
+	if (!new || new == old)
+		return;
+	if (!old ||
+	    (tmk_compare(owner.tid == owner.pid,
+			 group->owner.tid == group->owner.pid) ?:
+	     tmk_compare(new->since, old->since) ?:
+	     tmk_compare(old->lifetime, new->lifetime) ?:
+							 tmk_compare(new, old)) > 0)
+		group->owner = owner;
+}
+
+void tmk_tally_add(struct tmk_tally *tally, const struct tmk_event *events,
+		   size_t count)
+{
+	for (const struct tmk_event *e = events; e < events + count; e++) {
+		struct tmk_group_key key = key_of(tally->by, e);
+		struct tmk_group *group = find_group(tally, &key);
+
+		offer_name(group, e->owner);
+		group->has |= e->has;
+		group->sums[TMK_SUM_SAMPLES]++;
+		group->sums[TMK_SUM_AMBIGUOUS] += e->confidence ==
+						  TMK_AMBIGUOUS;
+		if (e->has & TMK_HAS_INSTRUCTIONS)
+			group->sums[TMK_SUM_INSTRUCTIONS] += e->instructions;
+		if (e->has & TMK_HAS_CYCLES)
+			group->sums[TMK_SUM_CYCLES] += e->cycles;
+	}
+}
+
+void tmk_group_add(struct tmk_group *group, const struct tmk_group *other)
+{
+	offer_name(group, other->owner);
+	group->has |= other->has;
+	for (int sum = 0; sum < TMK_SUMS; sum++)
+		group->sums[sum] += other->sums[sum];
+}
+
+void tmk_tally_merge(struct tmk_tally *tally, const struct tmk_tally *other)
+{
+	for (unsigned int i = 0; i < other->groups->len; i++) {
+		const struct tmk_group *from = other->groups->pdata[i];
+
+		tmk_group_add(find_group(tally, &from->key), from);
+	}
+}
+
+GPtrArray *tmk_tally_groups(const struct tmk_tally *tally)
+{
+	return tally->groups;
+}

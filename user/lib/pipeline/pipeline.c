@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "pipeline/raw.h"
+#include "pipeline/worker.h"
+
+/* Where a capture does not say: slower than the SPE servers' cores can go. */
+#define DEFAULT_MIN_CORE_KHZ 500000
+
+static int read_capture(struct tmk_job *job, struct tmk_error *err)
+{
+	const struct tmk_options *options = job->options;
+	struct tmk_sideband *sideband = &job->capture->sideband;
+	int ret = 0;
+
+	if (options->capture)
+		ret = tmk_capture_read(job->capture, options->capture,
+				       !(options->ignore & TMK_IGNORE_MARKERS),
+				       err);
+	ret = ret ?: tmk_raw_add(job->capture, options, err);
+	if (ret)
+		return ret;
+	tmk_capture_finish(job->capture);
+	if (options->ignore & TMK_IGNORE_SWITCH_RECORDS)
+		sideband->has_switch_records = false;
+	job->min_core_khz = sideband->min_core_khz ?: DEFAULT_MIN_CORE_KHZ;
+	if (options->min_core_mhz)
+		job->min_core_khz = options->min_core_mhz * 1000;
+	return 0;
+}
+
+static int gather_evidence(struct tmk_job *job, const char *build_id_cache,
+			   struct tmk_error *err)
+{
+	const struct tmk_options *options = job->options;
+	struct tmk_capture *capture = job->capture;
+	struct tmk_kernel *kernel = &job->images.kernel_image.kernel;
+	struct tmk_kernel_paths paths = {
+		.kallsyms = options->kallsyms,
+		.vmlinux = options->vmlinux,
+		.saved_kallsyms = capture->kallsyms,
+		.saved_kcore = capture->kcore,
+		.build_id_cache = build_id_cache,
+	};
+	int ret = tmk_images_init(&job->images, &paths, options->symfs,
+				  &capture->sideband, capture->notes, err);
+
+	if (ret)
+		return ret;
+	if (options->ignore & TMK_IGNORE_KERNEL_TEXT)
+		g_array_set_size(kernel->text, 0);
+	tmk_evidence_init(&job->evidence, &capture->sideband,
+			  options->ignore & TMK_IGNORE_ADDRESS_RULE ? NULL :
+								      kernel);
+	return 0;
+}
+
+static void run_workers(struct tmk_job *job)
+{
+	size_t wanted = job->options->jobs ?: (int)g_get_num_processors();
+	size_t count = CLAMP(job->plan->len, 1, wanted), started = 1;
+	g_autofree struct tmk_worker **workers =
+		g_new(struct tmk_worker *, count);
+	g_autofree pthread_t *threads = g_new(pthread_t, count);
+
+	for (size_t i = 0; i < count; i++)
+		workers[i] = tmk_worker_create(job);
+	/* Threads that cannot be had only cost time. */
+	while (started < count &&
+	       !pthread_create(&threads[started], NULL, tmk_worker_run,
+			       workers[started]))
+		started++;
+	tmk_worker_run(workers[0]);
+	for (size_t i = 1; i < started; i++)
+		pthread_join(threads[i], NULL);
+	for (size_t i = 0; i < count; i++)
+		tmk_worker_finish(workers[i]);
+}
+
+static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
+{
+	const struct tmk_output_ops *ops = job->output->ops;
+	g_autoptr(GString) bytes = g_string_new(NULL);
+	struct tmk_queue *queue = &job->queue;
+	int ret = 0;
+
+	tmk_queue_init(queue, job->plan->len, fd);
+	if (ops->begin)
+		ops->begin(job->output, bytes);
+	tmk_queue_write(queue, 0, bytes);
+	run_workers(job);
+	if (!queue->status && ops->end)
+		ret = ops->end(job->output, bytes, err);
+	if (!ret)
+		tmk_queue_write(queue, job->plan->len, bytes);
+	if (queue->status) {
+		ret = queue->status;
+		*err = queue->err;
+	}
+	tmk_queue_deinit(queue);
+	return ret;
+}
+
+static void explain_rule(const struct tmk_job *job, struct tmk_notes *notes)
+{
+	const struct tmk_hook_info *hook = &job->capture->sideband.hook;
+	enum tmk_rule_grain grain = job->evidence.rule.grain;
+
+	if (grain == TMK_RULE_OFF)
+		tmk_note(
+			notes,
+			"without kernel symbols the address rule is off, and kernel code near a switch is ambiguous (try --kallsyms or --vmlinux)");
+	else if (grain == TMK_RULE_FUNCTIONS)
+		tmk_note(
+			notes,
+			"without the kernel's text the address rule works on whole functions");
+	if (hook->present && !hook->is_ftrace)
+		tmk_note(
+			notes,
+			"the module could not use ftrace, so its brackets are wider");
+	else if (hook->present && !hook->ftrace_alone)
+		tmk_note(
+			notes,
+			"ftrace may have had other users, whose code cannot be placed around a switch");
+}
+
+static void explain(const struct tmk_job *job, struct tmk_notes *notes)
+{
+	const struct tmk_capture *capture = job->capture;
+	const struct tmk_sideband *sideband = &capture->sideband;
+
+	if (!job->plan->len && !capture->streams->len)
+		tmk_note(notes, "the capture holds no trace and no samples%s",
+			 capture->perf ? "" : "; add raw buffers with --aux");
+	if (capture->streams->len &&
+	    (sideband->hook.present || sideband->has_switch_records))
+		explain_rule(job, notes);
+	else if (capture->streams->len && job->summary.rows[TMK_UNKNOWN])
+		tmk_note(
+			notes,
+			"there are no markers or switch records to name owners");
+	if (job->contested)
+		tmk_note_damage(
+			notes,
+			"context packets contradict the markers in %" PRIu64
+			" rows, which are ambiguous",
+			job->contested);
+	if (job->slips)
+		tmk_note_damage(
+			notes,
+			"the trace's switches and times disagreed %" PRIu64
+			" times; owners were found afresh each time",
+			job->slips);
+}
+
+int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
+	       int fd, struct tmk_notes *notes, struct tmk_summary *summary,
+	       struct tmk_error *err)
+{
+	g_autofree char *cache =
+		g_build_filename(g_get_home_dir(), ".debug", NULL);
+	struct tmk_job job = {
+		.options = options,
+		.output = output,
+		.capture = tmk_capture_create(notes),
+		.plan = tmk_array_new(struct tmk_work),
+	};
+	int ret;
+
+	ret = tmk_filter_init(&job.filter, &options->filter, err);
+	ret = ret ?: read_capture(&job, err);
+	ret = ret ?: gather_evidence(&job, cache, err);
+	ret = ret ?: tmk_plan(job.capture, &job.filter, job.plan, err);
+	ret = ret ?: produce(&job, fd, err);
+	if (!ret)
+		explain(&job, notes);
+	*summary = job.summary;
+
+	g_array_unref(job.plan);
+	tmk_evidence_deinit(&job.evidence);
+	tmk_images_deinit(&job.images);
+	tmk_capture_destroy(job.capture);
+	tmk_filter_deinit(&job.filter);
+	return ret;
+}

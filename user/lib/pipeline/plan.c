@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "pipeline/plan.h"
+
+#include "source/source.h"
+
+#define SYNC_WINDOW 8192
+/* So that a sync pattern across two windows is found in the second. */
+#define SYNC_OVERLAP 64
+/* Trace with no sync point for this long is cut anyway. */
+#define MAX_CHUNK_SIZE (16 << 20)
+
+#define ENDS_RUN (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)
+
+struct planner {
+	const struct tmk_source_ops *source;
+	struct tmk_work work;
+	GArray *plan;
+	struct tmk_error *err;
+};
+
+/* Moves @cut forward to a sync point, or else to @limit. */
+static int find_cut(const struct planner *p, u64 *cut, u64 limit)
+{
+	u8 window[SYNC_WINDOW];
+
+	while (*cut + SYNC_OVERLAP < limit) {
+		size_t size = MIN(sizeof(window), limit - *cut), sync;
+		int ret = tmk_stream_read(p->work.stream, *cut, window, size,
+					  p->err);
+
+		if (ret)
+			return ret;
+		sync = p->source->find_sync(window, size);
+		if (sync < size) {
+			*cut += sync;
+			return 0;
+		}
+		*cut += size - SYNC_OVERLAP;
+	}
+	*cut = limit;
+	return 0;
+}
+
+/* A run is trace with nothing missing inside. */
+static int plan_run(struct planner *p, u64 begin, u64 end)
+{
+	while (begin < end) {
+		u64 cut = begin + p->source->chunk_size;
+		int ret = find_cut(p, &cut, MIN(end, begin + MAX_CHUNK_SIZE));
+
+		if (ret)
+			return ret;
+		p->work.position = begin;
+		p->work.size = cut - begin;
+		p->work.overlap = MIN(p->source->overlap, end - cut);
+		g_array_append_val(p->plan, p->work);
+		begin = cut;
+	}
+	return 0;
+}
+
+static int compare_positions(const void *a, const void *b)
+{
+	return tmk_compare(*(const u64 *)a, *(const u64 *)b);
+}
+
+static GArray *find_breaks(const struct planner *p)
+{
+	const struct tmk_stream *stream = p->work.stream;
+	bool always = p->source->spans_stand_alone;
+	GArray *breaks = tmk_array_new(u64);
+	const struct tmk_extent *extent;
+	const struct tmk_span *span;
+	u64 end = 0;
+
+	tmk_array_for_each(extent, stream->extents) {
+		if (always || !extent->continues)
+			g_array_append_val(breaks, extent->position);
+		end = extent->position + extent->size;
+	}
+	tmk_array_for_each(span, stream->spans)
+		if (always || span->flags & ENDS_RUN)
+			g_array_append_val(breaks, span->end);
+	g_array_append_val(breaks, end);
+	g_array_sort(breaks, compare_positions);
+	return breaks;
+}
+
+static int plan_stream(const struct tmk_stream *stream, struct tmk_notes *notes,
+		       GArray *plan, struct tmk_error *err)
+{
+	struct planner p = {
+		.source = tmk_source(stream->unit->source),
+		.work.stream = stream,
+		.plan = plan,
+		.err = err,
+	};
+	g_autoptr(GArray) breaks = NULL;
+	int ret = 0;
+
+	if (!p.source)
+		return tmk_fail(
+			err, ENOTSUP,
+			"this tidemark was built without %s, which this trace needs",
+			stream->unit->source == TMK_SOURCE_PT ? "libipt" :
+								"OpenCSD");
+	p.work.stamps_are_usable =
+		!p.source->stamps_are_usable ||
+		p.source->stamps_are_usable(stream->unit, notes);
+	breaks = find_breaks(&p);
+	for (size_t i = 1; !ret && i < breaks->len; i++)
+		ret = plan_run(&p, g_array_index(breaks, u64, i - 1),
+			       g_array_index(breaks, u64, i));
+	return ret;
+}
+
+static int compare_streams(const void *left, const void *right)
+{
+	const struct tmk_stream *a = *(void *const *)left;
+	const struct tmk_stream *b = *(void *const *)right;
+
+	return tmk_compare(a->cpu, b->cpu);
+}
+
+int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
+	     GArray *plan, struct tmk_error *err)
+{
+	const struct tmk_perf_segment *segment;
+	int ret = 0;
+
+	g_ptr_array_sort(capture->streams, compare_streams);
+	for (unsigned int i = 0; !ret && i < capture->streams->len; i++) {
+		const struct tmk_stream *stream = capture->streams->pdata[i];
+
+		if (tmk_filter_wants_cpu(filter, stream->cpu))
+			ret = plan_stream(stream, capture->notes, plan, err);
+	}
+	tmk_array_for_each(segment, capture->samples)
+		g_array_append_vals(
+			plan, &(struct tmk_work){ .samples = segment }, 1);
+	return ret;
+}

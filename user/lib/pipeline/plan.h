@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Cuts a capture into units of work. The cuts do not depend on -j. */
+#ifndef TMK_PIPELINE_PLAN_H
+#define TMK_PIPELINE_PLAN_H
+
+#include "capture/capture.h"
+#include "pipeline/filter.h"
+
+struct tmk_work {
+	/* Either a run of SAMPLE records, or a chunk of one stream. */
+	const struct tmk_perf_segment *samples;
+	const struct tmk_stream *stream;
+	u64 position;
+	u32 size;
+	u32 overlap;
+	bool stamps_are_usable;
+};
+
+/* Adds struct tmk_work to @plan, in the order of the output. */
+int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
+	     GArray *plan, struct tmk_error *err);
+
+#endif /* TMK_PIPELINE_PLAN_H */

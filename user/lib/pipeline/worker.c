@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "pipeline/worker.h"
+
+#include "attrib/attribute.h"
+#include "capture/perf_sample.h"
+#include "source/source.h"
+
+/* A thread that is ahead of its turn waits once it has this much to write. */
+#define MAX_PENDING_BYTES (4 << 20)
+
+struct tmk_worker {
+	struct tmk_batch batch;
+	struct tmk_job *job;
+	size_t item;
+	GByteArray *trace;
+	struct tmk_attributor attributor;
+	struct tmk_locator *locator;
+	void *part;
+	GString *bytes;
+	struct tmk_summary summary;
+	u64 contested;
+	struct tmk_error err;
+};
+
+static int flush(struct tmk_batch *batch)
+{
+	struct tmk_worker *worker = (struct tmk_worker *)batch;
+	struct tmk_event *events = batch->events;
+	struct tmk_job *job = worker->job;
+	size_t count = batch->count;
+
+	batch->count = 0;
+	if (job->options->ignore & TMK_IGNORE_CONTEXT)
+		for (size_t i = 0; i < count; i++)
+			events[i].has &= ~TMK_HAS_CONTEXT;
+	tmk_attribute(&worker->attributor, events, count);
+	count = tmk_filter_apply(&job->filter, events, count);
+	for (size_t i = 0; i < count; i++) {
+		worker->summary.rows[events[i].confidence]++;
+		worker->contested += !!(events[i].has & TMK_IS_CONTESTED);
+	}
+	if (job->output->wants_locations)
+		tmk_locate(worker->locator, events, count);
+	job->output->ops->add(worker->part, events, count, worker->bytes);
+	if (worker->bytes->len < MAX_PENDING_BYTES)
+		return 0;
+	return tmk_queue_write(&job->queue, worker->item, worker->bytes);
+}
+
+static int add_sample(struct tmk_worker *worker,
+		      const struct tmk_perf_segment *segment,
+		      const struct tmk_perf_record *record)
+{
+	const struct tmk_capture *capture = worker->job->capture;
+	struct tmk_batch *batch = &worker->batch;
+	struct tmk_event *event = &batch->events[batch->count];
+	struct tmk_perf_sample sample;
+
+	if (!tmk_perf_parse_sample(capture->perf, record, &sample)) {
+		tmk_note_damage(capture->notes,
+				"%s: the sample at byte %" PRIu64 " is damaged",
+				segment->file->name, record->offset);
+		return 0;
+	}
+	tmk_perf_sample_to_event(record, &sample, event);
+	if (capture->sideband.perf_times_unusable)
+		event->has &= ~TMK_HAS_BOUNDS;
+	if (!(event->has & TMK_HAS_BOUNDS))
+		event->latest = TMK_TIME_MAX;
+	return ++batch->count == TMK_BATCH_SIZE ? flush(batch) : 0;
+}
+
+static int decode_samples(struct tmk_worker *worker,
+			  const struct tmk_perf_segment *segment)
+{
+	struct tmk_perf_reader reader;
+	struct tmk_perf_record record;
+	int ret;
+
+	tmk_attributor_restart(&worker->attributor, TMK_NO_ID);
+	tmk_perf_reader_init(&reader, segment);
+	while ((ret = tmk_perf_reader_next(&reader, &record, &worker->err)) >
+	       0) {
+		ret = record.type == PERF_RECORD_SAMPLE ?
+			      add_sample(worker, segment, &record) :
+			      0;
+		if (ret)
+			break;
+	}
+	tmk_perf_reader_deinit(&reader);
+	return ret;
+}
+
+static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
+{
+	const struct tmk_job *job = worker->job;
+	const struct tmk_clock *clock = &job->capture->sideband.clock;
+	struct tmk_chunk chunk = {
+		.stream = work->stream,
+		.position = work->position,
+		.size = work->size,
+		.overlap = work->overlap,
+		.clock = clock->known && work->stamps_are_usable ? clock : NULL,
+		.min_core_khz = job->min_core_khz,
+		.notes = job->capture->notes,
+	};
+	int ret;
+
+	g_byte_array_set_size(worker->trace, work->size + work->overlap);
+	chunk.data = worker->trace->data;
+	ret = tmk_stream_read(work->stream, work->position, worker->trace->data,
+			      worker->trace->len, &worker->err);
+	if (ret)
+		return ret;
+	tmk_attributor_restart(&worker->attributor, work->stream->tid);
+	return tmk_source(work->stream->unit->source)
+		->decode(&chunk, &worker->batch);
+}
+
+void *tmk_worker_run(void *data)
+{
+	struct tmk_worker *worker = data;
+	struct tmk_queue *queue = &worker->job->queue;
+
+	while (tmk_queue_take(queue, &worker->item)) {
+		const struct tmk_work *work = &g_array_index(
+			worker->job->plan, struct tmk_work, worker->item);
+		int ret = work->samples ?
+				  decode_samples(worker, work->samples) :
+				  decode_chunk(worker, work);
+
+		ret = ret ?: flush(&worker->batch);
+		ret = ret   ?:
+			      tmk_queue_write(queue, worker->item,
+					      worker->bytes);
+		if (ret)
+			tmk_queue_fail(queue, ret, &worker->err);
+		tmk_queue_done(queue, worker->item);
+	}
+	return NULL;
+}
+
+struct tmk_worker *tmk_worker_create(struct tmk_job *job)
+{
+	struct tmk_worker *worker = g_new(struct tmk_worker, 1);
+
+	*worker = (struct tmk_worker){
+		.batch.events = g_new0(struct tmk_event, TMK_BATCH_LIMIT),
+		.batch.flush = flush,
+		.job = job,
+		.trace = g_byte_array_new(),
+		.locator = tmk_locator_create(&job->images),
+		.part = job->output->ops->create_part(job->output),
+		.bytes = g_string_new(NULL),
+	};
+	tmk_attributor_init(&worker->attributor, &job->evidence,
+			    job->output->wants_opinions);
+	return worker;
+}
+
+void tmk_worker_finish(struct tmk_worker *worker)
+{
+	struct tmk_job *job = worker->job;
+
+	for (int i = 0; i < TMK_CONFIDENCES; i++)
+		job->summary.rows[i] += worker->summary.rows[i];
+	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+		job->slips += worker->attributor.judges[origin].slips;
+	job->contested += worker->contested;
+	job->output->ops->finish_part(job->output, worker->part);
+
+	tmk_attributor_deinit(&worker->attributor);
+	tmk_locator_destroy(worker->locator);
+	g_byte_array_unref(worker->trace);
+	g_string_free(worker->bytes, TRUE);
+	g_free(worker->batch.events);
+	g_free(worker);
+}
