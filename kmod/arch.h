@@ -6,6 +6,7 @@
  * tmk_arch_counter_stable()  the same with errata workarounds, which are calls
  * tmk_arch_counter_errata()  whether some CPU needs the latter
  * tmk_arch_counter_hz()
+ * tmk_arch_has_nmis()        whether a switch can be interrupted at all
  * tmk_arch_nmi_count()       changes with each NMI while interrupts are off
  * tmk_arch_current_address() the per-CPU variable behind current, or 0
  */
@@ -63,6 +64,11 @@ static inline u64 tmk_arch_counter_hz(void)
 	return arch_timer_get_cntfrq();
 }
 
+static __always_inline bool tmk_arch_has_nmis(void)
+{
+	return IS_ENABLED(CONFIG_ARM64_PSEUDO_NMI);
+}
+
 /* Pseudo-NMIs are accounted like any other interrupt. */
 static __always_inline u32 tmk_arch_nmi_count(void)
 {
@@ -103,6 +109,11 @@ static inline bool tmk_arch_counter_errata(void)
 static inline u64 tmk_arch_counter_hz(void)
 {
 	return tsc_khz * 1000ULL;
+}
+
+static __always_inline bool tmk_arch_has_nmis(void)
+{
+	return true;
 }
 
 static __always_inline u32 tmk_arch_nmi_count(void)

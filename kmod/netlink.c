@@ -86,9 +86,9 @@ static void *tmk_dump_put(struct sk_buff *skb, struct netlink_callback *cb,
 			   &tmk_family, NLM_F_MULTI, cmd);
 }
 
-/* The ring's CPU may be counting; any recent value will do. */
 static int tmk_put_count(struct sk_buff *skb, int type, const u64 *count)
 {
+	/* The ring's CPU may be counting; any recent value will do. */
 	return nla_put_u64_64bit(skb, type, data_race(*count), TMK_A_CPU_PAD);
 }
 

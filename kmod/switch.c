@@ -86,7 +86,8 @@ static __always_inline void tmk_switch_arrive(u64 end, unsigned long caller)
 		return;
 	ring->departure.begin = 0;
 
-	if (unlikely(tmk_arch_nmi_count() != ring->departure.nmi_count))
+	if (tmk_arch_has_nmis() &&
+	    unlikely(tmk_arch_nmi_count() != ring->departure.nmi_count))
 		flags |= TMK_SWITCH_INTERRUPTED;
 	if (unlikely(caller != READ_ONCE(tmk_hook_caller))) {
 		/* Only while attaching, when no ring takes records yet. */
@@ -107,7 +108,8 @@ static notrace void tmk_switch_probe(void *data, bool preempt,
 	if (unlikely(ring->departure.begin))
 		tmk_ring_settle(ring, tmk_arch_counter());
 	tmk_switch_depart(ring, prev, prev_state);
-	ring->departure.nmi_count = tmk_arch_nmi_count();
+	if (tmk_arch_has_nmis())
+		ring->departure.nmi_count = tmk_arch_nmi_count();
 	ring->departure.begin = tmk_arch_counter();
 }
 
