@@ -18,7 +18,7 @@ struct tmk_device {
 	struct tmk_ring_control *rings[]; /* NULL until the CPU has one */
 };
 
-static int start(struct tmk_device *device, struct tmk_error *err)
+static int open_and_start(struct tmk_device *device, struct tmk_error *err)
 {
 	struct tmk_start request = {
 		.size = sizeof(request),
@@ -62,7 +62,7 @@ int tmk_device_create(u32 cpus, u64 ring_size, struct tmk_device **device,
 	new->cpus = cpus;
 	new->page_size = sysconf(_SC_PAGESIZE);
 	new->ring_size = ring_size;
-	ret = start(new, err);
+	ret = open_and_start(new, err);
 	if (ret)
 		tmk_device_destroy(new);
 	else

@@ -156,7 +156,7 @@ static int copy_segment(const struct extract *extract,
 
 static int write_contents(const struct extract *extract, struct tmk_error *err)
 {
-	g_autofree u8 *buffer = g_malloc(CHUNK_SIZE);
+	u8 *buffer = g_malloc(CHUNK_SIZE);
 	off_t offset = (off_t)notes_offset(extract);
 	const struct segment *segment;
 	int ret;
@@ -168,6 +168,7 @@ static int write_contents(const struct extract *extract, struct tmk_error *err)
 		ret = ret   ?:
 			      copy_segment(extract, segment, buffer, &offset,
 					   err);
+	g_free(buffer);
 	return ret;
 }
 
@@ -185,7 +186,7 @@ static int write_file(struct extract *extract, int dir, struct tmk_error *err)
 	return ret;
 }
 
-int tmk_kernel_text_save(int dir, const GArray *ranges, struct tmk_error *err)
+int tmk_kernel_text_save(const GArray *ranges, int dir, struct tmk_error *err)
 {
 	struct extract extract = {};
 	int ret;

@@ -6,6 +6,6 @@
 #include "live/kernel_symbols.h"
 
 /* @ranges is from tmk_kernel_symbols_save(). On failure there is no file. */
-int tmk_kernel_text_save(int dir, const GArray *ranges, struct tmk_error *err);
+int tmk_kernel_text_save(const GArray *ranges, int dir, struct tmk_error *err);
 
 #endif /* TMK_LIVE_KERNEL_TEXT_H */

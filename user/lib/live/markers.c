@@ -65,8 +65,9 @@ static int write_clock(struct tmk_live_markers *markers, struct tmk_error *err)
 
 static int write_tasks(struct tmk_live_markers *markers, struct tmk_error *err)
 {
+	g_autoptr(GArray) tasks =
+		g_array_new(false, false, sizeof(struct tmk_record_task));
 	const u32 size = sizeof(struct tmk_record_task);
-	g_autoptr(GArray) tasks = g_array_new(false, false, size);
 	int ret = tmk_module_get_tasks(tasks, err);
 
 	return ret   ?:

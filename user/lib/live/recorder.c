@@ -55,9 +55,9 @@ static int check_hook(const struct tmk_record_options *options,
 /* With the hooks on, since attaching them patches the code. */
 static void save_kernel(const struct recorder *recorder)
 {
-	const struct tmk_record_options *options = recorder->options;
 	g_autoptr(GArray) ranges =
 		g_array_new(false, false, sizeof(struct tmk_text_range));
+	const struct tmk_record_options *options = recorder->options;
 	struct tmk_error err;
 
 	if (tmk_kernel_symbols_save(recorder->dir, ranges, &err))
@@ -65,7 +65,7 @@ static void save_kernel(const struct recorder *recorder)
 			"%s: kernel samples will have no names, and those near a switch will be ambiguous",
 			err.message);
 	else if (options->kernel_text &&
-		 tmk_kernel_text_save(recorder->dir, ranges, &err))
+		 tmk_kernel_text_save(ranges, recorder->dir, &err))
 		options->warn(
 			"%s: without the kernel's code, more samples near a switch will be ambiguous",
 			err.message);
