@@ -1,0 +1,345 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2016,SC2317
+#
+# tidemark record and tidemark status, as a user runs them. For guests only: it
+# unloads the module and mounts over parts of /proc and /sys.
+
+PMUS=/sys/bus/event_source/devices
+TRACING=/sys/kernel/tracing
+
+# exits STATUS COMMAND...: keeps the output for says.
+exits()
+{
+	local want=$1 got=0
+
+	shift
+	"$@" >output 2>&1 || got=$?
+	cat output
+	echo "status $got, expected $want"
+	[ "$got" = "$want" ]
+}
+
+says()
+{
+	grep -q -e "$1" output
+}
+
+lacks()
+{
+	! grep -q -e "$1" "$2"
+}
+
+# is_whole [CAPTURE]: the markers close with an END block.
+is_whole()
+{
+	[ "$(tail -c 8 "${1:-tidemark.data}/markers" | od -An -tx8)" = \
+		" 0000000000000005" ]
+}
+
+# info FIELD: a 32-bit field of the INFO block that precedes the END block.
+info()
+{
+	tail -c 72 tidemark.data/markers | od -An -tu4 -j $((4 * $1)) -N 4 |
+		tr -d ' '
+}
+
+markers()
+{
+	tidemark record --markers-only --no-kernel-text "$@"
+}
+
+# Leaves out the work of perf that is slow under emulation.
+quick()
+{
+	tidemark record --no-kernel-text --perf-option --no-buildid \
+		--perf-option --no-bpf-event "$@"
+}
+
+as_nobody()
+{
+	start-stop-daemon -S -c 65534:65534 -x /usr/bin/tidemark -- "$@"
+}
+
+await()
+{
+	local tries=1200
+
+	until "$@"; do
+		[ $((tries -= 1)) -gt 0 ]
+		usleep 50000
+	done
+}
+
+is_idle()
+{
+	tidemark status | grep -q 'recording: *no'
+}
+
+test_default_capture()
+{
+	exits 3 tidemark record -- sh -c 'exit 3'
+	says 'no trace unit.*timer'
+	is_whole
+	[ "$(stat -c %a tidemark.data)" = 700 ]
+	[ "$(stat -c %a tidemark.data/* | uniq)" = 600 ]
+	grep -q 'tmk_switch_ftrace_hook' tidemark.data/kallsyms
+	[ "$(head -c 4 tidemark.data/kcore)" = "$(printf '\177ELF')" ]
+	[ "$(stat -c %s tidemark.data/kcore)" -gt 4000000 ]
+
+	perf evlist -v -i tidemark.data/perf.data >events
+	grep -q 'cpu-clock.*sample_type: [A-Z|]*TIME[A-Z|]*CPU' events
+	lacks context_switch events
+}
+
+test_switch_events_and_death_by_signal()
+{
+	exits 137 quick -a -e task-clock --switch-events sh -c 'kill -9 $$'
+	lacks timer output
+	perf evlist -v -i tidemark.data/perf.data >events
+	grep -q task-clock events
+	grep -q 'context_switch: 1' events
+}
+
+test_markers_only()
+{
+	exits 5 markers --perf /missing sh -c 'echo hello; exit 5'
+	says hello
+	is_whole
+	[ "$(echo tidemark.data/*)" = \
+		"tidemark.data/kallsyms tidemark.data/markers" ]
+	exits 143 markers sh -c 'kill $$'
+}
+
+test_ctrl_c()
+{
+	exits 0 type_ctrl_c tidemark.data/perf.data tidemark record -a \
+		--no-kernel-text --perf-option --no-buildid \
+		--perf-option --no-bpf-event
+	says 'Captured and wrote'
+	is_whole
+}
+
+test_ctrl_c_with_markers_only()
+{
+	exits 0 type_ctrl_c tidemark.data/kallsyms tidemark record --markers-only
+	is_whole
+	exits 130 type_ctrl_c began tidemark record --markers-only \
+		sh -c 'echo >began; exec sleep 100'
+	is_whole
+}
+
+test_sigterm_reaches_the_command()
+{
+	exits 143 markers sh -c 'kill $PPID; exec sleep 100'
+	is_whole
+}
+
+test_killed_recorder()
+{
+	exits 137 markers sh -c 'before=$(stat -c %s tidemark.data/markers)
+		while [ $(stat -c %s tidemark.data/markers) = $before ]; do
+			sleep 1
+		done
+		kill -9 $PPID'
+	await is_idle
+}
+
+test_killed_recorder_interrupts_perf()
+{
+	printf '%s\n' '#!/bin/sh' 'trap "touch stopped; exit" INT' \
+		'kill -9 $PPID' 'for i in $(seq 30); do sleep 1; done' >fake-perf
+	chmod +x fake-perf
+	exits 137 quick --perf ./fake-perf
+	await test -e stopped
+	await is_idle
+}
+
+# with_pmus NAME...: the arguments for perf on a machine with these PMUs.
+with_pmus()
+{
+	printf '#!/bin/sh\necho "$@"\n' >fake-perf
+	chmod +x fake-perf
+	exits 1 unshare -m sh -c "mount -t tmpfs none $PMUS &&
+		(cd $PMUS && mkdir $*) &&
+		tidemark record --no-kernel-text --perf ./fake-perf -C 1 \
+			--perf-option -v -- true -x"
+}
+
+test_default_events()
+{
+	with_pmus cs_etm arm_spe_0 arm_spe_1
+	says '-e arm_spe_0/ts_enable=1/ -e arm_spe_1/ts_enable=1/ -C 1 -v -- true -x$'
+	says '--no-switch-events'
+	with_pmus cpu intel_pt
+	says '-e intel_pt/tsc=1/ -C'
+	with_pmus cs_etm
+	says '-e cs_etm/timestamp=1/ -C'
+}
+
+test_perf_fails()
+{
+	exits 1 quick -e no-such-event true
+	says 'perf ended with status'
+	is_whole
+}
+
+test_missing_programs()
+{
+	exits 1 tidemark record --perf /missing true
+	says 'install perf'
+	exits 1 tidemark record no-such-command
+	says "cannot run 'no-such-command'"
+	[ ! -e tidemark.data ]
+}
+
+test_missing_permission()
+{
+	exits 1 as_nobody record true
+	says 'run as root'
+	exits 1 unshare -p -f tidemark record true
+	says 'outside any container'
+	exits 0 as_nobody status
+	says 'counter:'
+	lacks switches output
+}
+
+test_wrong_usage()
+{
+	exits 2 tidemark record --ring-size 12K true
+	says 'power of two'
+	exits 2 tidemark record --ring-size 2G true
+	exits 2 tidemark record --ring-size 4KB true
+	exits 2 tidemark record -a -p 1
+	exits 2 tidemark record --markers-only -e cycles
+	exits 2 tidemark status now
+}
+
+test_keeps_the_last_capture()
+{
+	markers true
+	markers true
+	cp tidemark.data/markers second
+	markers -o tidemark.data/ true
+	cmp second tidemark.data.old/markers
+
+	touch tidemark.data.old/notes
+	exits 1 markers true
+	says 'move that away'
+	cmp second tidemark.data.old/markers
+	is_whole
+}
+
+test_spares_other_directories()
+{
+	mkdir empty work
+	touch work/notes
+	ln -s empty link
+	exits 1 markers -o work true
+	says 'neither a capture'
+	exits 1 markers -o link/ true
+	exits 1 markers -o missing/capture true
+	says 'No such file'
+	markers -o empty true
+	is_whole empty
+	[ "$(stat -c %a empty)" = 700 ]
+}
+
+test_full_disk()
+{
+	mkdir small
+	exits 1 unshare -m sh -c 'mount -t tmpfs -o size=64k none small &&
+		tidemark record --markers-only -o small/capture sh -c "
+			cat /dev/zero >small/filler
+			for i in \$(seq 20); do /bin/true; done"'
+	says 'cannot write the markers: No space'
+}
+
+test_hidden_kernel()
+{
+	sed 's/^[0-9a-f]*/0000000000000000/;100q' /proc/kallsyms >zeros
+	exits 0 unshare -m sh -c 'mount --bind zeros /proc/kallsyms &&
+		tidemark record --markers-only true'
+	says 'hides its addresses.*ambiguous'
+	[ "$(ls tidemark.data)" = markers ]
+
+	exits 0 unshare -m sh -c 'mount --bind zeros /proc/kcore &&
+		tidemark record --markers-only true'
+	says '/proc/kcore.*ambiguous'
+	[ ! -e tidemark.data/kcore ]
+	is_whole
+}
+
+test_reports_losses()
+{
+	exits 0 markers --ring-size 4K sh -c 'kill -STOP $PPID
+		for i in $(seq 40); do /bin/true; done
+		kill -CONT $PPID'
+	says 'lost [0-9]* switches.*--ring-size'
+	is_whole
+}
+
+test_status_and_second_recorder()
+{
+	exits 1 markers sh -c 'tidemark status; tidemark record -o second true'
+	says 'recording: *yes'
+	says 'hook: *ftrace'
+	says '^ *1  *[1-9]'
+	says 'another recording'
+	[ ! -e second ]
+	is_idle
+	[ -z "$(cat "$TRACING/enabled_functions")" ]
+}
+
+test_notices_other_ftrace_users()
+{
+	unshare -m sh -c "umount $TRACING &&
+		tidemark record --markers-only --no-kernel-text true"
+	[ "$(info 2)" = 1 ]
+
+	echo 'finish_task_switch*' >"$TRACING/set_ftrace_filter"
+	markers sh -c "echo function >$TRACING/current_tracer"
+	echo nop >"$TRACING/current_tracer"
+	[ "$(info 2)" = 0 ]
+}
+
+test_missing_module_and_forced_hook()
+{
+	rmmod tidemark
+	exits 1 tidemark record true
+	says 'not loaded.*insmod'
+	exits 1 tidemark status
+	says 'not loaded.*insmod'
+
+	insmod /tidemark.ko hook=tracepoint
+	exits 0 markers true
+	echo auto >/sys/module/tidemark/parameters/hook
+	says 'using the tracepoint hook'
+	[ "$(info 1)" = 3 ]
+}
+
+tests=$(sed -n 's/^test_\(.*\)()$/\1/p' "$0")
+number=0 status=0
+echo "TAP version 13"
+echo "1..$(echo "$tests" | wc -l)"
+for name in $tests; do
+	number=$((number + 1))
+	work=$(mktemp -d)
+	chmod 755 "$work"
+	# As the condition of an if, the subshell would ignore set -e.
+	(
+		set -ex
+		cd "$work"
+		"test_$name"
+	) >"$work.log" 2>&1
+	result=$?
+	if [ $result = 0 ]; then
+		echo "ok $number $name"
+	else
+		sed 's/^/# /' "$work.log"
+		echo "not ok $number $name"
+		status=1
+	fi
+	rm -r "$work" "$work.log"
+done
+exit $status

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/capability.h>
+#include <netlink/genl/ctrl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "support.h"
+
+#define GROWTH 4096
+
+int start_ioctl(int fd, size_t ring_size)
+{
+	struct tmk_start start = {
+		.size = sizeof(start),
+		.ring_size = ring_size,
+	};
+
+	return ioctl(fd, TMK_IOC_START, &start) ? -errno : 0;
+}
+
+int recording_start(struct recording *recording, size_t ring_size)
+{
+	memset(recording, 0, sizeof(*recording));
+	recording->ring_size = ring_size;
+	recording->fd = open(DEVICE, O_RDWR | O_CLOEXEC);
+	if (recording->fd < 0)
+		return -errno;
+	return start_ioctl(recording->fd, ring_size) ?:
+						       recording_drain(recording);
+}
+
+static int keep(struct stream *stream, const struct tmk_record_header *header)
+{
+	if (header->size > sizeof(union record))
+		return -EBADMSG;
+	if (stream->count % GROWTH == 0) {
+		void *grown = reallocarray(stream->records,
+					   stream->count + GROWTH,
+					   sizeof(union record));
+
+		if (!grown)
+			return -ENOMEM;
+		stream->records = grown;
+	}
+	memcpy(&stream->records[stream->count++], header, header->size);
+	return 0;
+}
+
+/* Fails with EBADMSG where the ring breaks the contract. */
+static int drain_stream(struct stream *stream, size_t ring_size)
+{
+	struct tmk_ring_control *control = stream->control;
+	__u64 head = __atomic_load_n(&control->head, __ATOMIC_ACQUIRE);
+	__u64 tail = control->tail;
+	int ret = head - tail > ring_size ? -EBADMSG : 0;
+
+	while (tail != head && !ret) {
+		size_t offset = tail % ring_size;
+		const struct tmk_record_header *header =
+			(void *)((char *)control + PAGE + offset);
+
+		if (!header->size || header->size % 8 ||
+		    header->size > head - tail ||
+		    offset + header->size > ring_size)
+			return -EBADMSG;
+		if (header->type != TMK_RECORD_PAD)
+			ret = keep(stream, header);
+		else if (offset + header->size != ring_size)
+			ret = -EBADMSG;
+		tail += header->size;
+	}
+	__atomic_store_n(&control->tail, tail, __ATOMIC_RELEASE);
+	return ret;
+}
+
+int recording_drain(struct recording *recording)
+{
+	size_t size = PAGE + recording->ring_size;
+	int ret = 0;
+
+	for (int cpu = 0; cpu < CPU_SETSIZE && !ret; cpu++) {
+		struct stream *stream = &recording->cpus[cpu];
+
+		if (!stream->control) {
+			void *ring = mmap(NULL, size, PROT_READ | PROT_WRITE,
+					  MAP_SHARED, recording->fd,
+					  (off_t)(cpu * size));
+
+			if (ring == MAP_FAILED && errno == ENXIO)
+				continue;
+			/* EINVAL: beyond the last CPU. */
+			if (ring == MAP_FAILED)
+				return cpu && errno == EINVAL ? 0 : -errno;
+			stream->control = ring;
+		}
+		ret = drain_stream(stream, recording->ring_size);
+	}
+	return ret;
+}
+
+int recording_stop(struct recording *recording)
+{
+	if (ioctl(recording->fd, TMK_IOC_STOP, 0UL))
+		return -errno;
+	return recording_drain(recording);
+}
+
+void recording_close(struct recording *recording)
+{
+	if (!recording->ring_size)
+		return;
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		struct stream *stream = &recording->cpus[cpu];
+
+		if (stream->control)
+			munmap(stream->control, PAGE + recording->ring_size);
+		free(stream->records);
+	}
+	close(recording->fd);
+	memset(recording, 0, sizeof(*recording));
+}
+
+const struct tmk_record_task *find_task(const struct recording *recording,
+					enum tmk_record_type type, pid_t tid)
+{
+	const struct tmk_record_task *last = NULL;
+	const union record *record;
+
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		for_each_record(record, &recording->cpus[cpu])
+			if (record->header.type == type &&
+			    record->task.tid == (__u32)tid &&
+			    (!last || record->task.stamp > last->stamp))
+				last = &record->task;
+	return last;
+}
+
+int write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY), ret;
+
+	if (fd < 0)
+		return -errno;
+	ret = write(fd, text, strlen(text)) < 0 ? -errno : 0;
+	close(fd);
+	return ret;
+}
+
+int pin_to(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	return sched_setaffinity(0, sizeof(set), &set) ? -errno : 0;
+}
+
+static int wait_for(pid_t pid)
+{
+	int status;
+
+	if (pid < 0 || waitpid(pid, &status, 0) != pid || !WIFEXITED(status))
+		return -1;
+	return WEXITSTATUS(status);
+}
+
+int ping_pong(int rounds)
+{
+	int ping[2], pong[2];
+	char byte = 0;
+	pid_t child;
+
+	if (pipe(ping) || pipe(pong))
+		return -errno;
+	child = fork();
+	if (!child) {
+		close(ping[1]);
+		while (read(ping[0], &byte, 1) == 1)
+			if (write(pong[1], &byte, 1) != 1)
+				_exit(1);
+		_exit(0);
+	}
+	close(ping[0]);
+	close(pong[1]);
+	while (rounds && write(ping[1], &byte, 1) == 1 &&
+	       read(pong[0], &byte, 1) == 1)
+		rounds--;
+	close(ping[1]);
+	close(pong[0]);
+	return wait_for(child) || rounds ? -EIO : 0;
+}
+
+__u64 read_counter(void)
+{
+#ifdef __aarch64__
+	__u64 count;
+
+	asm volatile("isb; mrs %0, cntvct_el0; isb" : "=r"(count) : : "memory");
+	return count;
+#else
+	__builtin_ia32_lfence();
+	return __builtin_ia32_rdtsc();
+#endif
+}
+
+int in_child(int (*function)(void))
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(function());
+	return wait_for(child);
+}
+
+int without_capabilities(int (*function)(void))
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3,
+						   0 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+	pid_t child = fork();
+
+	if (!child)
+		_exit(syscall(SYS_capset, &header, none) ? -1 : function());
+	return wait_for(child);
+}
+
+int in_namespace(int clone_flag, int (*function)(void))
+{
+	pid_t child = fork();
+
+	/* A new pid namespace holds only the children of whoever made it. */
+	if (!child)
+		_exit(unshare(clone_flag) ? -1 : in_child(function));
+	return wait_for(child);
+}
+
+static int send_request(struct nl_sock *sock, int cmd, int flags, int attribute)
+{
+	int family = genl_ctrl_resolve(sock, TMK_GENL_NAME), ret;
+	struct nl_msg *msg;
+
+	if (family < 0)
+		return family;
+	msg = nlmsg_alloc();
+	genlmsg_put(msg, NL_AUTO_PORT, NL_AUTO_SEQ, family, 0, flags, cmd,
+		    TMK_GENL_VERSION);
+	if (attribute)
+		nla_put_u32(msg, attribute, 0);
+	ret = nl_send_auto(sock, msg);
+	nlmsg_free(msg);
+	return ret < 0 ? ret : 0;
+}
+
+int query(int cmd, int flags, int attribute, nl_recvmsg_msg_cb_t parse,
+	  void *data)
+{
+	struct nl_sock *sock = nl_socket_alloc();
+	int ret;
+
+	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, parse, data);
+	ret = genl_connect(sock);
+	ret = ret ?: send_request(sock, cmd, flags, attribute);
+	ret = ret ?: nl_recvmsgs_default(sock);
+	nl_socket_free(sock);
+	return ret;
+}
+
+struct sums {
+	__u64 *values;
+	int max;
+};
+
+static int add_up(struct nl_msg *msg, void *data)
+{
+	const struct sums *sums = data;
+
+	for (int type = 1; type <= sums->max; type++) {
+		struct nlattr *attr =
+			nlmsg_find_attr(nlmsg_hdr(msg), GENL_HDRLEN, type);
+
+		if (attr)
+			sums->values[type] += nla_len(attr) == sizeof(__u32) ?
+						      nla_get_u32(attr) :
+						      nla_get_u64(attr);
+	}
+	return NL_OK;
+}
+
+static int query_sums(int cmd, int flags, __u64 *values, int max)
+{
+	struct sums sums = { values, max };
+
+	memset(values, 0, (max + 1) * sizeof(*values));
+	return query(cmd, flags, 0, add_up, &sums);
+}
+
+int query_info(__u64 values[TMK_A_INFO_MAX + 1])
+{
+	return query_sums(TMK_CMD_GET_INFO, 0, values, TMK_A_INFO_MAX);
+}
+
+int query_counts(__u64 values[TMK_A_CPU_MAX + 1])
+{
+	return query_sums(TMK_CMD_GET_CPUS, NLM_F_DUMP, values, TMK_A_CPU_MAX);
+}
