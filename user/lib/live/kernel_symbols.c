@@ -4,7 +4,7 @@
 
 #include "capture/layout.h"
 #include "live/directory.h"
-#include "live/kernel_symbols.h"
+#include "live/kernel.h"
 
 #define KALLSYMS_PATH "/proc/kallsyms"
 

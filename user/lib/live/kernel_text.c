@@ -5,7 +5,7 @@
 
 #include "capture/layout.h"
 #include "live/directory.h"
-#include "live/kernel_text.h"
+#include "live/kernel.h"
 #include "live/system.h"
 
 #define KCORE_PATH "/proc/kcore"

@@ -4,7 +4,7 @@
 #include "capture/layout.h"
 #include "live/child.h"
 #include "live/directory.h"
-#include "live/kernel_text.h"
+#include "live/kernel.h"
 #include "live/markers.h"
 #include "live/netlink.h"
 #include "live/perf_record.h"
