@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Static checks. Each lint-* target also runs alone, and takes C_FILES=LIST.
+
+LINT := $(O)/lint
+LINTS := format tidy checkpatch shell warnings module
+LINT_GUESTS ?= arm64-6.12 x86_64-6.12
+
+C_FILES = $(sort $(shell find kmod selftests uapi user -name '*.[ch]'))
+SHELL_FILES = $(shell grep -rlIE '^(.!/bin/(ba)?sh|. shellcheck shell=)' \
+	.ci selftests)
+
+KERNEL_C := kmod/% selftests/lab/guest/offsets.c
+NEEDS_LIBIPT := user/lib/source/pt% selftests/cli/%pt.c
+TIDY_FILES = $(filter-out $(KERNEL_C) \
+	$(if $(filter -lipt,$(TMK_LIBS)),,$(NEEDS_LIBIPT)), \
+	$(filter %.c,$(C_FILES)))
+
+KSELFTEST_TREE = $(shell selftests/guest/fetch kselftest)
+
+.PHONY: lint $(LINTS:%=lint-%)
+lint:
+	@selftests/install-packages lint
+	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) -k -Otarget $(LINTS:%=lint-%)
+
+lint-format:
+	@echo "  FORMAT"
+	@clang-format --dry-run -Werror $(C_FILES)
+
+# Its count of warnings is that of the system's headers, which it hides.
+lint-tidy:
+	@echo "  TIDY"
+	@printf '%s\n' $(TIDY_FILES) | xargs -r -P$(shell nproc) -I{} \
+		clang-tidy --quiet {} -- $(TMK_CFLAGS) -fno-caret-diagnostics \
+		-Iselftests/cli -Iselftests/lab \
+		-isystem $(KSELFTEST_TREE)/tools/testing/selftests
+
+lint-checkpatch:
+	@echo "  CHECKPATCH"
+	@$(KSELFTEST_TREE)/scripts/checkpatch.pl --file $(C_FILES)
+
+lint-shell:
+	@echo "  SHELLCHECK"
+	@shellcheck --external-sources $(SHELL_FILES)
+
+lint-warnings:
+	@echo "  WERROR"
+	@$(MAKE) $(SUBMAKE_FLAGS) O=$(LINT)/user CFLAGS='$(CFLAGS) -Werror' \
+		all lab cli-tests >/dev/null
+
+lint-module: $(LINT_GUESTS:%=lint-module-%)
+
+# sparse succeeds whatever it finds, so any output is a failure.
+lint-module-%:
+	@echo "  SPARSE  $*"
+	@$(RM) -r $(LINT)/$*
+	@mkdir -p $(LINT)/$*
+	@cp -rs $(addprefix $(CURDIR)/,Kbuild kmod uapi) $(LINT)/$*
+	@selftests/guest/fetch kernel $(subst -, ,$*) >/dev/null
+	@selftests/guest/build $(subst -, ,$*) kbuild W=1 C=1 \
+		M=$(abspath $(LINT)/$*) modules >$(LINT)/$*/log 2>&1 || \
+		echo "the build failed" >>$(LINT)/$*/log
+	@! grep . $(LINT)/$*/log
