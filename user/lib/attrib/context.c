@@ -123,6 +123,7 @@ static void apply_with_timeline(const struct tmk_judge *judge,
 		settle(event, named, TMK_EXACT, TMK_NO_ID);
 	} else if (old->task && event->owner.tid == old->task->ids.tid) {
 		event->other_tid = named.tid;
+		event->has |= TMK_IS_CONTEXT_AHEAD;
 	} else {
 		settle(event, named, TMK_AMBIGUOUS,
 		       old->task ? old->task->ids.tid : TMK_NO_ID);

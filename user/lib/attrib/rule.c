@@ -38,6 +38,13 @@ static const struct known_function {
 	{ "check_and_switch_context", DEPARTING, TMK_ROLE_NONE },
 	{ "cpu_do_switch_mm", DEPARTING, TMK_ROLE_NONE },
 	{ "switch_mm_irqs_off", DEPARTING, TMK_ROLE_NONE },
+	{ "perf_cgroup_switch", DEPARTING, TMK_ROLE_NONE },
+	{ "fpsimd_save", DEPARTING, TMK_ROLE_NONE },
+	{ "fpsimd_save_state", DEPARTING, TMK_ROLE_NONE },
+	{ "fpsimd_save_user_state", DEPARTING, TMK_ROLE_NONE },
+	{ "tls_preserve_current_state", DEPARTING, TMK_ROLE_NONE },
+	{ "ptrauth_keys_install_user", DEPARTING | TMK_ZONE_CONTEXT_AHEAD,
+	  TMK_ROLE_NONE },
 
 	{ "fpsimd_thread_switch", TMK_ZONE_DEPARTURE, TMK_ROLE_NONE },
 	{ "tls_thread_switch", TMK_ZONE_DEPARTURE, TMK_ROLE_NONE },
@@ -268,7 +275,7 @@ u8 tmk_rule_zones(const struct tmk_rule *rule, u64 address)
 	const struct tmk_place *place;
 
 	if (rule->grain == TMK_RULE_OFF)
-		return TMK_ZONE_ANY | TMK_ZONE_CONTEXT_AHEAD;
+		return TMK_ZONES_BLIND;
 	if (!count)
 		return TMK_ZONES_UNKNOWN;
 	place = &g_array_index(rule->places, struct tmk_place, count - 1);

@@ -23,6 +23,8 @@
 #define TMK_ZONE_CONTEXT_AHEAD BIT(4)
 
 #define TMK_ZONES_UNKNOWN (TMK_ZONE_STRAY | TMK_ZONE_BODY | TMK_ZONE_DEPARTURE)
+/* When the address cannot be looked up, or proves nothing. */
+#define TMK_ZONES_BLIND (TMK_ZONE_ANY | TMK_ZONE_STRAY | TMK_ZONE_CONTEXT_AHEAD)
 
 /* A function that the rule knows something about. */
 struct tmk_place {

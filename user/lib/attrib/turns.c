@@ -19,7 +19,7 @@ u8 tmk_event_zones(const struct tmk_rule *rule, const struct tmk_event *event)
 	u8 zones;
 
 	if (event->has & TMK_IS_SPECULATIVE || !(event->has & TMK_HAS_IP))
-		zones = TMK_ZONE_ANY | TMK_ZONE_CONTEXT_AHEAD;
+		zones = TMK_ZONES_BLIND;
 	else if (event->mode != TMK_MODE_KERNEL)
 		zones = TMK_ZONE_BODY;
 	else
@@ -159,8 +159,8 @@ static bool is_countable(const struct tmk_track *track, struct tmk_turns turns)
 	return true;
 }
 
-static bool intersect(const struct tmk_track *track, struct tmk_turns *turns,
-		      u32 first, u32 last)
+bool tmk_turns_narrow(const struct tmk_track *track, struct tmk_turns *turns,
+		      u32 first, u32 last, enum tmk_reason reason)
 {
 	first = MAX(first, turns->first);
 	last = MIN(last, turns->last);
@@ -171,10 +171,16 @@ static bool intersect(const struct tmk_track *track, struct tmk_turns *turns,
 	while (first < last && tmk_track_skips(track, last))
 		last--;
 	if (first != turns->first || last != turns->last)
-		turns->reason = TMK_REASON_FLOW;
+		turns->reason = reason;
 	turns->first = first;
 	turns->last = last;
 	return true;
+}
+
+static bool intersect(const struct tmk_track *track, struct tmk_turns *turns,
+		      u32 first, u32 last)
+{
+	return tmk_turns_narrow(track, turns, first, last, TMK_REASON_FLOW);
 }
 
 bool tmk_turns_follow(const struct tmk_track *track, struct tmk_turns *turns,

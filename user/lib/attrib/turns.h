@@ -37,6 +37,10 @@ struct tmk_track {
 struct tmk_turns tmk_turns_find(struct tmk_track *track,
 				const struct tmk_event *event);
 
+/* Returns false, and changes nothing, if no slice would be left. */
+bool tmk_turns_narrow(const struct tmk_track *track, struct tmk_turns *turns,
+		      u32 first, u32 last, enum tmk_reason reason);
+
 /*
  * These narrow @turns by the event before or after it. They return false, and
  * leave it alone, if the link contradicts what time says.

@@ -78,13 +78,60 @@ static void walk_backward(const struct tmk_judge *judge,
 					  &verdicts[i + 1].turns);
 }
 
-/* Most of a function that straddles the switch comes before it. */
+/*
+ * Operations are selected in program order. So a sample that was stamped
+ * before another can have been selected is in the same slice or an earlier one.
+ */
+static void raise_by_earlier(const struct tmk_track *track,
+			     const struct tmk_event *events,
+			     struct tmk_verdict *verdicts, size_t count)
+{
+	u64 since = TMK_TIME_MAX;
+	u32 floor = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct tmk_turns *turns = &verdicts[i].turns;
+
+		if (events[i].earliest >= since)
+			tmk_turns_narrow(track, turns, floor, UINT32_MAX,
+					 TMK_REASON_ADDRESS);
+		if (turns->first > floor)
+			since = TMK_TIME_MAX;
+		floor = MAX(floor, turns->first);
+		if (turns->first == floor)
+			since = MIN(since,
+				    tmk_plus(events[i].latest, track->tick));
+	}
+}
+
+static void lower_by_later(const struct tmk_track *track,
+			   const struct tmk_event *events,
+			   struct tmk_verdict *verdicts, size_t count)
+{
+	u32 ceiling = UINT32_MAX;
+	u64 until = 0;
+
+	for (size_t i = count; i--;) {
+		struct tmk_turns *turns = &verdicts[i].turns;
+
+		if (tmk_plus(events[i].latest, track->tick) <= until)
+			tmk_turns_narrow(track, turns, 0, ceiling,
+					 TMK_REASON_ADDRESS);
+		if (turns->last < ceiling)
+			until = 0;
+		ceiling = MIN(ceiling, turns->last);
+		if (turns->last == ceiling)
+			until = MAX(until, events[i].earliest);
+	}
+}
+
+/* Near a switch, what __switch_to() runs or calls is mostly before it. */
 static bool leans_old(const struct tmk_judge *judge,
 		      const struct tmk_event *event)
 {
 	u8 zones = tmk_event_zones(judge->track.rule, event);
 
-	return !(zones & TMK_ZONE_BODY) && zones & TMK_ZONE_DEPARTURE;
+	return zones & TMK_ZONE_CONTEXT_AHEAD && zones != TMK_ZONES_BLIND;
 }
 
 /*
@@ -128,6 +175,11 @@ const struct tmk_verdict *tmk_judge_run(struct tmk_judge *judge,
 	verdicts = (struct tmk_verdict *)judge->verdicts->data;
 	if (walk_forward(judge, events, verdicts, count)) {
 		walk_backward(judge, verdicts, count);
+		if (events->source == TMK_SOURCE_SPE) {
+			raise_by_earlier(&judge->track, events, verdicts,
+					 count);
+			lower_by_later(&judge->track, events, verdicts, count);
+		}
 		weigh_by_order(judge, events, verdicts, count);
 	}
 	return verdicts;
