@@ -15,6 +15,11 @@ struct tmk_batch {
 	size_t count;
 	/* Passes the events on and empties the batch. A failure ends the decode. */
 	int (*flush)(struct tmk_batch *batch);
+	/* The code that @next, the event after those in the batch, will run. */
+	const struct tmk_code *(*find_code)(struct tmk_batch *batch,
+					    const struct tmk_event *next);
+	/* The source's own, kept from chunk to chunk: one for each thread. */
+	void *cache[TMK_SOURCES];
 };
 
 #endif /* TMK_BASE_BATCH_H */

@@ -81,6 +81,11 @@ enum tmk_method {
 #define TMK_IS_CONTEXT_AHEAD BIT(25) /* CONTEXTIDR names the next task */
 #define TMK_IS_TRACE_START BIT(26) /* the unit was switched on here */
 #define TMK_IS_CONTESTED BIT(27) /* its context and the markers disagree */
+#define TMK_IS_CONTEXT_CURRENT BIT(28) /* flow shows that it is not ahead */
+/* Not code that ran, but cycles that belong to none: these have no owner. */
+#define TMK_IS_UNTRACED BIT(29) /* the unit was not tracing */
+#define TMK_IS_UNPLACED BIT(30) /* trace was lost or damaged */
+#define TMK_IS_ONLY_CYCLES (TMK_IS_UNTRACED | TMK_IS_UNPLACED)
 
 enum tmk_address {
 	TMK_ADDRESS_TARGET = 1,
@@ -129,6 +134,23 @@ struct tmk_location {
 	const char *symbol;
 };
 
+/*
+ * A function, or a stretch with no symbol, as some task had it mapped. @bytes
+ * is the code at @start, or NULL if that is missing. It never changes or moves
+ * during a decode, and an instruction that begins before @end is whole in it
+ * unless @size says otherwise.
+ */
+struct tmk_code {
+	u64 start;
+	u64 end;
+	const u8 *bytes;
+	size_t size;
+	struct tmk_location location;
+	/* The times between which this holds. */
+	u64 from;
+	u64 until;
+};
+
 struct tmk_event {
 	u32 has;
 	s32 cpu;
@@ -155,8 +177,10 @@ struct tmk_event {
 
 	const char *name; /* of the perf event */
 	u64 period;
+	u64 last_ip;
 	u64 instructions;
 	u64 cycles;
+	u64 doubtful_cycles; /* those of @cycles that were shared over a switch */
 
 	struct tmk_owner owner;
 	u32 other_tid;

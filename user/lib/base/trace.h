@@ -6,10 +6,17 @@
 #include "base/event.h"
 #include "base/file.h"
 
+/* An AUX_OUTPUT_HW_ID record. */
+struct tmk_hardware_id {
+	int cpu;
+	u64 value;
+};
+
 struct tmk_unit {
 	enum tmk_source_id source;
 	/* The words of perf's AUXTRACE_INFO record. A raw buffer has none. */
 	GArray *info;
+	GArray *hardware_ids;
 	u64 config; /* of the perf event */
 	bool user_only;
 	bool snapshots;

@@ -10,6 +10,7 @@
 static void destroy_unit(struct tmk_unit *unit)
 {
 	g_array_unref(unit->info);
+	g_array_unref(unit->hardware_ids);
 	g_free(unit);
 }
 
@@ -105,6 +106,7 @@ struct tmk_unit *tmk_capture_add_unit(struct tmk_capture *capture,
 
 	unit->source = source;
 	unit->info = tmk_array_new(u64);
+	unit->hardware_ids = tmk_array_new(struct tmk_hardware_id);
 	g_ptr_array_add(capture->units, unit);
 	return unit;
 }

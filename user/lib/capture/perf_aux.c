@@ -153,6 +153,17 @@ bool tmk_perf_aux_add_span(struct tmk_perf_aux *aux, struct tmk_cursor body,
 	return true;
 }
 
+bool tmk_perf_aux_add_id(struct tmk_perf_aux *aux, struct tmk_cursor body,
+			 const struct tmk_perf_sample *trailer)
+{
+	struct tmk_hardware_id id = { trailer->cpu, tmk_take_u64(&body) };
+
+	if (!body.overrun)
+		g_array_append_val(aux->unit->hardware_ids, id);
+	aux->perf->sideband->events++;
+	return !body.overrun;
+}
+
 /* Ring offsets only grow, so the extents are sorted by them. */
 static bool place_span(struct tmk_stream *stream, const struct ring_span *ring)
 {

@@ -27,6 +27,8 @@ bool tmk_perf_aux_add_data(struct tmk_perf_aux *aux,
 			   const struct tmk_perf_record *record);
 bool tmk_perf_aux_add_span(struct tmk_perf_aux *aux, struct tmk_cursor body,
 			   const struct tmk_perf_sample *trailer);
+bool tmk_perf_aux_add_id(struct tmk_perf_aux *aux, struct tmk_cursor body,
+			 const struct tmk_perf_sample *trailer);
 
 /* Call once all records are in. */
 int tmk_perf_aux_finish(struct tmk_perf_aux *aux, struct tmk_error *err);

@@ -93,6 +93,8 @@ static bool read_kernel_record(struct scan *scan,
 	if (record->type == PERF_RECORD_AUX &&
 	    !tmk_perf_aux_add_span(&scan->aux, record->body, &trailer))
 		return false;
+	if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID)
+		return tmk_perf_aux_add_id(&scan->aux, record->body, &trailer);
 	return tmk_perf_add_sideband(scan->perf, record, &trailer);
 }
 

@@ -19,6 +19,8 @@ struct tmk_chunk {
 
 	const struct tmk_clock *clock; /* NULL if stamps cannot be converted */
 	u32 min_core_khz;
+	u64 switch_ip; /* the instruction that changes current, or 0 */
+	bool by_block; /* one event for each block, and not for each function */
 	struct tmk_notes *notes;
 };
 
@@ -36,6 +38,8 @@ struct tmk_source_ops {
 	size_t (*find_sync)(const u8 *data, size_t size);
 	/* Damage is noted and stepped over. Only flushing the batch can fail. */
 	int (*decode)(const struct tmk_chunk *chunk, struct tmk_batch *batch);
+	/* Optional: frees what decode() left in the batch's cache. */
+	void (*free_cache)(void *cache);
 };
 
 extern const struct tmk_source_ops tmk_spe_source;

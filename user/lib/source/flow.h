@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What PT and ETM have in common: from one CPU's blocks of instructions and
+ * counts of cycles to events, linked across each pass through the switch.
+ * Calls come in the order of execution.
+ */
+#ifndef TMK_SOURCE_FLOW_H
+#define TMK_SOURCE_FLOW_H
+
+#include "source/source.h"
+
+struct tmk_flow {
+	/* The source sets these as it goes. */
+	bool counts_cycles;
+	bool in_guest;
+	bool muted; /* the chunk before this one tells of what runs now */
+
+	const struct tmk_chunk *chunk;
+	struct tmk_batch *batch;
+	int status; /* of the first flush that failed; stop decoding then */
+	struct tmk_span_cursor span;
+	struct tmk_event next; /* how the next event begins */
+	struct tmk_code code; /* the last that was looked up */
+	bool open; /* the last event may grow, within @code */
+	bool anchored; /* a stamp has come since switches were last countable */
+	size_t unbroken; /* the first event after the last break */
+	size_t unpaid; /* the first event that ran after the last count */
+	u64 paid; /* how many of its instructions ran before that count */
+	u32 coming_context; /* takes over at the switch, or TMK_NO_ID */
+};
+
+void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
+		   struct tmk_batch *batch, int cpu);
+
+/* Flushes the batch, and returns flow->status. */
+int tmk_flow_finish(struct tmk_flow *flow);
+
+/* The stamps on either side of a stretch of trace. */
+struct tmk_stamps {
+	bool has_before;
+	bool has_after;
+	u64 before;
+	u64 after;
+	u64 slack_ns; /* how far either may be from its place in the trace */
+};
+
+/*
+ * What follows lies between @stamps, and at @offset in the chunk. Call at each
+ * stamp, and where each span begins; @offset only grows.
+ */
+void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
+		   size_t offset);
+
+/* A context packet, where the trace has it; TMK_NO_ID if there is none. */
+void tmk_flow_context(struct tmk_flow *flow, u32 context);
+
+/* Anything may have run unseen: tracing was off, or trace was lost. */
+void tmk_flow_break(struct tmk_flow *flow);
+
+/* The same, where perf started the unit. */
+void tmk_flow_start(struct tmk_flow *flow);
+
+const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip);
+
+/* The code at @ip for the task that runs now. Valid until the next call. */
+static inline const struct tmk_code *tmk_flow_code(struct tmk_flow *flow, u64 ip)
+{
+	if (ip - flow->code.start < flow->code.end - flow->code.start)
+		return &flow->code;
+	return tmk_flow_find_code(flow, ip);
+}
+
+/*
+ * @count instructions ran, from @ip to @last_ip. They lie in one struct
+ * tmk_code, and none but the last is at chunk->switch_ip.
+ */
+void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count);
+
+/* The same for any @count instructions of four bytes each, in a row. */
+void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count);
+
+/* The trace names @ip, but its code is missing: what ran next is unseen. */
+void tmk_flow_address(struct tmk_flow *flow, u64 ip);
+
+/*
+ * @cycles went by since the last count, up to the end of the last block. The
+ * events since then share them in proportion to their instructions.
+ */
+void tmk_flow_cycles(struct tmk_flow *flow, u64 cycles);
+
+/* Cycles of no event. @kind is TMK_IS_UNTRACED or TMK_IS_UNPLACED. */
+void tmk_flow_other_cycles(struct tmk_flow *flow, u32 kind, u64 cycles);
+
+#endif /* TMK_SOURCE_FLOW_H */
