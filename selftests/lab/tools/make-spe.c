@@ -118,8 +118,7 @@ static void make_capture(struct spe *spe, const char *in, const char *out)
 		make_buffers(spe, symbols, out);
 	else
 		make_perf_data(spe, symbols, perf, out);
-	write_bytes(out, TMK_FILE_MARKERS,
-		    markers_restamp(markers, spe->clock));
+	markers_restamp(markers, spe->clock, out);
 	share_file(in, out, TMK_FILE_KALLSYMS);
 	share_file(in, out, TMK_FILE_KCORE);
 	write_file(out, "truth.csv", spe->truth->str, spe->truth->len);

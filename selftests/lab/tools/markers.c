@@ -78,7 +78,8 @@ static void restamp_block(uint16_t type, struct input block,
 	}
 }
 
-GByteArray *markers_restamp(const char *path, const struct clock *clock)
+void markers_restamp(const char *path, const struct clock *clock,
+		     const char *dir)
 {
 	struct input input = input_open(path);
 	GByteArray *copy = g_byte_array_new();
@@ -97,5 +98,6 @@ GByteArray *markers_restamp(const char *path, const struct clock *clock)
 		restamp_block(block->type, input_take(&input, block->size),
 			      clock);
 	}
-	return copy;
+	write_file(dir, TMK_FILE_MARKERS, copy->data, copy->len);
+	g_byte_array_unref(copy);
 }

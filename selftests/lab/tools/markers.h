@@ -4,7 +4,8 @@
 
 #include "tools/clock.h"
 
-/* The marker file at @path, as the module would write it under @clock. */
-GByteArray *markers_restamp(const char *path, const struct clock *clock);
+/* Copies the marker file at @path to @dir, with its stamps on @clock. */
+void markers_restamp(const char *path, const struct clock *clock,
+		     const char *dir);
 
 #endif /* LAB_MARKERS_H */

@@ -27,7 +27,8 @@ static void reader_open(struct reader *reader, struct rows *rows,
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	rows->name = path;
 	for (int i = 0; i < LOG_MAX_CPUS; i++)
-		rows->cpus[i] = g_array_new(false, false, sizeof(struct row));
+		rows->cpus[i].rows =
+			g_array_new(false, false, sizeof(struct row));
 }
 
 static void reader_close(struct reader *reader)
@@ -102,7 +103,7 @@ static void add_row(struct reader *reader, uint64_t cpu, struct row *row)
 	if (cpu >= LOG_MAX_CPUS)
 		reject(reader, "no such", "CPU");
 	row->line = reader->line;
-	g_array_append_val(reader->rows->cpus[cpu], *row);
+	g_array_append_val(reader->rows->cpus[cpu].rows, *row);
 }
 
 static void read_csv(struct rows *rows, const char *path,

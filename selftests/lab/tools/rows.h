@@ -28,8 +28,18 @@ struct row {
 
 struct rows {
 	const char *name;
-	GArray *cpus[LOG_MAX_CPUS]; /* struct row */
+	struct {
+		GArray *rows; /* struct row */
+	} cpus[LOG_MAX_CPUS];
 };
+
+static inline const struct row *row_at(const struct rows *rows, int cpu,
+				       guint index)
+{
+	const GArray *all = rows->cpus[cpu].rows;
+
+	return &g_array_index(all, struct row, index);
+}
 
 /* CSV with the columns of truth.csv, or of tidemark script. */
 void rows_read_truth(struct rows *rows, const char *path);

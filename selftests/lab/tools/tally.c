@@ -39,20 +39,15 @@ static const GOptionEntry options[] = {
 	{}
 };
 
-static const struct row *row_at(const struct rows *rows, int cpu, guint index)
-{
-	return &g_array_index(rows->cpus[cpu], struct row, index);
-}
-
 static void check_samples(const struct rows *truth, const struct rows *answers,
 			  int cpu)
 {
-	if (answers->cpus[cpu]->len != truth->cpus[cpu]->len)
+	if (answers->cpus[cpu].rows->len != truth->cpus[cpu].rows->len)
 		errx(1, "%s has %u rows of CPU %d, and the truth %u",
-		     answers->name, answers->cpus[cpu]->len, cpu,
-		     truth->cpus[cpu]->len);
+		     answers->name, answers->cpus[cpu].rows->len, cpu,
+		     truth->cpus[cpu].rows->len);
 
-	for (guint i = 0; i < truth->cpus[cpu]->len; i++)
+	for (guint i = 0; i < truth->cpus[cpu].rows->len; i++)
 		if (row_at(answers, cpu, i)->ip != row_at(truth, cpu, i)->ip)
 			errx(1, "%s:%zu: the address should be %#" PRIx64,
 			     answers->name, row_at(answers, cpu, i)->line,
@@ -129,7 +124,7 @@ static void list_by_symbol(const struct rows *truth, const struct rows *answers)
 		examples = g_tree_new_full(by_name, NULL, g_free, g_free);
 
 	for (int cpu = 0; cpu < LOG_MAX_CPUS; cpu++)
-		for (guint i = 0; i < truth->cpus[cpu]->len; i++)
+		for (guint i = 0; i < truth->cpus[cpu].rows->len; i++)
 			note(examples, row_at(truth, cpu, i),
 			     row_at(answers, cpu, i));
 	g_tree_foreach(examples, print_example, NULL);
@@ -153,7 +148,7 @@ static size_t count_switches(const struct rows *truth)
 	size_t switches = 0;
 
 	for (int cpu = 0; cpu < LOG_MAX_CPUS; cpu++) {
-		guint len = truth->cpus[cpu]->len;
+		guint len = truth->cpus[cpu].rows->len;
 
 		if (len)
 			switches += row_at(truth, cpu, len - 1)->slice -
@@ -175,7 +170,7 @@ static struct tally score(const char *name, const struct rows *truth,
 
 	for (int cpu = 0; cpu < LOG_MAX_CPUS; cpu++) {
 		check_samples(truth, answers, cpu);
-		for (guint i = 0; i < truth->cpus[cpu]->len; i++)
+		for (guint i = 0; i < truth->cpus[cpu].rows->len; i++)
 			count(&tally, row_at(truth, cpu, i),
 			      row_at(answers, cpu, i));
 	}

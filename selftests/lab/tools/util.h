@@ -21,10 +21,6 @@ struct input input_open(const char *path);
 struct input input_take(struct input *input, size_t size);
 void input_read(struct input *input, void *value, size_t size);
 
-#define INPUT_READ(input, value) input_read(input, &(value), sizeof(value))
-#define APPEND(bytes, value) \
-	g_byte_array_append(bytes, (const uint8_t *)&(value), sizeof(value))
-
 void append_zeros(GByteArray *bytes, size_t count);
 void write_file(const char *dir, const char *name, const void *data,
 		size_t size);
@@ -32,5 +28,9 @@ void write_file(const char *dir, const char *name, const void *data,
 /* Leaves the @nr_operands operands in @argv, from index 1. */
 void parse_options(int argc, char ***argv, const GOptionEntry *options,
 		   const char *operands, int nr_operands);
+
+#define INPUT_READ(input, value) input_read(input, &(value), sizeof(value))
+#define APPEND(bytes, value) \
+	g_byte_array_append(bytes, (const uint8_t *)&(value), sizeof(value))
 
 #endif /* LAB_UTIL_H */
