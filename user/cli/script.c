@@ -2,15 +2,23 @@
 #include "decode.h"
 
 static char *fields;
+static gboolean blocks;
 
-static const GOptionEntry entries[] = { { "fields", 'F', 0,
-					  G_OPTION_ARG_FILENAME, &fields,
-					  "Print only these columns", "LIST" },
-					{} };
+static const GOptionEntry entries[] = {
+	{ "fields", 'F', 0, G_OPTION_ARG_FILENAME, &fields,
+	  "Print only these columns", "LIST" },
+	{ "blocks", 0, 0, G_OPTION_ARG_NONE, &blocks,
+	  "For PT and ETM, start a row at every branch", NULL },
+	{}
+};
 
 static struct tmk_output *create(enum tmk_format format, struct tmk_error *err)
 {
-	return tmk_script_create(format, fields, err);
+	struct tmk_output *output = tmk_script_create(format, fields, err);
+
+	if (output)
+		output->wants_blocks = blocks;
+	return output;
 }
 
 int cmd_script(int argc, char **argv)

@@ -35,6 +35,7 @@ static void adopt(struct tmk_event *event, struct tmk_finding finding)
 						     tmk_event_moment(event)) :
 				      nobody;
 	event->other_tid = finding.other ? finding.other->ids.tid : TMK_NO_ID;
+	event->has &= ~(TMK_IS_CONTEXT_AHEAD | TMK_IS_CONTESTED);
 	event->confidence = finding.confidence;
 	event->evidence = finding.evidence;
 }
@@ -159,7 +160,11 @@ static void attribute_run(struct tmk_attributor *attributor,
 		enum tmk_origin origin =
 			judge_by_time(attributor, verdicts, i, event);
 
-		if (event->has & TMK_HAS_CONTEXT)
+		if (attributor->ignores_context)
+			event->has &= ~TMK_HAS_CONTEXT;
+		if (event->has & TMK_IS_ONLY_CYCLES)
+			adopt(event, (struct tmk_finding){});
+		else if (event->has & TMK_HAS_CONTEXT)
 			tmk_context_apply(
 				base, &attributor->history, &judges[origin],
 				verdicts[origin] ? &verdicts[origin][i] : NULL,
@@ -187,10 +192,11 @@ void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
 		run = 1;
 		if (event->has & TMK_HAS_IDS) {
 			adopt_ids(tasks, event, own, TMK_BY_SAMPLE);
-		} else if (buffer.tid != TMK_NO_ID) {
+		} else if (buffer.tid != TMK_NO_ID &&
+			   !(event->has & TMK_IS_ONLY_CYCLES)) {
 			adopt_ids(tasks, event, buffer, TMK_BY_BUFFER);
 		} else {
-			while (i + run < count &&
+			while (i + run < count && buffer.tid == TMK_NO_ID &&
 			       event[run].cpu == event->cpu &&
 			       !(event[run].has & TMK_HAS_IDS))
 				run++;

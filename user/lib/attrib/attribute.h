@@ -8,6 +8,7 @@
 struct tmk_attributor {
 	const struct tmk_evidence_base *base;
 	bool wants_opinions;
+	bool ignores_context;
 	u32 buffer_tid;
 	struct tmk_judge judges[TMK_ORIGINS];
 	int cpu;

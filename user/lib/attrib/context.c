@@ -28,10 +28,16 @@ struct tmk_owner tmk_context_owner(const struct tmk_tasks *tasks, u32 context,
 	return tmk_task_owner(task, time);
 }
 
+static bool may_be_ahead(const struct tmk_event *event)
+{
+	return event->mode == TMK_MODE_KERNEL &&
+	       !(event->has & (TMK_IS_CONTEXT_CURRENT | TMK_IS_TRACE_START));
+}
+
 static void remember(struct tmk_context_history *history,
 		     const struct tmk_event *event)
 {
-	bool timed = event->has & TMK_HAS_BOUNDS;
+	bool timed = event->time;
 
 	if (history->context != event->context)
 		*history = (struct tmk_context_history){
@@ -40,7 +46,7 @@ static void remember(struct tmk_context_history *history,
 			.changed = event->latest,
 		};
 	history->events_since++;
-	if (event->mode != TMK_MODE_KERNEL ||
+	if (!may_be_ahead(event) ||
 	    (timed ? history->events_since > DOUBT_EVENTS &&
 			     event->earliest >
 				     tmk_plus(history->changed, DOUBT_NS) :
@@ -110,7 +116,7 @@ static void apply_with_timeline(const struct tmk_judge *judge,
 	if (old && zones & TMK_ZONE_STRAY && old[1].flags & TMK_SLICE_DISTURBED)
 		zones |= TMK_ZONE_CONTEXT_AHEAD;
 
-	if (old && sure && !agrees && event->mode == TMK_MODE_KERNEL) {
+	if (old && sure && !agrees && may_be_ahead(event)) {
 		event->has |= TMK_IS_CONTEXT_AHEAD;
 	} else if (sure && agrees) {
 		event->evidence = TMK_BY_CONTEXT;
@@ -147,7 +153,7 @@ void tmk_context_apply(const struct tmk_evidence_base *base,
 	}
 	named = tmk_context_owner(&base->tasks, event->context,
 				  tmk_event_moment(event));
-	if (event->mode == TMK_MODE_KERNEL)
+	if (may_be_ahead(event))
 		zones = tmk_event_zones(&base->rule, event);
 	if (event->confidence == TMK_UNKNOWN)
 		apply_alone(base, history, zones, named, event);

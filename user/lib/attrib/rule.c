@@ -252,7 +252,8 @@ void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 		draft.roles[TMK_ROLE_HOOK] =
 			add_own(&draft, draft.hook->hook, ARRIVED);
 	rule->knows_arrival = plain && knows_arrival(&draft, sideband->machine);
-	if (sideband->machine == EM_AARCH64 && tmk_rule_read_arm64(&draft))
+	if (sideband->machine == EM_AARCH64 ? tmk_rule_read_arm64(&draft) :
+					      tmk_rule_read_x86(&draft))
 		rule->grain = TMK_RULE_INSTRUCTIONS;
 	publish(&draft);
 }

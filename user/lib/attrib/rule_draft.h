@@ -33,5 +33,6 @@ struct tmk_place *tmk_rule_draft_place(struct tmk_rule_draft *draft,
 
 /* Each changes nothing, and returns false, unless the code is as expected. */
 bool tmk_rule_read_arm64(struct tmk_rule_draft *draft);
+bool tmk_rule_read_x86(struct tmk_rule_draft *draft);
 
 #endif /* TMK_ATTRIB_RULE_DRAFT_H */

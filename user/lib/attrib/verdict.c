@@ -206,9 +206,8 @@ struct tmk_finding tmk_judge_doubt(const struct tmk_judge *judge,
 		return finding;
 	guess = tmk_turns_guess(track, verdict->likely, event->time);
 	finding.task = track->slices[guess].task;
-	/* With no time at all, one slice is as likely as any other. */
-	if (!finding.task ||
-	    (!(event->has & TMK_HAS_BOUNDS) && turns.last - turns.first > 1))
+	/* With no stamp at all, one slice is as likely as any other. */
+	if (!finding.task || (!event->time && turns.last - turns.first > 1))
 		return (struct tmk_finding){};
 
 	finding.confidence = TMK_AMBIGUOUS;

@@ -25,6 +25,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.traced = tmk_array_new(struct tmk_ids),
 		.tasks = tmk_array_new(struct tmk_task_event),
 		.maps = tmk_array_new(struct tmk_map_event),
+		.pokes = tmk_array_new(struct tmk_poke),
 		.build_ids = g_hash_table_new(g_str_hash, g_str_equal),
 		.strings = g_string_chunk_new(4096),
 		.seen = g_hash_table_new_full(hash_ids, equal_ids, g_free,
@@ -42,6 +43,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 	g_array_unref(sideband->traced);
 	g_array_unref(sideband->tasks);
 	g_array_unref(sideband->maps);
+	g_array_unref(sideband->pokes);
 	g_hash_table_unref(sideband->build_ids);
 	g_hash_table_unref(sideband->seen);
 	g_string_chunk_free(sideband->strings);
@@ -126,4 +128,5 @@ void tmk_sideband_sort(struct tmk_sideband *sideband)
 			sort_by_time(cpus->pdata[cpu]);
 	sort_by_time(sideband->tasks);
 	sort_by_time(sideband->maps);
+	sort_by_time(sideband->pokes);
 }

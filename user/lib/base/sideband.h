@@ -75,6 +75,15 @@ struct tmk_map_event {
 	const char *build_id; /* in hex, or NULL */
 };
 
+/* The kernel changed its own code. */
+struct tmk_poke {
+	u64 time;
+	u64 address;
+	u16 old_size;
+	u16 new_size;
+	const u8 *bytes; /* the old ones, then the new */
+};
+
 /* What the module knew about itself; see struct tmk_block_info. */
 struct tmk_hook_info {
 	bool present;
@@ -106,6 +115,7 @@ struct tmk_sideband {
 	GPtrArray *sched[TMK_ORIGINS]; /* by CPU: struct tmk_sched_event */
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_map_event */
+	GArray *pokes; /* struct tmk_poke */
 	GHashTable *build_ids; /* by path */
 	GStringChunk *strings;
 

@@ -89,16 +89,33 @@ void tmk_symtab_finish(GArray *symbols)
 	}
 }
 
-const struct tmk_symbol *tmk_symtab_at(const GArray *symbols, u64 address)
+const struct tmk_symbol *tmk_symtab_around(const GArray *symbols, u64 address,
+					   u64 *start, u64 *end)
 {
+	const struct tmk_symbol *all = (const struct tmk_symbol *)symbols->data;
 	size_t count = tmk_array_count_upto(symbols, struct tmk_symbol, start,
 					    address);
 	const struct tmk_symbol *symbol;
 
+	if (count < symbols->len)
+		*end = MIN(*end, all[count].start);
 	if (!count)
 		return NULL;
-	symbol = &g_array_index(symbols, struct tmk_symbol, count - 1);
-	return symbol->is_code && address < symbol->end ? symbol : NULL;
+	symbol = &all[count - 1];
+	if (address >= symbol->end) {
+		*start = MAX(*start, symbol->end);
+		return NULL;
+	}
+	*start = MAX(*start, symbol->start);
+	*end = MIN(*end, symbol->end);
+	return symbol->is_code ? symbol : NULL;
+}
+
+const struct tmk_symbol *tmk_symtab_at(const GArray *symbols, u64 address)
+{
+	u64 start = 0, end = UINT64_MAX;
+
+	return tmk_symtab_around(symbols, address, &start, &end);
 }
 
 const struct tmk_symbol *tmk_symtab_named(const GArray *symbols,

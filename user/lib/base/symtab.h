@@ -20,6 +20,10 @@ void tmk_symtab_finish(GArray *symbols);
 /* The function that holds @address; of aliases, the best known name. */
 const struct tmk_symbol *tmk_symtab_at(const GArray *symbols, u64 address);
 
+/* The same, and narrows @start and @end to where that answer holds. */
+const struct tmk_symbol *tmk_symtab_around(const GArray *symbols, u64 address,
+					   u64 *start, u64 *end);
+
 /* Not in a module. This one searches the whole table. */
 const struct tmk_symbol *tmk_symtab_named(const GArray *symbols,
 					  const char *name);

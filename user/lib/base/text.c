@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 char *tmk_text_without_controls(const char *bytes, const char *except)
 {
 	g_autofree char *valid = g_utf8_make_valid(bytes, -1);
@@ -15,4 +17,35 @@ char *tmk_text_without_controls(const char *bytes, const char *except)
 			g_string_append_unichar(text, c);
 	}
 	return g_string_free(text, FALSE);
+}
+
+int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,
+		   const char *name, struct tmk_error *err)
+{
+	*lines = (struct tmk_lines){ .rest = text };
+	if (memchr(text, '\0', size))
+		return tmk_fail(
+			err, EBADMSG,
+			"%s: binary or UTF-16, where plain text is expected",
+			name);
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		lines->rest += strlen(BYTE_ORDER_MARK);
+	return 0;
+}
+
+char *tmk_lines_next(struct tmk_lines *lines)
+{
+	while (*lines->rest) {
+		char *line = lines->rest, *end = line + strcspn(line, "\r\n");
+
+		lines->number++;
+		lines->rest =
+			end + (end[0] == '\r' && end[1] == '\n' ? 2 : !!*end);
+		*end = '\0';
+		while (g_ascii_isspace(*line))
+			line++;
+		if (*line)
+			return line;
+	}
+	return NULL;
 }

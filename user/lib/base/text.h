@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Names in a capture are arbitrary bytes. These make text of them. */
+/* Text from bytes that may be anything. */
 #ifndef TMK_BASE_TEXT_H
 #define TMK_BASE_TEXT_H
 
-#include "base/types.h"
+#include "base/error.h"
 
 /* UTF-8 with control characters spelled as \xNN. The caller frees it. */
 char *tmk_text_without_controls(const char *bytes, const char *except);
@@ -12,5 +12,18 @@ static inline char *tmk_text_for_terminal(const char *bytes)
 {
 	return tmk_text_without_controls(bytes, "");
 }
+
+/* The lines of a text file, however its editor ended them. */
+struct tmk_lines {
+	char *rest;
+	unsigned int number;
+};
+
+/* @text ends in a NUL after @size, and is cut up in place. */
+int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,
+		   const char *name, struct tmk_error *err);
+
+/* The next line that is not blank, or NULL. */
+char *tmk_lines_next(struct tmk_lines *lines);
 
 #endif /* TMK_BASE_TEXT_H */

@@ -43,6 +43,7 @@ struct tmk_extent {
 	const struct tmk_file *file;
 	u64 file_offset;
 	u64 aux_offset; /* where the kernel's ring had it */
+	u64 taken; /* the time of the sample that holds it, or 0 */
 	bool continues; /* nothing is missing after the one before */
 };
 

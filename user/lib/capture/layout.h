@@ -9,6 +9,7 @@
 #define TMK_FILE_MARKERS "markers"
 #define TMK_FILE_KALLSYMS "kallsyms"
 #define TMK_FILE_KCORE "kcore"
+#define TMK_FILE_VDSO "vdso"
 
 #define TMK_MARKERS_MAGIC "TIDEMARK"
 #define TMK_MARKERS_VERSION 1

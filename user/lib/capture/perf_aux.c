@@ -3,6 +3,8 @@
 
 #include <elf.h>
 
+#include "capture/overlap.h"
+
 #define KIND_PT 1
 #define KIND_ETM 3
 #define KIND_SPE 4
@@ -120,6 +122,30 @@ bool tmk_perf_aux_add_data(struct tmk_perf_aux *aux,
 	tmk_stream_append(stream, &extent);
 	aux->perf->sideband->events++;
 	return true;
+}
+
+void tmk_perf_aux_add_sample(struct tmk_perf_aux *aux,
+			     const struct tmk_file *file,
+			     const struct tmk_perf_record *record)
+{
+	struct tmk_perf_sample sample;
+	struct tmk_extent extent;
+
+	if (!tmk_perf_parse_sample(aux->perf, record, &sample) ||
+	    !sample.aux.left)
+		return;
+	extent = (struct tmk_extent){
+		.size = sample.aux.left,
+		.file = file,
+		.file_offset = record->body_offset +
+			       (sample.aux.pos - record->body.pos),
+		.taken = sample.time,
+	};
+	tmk_stream_append(get_stream(aux, sample.cpu,
+				     sample.per_thread ? sample.ids.tid :
+							 TMK_NO_ID),
+			  &extent);
+	aux->unit->snapshots = true;
 }
 
 bool tmk_perf_aux_add_span(struct tmk_perf_aux *aux, struct tmk_cursor body,
@@ -264,5 +290,9 @@ int tmk_perf_aux_finish(struct tmk_perf_aux *aux, struct tmk_error *err)
 		describe_unit(aux);
 	if (!aux->unit->snapshots)
 		place_spans(aux);
+	for (unsigned int i = 0; aux->unit->snapshots && i < aux->streams->len;
+	     i++)
+		if (tmk_stream_drop_overlaps(aux->streams->pdata[i], err))
+			return -EIO;
 	return 0;
 }

@@ -53,6 +53,7 @@ int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
 	g_ptr_array_add(perf->events, event);
 	if (!same_layout(&event->attr, perf->events->pdata[0]))
 		perf->one_layout = false;
+	perf->has_aux_samples |= !!(event->attr.sample_type & PERF_SAMPLE_AUX);
 	if (event->attr.context_switch)
 		perf->sideband->has_switch_records = true;
 	while (ids.left >= sizeof(u64))
@@ -281,6 +282,7 @@ struct tmk_perf_file *tmk_perf_file_open(const char *path,
 		.segments = tmk_array_new(struct tmk_perf_segment),
 		.events = tmk_ptr_array_new(g_free),
 		.events_by_id = g_hash_table_new(NULL, NULL),
+		.cpus_by_id = g_hash_table_new(NULL, NULL),
 		.one_layout = true,
 	};
 	if (open_files(perf, path, err))
@@ -294,5 +296,6 @@ void tmk_perf_file_close(struct tmk_perf_file *perf)
 	g_array_unref(perf->segments);
 	g_ptr_array_unref(perf->events);
 	g_hash_table_unref(perf->events_by_id);
+	g_hash_table_unref(perf->cpus_by_id);
 	g_free(perf);
 }

@@ -16,7 +16,8 @@ enum {
 	TMK_PERF_ATTR = 64,
 	TMK_PERF_TRACING_DATA = 66,
 	TMK_PERF_BUILD_ID = 67,
-	TMK_PERF_FINISHED_ROUND = 68,
+
+	TMK_PERF_ID_INDEX = 69,
 	TMK_PERF_AUXTRACE_INFO = 70,
 	TMK_PERF_AUXTRACE = 71,
 	TMK_PERF_TIME_CONV = 79,
@@ -48,6 +49,9 @@ struct tmk_perf_file {
 	GArray *segments;
 	GPtrArray *events;
 	GHashTable *events_by_id;
+	GHashTable
+		*cpus_by_id; /* TMK_NO_CPU for an event that follows a thread */
+	bool has_aux_samples;
 	bool one_layout; /* all events lay out their records alike */
 	bool is_pipe;
 	bool cut_short; /* records are missing at the end */

@@ -72,6 +72,21 @@ static void take_cpu(struct tmk_cursor *c, u64 type,
 	sample->cpu = cpu < TMK_MAX_CPUS ? (int)cpu : TMK_NO_CPU;
 }
 
+/* Where a record leaves out its CPU, its event may be tied to one. */
+static void find_cpu(const struct tmk_perf_file *perf,
+		     struct tmk_perf_sample *sample)
+{
+	void *cpu;
+
+	if (sample->cpu == TMK_NO_CPU && sample->id &&
+	    g_hash_table_lookup_extended(perf->cpus_by_id,
+					 GSIZE_TO_POINTER(sample->id), NULL,
+					 &cpu)) {
+		sample->cpu = GPOINTER_TO_INT(cpu);
+		sample->per_thread = sample->cpu == TMK_NO_CPU;
+	}
+}
+
 static struct tmk_cursor take_read(struct tmk_cursor *c, u64 format)
 {
 	size_t times = words(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
@@ -148,6 +163,7 @@ bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
 	take_ids(&c, type, sample);
 	sample->address = take_if(&c, type & PERF_SAMPLE_ADDR);
 	take_cpu(&c, type, sample);
+	find_cpu(perf, sample);
 	sample->period = take_if(&c, type & PERF_SAMPLE_PERIOD);
 	if (type & PERF_SAMPLE_READ)
 		sample->read = take_read(&c, attr->read_format);
@@ -175,6 +191,7 @@ bool tmk_perf_parse_trailer(const struct tmk_perf_file *perf,
 	take_cpu(&c, type, sample);
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		sample->id = tmk_take_u64(&c);
+	find_cpu(perf, sample);
 	return !c.overrun;
 }
 

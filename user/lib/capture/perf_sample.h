@@ -9,6 +9,7 @@ struct tmk_perf_sample {
 	const struct tmk_perf_event *event;
 	struct tmk_ids ids; /* TMK_NO_ID, TMK_NO_CPU or zero where absent */
 	int cpu;
+	bool per_thread; /* the event is known to be tied to no CPU */
 	u64 time;
 	u64 id;
 	u64 ip;

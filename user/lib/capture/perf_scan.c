@@ -42,6 +42,24 @@ static bool read_time_conv(struct scan *scan, struct tmk_cursor body)
 	return true;
 }
 
+static bool read_id_index(struct scan *scan, struct tmk_cursor body)
+{
+	for (u64 count = tmk_take_u64(&body); count && !body.overrun; count--) {
+		u64 id = tmk_take_u64(&body);
+		u64 cpu;
+
+		tmk_take_u64(&body); /* index */
+		cpu = tmk_take_u64(&body);
+		tmk_take_u64(&body); /* tid */
+		g_hash_table_insert(
+			scan->perf->cpus_by_id, GSIZE_TO_POINTER(id),
+			GINT_TO_POINTER(cpu < TMK_MAX_CPUS ? (int)cpu :
+							     TMK_NO_CPU));
+		scan->perf->sideband->events++;
+	}
+	return !body.overrun;
+}
+
 static int read_attr(struct scan *scan, struct tmk_cursor body,
 		     struct tmk_error *err)
 {
@@ -70,6 +88,8 @@ static bool read_tool_record(struct scan *scan, struct tmk_perf_record *record)
 		feature = tmk_take_u64(&body);
 		tmk_perf_add_feature(scan->perf, feature, body);
 		return true;
+	case TMK_PERF_ID_INDEX:
+		return read_id_index(scan, body);
 	case TMK_PERF_TIME_CONV:
 		return read_time_conv(scan, body);
 	case TMK_PERF_AUXTRACE_INFO:
@@ -120,6 +140,8 @@ static int read_record(struct scan *scan, struct tmk_perf_record *record,
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		locate_sample(scan, record);
+		if (scan->perf->has_aux_samples)
+			tmk_perf_aux_add_sample(&scan->aux, scan->file, record);
 		return 0;
 	case TMK_PERF_ATTR:
 		return read_attr(scan, record->body, err);

@@ -187,6 +187,26 @@ static void read_mmap(struct input *in)
 		see(in, ids);
 }
 
+static void read_text_poke(struct input *in)
+{
+	struct tmk_poke poke = {
+		.time = in->trailer->time,
+		.address = tmk_take_u64(&in->body),
+	};
+	struct tmk_cursor bytes;
+
+	poke.old_size = tmk_take_u16(&in->body);
+	poke.new_size = tmk_take_u16(&in->body);
+	bytes = tmk_take(&in->body, poke.old_size + poke.new_size);
+	if (!bytes.left)
+		return;
+	poke.bytes = (u8 *)g_string_chunk_insert_len(in->sideband->strings,
+						     (const char *)bytes.pos,
+						     (gssize)bytes.left);
+	g_array_append_val(in->sideband->pokes, poke);
+	in->sideband->events += 1 + bytes.left / sizeof(poke);
+}
+
 static void (*const readers[])(struct input *) = {
 	[PERF_RECORD_MMAP] = read_mmap,
 	[PERF_RECORD_LOST] = read_lost,
@@ -199,6 +219,7 @@ static void (*const readers[])(struct input *) = {
 	[PERF_RECORD_LOST_SAMPLES] = read_lost_samples,
 	[PERF_RECORD_SWITCH] = read_switch,
 	[PERF_RECORD_SWITCH_CPU_WIDE] = read_switch,
+	[PERF_RECORD_TEXT_POKE] = read_text_poke,
 };
 
 bool tmk_perf_add_sideband(struct tmk_perf_file *perf,

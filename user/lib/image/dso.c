@@ -24,12 +24,11 @@ static void destroy_dso(void *data)
 	g_free(dso);
 }
 
-void tmk_dsos_init(struct tmk_dsos *dsos, const char *symfs,
-		   const char *build_id_cache, struct tmk_notes *notes)
+void tmk_dsos_init(struct tmk_dsos *dsos, const struct tmk_dso_paths *paths,
+		   struct tmk_notes *notes)
 {
 	*dsos = (struct tmk_dsos){
-		.symfs = symfs,
-		.build_id_cache = build_id_cache,
+		.paths = *paths,
 		.notes = notes,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.all = g_hash_table_new_full(hash_dso, equal_dsos, destroy_dso,
@@ -62,22 +61,26 @@ static GPtrArray *list_candidates(const struct tmk_dsos *dsos,
 	GPtrArray *paths = tmk_ptr_array_new(g_free);
 	const char *id = dso->build_id;
 
-	if (dsos->symfs) {
-		g_ptr_array_add(paths,
-				g_build_filename(dsos->symfs, dso->path, NULL));
+	if (dsos->paths.capture && !strcmp(name, "[vdso]"))
+		g_ptr_array_add(paths, g_build_filename(dsos->paths.capture,
+							"vdso", NULL));
+	if (dsos->paths.symfs) {
+		g_ptr_array_add(paths, g_build_filename(dsos->paths.symfs,
+							dso->path, NULL));
 		/* Only a build id makes a match by name alone safe. */
 		if (id)
-			g_ptr_array_add(paths, g_build_filename(dsos->symfs,
-								name, NULL));
+			g_ptr_array_add(paths,
+					g_build_filename(dsos->paths.symfs,
+							 name, NULL));
 	}
-	if (id && dsos->build_id_cache)
+	if (id && dsos->paths.build_id_cache)
 		g_ptr_array_add(
 			paths,
 			g_strdup_printf("%s/.build-id/%.2s/%s/%s",
-					dsos->build_id_cache, id, id + 2,
+					dsos->paths.build_id_cache, id, id + 2,
 					strcmp(name, "[vdso]") != 0 ? "elf" :
 								      "vdso"));
-	if (g_path_is_absolute(dso->path) && (id || !dsos->symfs))
+	if (g_path_is_absolute(dso->path) && (id || !dsos->paths.symfs))
 		g_ptr_array_add(paths, g_strdup(dso->path));
 	return paths;
 }

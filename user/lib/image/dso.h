@@ -16,16 +16,22 @@ struct tmk_dso {
 	GArray *symbols;
 };
 
-struct tmk_dsos {
+/* Directories in which to look. Each may be NULL. */
+struct tmk_dso_paths {
+	const char *capture;
 	const char *symfs;
 	const char *build_id_cache;
+};
+
+struct tmk_dsos {
+	struct tmk_dso_paths paths;
 	struct tmk_notes *notes;
 	pthread_mutex_t lock;
 	GHashTable *all;
 };
 
-void tmk_dsos_init(struct tmk_dsos *dsos, const char *symfs,
-		   const char *build_id_cache, struct tmk_notes *notes);
+void tmk_dsos_init(struct tmk_dsos *dsos, const struct tmk_dso_paths *paths,
+		   struct tmk_notes *notes);
 void tmk_dsos_deinit(struct tmk_dsos *dsos);
 
 /* The strings must be interned, and outlast @dsos. */

@@ -1,37 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/images.h"
 
-#define CACHE_BITS 14
+#define CACHE_BITS 13
+/* Addresses this near each other are mostly in one function. */
+#define CACHE_GRAIN 32
 
 struct cached {
-	u64 address;
 	u32 pid;
-	bool used;
-	struct tmk_period valid;
-	struct tmk_location location;
+	struct tmk_code code;
 };
 
 struct tmk_locator {
 	struct tmk_images *images;
+	struct tmk_code nowhere;
 	struct cached cache[1 << CACHE_BITS];
 };
 
 int tmk_images_init(struct tmk_images *images,
-		    const struct tmk_kernel_paths *paths, const char *symfs,
+		    const struct tmk_kernel_paths *kernel_paths,
+		    const struct tmk_dso_paths *dso_paths,
 		    const struct tmk_sideband *sideband,
 		    struct tmk_notes *notes, struct tmk_error *err)
 {
-	tmk_dsos_init(&images->dsos, symfs, paths->build_id_cache, notes);
+	tmk_pokes_init(&images->pokes, sideband->pokes);
+	tmk_dsos_init(&images->dsos, dso_paths, notes);
+	tmk_jit_maps_init(&images->jit_maps, &images->dsos.paths, notes);
 	images->spaces = tmk_spaces_create(sideband, &images->dsos);
-	return tmk_kernel_image_init(&images->kernel_image, paths, sideband,
-				     notes, err);
+	return tmk_kernel_image_init(&images->kernel_image, kernel_paths,
+				     sideband, notes, err);
 }
 
 void tmk_images_deinit(struct tmk_images *images)
 {
 	tmk_kernel_image_deinit(&images->kernel_image);
 	g_clear_pointer(&images->spaces, tmk_spaces_destroy);
+	tmk_jit_maps_deinit(&images->jit_maps);
 	tmk_dsos_deinit(&images->dsos);
+	tmk_pokes_deinit(&images->pokes);
 }
 
 struct tmk_locator *tmk_locator_create(struct tmk_images *images)
@@ -47,75 +52,157 @@ void tmk_locator_destroy(struct tmk_locator *locator)
 	g_free(locator);
 }
 
-static struct tmk_location in_kernel(const struct tmk_images *images,
-				     const struct tmk_mapping *mapping,
-				     u64 address)
+/* The byte at @address is @skip bytes into @region. */
+static void set_bytes(struct tmk_code *code, u64 address,
+		      const struct tmk_region *region, u64 skip)
 {
-	const struct tmk_symbol *symbol =
-		tmk_symtab_at(images->kernel_image.kernel.symbols, address);
-	static const char kernel[] = TMK_KERNEL_DSO;
-
-	if (symbol)
-		return (struct tmk_location){ symbol->module ?: kernel,
-					      symbol->name };
-	if (mapping && !g_str_has_prefix(mapping->dso->path, kernel))
-		return (struct tmk_location){ .dso = mapping->dso->path };
-	return (struct tmk_location){ .dso = kernel };
+	code->start = MAX(code->start, tmk_minus(address, skip));
+	code->end = MIN(code->end, tmk_plus(address, region->size - skip));
+	skip -= address - code->start;
+	code->bytes = region->bytes + skip;
+	code->size = region->size - skip;
 }
 
-static struct tmk_location in_file(struct tmk_images *images,
-				   const struct tmk_mapping *mapping,
-				   u64 address)
+/* For an answer that need not hold for the next address. */
+static void confine(struct tmk_code *code, u64 address)
+{
+	code->start = address;
+	code->end = tmk_plus(address, 1);
+}
+
+static void in_kernel(struct tmk_images *images,
+		      const struct tmk_mapping *mapping, u64 time, u64 address,
+		      struct tmk_code *code)
+{
+	static const char kernel_dso[] = TMK_KERNEL_DSO;
+	const struct tmk_kernel *kernel = &images->kernel_image.kernel;
+	const struct tmk_region *text = (void *)kernel->text->data;
+	size_t count = tmk_array_count_upto(kernel->text, struct tmk_region,
+					    address, address);
+	const struct tmk_symbol *symbol = tmk_symtab_around(
+		kernel->symbols, address, &code->start, &code->end);
+
+	code->location.dso = kernel_dso;
+	if (symbol)
+		code->location =
+			(struct tmk_location){ symbol->module ?: kernel_dso,
+					       symbol->name };
+	else if (mapping && !g_str_has_prefix(mapping->dso->path, kernel_dso))
+		code->location.dso = mapping->dso->path;
+
+	if (count && address - text[count - 1].address < text[count - 1].size) {
+		set_bytes(code, address, &text[count - 1],
+			  address - text[count - 1].address);
+		tmk_pokes_apply(&images->pokes, address, time, code);
+	} else if (kernel->text->len) {
+		confine(code, address);
+	}
+}
+
+static void in_file(struct tmk_images *images,
+		    const struct tmk_mapping *mapping, u64 address,
+		    struct tmk_code *code)
 {
 	u64 offset = address - mapping->start + mapping->offset;
-	struct tmk_dso *dso = mapping->dso;
 	const struct tmk_region *region = NULL;
-	const struct tmk_symbol *symbol = NULL;
+	struct tmk_dso *dso = mapping->dso;
+	u64 start = 0, end = UINT64_MAX, inside;
+	const struct tmk_symbol *symbol;
 
-	if (tmk_dso_load(&images->dsos, dso))
-		region = tmk_elf_region_of(dso->elf, offset);
-	if (region)
-		symbol = tmk_symtab_at(dso->symbols,
-				       offset - region->file_offset +
-					       region->address);
-	return (struct tmk_location){ dso->path, symbol ? symbol->name : NULL };
+	code->location.dso = dso->path;
+	if (!tmk_dso_load(&images->dsos, dso))
+		return;
+	region = tmk_elf_region_of(dso->elf, offset);
+	if (!region) {
+		confine(code, address);
+		return;
+	}
+	inside = offset - region->file_offset + region->address;
+	symbol = tmk_symtab_around(dso->symbols, inside, &start, &end);
+	code->location.symbol = symbol ? symbol->name : NULL;
+	code->start = MAX(code->start, tmk_minus(address, inside - start));
+	code->end = MIN(code->end, tmk_plus(address, end - inside));
+	set_bytes(code, address, region, inside - region->address);
+}
+
+static bool is_anonymous(const struct tmk_mapping *mapping)
+{
+	static const char *const prefixes[] = {
+		"//anon",	  "[anon",     "[heap]",
+		"/anon_hugepage", "/dev/zero", "/memfd:",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (g_str_has_prefix(mapping->dso->path, prefixes[i]))
+			return true;
+	return false;
+}
+
+static void in_jit(struct tmk_images *images, const struct tmk_mapping *mapping,
+		   u32 pid, u64 address, struct tmk_code *code)
+{
+	const struct tmk_jit_map *map = tmk_jit_map_of(&images->jit_maps, pid);
+	const struct tmk_symbol *symbol = tmk_symtab_around(
+		map->symbols, address, &code->start, &code->end);
+
+	if (symbol)
+		code->location =
+			(struct tmk_location){ map->name, symbol->name };
+	else if (mapping)
+		code->location.dso = mapping->dso->path;
 }
 
 static void resolve(struct tmk_images *images, u32 pid, u64 time, u64 address,
-		    struct cached *entry)
+		    struct tmk_code *code)
 {
-	const struct tmk_mapping *mapping;
+	const struct tmk_mapping *mapping =
+		tmk_spaces_find(images->spaces, pid, time, address, code);
 
-	*entry =
-		(struct cached){ .address = address, .pid = pid, .used = true };
-	mapping = tmk_spaces_find(images->spaces, pid, time, address,
-				  &entry->valid);
+	/* No stretch reaches from user space into the kernel. */
+	if (address >> 63)
+		code->start = MAX(code->start, BIT(63));
+	else
+		code->end = MIN(code->end, BIT(63));
 	if (pid == TMK_NO_ID)
-		entry->location = in_kernel(images, mapping, address);
-	else if (mapping)
-		entry->location = in_file(images, mapping, address);
+		in_kernel(images, mapping, time, address, code);
+	else if (mapping && !is_anonymous(mapping))
+		in_file(images, mapping, address, code);
+	else
+		in_jit(images, mapping, pid, address, code);
 }
 
-static struct tmk_location locate(struct tmk_locator *locator,
+static const struct tmk_code *look_up(struct tmk_locator *locator, u32 pid,
+				      u64 time, u64 address)
+{
+	struct cached *entry = &locator->cache[tmk_hash(
+		address / CACHE_GRAIN + pid, CACHE_BITS)];
+	struct tmk_code *code = &entry->code;
+
+	if (entry->pid != pid || address < code->start ||
+	    address >= code->end || time < code->from || time > code->until) {
+		entry->pid = pid;
+		resolve(locator->images, pid, time, address, code);
+	}
+	return code;
+}
+
+const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 				  const struct tmk_event *event)
 {
-	u32 pid = event->mode == TMK_MODE_KERNEL ? TMK_NO_ID : event->owner.pid;
-	u64 time = tmk_event_moment(event);
-	struct cached *entry =
-		&locator->cache[tmk_hash(event->ip + pid, CACHE_BITS)];
+	u64 moment = tmk_event_moment(event);
+	u32 pid = event->owner.pid;
+	const struct tmk_code *code;
 
-	if (!(event->has & TMK_HAS_IP) || event->mode == TMK_MODE_GUEST ||
-	    (event->mode == TMK_MODE_USER && pid == TMK_NO_ID))
-		return (struct tmk_location){};
-	if (!entry->used || entry->address != event->ip || entry->pid != pid ||
-	    time < entry->valid.from || time > entry->valid.until)
-		resolve(locator->images, pid, time, event->ip, entry);
-	return entry->location;
-}
-
-void tmk_locate(struct tmk_locator *locator, struct tmk_event *events,
-		size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		events[i].location = locate(locator, &events[i]);
+	if (event->mode == TMK_MODE_KERNEL)
+		return look_up(locator, TMK_NO_ID, event->time ?: moment,
+			       event->ip);
+	if (event->mode == TMK_MODE_GUEST || pid == TMK_NO_ID) {
+		confine(&locator->nowhere, event->ip);
+		return &locator->nowhere;
+	}
+	/* With coarse time it may have run before an exec that came by then. */
+	code = look_up(locator, pid, moment, event->ip);
+	while (!code->location.dso && code->from > event->earliest)
+		code = look_up(locator, pid, code->from - 1, event->ip);
+	return code;
 }

@@ -1,20 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From an address in a task, at a time, to its file and function. */
+/* From an address in a task, at a time, to its file, function and code. */
 #ifndef TMK_IMAGE_IMAGES_H
 #define TMK_IMAGE_IMAGES_H
 
+#include "image/jit.h"
 #include "image/kernel_image.h"
+#include "image/pokes.h"
 #include "image/spaces.h"
 
 struct tmk_images {
 	struct tmk_kernel_image kernel_image;
+	struct tmk_pokes pokes;
 	struct tmk_dsos dsos;
+	struct tmk_jit_maps jit_maps;
 	struct tmk_spaces *spaces;
 };
 
 /* Call tmk_images_deinit() also if this fails. */
 int tmk_images_init(struct tmk_images *images,
-		    const struct tmk_kernel_paths *paths, const char *symfs,
+		    const struct tmk_kernel_paths *kernel_paths,
+		    const struct tmk_dso_paths *dso_paths,
 		    const struct tmk_sideband *sideband,
 		    struct tmk_notes *notes, struct tmk_error *err);
 void tmk_images_deinit(struct tmk_images *images);
@@ -25,8 +30,8 @@ struct tmk_locator;
 struct tmk_locator *tmk_locator_create(struct tmk_images *images);
 void tmk_locator_destroy(struct tmk_locator *locator);
 
-/* Sets the location of events that have their owner. */
-void tmk_locate(struct tmk_locator *locator, struct tmk_event *events,
-		size_t count);
+/* User code needs its owner. The result is valid until the next call. */
+const struct tmk_code *tmk_locate(struct tmk_locator *locator,
+				  const struct tmk_event *event);
 
 #endif /* TMK_IMAGE_IMAGES_H */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/kallsyms.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/text.h"
 
 static bool is_blank(char c)
 {
-	return c == ' ' || c == '\t' || c == '\r';
+	return c == ' ' || c == '\t';
 }
 
 /* Ends the word in place. At the end of the line it is empty. */
@@ -15,7 +15,7 @@ static char *take_word(char **line)
 
 	while (is_blank(*word))
 		word++;
-	end = word + strcspn(word, " \t\r");
+	end = word + strcspn(word, " \t");
 	*line = *end ? end + 1 : end;
 	*end = '\0';
 	return word;
@@ -48,8 +48,6 @@ static bool parse_line(char *line, GArray *symbols)
 	struct tmk_symbol symbol = { .name = take_word(&line) };
 	const char *module = take_word(&line);
 
-	if (!*address)
-		return true;
 	if (!parse_address(address, &symbol.start) || !*symbol.name || type[1])
 		return false;
 	/* Arm's $x and $d only tell code from data. */
@@ -79,27 +77,18 @@ static bool has_addresses(const GArray *symbols)
 int tmk_kallsyms_parse(char *text, size_t size, const char *name,
 		       GArray *symbols, struct tmk_error *err)
 {
-	char *end = text + size;
+	struct tmk_lines lines;
+	int ret = tmk_lines_init(&lines, text, size, name, err);
+	char *line;
 
-	if (memchr(text, '\0', size))
-		return tmk_fail(
-			err, EBADMSG,
-			"%s: not a copy of kallsyms: it is binary or UTF-16, not plain text",
-			name);
-	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
-
-	for (unsigned int number = 1; text < end; number++) {
-		char *line_end = strchrnul(text, '\n');
-
-		*line_end = '\0';
-		if (!parse_line(text, symbols))
+	if (ret)
+		return ret;
+	while ((line = tmk_lines_next(&lines)))
+		if (!parse_line(line, symbols))
 			return tmk_fail(
 				err, EBADMSG,
 				"%s: line %u is not \"ADDRESS TYPE NAME\", as in /proc/kallsyms",
-				name, number);
-		text = line_end + 1;
-	}
+				name, lines.number);
 	if (!symbols->len)
 		return tmk_fail(err, ENODATA, "%s: lists no symbols", name);
 	if (!has_addresses(symbols))

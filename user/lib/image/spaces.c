@@ -112,15 +112,32 @@ static size_t count_mapped(const struct space *space, u64 time)
 				    time);
 }
 
+static bool holds(const struct tmk_mapping *mapping, u64 address,
+		  struct tmk_code *code)
+{
+	u64 end = tmk_plus(mapping->start, mapping->size);
+
+	if (address < mapping->start) {
+		code->end = MIN(code->end, mapping->start);
+	} else if (address >= end) {
+		code->start = MAX(code->start, end);
+	} else {
+		code->start = MAX(code->start, mapping->start);
+		code->end = MIN(code->end, end);
+		return true;
+	}
+	return false;
+}
+
 static const struct tmk_mapping *search(const struct space *space, u64 time,
-					u64 address)
+					u64 address, struct tmk_code *code)
 {
 	for (; space; time = space->born, space = space->parent) {
 		const struct tmk_mapping *all = (void *)space->mappings->data;
 
 		/* A later mapping replaces what it overlaps. */
 		for (size_t i = count_mapped(space, time); i--;)
-			if (address - all[i].start < all[i].size)
+			if (holds(&all[i], address, code))
 				return &all[i];
 	}
 	return NULL;
@@ -128,22 +145,22 @@ static const struct tmk_mapping *search(const struct space *space, u64 time,
 
 const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 					  u32 pid, u64 time, u64 address,
-					  struct tmk_period *valid)
+					  struct tmk_code *code)
 {
 	const struct space *space = latest(spaces, pid);
 	const struct tmk_mapping *all;
 	size_t count;
 
-	*valid = (struct tmk_period){ 0, TMK_TIME_MAX };
+	*code = (struct tmk_code){ .end = UINT64_MAX, .until = TMK_TIME_MAX };
 	for (; space && space->born > time; space = space->earlier)
-		valid->until = space->born - 1;
+		code->until = space->born - 1;
 	if (!space)
 		return NULL;
 
 	all = (void *)space->mappings->data;
 	count = count_mapped(space, time);
-	valid->from = count ? all[count - 1].time : space->born;
+	code->from = count ? all[count - 1].time : space->born;
 	if (count < space->mappings->len)
-		valid->until = MIN(valid->until, all[count].time - 1);
-	return search(space, time, address);
+		code->until = MIN(code->until, all[count].time - 1);
+	return search(space, time, address, code);
 }

@@ -14,21 +14,18 @@ struct tmk_mapping {
 	struct tmk_dso *dso;
 };
 
-/* The times between which an answer stays true. */
-struct tmk_period {
-	u64 from;
-	u64 until;
-};
-
 struct tmk_spaces;
 
 struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
 				     struct tmk_dsos *dsos);
 void tmk_spaces_destroy(struct tmk_spaces *spaces);
 
-/* A @pid of TMK_NO_ID is the kernel. */
+/*
+ * A @pid of TMK_NO_ID is the kernel. Sets the addresses and times of @code to
+ * those between which the answer holds.
+ */
 const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 					  u32 pid, u64 time, u64 address,
-					  struct tmk_period *valid);
+					  struct tmk_code *code);
 
 #endif /* TMK_IMAGE_SPACES_H */

@@ -96,6 +96,8 @@ ADDRESS(physical_address, TMK_ADDRESS_PHYSICAL)
 HEX(data_source, TMK_HAS_DATA_SOURCE, e->data_source)
 ADDRESS(branch_target, TMK_ADDRESS_TARGET)
 ADDRESS(previous_target, TMK_ADDRESS_PREVIOUS_TARGET)
+HEX(last_ip, TMK_HAS_INSTRUCTIONS, e->last_ip)
+NUMBER(doubtful_cycles, TMK_HAS_CYCLES, e->doubtful_cycles)
 
 const struct tmk_field tmk_fields[] = {
 	{ "source", get_source },
@@ -132,6 +134,8 @@ const struct tmk_field tmk_fields[] = {
 	{ "data_source", get_data_source },
 	{ "branch_target", get_branch_target },
 	{ "previous_target", get_previous_target },
+	{ "last_ip", get_last_ip },
+	{ "doubtful_cycles", get_doubtful_cycles },
 };
 
 const size_t tmk_field_count = ARRAY_SIZE(tmk_fields);

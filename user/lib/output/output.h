@@ -35,6 +35,7 @@ struct tmk_output {
 	const struct tmk_output_ops *ops;
 	bool wants_locations;
 	bool wants_opinions;
+	bool wants_blocks; /* and not whole runs within a function */
 };
 
 static inline void tmk_output_destroy(struct tmk_output *output)

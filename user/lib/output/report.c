@@ -74,6 +74,18 @@ static void add_task_columns(struct tmk_table *table, u32 by,
 	tmk_table_add(table, "comm", tmk_cell_text(identity->comm));
 }
 
+static struct tmk_cell kind_of(u32 by, const struct tmk_group_key *key)
+{
+	if (key->lifetime == TMK_UNTRACED_LIFETIME)
+		return tmk_cell_text("untraced");
+	if (!(by & (TMK_KEY_THREAD | TMK_KEY_PROCESS)))
+		return tmk_cell_text(NULL);
+	if (key->pid == TMK_NO_ID &&
+	    (key->tid == TMK_NO_ID || !(by & TMK_KEY_THREAD)))
+		return tmk_cell_text("unknown");
+	return tmk_cell_text(key->pid ? "thread" : "idle");
+}
+
 static void add_key_columns(struct tmk_table *table, u32 by,
 			    const struct tmk_group *group)
 {
@@ -81,6 +93,7 @@ static void add_key_columns(struct tmk_table *table, u32 by,
 
 	if (by & (TMK_KEY_THREAD | TMK_KEY_PROCESS))
 		add_task_columns(table, by, group);
+	tmk_table_add(table, "kind", kind_of(by, key));
 	if (by & TMK_KEY_CPU)
 		tmk_table_add(table, "cpu", tmk_cell_id(key->cpu));
 	if (by & TMK_KEY_CGROUP)
@@ -92,24 +105,44 @@ static void add_key_columns(struct tmk_table *table, u32 by,
 			      tmk_cell_text(key->location.symbol));
 }
 
+/* The best measure of time that the capture has. */
+static enum tmk_sum weight_of(const struct tmk_group *total)
+{
+	if (total->sums[TMK_SUM_CYCLES])
+		return TMK_SUM_CYCLES;
+	return total->sums[TMK_SUM_INSTRUCTIONS] ? TMK_SUM_INSTRUCTIONS :
+						   TMK_SUM_SAMPLES;
+}
+
 static void add_sum_columns(struct tmk_table *table,
 			    const struct tmk_group *group,
 			    const struct tmk_group *total)
 {
+	bool has_instructions = total->has & TMK_HAS_INSTRUCTIONS;
+	bool has_cycles = total->has & TMK_HAS_CYCLES;
+	enum tmk_sum weight = weight_of(total);
 	const u64 *sums = group->sums;
 
-	tmk_table_add(table, "samples", tmk_cell_number(sums[TMK_SUM_SAMPLES]));
 	tmk_table_add(table, "percent",
-		      tmk_cell_ratio(100, sums[TMK_SUM_SAMPLES],
-				     total->sums[TMK_SUM_SAMPLES]));
+		      tmk_cell_ratio(100, sums[weight], total->sums[weight]));
+	tmk_table_add(table, "samples", tmk_cell_number(sums[TMK_SUM_SAMPLES]));
 	tmk_table_add(table, "ambiguous",
 		      tmk_cell_number(sums[TMK_SUM_AMBIGUOUS]));
 	tmk_table_add(table, "instructions",
-		      tmk_cell_if(total->has & TMK_HAS_INSTRUCTIONS,
-				  TMK_CELL_NUMBER, sums[TMK_SUM_INSTRUCTIONS]));
+		      tmk_cell_if(has_instructions, TMK_CELL_NUMBER,
+				  sums[TMK_SUM_INSTRUCTIONS]));
 	tmk_table_add(table, "cycles",
-		      tmk_cell_if(total->has & TMK_HAS_CYCLES, TMK_CELL_NUMBER,
+		      tmk_cell_if(has_cycles, TMK_CELL_NUMBER,
 				  sums[TMK_SUM_CYCLES]));
+	tmk_table_add(table, "doubtful_cycles",
+		      tmk_cell_if(has_cycles, TMK_CELL_NUMBER,
+				  sums[TMK_SUM_DOUBTFUL_CYCLES]));
+	/* Cycles of code that could not be counted would make it too low. */
+	tmk_table_add(table, "ipc",
+		      tmk_cell_ratio(1, sums[TMK_SUM_INSTRUCTIONS],
+				     sums[TMK_SUM_UNCOUNTED_CYCLES] ?
+					     0 :
+					     sums[TMK_SUM_CYCLES]));
 }
 
 static void add_row(struct tmk_table *table, const struct report *report,
@@ -120,6 +153,7 @@ static void add_row(struct tmk_table *table, const struct report *report,
 	if (report->format == TMK_FORMAT_TEXT)
 		add_sum_columns(table, group, total);
 	add_key_columns(table, report->by, group);
+
 	if (report->format != TMK_FORMAT_TEXT)
 		add_sum_columns(table, group, total);
 	tmk_table_end_row(table);

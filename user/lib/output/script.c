@@ -51,6 +51,8 @@ static void script_add(void *data, const struct tmk_event *events, size_t count,
 	struct tmk_cell cells[MAX_FIELDS];
 
 	for (size_t i = 0; i < count; i++) {
+		if (events[i].has & TMK_IS_ONLY_CYCLES)
+			continue;
 		for (size_t field = 0; field < script->count; field++)
 			cells[field] = script->fields[field]->get(&events[i]);
 		tmk_spell_row(part->speller, script->names, cells,

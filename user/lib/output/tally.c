@@ -55,6 +55,8 @@ static struct tmk_group_key key_of(u32 by, const struct tmk_event *event)
 		key.tid = event->owner.tid;
 		key.lifetime = identity ? identity->lifetime : 0;
 	}
+	if (event->has & TMK_IS_UNTRACED)
+		key.lifetime = TMK_UNTRACED_LIFETIME;
 	if (by & TMK_KEY_CPU)
 		key.cpu = event->cpu;
 	if (by & TMK_KEY_SYMBOL)
@@ -110,13 +112,19 @@ void tmk_tally_add(struct tmk_tally *tally, const struct tmk_event *events,
 
 		offer_name(group, e->owner);
 		group->has |= e->has;
-		group->sums[TMK_SUM_SAMPLES]++;
+		group->sums[TMK_SUM_SAMPLES] += !(e->has & TMK_IS_ONLY_CYCLES);
 		group->sums[TMK_SUM_AMBIGUOUS] += e->confidence ==
 						  TMK_AMBIGUOUS;
 		if (e->has & TMK_HAS_INSTRUCTIONS)
 			group->sums[TMK_SUM_INSTRUCTIONS] += e->instructions;
-		if (e->has & TMK_HAS_CYCLES)
+		if (e->has & TMK_HAS_CYCLES) {
 			group->sums[TMK_SUM_CYCLES] += e->cycles;
+			group->sums[TMK_SUM_DOUBTFUL_CYCLES] +=
+				e->doubtful_cycles;
+			if (!(e->has & TMK_HAS_INSTRUCTIONS))
+				group->sums[TMK_SUM_UNCOUNTED_CYCLES] +=
+					e->cycles;
+		}
 	}
 }
 

@@ -12,6 +12,9 @@
 #define TMK_KEY_DSO BIT(4)
 #define TMK_KEY_CGROUP BIT(5)
 
+/* The lifetime of the group for cycles that went by with tracing off. */
+#define TMK_UNTRACED_LIFETIME UINT32_MAX
+
 /* What is not grouped by is zero. */
 struct tmk_group_key {
 	u32 pid;
@@ -27,6 +30,8 @@ enum tmk_sum {
 	TMK_SUM_AMBIGUOUS,
 	TMK_SUM_INSTRUCTIONS,
 	TMK_SUM_CYCLES,
+	TMK_SUM_DOUBTFUL_CYCLES,
+	TMK_SUM_UNCOUNTED_CYCLES, /* where the instructions are not known */
 	TMK_SUMS
 };
 

@@ -40,7 +40,12 @@ static int gather_evidence(struct tmk_job *job, const char *build_id_cache,
 		.saved_kcore = capture->kcore,
 		.build_id_cache = build_id_cache,
 	};
-	int ret = tmk_images_init(&job->images, &paths, options->symfs,
+	struct tmk_dso_paths dso_paths = {
+		.capture = options->capture,
+		.symfs = options->symfs,
+		.build_id_cache = build_id_cache,
+	};
+	int ret = tmk_images_init(&job->images, &paths, &dso_paths,
 				  &capture->sideband, capture->notes, err);
 
 	if (ret)
@@ -137,6 +142,10 @@ static void explain(const struct tmk_job *job, struct tmk_notes *notes)
 		tmk_note(
 			notes,
 			"there are no markers or switch records to name owners");
+	if (job->lacked_kernel_text)
+		tmk_note(
+			notes,
+			"kernel code is missing, so rows there are traced addresses (record with tidemark or perf --kcore, or try --vmlinux)");
 	if (job->contested)
 		tmk_note_damage(
 			notes,

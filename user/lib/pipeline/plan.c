@@ -74,7 +74,7 @@ static GArray *find_breaks(const struct planner *p)
 	u64 end = 0;
 
 	tmk_array_for_each(extent, stream->extents) {
-		if (always || !extent->continues)
+		if (!extent->continues || (always && !stream->unit->snapshots))
 			g_array_append_val(breaks, extent->position);
 		end = extent->position + extent->size;
 	}

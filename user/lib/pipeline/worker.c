@@ -14,6 +14,12 @@ struct tmk_worker {
 	size_t item;
 	GByteArray *trace;
 	struct tmk_attributor attributor;
+	/* Runs ahead of the attributor, to find whose code to read. */
+	struct tmk_attributor scout;
+	size_t scouted;
+	u32 sure_pid; /* its last answer, if that was exact */
+	size_t checked; /* no switch lies between that and this event */
+	bool lacked_kernel_text;
 	struct tmk_locator *locator;
 	void *part;
 	GString *bytes;
@@ -21,6 +27,58 @@ struct tmk_worker {
 	u64 contested;
 	struct tmk_error err;
 };
+
+static void reset_scout(struct tmk_worker *worker)
+{
+	worker->scout = worker->attributor;
+	worker->scouted = 0;
+	worker->sure_pid = TMK_NO_ID;
+}
+
+/* The process that runs @next, as far as the events before it tell. */
+static u32 scout_pid(struct tmk_worker *worker, const struct tmk_event *next)
+{
+	const struct tmk_batch *batch = &worker->batch;
+	bool same = worker->sure_pid != TMK_NO_ID &&
+		    next->link == TMK_LINK_SAME;
+	struct tmk_attributor probe;
+	struct tmk_event event;
+
+	for (; same && worker->checked < batch->count; worker->checked++)
+		same = batch->events[worker->checked].link == TMK_LINK_SAME;
+	if (same)
+		return worker->sure_pid;
+
+	tmk_attribute(&worker->scout, batch->events + worker->scouted,
+		      batch->count - worker->scouted);
+	worker->scouted = batch->count;
+	worker->checked = batch->count;
+	probe = worker->scout;
+	event = *next;
+	event.has |= TMK_HAS_IP;
+	tmk_attribute(&probe, &event, 1);
+	worker->sure_pid = event.confidence == TMK_EXACT ? event.owner.pid :
+							   TMK_NO_ID;
+	return event.owner.pid;
+}
+
+static const struct tmk_code *find_code(struct tmk_batch *batch,
+					const struct tmk_event *next)
+{
+	struct tmk_worker *worker = (struct tmk_worker *)batch;
+	const struct tmk_code *code;
+	struct tmk_event event;
+
+	if (next->mode == TMK_MODE_USER) {
+		event = *next;
+		event.owner.pid = scout_pid(worker, next);
+		return tmk_locate(worker->locator, &event);
+	}
+	code = tmk_locate(worker->locator, next);
+	if (!code->bytes && next->mode == TMK_MODE_KERNEL)
+		worker->lacked_kernel_text = true;
+	return code;
+}
 
 static int flush(struct tmk_batch *batch)
 {
@@ -30,17 +88,20 @@ static int flush(struct tmk_batch *batch)
 	size_t count = batch->count;
 
 	batch->count = 0;
-	if (job->options->ignore & TMK_IGNORE_CONTEXT)
-		for (size_t i = 0; i < count; i++)
-			events[i].has &= ~TMK_HAS_CONTEXT;
 	tmk_attribute(&worker->attributor, events, count);
+	reset_scout(worker);
 	count = tmk_filter_apply(&job->filter, events, count);
-	for (size_t i = 0; i < count; i++) {
-		worker->summary.rows[events[i].confidence]++;
-		worker->contested += !!(events[i].has & TMK_IS_CONTESTED);
+	for (struct tmk_event *event = events; event < events + count;
+	     event++) {
+		worker->summary.rows[event->confidence] +=
+			!(event->has & TMK_IS_ONLY_CYCLES);
+		worker->contested += !!(event->has & TMK_IS_CONTESTED);
+		event->location =
+			job->output->wants_locations &&
+					event->has & TMK_HAS_IP ?
+				tmk_locate(worker->locator, event)->location :
+				(struct tmk_location){};
 	}
-	if (job->output->wants_locations)
-		tmk_locate(worker->locator, events, count);
 	job->output->ops->add(worker->part, events, count, worker->bytes);
 	if (worker->bytes->len < MAX_PENDING_BYTES)
 		return 0;
@@ -102,6 +163,8 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 		.overlap = work->overlap,
 		.clock = clock->known && work->stamps_are_usable ? clock : NULL,
 		.min_core_khz = job->min_core_khz,
+		.switch_ip = job->evidence.rule.switch_ip,
+		.by_block = job->output->wants_blocks,
 		.notes = job->capture->notes,
 	};
 	int ret;
@@ -113,6 +176,7 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 	if (ret)
 		return ret;
 	tmk_attributor_restart(&worker->attributor, work->stream->tid);
+	reset_scout(worker);
 	return tmk_source(work->stream->unit->source)
 		->decode(&chunk, &worker->batch);
 }
@@ -147,6 +211,7 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 	*worker = (struct tmk_worker){
 		.batch.events = g_new0(struct tmk_event, TMK_BATCH_LIMIT),
 		.batch.flush = flush,
+		.batch.find_code = find_code,
 		.job = job,
 		.trace = g_byte_array_new(),
 		.locator = tmk_locator_create(&job->images),
@@ -155,6 +220,8 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 	};
 	tmk_attributor_init(&worker->attributor, &job->evidence,
 			    job->output->wants_opinions);
+	worker->attributor.ignores_context = job->options->ignore &
+					     TMK_IGNORE_CONTEXT;
 	return worker;
 }
 
@@ -167,6 +234,10 @@ void tmk_worker_finish(struct tmk_worker *worker)
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		job->slips += worker->attributor.judges[origin].slips;
 	job->contested += worker->contested;
+	job->lacked_kernel_text |= worker->lacked_kernel_text;
+	for (int id = 0; id < TMK_SOURCES; id++)
+		if (worker->batch.cache[id])
+			tmk_source(id)->free_cache(worker->batch.cache[id]);
 	job->output->ops->finish_part(job->output, worker->part);
 
 	tmk_attributor_deinit(&worker->attributor);

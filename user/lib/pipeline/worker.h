@@ -23,6 +23,7 @@ struct tmk_job {
 	struct tmk_summary summary;
 	u64 contested;
 	u64 slips;
+	bool lacked_kernel_text;
 };
 
 struct tmk_worker;

@@ -23,6 +23,8 @@ struct tmk_flow {
 	struct tmk_code code; /* the last that was looked up */
 	bool open; /* the last event may grow, within @code */
 	bool anchored; /* a stamp has come since switches were last countable */
+	bool settled; /* and an event has come since that stamp */
+	bool follows_kernel; /* a switch would be seen */
 	size_t unbroken; /* the first event after the last break */
 	size_t unpaid; /* the first event that ran after the last count */
 	u64 paid; /* how many of its instructions ran before that count */
@@ -63,7 +65,8 @@ void tmk_flow_start(struct tmk_flow *flow);
 const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip);
 
 /* The code at @ip for the task that runs now. Valid until the next call. */
-static inline const struct tmk_code *tmk_flow_code(struct tmk_flow *flow, u64 ip)
+static inline const struct tmk_code *tmk_flow_code(struct tmk_flow *flow,
+						   u64 ip)
 {
 	if (ip - flow->code.start < flow->code.end - flow->code.start)
 		return &flow->code;

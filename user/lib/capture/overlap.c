@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/overlap.h"
+
+#include "base/cursor.h"
+
+#define MAX_PADDING 7
+/* Fewer equal bytes than this may be chance. */
+#define MIN_OVERLAP 16
+
+/*
+ * The longest start of @new that ends @old, found as Knuth, Morris and Pratt
+ * would: the ring's offsets do not tell how often it has wrapped.
+ */
+static size_t find_overlap(struct tmk_cursor old, struct tmk_cursor new,
+			   size_t *padding)
+{
+	g_autofree u32 *border = g_new0(u32, new.left + 1);
+	size_t zeros = 0, length = 0, best = 0;
+
+	for (size_t i = 1; i < new.left; i++) {
+		while (length && new.pos[i] != new.pos[length])
+			length = border[length];
+		length += new.pos[i] == new.pos[length];
+		border[i + 1] = length;
+	}
+	while (zeros < MIN(old.left, MAX_PADDING) &&
+	       !old.pos[old.left - zeros - 1])
+		zeros++;
+
+	length = 0;
+	for (size_t i = 0; i < old.left; i++) {
+		while (length &&
+		       (length == new.left || old.pos[i] != new.pos[length]))
+			length = border[length];
+		length += old.pos[i] == new.pos[length];
+		if (old.left - i - 1 <= zeros && length > best) {
+			best = length;
+			*padding = old.left - i - 1;
+		}
+	}
+	return best < MIN_OVERLAP ? 0 : best;
+}
+
+static void join(struct tmk_stream *stream, struct tmk_extent *extent,
+		 size_t overlap, size_t padding)
+{
+	struct tmk_extent *last =
+		tmk_array_last(stream->extents, struct tmk_extent);
+	struct tmk_span *span = tmk_array_last(stream->spans, struct tmk_span);
+
+	if (overlap < extent->size && padding < last->size) {
+		last->size -= padding;
+		if (span)
+			span->end = MIN(span->end, last->position + last->size);
+	}
+	extent->file_offset += overlap;
+	extent->size -= overlap;
+	extent->continues = true;
+}
+
+int tmk_stream_drop_overlaps(struct tmk_stream *stream, struct tmk_error *err)
+{
+	g_autoptr(GArray) snapshots = stream->extents;
+	g_autofree u8 *old = NULL;
+	struct tmk_extent *snapshot;
+	size_t old_size = 0;
+
+	stream->extents = tmk_array_new(struct tmk_extent);
+	tmk_array_for_each(snapshot, snapshots) {
+		struct tmk_extent extent = *snapshot;
+		u8 *new = tmk_file_load(extent.file, extent.file_offset,
+					extent.size, err);
+		size_t overlap, padding = 0;
+
+		if (!new)
+			return -EIO;
+		overlap = find_overlap(tmk_cursor(old, old_size),
+				       tmk_cursor(new, extent.size), &padding);
+		extent.continues = false;
+		if (overlap)
+			join(stream, &extent, overlap, padding);
+		tmk_stream_append(stream, &extent);
+		if (extent.taken && extent.size) {
+			struct tmk_span span = {
+				.end = extent.position + extent.size,
+				.size = extent.size,
+				.time = extent.taken,
+			};
+
+			g_array_append_val(stream->spans, span);
+		}
+		g_free(old);
+		old = new;
+		old_size = snapshot->size;
+	}
+	return 0;
+}

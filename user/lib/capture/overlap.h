@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef TMK_CAPTURE_OVERLAP_H
+#define TMK_CAPTURE_OVERLAP_H
+
+#include "base/trace.h"
+
+/*
+ * Each snapshot is a copy of the whole ring, and may repeat the end of the one
+ * before. This leaves every byte in @stream once.
+ */
+int tmk_stream_drop_overlaps(struct tmk_stream *stream, struct tmk_error *err);
+
+#endif /* TMK_CAPTURE_OVERLAP_H */
