@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Black-box tests of the command. CLI_ARGS='-p /markers' runs one group.
+
+TMK_CAPTURES ?= ../shared/captures
+
+CLI_TEST := $(O)/selftests/cli/cli-test
+CLI_TEST_SRCS := $(wildcard selftests/cli/*.c selftests/cli/lib/*.c)
+ifeq ($(filter user/lib/source/pt.c,$(LIB_SRCS)),)
+CLI_TEST_SRCS := $(filter-out %/lib/pt.c,$(CLI_TEST_SRCS))
+endif
+CLI_TEST_OBJS := $(CLI_TEST_SRCS:%.c=$(O)/%.o)
+
+$(CLI_TEST): $(CLI_TEST_OBJS)
+	@echo "  LINK    $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TMK_LIBS)
+
+.PHONY: cli-tests check-cli
+cli-tests: $(CLI_TEST)
+
+check-cli: $(CLI_TEST) $(O)/tidemark
+	@PATH="$(abspath $(O)):$$PATH" TMK_TOP="$(CURDIR)" \
+		TMK_CAPTURES="$(abspath $(TMK_CAPTURES))" \
+		$(CLI_TEST) $(CLI_ARGS)
+
+-include $(CLI_TEST_OBJS:.o=.d)

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Attribution by context packets. */
+#include "test.h"
+
+static const struct task leader = { 100, 100, "server" };
+static const struct task worker = { 100, 102, "worker" };
+
+TEST(context, thread_from_before_the_recording)
+{
+	elf_save("root/bin/server", 0, LIST("serve", NULL),
+		 "a server's build id.");
+	perf_comm(c, &leader);
+	perf_comm(c, &worker);
+	perf_mmap(c, &leader, 0x400000, 0x2000, "/bin/server");
+	spe(c, .time = 1000, .pc = 0x400000 + ELF_TEXT, .context_el1 = &worker);
+	capture_save(c);
+	run_ok(SCRIPT "capture --symfs root -F pid,tid,comm,symbol,confidence");
+	expect_rows("100,102,worker,serve,exact");
+}
+
+TEST(context, pid_is_never_copied_from_the_tid)
+{
+	spe(c, .time = 1000, .context_el1 = &worker);
+	next_row(c, ",102,exact,");
+	expect_owners(c);
+}
+
+static void alternate(struct capture *c, bool at_el2)
+{
+	for (int turn = 1; turn <= 4; turn++) {
+		const struct task *task = turn % 2 ? &ann : &bob;
+		struct spe_record record = {
+			.time = turn * 10000,
+			.at_el2 = at_el2,
+			.context_el1 = at_el2 ? NULL : task,
+			.context_el2 = at_el2 ? task : NULL,
+		};
+
+		spe_add(c, &record);
+		next_row(c, exact(task));
+		record.time += 1000;
+		record.pc = kernel_pc("vfs_read");
+		spe_add(c, &record);
+		next_row(c, exact(task));
+	}
+	perf_comm(c, &ann);
+	perf_comm(c, &bob);
+}
+
+TEST(context, in_el1_register)
+{
+	alternate(c, false);
+	expect_owners(c);
+}
+
+TEST(context, in_el2_register)
+{
+	alternate(c, true);
+	expect_owners(c);
+}
+
+TEST(context, runs_ahead_at_the_end_of_switch_to)
+{
+	perf_switch(c, 2000, 4000, &ann, &bob);
+	spe(c, .time = 3000, .pc = kernel_pc("__switch_to"),
+	    .context_el1 = &bob);
+	next_row(c, never_wrong(&ann, &bob));
+	spe(c, .time = 3500, .pc = kernel_pc(FINISH), .context_el1 = &bob);
+	next_row(c, exact(&bob));
+	expect_owners(c);
+}
+
+TEST(context, needs_no_timestamps)
+{
+	perf_comm(c, &ann);
+	spe(c, .context_el1 = &ann);
+	capture_save(c);
+	run_ok(SCRIPT "capture -F time_ns,pid,tid,confidence");
+	expect_rows(",100,101,exact");
+}

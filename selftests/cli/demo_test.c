@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The lab's capture in the repository, whose markers are of version 1. */
+#include <stdlib.h>
+
+#include "test.h"
+
+#define DEMO "\"$TMK_TOP\"/selftests/lab/demo"
+
+TEST(demo, is_of_marker_format_1)
+{
+	run_ok("od -An -tu1 -j8 -N4 " DEMO "/markers | xargs");
+	expect_output("1 0 0 0\n");
+}
+
+TEST(demo, no_exact_row_differs_from_the_truth)
+{
+	run_ok(SCRIPT DEMO " --strict -F cpu,ip,pid,tid,confidence >rows");
+	run_ok("cut -d, -f1-4 " DEMO "/truth.csv | paste -d, rows - >both");
+	run_ok("awk -F, '$1 $2 != $6 $7 || $5 == \"exact\" && ($3 != $8 || $4 != $9)' both");
+	expect_output("");
+}
+
+/* A thread's count may be off by the rows that are declared ambiguous. */
+TEST(demo, report_agrees_with_the_truth)
+{
+	g_auto(GStrv) rows = NULL;
+	unsigned long doubted;
+
+	run_ok(SCRIPT DEMO " -F confidence | grep -v -c exact");
+	doubted = strtoul(last.out, NULL, 10) - 1;
+	expect(doubted < 200, "at least 95%% of the rows to be exact");
+
+	run_ok(REPORT DEMO " --strict");
+	keep_columns("comm,tid,samples");
+	expect_rows("pong,*", "ping,*", "swapper,0,*", "migration/0,*");
+	rows = g_strsplit(last.out, "\n", 0);
+	for (int i = 1; !g_test_failed() && *rows[i]; i++) {
+		g_auto(GStrv) cells = g_strsplit(rows[i], ",", 0);
+		long samples = strtol(cells[2], NULL, 10);
+
+		run_ok("cut -d, -f4 " DEMO "/truth.csv | grep -cx %s",
+		       cells[1]);
+		expect(labs(samples - strtol(last.out, NULL, 10)) <=
+			       (long)doubted,
+		       "about %ld samples of %s", samples, cells[0]);
+	}
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A capture under construction. Nothing here uses the product's headers. */
+#ifndef CLI_CAPTURE_H
+#define CLI_CAPTURE_H
+
+#include "bytes.h"
+
+#define MAX_CPUS 4
+#define PERF_FEATURES 32
+
+struct task {
+	uint32_t pid;
+	uint32_t tid;
+	const char *comm;
+};
+
+struct capture;
+
+/* A kind of trace hardware. */
+struct unit {
+	const char *arch;
+	uint16_t machine;
+	uint64_t config;
+	/* The body of AUXTRACE_INFO. */
+	void (*put_info)(const struct capture *c, GByteArray *to);
+};
+
+enum time_conv {
+	TIME_CONV_LONG,
+	TIME_CONV_SHORT,
+	TIME_CONV_ABSENT,
+};
+
+/* Tests give times in nanoseconds on perf's clock, and the builder converts. */
+struct clock {
+	uint64_t ns_per_tick;
+	uint64_t counter_at_zero;
+	uint64_t mask;
+	enum time_conv form;
+};
+
+struct cpu {
+	GByteArray *trace; /* not yet in an AUXTRACE record */
+	uint64_t written; /* bytes that are */
+	uint64_t spanned; /* bytes that AUX records cover */
+	GByteArray *markers;
+};
+
+struct capture {
+	const struct unit *unit;
+	struct clock clock;
+	unsigned int cpu; /* where the next record happens */
+	struct cpu cpus[MAX_CPUS];
+	GByteArray *records; /* perf's */
+	GByteArray *features[PERF_FEATURES];
+	GByteArray *task_table;
+	GPtrArray *owners; /* expected, one for each row */
+};
+
+/* Single threads of three processes, none of them its process's leader. */
+extern const struct task ann, bob, cyd;
+extern const struct task idle;
+
+void capture_init(struct capture *c);
+void capture_deinit(struct capture *c);
+uint64_t capture_counter(const struct capture *c, uint64_t time);
+GByteArray *capture_trace(struct capture *c);
+
+/* Writes the directory "capture": perf.data, kallsyms and any markers. */
+void capture_save(struct capture *c);
+
+#endif /* CLI_CAPTURE_H */

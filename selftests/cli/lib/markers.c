@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "markers.h"
+
+#include "kernel.h"
+
+#define COMM_SIZE 16
+#define HOOK_FTRACE 1
+#define INFO_FTRACE_ALONE 1
+
+enum {
+	RECORD_SWITCH = 1,
+	RECORD_LOST = 2,
+	RECORD_START = 3,
+	RECORD_STOP = 4,
+	RECORD_EXISTING = 5,
+};
+
+enum {
+	BLOCK_INFO = 1,
+	BLOCK_RECORDS = 3,
+	BLOCK_TASKS = 4,
+	BLOCK_END = 5,
+};
+
+static void put_header(GByteArray *to, uint16_t type, uint16_t size,
+		       uint32_t flags)
+{
+	put16(to, type);
+	put16(to, size);
+	put32(to, flags);
+}
+
+static void put_ids(GByteArray *to, const struct task *task)
+{
+	put32(to, task->pid);
+	put32(to, task->tid);
+}
+
+static void put_task(GByteArray *to, uint16_t type, uint64_t stamp,
+		     const struct task *task)
+{
+	char comm[COMM_SIZE] = {};
+
+	g_strlcpy(comm, task->comm, sizeof(comm));
+	put_header(to, type, 64, 0);
+	put64(to, stamp);
+	put_ids(to, task);
+	put_zeros(to, 8); /* the task that it came from */
+	put_ids(to, task); /* in its own namespace */
+	put64(to, 0); /* cgroup */
+	put(to, comm, sizeof(comm));
+}
+
+static GByteArray *ring(struct capture *c)
+{
+	return c->cpus[c->cpu].markers;
+}
+
+void mark_existing(struct capture *c, const struct task *task)
+{
+	put_task(c->task_table, RECORD_EXISTING, capture_counter(c, 0), task);
+}
+
+void mark_start(struct capture *c, uint64_t time, const struct task *task)
+{
+	put_task(ring(c), RECORD_START, capture_counter(c, time), task);
+}
+
+void mark_stop(struct capture *c, uint64_t time, const struct task *task)
+{
+	put_task(ring(c), RECORD_STOP, capture_counter(c, time), task);
+}
+
+void mark_switch_flagged(struct capture *c, uint64_t begin, uint64_t end,
+			 const struct task *prev, const struct task *next,
+			 uint32_t flags)
+{
+	put_header(ring(c), RECORD_SWITCH, 40, flags);
+	put64(ring(c), capture_counter(c, begin));
+	put64(ring(c), capture_counter(c, end));
+	put_ids(ring(c), prev);
+	put_ids(ring(c), next);
+}
+
+void mark_switch(struct capture *c, uint64_t begin, uint64_t end,
+		 const struct task *prev, const struct task *next)
+{
+	mark_switch_flagged(c, begin, end, prev, next, 0);
+}
+
+void mark_lost(struct capture *c, uint64_t begin, uint64_t end,
+	       uint64_t switches)
+{
+	put_header(ring(c), RECORD_LOST, 40, 0);
+	put64(ring(c), capture_counter(c, begin));
+	put64(ring(c), capture_counter(c, end));
+	put64(ring(c), switches);
+	put64(ring(c), 0);
+}
+
+static void put_block(GByteArray *to, uint16_t type, uint16_t cpu,
+		      const GByteArray *body)
+{
+	put16(to, type);
+	put16(to, cpu);
+	put32(to, body->len);
+	put_array(to, body);
+}
+
+static void put_info(const struct capture *c, GByteArray *to)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+
+	put32(body, c->unit->machine);
+	put32(body, HOOK_FTRACE);
+	put32(body, INFO_FTRACE_ALONE);
+	put32(body, 0); /* the slowest core is not known */
+	put64(body, 1000000000 / c->clock.ns_per_tick);
+	put64(body, 1); /* the counter's step */
+	put64(body, kernel_address("tmk_probe"));
+	put64(body, kernel_address("tmk_hook"));
+	put64(body, kernel_pc("ftrace_caller"));
+	put64(body, 0); /* current_task */
+	put_block(to, BLOCK_INFO, 0, body);
+}
+
+void markers_save(const struct capture *c, const char *path)
+{
+	g_autoptr(GByteArray) file = g_byte_array_new();
+	g_autoptr(GByteArray) nothing = g_byte_array_new();
+
+	put(file, "TIDEMARK", 8);
+	put32(file, 1);
+	put32(file, 16);
+	put_info(c, file);
+	if (c->task_table->len)
+		put_block(file, BLOCK_TASKS, 0, c->task_table);
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (c->cpus[cpu].markers->len)
+			put_block(file, BLOCK_RECORDS, cpu,
+				  c->cpus[cpu].markers);
+	put_block(file, BLOCK_END, 0, nothing);
+	save_array(path, file);
+}

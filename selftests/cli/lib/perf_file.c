@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perf_file.h"
+
+#include <linux/perf_event.h>
+#include <zstd.h>
+
+#define FILE_HEADER_SIZE 104
+#define ATTR_SIZE PERF_ATTR_SIZE_VER5
+#define EVENTS 2
+#define TIME_SHIFT 10
+#define COMPRESSED_PIECE 40
+
+enum {
+	RECORD_ATTR = 64,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
+	RECORD_TIME_CONV = 79,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+};
+
+enum {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_ARCH = 6,
+	FEATURE_NRCPUS = 7,
+	FEATURE_DIR_FORMAT = 24,
+	FEATURE_COMPRESSED = 27,
+};
+
+void perf_put_record(GByteArray *to, uint32_t type, uint16_t misc,
+		     const GByteArray *body)
+{
+	put32(to, type);
+	put16(to, misc);
+	put16(to, 8 + body->len);
+	put_array(to, body);
+}
+
+void perf_add_build_id(struct capture *c, const char *path, const char *id)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+
+	put32(body, -1);
+	put(body, id, 20);
+	put_zeros(body, 4);
+	put_string(body, path);
+	perf_put_record(c->features[FEATURE_BUILD_ID], 0,
+			*path == '[' ? PERF_RECORD_MISC_KERNEL :
+				       PERF_RECORD_MISC_USER,
+			body);
+}
+
+static void drain_cpu(struct capture *c, int number)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+	struct cpu *cpu = &c->cpus[number];
+	uint64_t offset = cpu->written;
+
+	cpu->written += cpu->trace->len;
+	put_padding(cpu->trace, 8);
+	put64(body, cpu->trace->len);
+	put64(body, offset);
+	put64(body, capture_counter(c, 0));
+	put32(body, number);
+	put32(body, -1);
+	put32(body, number);
+	put32(body, 0);
+	perf_put_record(c->records, RECORD_AUXTRACE, 0, body);
+	put_array(c->records, cpu->trace);
+	g_byte_array_set_size(cpu->trace, 0);
+}
+
+void perf_drain(struct capture *c)
+{
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (c->cpus[cpu].trace->len)
+			drain_cpu(c, cpu);
+}
+
+void perf_compress(struct capture *c)
+{
+	size_t room = ZSTD_compressBound(c->records->len);
+	g_autofree char *packed = g_malloc(room);
+	ZSTD_outBuffer out = { packed, room, 0 };
+	ZSTD_inBuffer in = { c->records->data, c->records->len, 0 };
+	GByteArray *feature = c->features[FEATURE_COMPRESSED];
+	ZSTD_CCtx *zstd = ZSTD_createCCtx();
+
+	/* perf flushes its stream, and never ends it. */
+	if (ZSTD_compressStream2(zstd, &out, &in, ZSTD_e_flush))
+		g_error("cannot compress the records");
+	ZSTD_freeCCtx(zstd);
+
+	g_byte_array_set_size(c->records, 0);
+	for (size_t at = 0; at < out.pos; at += COMPRESSED_PIECE) {
+		g_autoptr(GByteArray) body = g_byte_array_new();
+
+		put(body, packed + at, MIN(COMPRESSED_PIECE, out.pos - at));
+		perf_put_record(c->records, RECORD_COMPRESSED, 0, body);
+	}
+	put32(feature, 0); /* version */
+	put32(feature, 1); /* zstd */
+	put32(feature, 3); /* level */
+	put32(feature, 1); /* ratio */
+	put32(feature, 1 << 20); /* buffer length */
+}
+
+static void put_attr(const struct capture *c, GByteArray *to, bool sideband)
+{
+	struct perf_event_attr attr = {
+		.type = sideband ? PERF_TYPE_SOFTWARE : UNIT_PMU_TYPE,
+		.size = ATTR_SIZE,
+		.config = sideband ? PERF_COUNT_SW_DUMMY : c->unit->config,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+			       PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_CPU,
+		.sample_id_all = 1,
+		.context_switch = sideband,
+	};
+
+	put(to, &attr, ATTR_SIZE);
+}
+
+static void put_ids(GByteArray *to, bool sideband)
+{
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		put64(to, sideband ? SIDEBAND_ID(cpu) : TRACE_ID(cpu));
+}
+
+static void put_time_conv(const struct clock *clock, GByteArray *to)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+
+	put64(body, TIME_SHIFT);
+	put64(body, clock->ns_per_tick << TIME_SHIFT);
+	put64(body, -(clock->counter_at_zero * clock->ns_per_tick));
+	if (clock->form == TIME_CONV_LONG) {
+		put64(body, clock->counter_at_zero);
+		put64(body, clock->mask);
+		put64(body, 0x0101); /* cap_user_time_zero and _short */
+	}
+	perf_put_record(to, RECORD_TIME_CONV, 0, body);
+}
+
+static void put_prologue(const struct capture *c, GByteArray *to)
+{
+	g_autoptr(GByteArray) info = g_byte_array_new();
+
+	if (c->clock.form != TIME_CONV_ABSENT)
+		put_time_conv(&c->clock, to);
+	c->unit->put_info(c, info);
+	perf_put_record(to, RECORD_AUXTRACE_INFO, 0, info);
+}
+
+static void finish(struct capture *c)
+{
+	GByteArray *arch = c->features[FEATURE_ARCH];
+
+	perf_drain(c);
+	if (arch->len)
+		return;
+	put32(arch, 0);
+	put_string(arch, c->unit->arch);
+	set_int(arch, 0, arch->len - 4, 4);
+	put32(c->features[FEATURE_NRCPUS], MAX_CPUS);
+	put32(c->features[FEATURE_NRCPUS], MAX_CPUS);
+}
+
+/* Returns the header's bitmap. */
+static uint64_t put_features(const struct capture *c, GByteArray *to)
+{
+	size_t entry = to->len;
+	uint64_t bits = 0;
+
+	for (int bit = 0; bit < PERF_FEATURES; bit++)
+		bits |= (uint64_t) !!c->features[bit]->len << bit;
+	put_zeros(to, 16 * __builtin_popcountll(bits));
+	for (int bit = 0; bit < PERF_FEATURES; bit++) {
+		if (!c->features[bit]->len)
+			continue;
+		set_int(to, entry, to->len, 8);
+		set_int(to, entry + 8, c->features[bit]->len, 8);
+		put_array(to, c->features[bit]);
+		entry += 16;
+	}
+	return bits;
+}
+
+static void save_with_header(const struct capture *c, const char *path,
+			     bool with_records)
+{
+	g_autoptr(GByteArray) file = g_byte_array_new();
+	size_t attrs, data;
+
+	put(file, "PERFILE2", 8);
+	put64(file, FILE_HEADER_SIZE);
+	put64(file, ATTR_SIZE + 16);
+	put_zeros(file, FILE_HEADER_SIZE - file->len);
+	for (int event = 0; event < EVENTS; event++)
+		put_ids(file, event);
+
+	attrs = file->len;
+	for (int event = 0; event < EVENTS; event++) {
+		put_attr(c, file, event);
+		put64(file, FILE_HEADER_SIZE + event * MAX_CPUS * 8);
+		put64(file, MAX_CPUS * 8);
+	}
+	data = file->len;
+	put_prologue(c, file);
+	if (with_records)
+		put_array(file, c->records);
+
+	set_int(file, 24, attrs, 8);
+	set_int(file, 32, data - attrs, 8);
+	set_int(file, 40, data, 8);
+	set_int(file, 48, file->len - data, 8);
+	set_int(file, 72, put_features(c, file), 8);
+	save_array(path, file);
+}
+
+void perf_save_file(struct capture *c, const char *path)
+{
+	finish(c);
+	save_with_header(c, path, true);
+}
+
+void perf_save_directory(struct capture *c, const char *path)
+{
+	g_autofree char *header = g_build_filename(path, "data", NULL);
+	g_autofree char *first = g_strconcat(header, ".0", NULL);
+	g_autofree char *second = g_strconcat(header, ".1", NULL);
+
+	finish(c);
+	put64(c->features[FEATURE_DIR_FORMAT], 1);
+	save_with_header(c, header, false);
+	g_byte_array_set_size(c->features[FEATURE_DIR_FORMAT], 0);
+	save_array(first, c->records);
+	save_data(second, "", 0);
+}
+
+void perf_save_pipe(struct capture *c, const char *path)
+{
+	g_autoptr(GByteArray) file = g_byte_array_new();
+
+	finish(c);
+	put(file, "PERFILE2", 8);
+	put64(file, 16);
+	for (int event = 0; event < EVENTS; event++) {
+		g_autoptr(GByteArray) body = g_byte_array_new();
+
+		put_attr(c, body, event);
+		put_ids(body, event);
+		perf_put_record(file, RECORD_ATTR, 0, body);
+	}
+	for (int bit = 0; bit < PERF_FEATURES; bit++) {
+		g_autoptr(GByteArray) body = g_byte_array_new();
+
+		put64(body, bit);
+		put_array(body, c->features[bit]);
+		if (c->features[bit]->len)
+			perf_put_record(file, RECORD_FEATURE, 0, body);
+	}
+	put_prologue(c, file);
+	put_array(file, c->records);
+	save_array(path, file);
+}

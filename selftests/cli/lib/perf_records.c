@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perf_records.h"
+
+#include "perf_file.h"
+
+static const struct task kernel = { UINT32_MAX, 0, NULL };
+
+static GByteArray *ids_of(const struct task *task)
+{
+	GByteArray *body = g_byte_array_new();
+
+	put32(body, task->pid);
+	put32(body, task->tid);
+	return body;
+}
+
+/* Appends the sample_id trailer to @body, and frees it. */
+static void add(struct capture *c, uint32_t type, uint16_t misc, uint64_t time,
+		const struct task *current, GByteArray *body)
+{
+	bool of_trace = type == PERF_RECORD_AUX ||
+			type == PERF_RECORD_ITRACE_START;
+
+	put32(body, current->pid);
+	put32(body, current->tid);
+	put64(body, time);
+	put64(body, c->cpu);
+	put64(body, of_trace ? TRACE_ID(c->cpu) : SIDEBAND_ID(c->cpu));
+	perf_put_record(c->records, type, misc, body);
+	g_byte_array_unref(body);
+}
+
+void perf_comm(struct capture *c, const struct task *task)
+{
+	GByteArray *body = ids_of(task);
+
+	put_string(body, task->comm);
+	add(c, PERF_RECORD_COMM, 0, 0, &idle, body);
+}
+
+void perf_mmap(struct capture *c, const struct task *task, uint64_t address,
+	       uint64_t size, const char *path)
+{
+	bool is_kernel = task == &kernel;
+	GByteArray *body = ids_of(task);
+
+	put64(body, address);
+	put64(body, size);
+	put64(body, is_kernel ? address : 0);
+	put_string(body, path);
+	add(c, PERF_RECORD_MMAP,
+	    is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, 0,
+	    &idle, body);
+}
+
+void perf_mmap_kernel(struct capture *c, uint64_t address, uint64_t size)
+{
+	perf_mmap(c, &kernel, address, size, "[kernel.kallsyms]_text");
+}
+
+void perf_out(struct capture *c, uint64_t time, const struct task *prev,
+	      const struct task *next)
+{
+	add(c, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT, time,
+	    prev, ids_of(next));
+}
+
+void perf_in(struct capture *c, uint64_t time, const struct task *prev,
+	     const struct task *next)
+{
+	add(c, PERF_RECORD_SWITCH_CPU_WIDE, 0, time, next, ids_of(prev));
+}
+
+void perf_switch(struct capture *c, uint64_t out, uint64_t in,
+		 const struct task *prev, const struct task *next)
+{
+	perf_out(c, out, prev, next);
+	perf_in(c, in, prev, next);
+}
+
+void perf_task_out(struct capture *c, uint64_t time, const struct task *task)
+{
+	add(c, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, time, task,
+	    g_byte_array_new());
+}
+
+void perf_task_in(struct capture *c, uint64_t time, const struct task *task)
+{
+	add(c, PERF_RECORD_SWITCH, 0, time, task, g_byte_array_new());
+}
+
+void perf_itrace_start(struct capture *c, uint64_t time,
+		       const struct task *task)
+{
+	add(c, PERF_RECORD_ITRACE_START, 0, time, task, ids_of(task));
+}
+
+void perf_span(struct capture *c, uint64_t time, const struct task *task,
+	       uint64_t flags)
+{
+	struct cpu *cpu = &c->cpus[c->cpu];
+	uint64_t end = cpu->written + cpu->trace->len;
+	GByteArray *body = g_byte_array_new();
+
+	put64(body, cpu->spanned);
+	put64(body, end - cpu->spanned);
+	put64(body, flags);
+	add(c, PERF_RECORD_AUX, 0, time, task, body);
+	cpu->spanned = end;
+}
+
+void perf_lost(struct capture *c, uint64_t time, const struct task *task,
+	       uint64_t count)
+{
+	GByteArray *body = g_byte_array_new();
+
+	put64(body, SIDEBAND_ID(c->cpu));
+	put64(body, count);
+	add(c, PERF_RECORD_LOST, 0, time, task, body);
+}
+
+void perf_sample(struct capture *c, uint64_t time, const struct task *task,
+		 uint64_t ip)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+
+	put64(body, SIDEBAND_ID(c->cpu));
+	put64(body, ip);
+	put32(body, task->pid);
+	put32(body, task->tid);
+	put64(body, time);
+	put64(body, c->cpu);
+	perf_put_record(c->records, PERF_RECORD_SAMPLE,
+			ip >> 63 ? PERF_RECORD_MISC_KERNEL :
+				   PERF_RECORD_MISC_USER,
+			body);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The records that the kernel gives perf, on the capture's current CPU. */
+#ifndef CLI_PERF_RECORDS_H
+#define CLI_PERF_RECORDS_H
+
+#include <linux/perf_event.h>
+
+#include "capture.h"
+
+/* As perf synthesizes them for what began before the recording. */
+void perf_comm(struct capture *c, const struct task *task);
+void perf_mmap(struct capture *c, const struct task *task, uint64_t address,
+	       uint64_t size, const char *path);
+void perf_mmap_kernel(struct capture *c, uint64_t address, uint64_t size);
+
+/* A recording of whole CPUs. */
+void perf_out(struct capture *c, uint64_t time, const struct task *prev,
+	      const struct task *next);
+void perf_in(struct capture *c, uint64_t time, const struct task *prev,
+	     const struct task *next);
+void perf_switch(struct capture *c, uint64_t out, uint64_t in,
+		 const struct task *prev, const struct task *next);
+
+/* A recording of one command. */
+void perf_task_out(struct capture *c, uint64_t time, const struct task *task);
+void perf_task_in(struct capture *c, uint64_t time, const struct task *task);
+
+void perf_itrace_start(struct capture *c, uint64_t time,
+		       const struct task *task);
+/* An AUX record for the trace that was added since the last one. */
+void perf_span(struct capture *c, uint64_t time, const struct task *task,
+	       uint64_t flags);
+void perf_lost(struct capture *c, uint64_t time, const struct task *task,
+	       uint64_t count);
+void perf_sample(struct capture *c, uint64_t time, const struct task *task,
+		 uint64_t ip);
+
+#endif /* CLI_PERF_RECORDS_H */

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Kernel symbols of another boot or build, and programs' symbols. */
+#include "test.h"
+
+#define OTHER_BOOT 0x2e600000
+#define OTHER_BUILD "some different build"
+
+static void save_switch(struct capture *c)
+{
+	kernel_describe(c);
+	perf_switch(c, 2000, 4000, &ann, &bob);
+	sample(c, 2800, "fpsimd_thread_switch", exact(&ann));
+	sample(c, 3200, "schedule_tail", exact(&bob));
+	perf_save_file(c, "perf.data");
+}
+
+TEST(symbols, kallsyms_of_another_boot_is_relocated)
+{
+	save_switch(c);
+	kernel_save_kallsyms("kallsyms", OTHER_BOOT);
+	expect_owners_from(c, "perf.data --kallsyms kallsyms");
+	run_ok(SCRIPT "perf.data --kallsyms kallsyms -F symbol");
+	expect_rows("fpsimd_thread_switch", "schedule_tail");
+}
+
+TEST(symbols, vmlinux_is_relocated)
+{
+	save_switch(c);
+	kernel_save_vmlinux("vmlinux", OTHER_BOOT, KERNEL_BUILD_ID);
+	expect_owners_from(c, "perf.data --vmlinux vmlinux");
+	run_ok(SCRIPT "perf.data --vmlinux vmlinux -F symbol");
+	expect_rows("fpsimd_thread_switch", "schedule_tail");
+}
+
+TEST(symbols, vmlinux_of_another_build_is_refused)
+{
+	save_switch(c);
+	kernel_save_vmlinux("vmlinux", 0, OTHER_BUILD);
+	run(SCRIPT "perf.data --vmlinux vmlinux");
+	expect_status(1);
+	expect_message("vmlinux: *build id");
+	expect_output("");
+}
+
+TEST(symbols, kallsyms_of_another_build_is_refused)
+{
+	perf_mmap_kernel(c, kernel_address("_text"), 0x123450);
+	spe(c, .time = 1000);
+	perf_save_file(c, "perf.data");
+	kernel_save_kallsyms("kallsyms", 0);
+	run(SCRIPT "perf.data --kallsyms kallsyms");
+	expect_status(1);
+	expect_message("kallsyms: *another kernel build");
+}
+
+TEST(symbols, summary_says_that_the_text_is_missing)
+{
+	save_switch(c);
+	expect_owners(c);
+	expect_message("text*whole functions");
+}
+
+TEST(symbols, unreadable_kcore_leaves_the_rule_on_functions)
+{
+	save_switch(c);
+	save_data("capture/kcore", "", 0);
+	expect_owners(c);
+	expect_message("capture/kcore: ");
+	expect_message("text*whole functions");
+}
+
+TEST(symbols, each_process_has_its_own_program)
+{
+	elf_save("root/bin/a", 0, LIST("in_a", NULL), "the build id of a...");
+	elf_save("root/bin/b", 0, LIST("in_b", NULL), "the build id of b...");
+	perf_mmap(c, &ann, 0x400000, 0x2000, "/bin/a");
+	perf_mmap(c, &bob, 0x400000, 0x2000, "/bin/b");
+	spe(c, .time = 1000, .pc = 0x400000 + ELF_TEXT);
+	perf_switch(c, 2000, 3000, &ann, &bob);
+	spe(c, .time = 4000, .pc = 0x400000 + ELF_TEXT);
+	capture_save(c);
+	run_ok(SCRIPT "capture --symfs root -F tid,dso,symbol");
+	expect_rows("101,/bin/a,in_a", "201,/bin/b,in_b");
+}
+
+TEST(symbols, program_of_another_build_gives_no_names)
+{
+	elf_save("root/bin/a", 0, LIST("in_a", NULL), OTHER_BUILD);
+	perf_add_build_id(c, "/bin/a", "the build id of a...");
+	perf_mmap(c, &ann, 0x400000, 0x2000, "/bin/a");
+	perf_sample(c, 1000, &ann, 0x400000 + ELF_TEXT);
+	capture_save(c);
+	run_ok(SCRIPT "capture --symfs root -F tid,symbol");
+	expect_rows("101,");
+	expect_message("/bin/a*build");
+}
