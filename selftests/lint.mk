@@ -10,8 +10,9 @@ SHELL_FILES = $(shell grep -rlIE '^(.!/bin/(ba)?sh|. shellcheck shell=)' \
 	.ci selftests)
 
 KERNEL_C := kmod/% selftests/lab/guest/offsets.c
+ARM64_C := selftests/lab/guest/workload.c
 NEEDS_LIBIPT := user/lib/source/pt% selftests/cli/%pt.c
-TIDY_FILES = $(filter-out $(KERNEL_C) \
+TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) \
 	$(if $(filter -lipt,$(TMK_LIBS)),,$(NEEDS_LIBIPT)), \
 	$(filter %.c,$(C_FILES)))
 
@@ -26,17 +27,32 @@ lint-format:
 	@echo "  FORMAT"
 	@clang-format --dry-run -Werror $(C_FILES)
 
-# Its count of warnings is that of the system's headers, which it hides.
+# Without carets, clang does not count the warnings that it hides.
 lint-tidy:
 	@echo "  TIDY"
 	@printf '%s\n' $(TIDY_FILES) | xargs -r -P$(shell nproc) -I{} \
 		clang-tidy --quiet {} -- $(TMK_CFLAGS) -fno-caret-diagnostics \
 		-Iselftests/cli -Iselftests/lab \
 		-isystem $(KSELFTEST_TREE)/tools/testing/selftests
+	@clang-tidy --quiet $(ARM64_C) -- -D_GNU_SOURCE -fno-caret-diagnostics \
+		-Iselftests/lab --target=aarch64-linux-gnu \
+		--sysroot=$$(selftests/guest/fetch sysroot arm64)
 
+# Unless told of a type, checkpatch takes "GArray *a" for a product.
+TYPEDEFS := 'G[A-Z][a-z]\w+' 'Elf\w*' 'GElf_\w+' 'ZSTD_[CD]\w+' FILE DIR gboolean \
+	'g_auto(?:ptr)?\(\w+\)\x20' 'g_autofree\x20(?:const\x20|struct\x20)*\w+'
+CHECKPATCH = $(KSELFTEST_TREE)/scripts/checkpatch.pl \
+	--typedefsfile $(LINT)/typedefs --file
+
+# Only compat.h may test the kernel's version.
 lint-checkpatch:
 	@echo "  CHECKPATCH"
-	@$(KSELFTEST_TREE)/scripts/checkpatch.pl --file $(C_FILES)
+	@mkdir -p $(LINT)
+	@printf '%s\n' $(TYPEDEFS) >$(LINT)/typedefs
+	@$(CHECKPATCH) kmod/compat.h \
+		--ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON
+	@printf '%s\n' $(filter-out kmod/compat.h,$(C_FILES)) | \
+		xargs -r -P$(shell nproc) -n16 $(CHECKPATCH)
 
 lint-shell:
 	@echo "  SHELLCHECK"

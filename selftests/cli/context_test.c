@@ -37,11 +37,11 @@ static void alternate(struct capture *c, bool at_el2)
 		};
 
 		spe_add(c, &record);
-		next_row(c, exact(task));
+		next_row(c, exactly(task));
 		record.time += 1000;
 		record.pc = kernel_pc("vfs_read");
 		spe_add(c, &record);
-		next_row(c, exact(task));
+		next_row(c, exactly(task));
 	}
 	perf_comm(c, &ann);
 	perf_comm(c, &bob);
@@ -66,7 +66,7 @@ TEST(context, runs_ahead_at_the_end_of_switch_to)
 	    .context_el1 = &bob);
 	next_row(c, never_wrong(&ann, &bob));
 	spe(c, .time = 3500, .pc = kernel_pc(FINISH), .context_el1 = &bob);
-	next_row(c, exact(&bob));
+	next_row(c, exactly(&bob));
 	expect_owners(c);
 }
 

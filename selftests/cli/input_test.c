@@ -8,9 +8,9 @@ static void ann_then_bob(struct capture *c)
 {
 	perf_comm(c, &ann);
 	perf_comm(c, &bob);
-	sample(c, 1000, NULL, exact(&ann));
+	sample(c, 1000, NULL, exactly(&ann));
 	perf_switch(c, 2000, 3000, &ann, &bob);
-	sample(c, 4000, NULL, exact(&bob));
+	sample(c, 4000, NULL, exactly(&bob));
 }
 
 static void add_markers(struct capture *c)
@@ -149,8 +149,8 @@ TEST(input, markers_cut_anywhere)
 TEST(input, markers_are_read_up_to_the_last_whole_record)
 {
 	add_markers(c);
-	sample(c, 1000, NULL, exact(&ann));
-	sample(c, 4000, NULL, unknown());
+	sample(c, 1000, NULL, exactly(&ann));
+	sample(c, 4000, NULL, nobody());
 	capture_save(c);
 	run_ok("truncate -s -20 capture/markers");
 	expect_owners_from(c, "capture");

@@ -13,14 +13,14 @@ static void ann_then_bob(struct capture *c, uint32_t flags)
 TEST(markers, address_splits_the_bracket)
 {
 	ann_then_bob(c, 0);
-	sample(c, 1900, "__schedule", exact(&ann));
-	sample(c, 2100, "tmk_probe", exact(&ann));
-	sample(c, 2300, "_raw_spin_lock", exact(&ann));
-	sample(c, 2700, "fpsimd_thread_switch", exact(&ann));
-	sample(c, 2800, FINISH, exact(&bob));
-	sample(c, 2850, "ftrace_caller", exact(&bob));
-	sample(c, 2900, "tmk_hook", exact(&bob));
-	sample(c, 3100, "__schedule", exact(&bob));
+	sample(c, 1900, "__schedule", exactly(&ann));
+	sample(c, 2100, "tmk_probe", exactly(&ann));
+	sample(c, 2300, "_raw_spin_lock", exactly(&ann));
+	sample(c, 2700, "fpsimd_thread_switch", exactly(&ann));
+	sample(c, 2800, FINISH, exactly(&bob));
+	sample(c, 2850, "ftrace_caller", exactly(&bob));
+	sample(c, 2900, "tmk_hook", exactly(&bob));
+	sample(c, 3100, "__schedule", exactly(&bob));
 	expect_owners(c);
 }
 
@@ -36,7 +36,7 @@ TEST(markers, late_stamp_in_old_tasks_code)
 	ann_then_bob(c, 0);
 	spe(c, .time = 3100, .latency = 200,
 	    .pc = kernel_pc("fpsimd_thread_switch"));
-	next_row(c, exact(&ann));
+	next_row(c, exactly(&ann));
 	expect_owners(c);
 }
 
@@ -81,22 +81,22 @@ TEST(markers, start_names_the_first_task)
 {
 	mark_start(c, 1000, &ann);
 	mark_stop(c, 3000, &ann);
-	sample(c, 500, NULL, unknown());
-	sample(c, 2000, NULL, exact(&ann));
-	sample(c, 3500, NULL, unknown());
+	sample(c, 500, NULL, nobody());
+	sample(c, 2000, NULL, exactly(&ann));
+	sample(c, 3500, NULL, nobody());
 	expect_owners(c);
 }
 
 TEST(markers, each_cpu_has_its_own_owner)
 {
 	ann_then_bob(c, 0);
-	sample(c, 4000, NULL, exact(&bob));
+	sample(c, 4000, NULL, exactly(&bob));
 	c->cpu = 1;
 	mark_start(c, 100, &idle);
 	mark_stop(c, 90000, &idle);
-	sample(c, 4000, "vfs_read", exact(&idle));
+	sample(c, 4000, "vfs_read", exactly(&idle));
 	c->cpu = 3;
-	sample(c, 4000, NULL, unknown());
+	sample(c, 4000, NULL, nobody());
 	expect_owners(c);
 }
 
@@ -104,17 +104,17 @@ TEST(markers, nmi_before_the_switch)
 {
 	ann_then_bob(c, MARK_INTERRUPTED);
 	sample(c, 2200, "nmi_handler", never_wrong(&ann, &bob));
-	sample(c, 2600, "fpsimd_thread_switch", exact(&ann));
-	sample(c, 2900, FINISH, exact(&bob));
+	sample(c, 2600, "fpsimd_thread_switch", exactly(&ann));
+	sample(c, 2900, FINISH, exactly(&bob));
 	expect_owners(c);
 }
 
 TEST(markers, nmi_after_the_switch)
 {
 	ann_then_bob(c, MARK_INTERRUPTED);
-	sample(c, 2200, "fpsimd_thread_switch", exact(&ann));
+	sample(c, 2200, "fpsimd_thread_switch", exactly(&ann));
 	sample(c, 2600, "nmi_handler", either(&ann, &bob));
-	sample(c, 2900, FINISH, exact(&bob));
+	sample(c, 2900, FINISH, exactly(&bob));
 	expect_owners(c);
 }
 
@@ -122,7 +122,7 @@ TEST(markers, stall_that_no_flag_reports)
 {
 	mark_start(c, 100, &ann);
 	mark_switch(c, 2000, 3000, &ann, &bob);
-	sample(c, 2500, "nmi_handler", exact(&ann));
+	sample(c, 2500, "nmi_handler", exactly(&ann));
 	mark_switch(c, 5000, 6000, &bob, &ann);
 	mark_switch(c, 10000, 60000, &ann, &bob);
 	sample(c, 30000, "nmi_handler", either(&ann, &bob));
@@ -134,11 +134,11 @@ TEST(markers, stall_that_no_flag_reports)
 TEST(markers, lost_markers_leave_a_gap)
 {
 	mark_start(c, 100, &ann);
-	sample(c, 1000, NULL, exact(&ann));
+	sample(c, 1000, NULL, exactly(&ann));
 	mark_lost(c, 2000, 8000, 3);
-	sample(c, 5000, NULL, unknown());
+	sample(c, 5000, NULL, nobody());
 	mark_switch(c, 10000, 11000, &cyd, &bob);
-	sample(c, 12000, NULL, exact(&bob));
+	sample(c, 12000, NULL, exactly(&bob));
 	mark_stop(c, 20000, &bob);
 	expect_owners(c);
 	expect_message("CPU 0: 3 markers lost");
@@ -152,8 +152,8 @@ TEST(markers, raw_buffer_joins_a_markers_only_capture)
 {
 	c->cpu = 2;
 	ann_then_bob(c, 0);
-	sample(c, 1000, NULL, exact(&ann));
-	sample(c, 2900, FINISH, exact(&bob));
+	sample(c, 1000, NULL, exactly(&ann));
+	sample(c, 2900, FINISH, exactly(&bob));
 	save_array("raw", capture_trace(c));
 	markers_save(c, "capture/markers");
 	kernel_save_kallsyms("capture/kallsyms", 0);

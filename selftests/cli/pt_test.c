@@ -34,10 +34,10 @@ TEST(pt, owners_from_markers)
 {
 	mark_start(c, 100, &ann);
 	burst(c, 1000, USER_PC);
-	next_row(c, exact(&ann));
+	next_row(c, exactly(&ann));
 	mark_switch(c, 2000, 3000, &ann, &bob);
 	burst(c, 4000, USER_PC);
-	next_row(c, exact(&bob));
+	next_row(c, exactly(&bob));
 	mark_stop(c, 9000, &bob);
 	expect_owners(c);
 }
@@ -45,10 +45,10 @@ TEST(pt, owners_from_markers)
 TEST(pt, owners_from_switch_records)
 {
 	burst(c, 1000, USER_PC);
-	next_row(c, exact(&ann));
+	next_row(c, exactly(&ann));
 	perf_switch(c, 2000, 3000, &ann, &bob);
 	burst(c, 4000, USER_PC);
-	next_row(c, exact(&bob));
+	next_row(c, exactly(&bob));
 	expect_owners(c);
 }
 
@@ -58,17 +58,17 @@ TEST(pt, owner_is_not_carried_over_an_overflow)
 	mark_start(c, 100, &ann);
 	pt_sync(c, 1000);
 	pt_enable(c, USER_PC);
-	next_row(c, exact(&ann));
+	next_row(c, exactly(&ann));
 	pt_time(c, 1100);
 
 	mark_lost(c, 2000, 6000, 3);
 	pt_overflow(c, 4000, USER_PC);
-	next_row(c, unknown());
+	next_row(c, nobody());
 	pt_time(c, 4100);
 
 	mark_switch(c, 7000, 8000, &cyd, &bob);
 	pt_overflow(c, 9000, USER_PC);
-	next_row(c, exact(&bob));
+	next_row(c, exactly(&bob));
 	pt_time(c, 9100);
 	mark_stop(c, 10000, &bob);
 

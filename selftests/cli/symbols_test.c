@@ -9,8 +9,8 @@ static void save_switch(struct capture *c)
 {
 	kernel_describe(c);
 	perf_switch(c, 2000, 4000, &ann, &bob);
-	sample(c, 2800, "fpsimd_thread_switch", exact(&ann));
-	sample(c, 3200, "schedule_tail", exact(&bob));
+	sample(c, 2800, "fpsimd_thread_switch", exactly(&ann));
+	sample(c, 3200, "schedule_tail", exactly(&bob));
 	perf_save_file(c, "perf.data");
 }
 

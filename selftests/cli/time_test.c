@@ -7,11 +7,11 @@ static void switch_then_wrap(struct capture *c, enum time_conv form)
 	c->clock.form = form;
 	c->clock.counter_at_zero = c->clock.mask - 3500;
 	mark_start(c, 100, &ann);
-	sample(c, 1000, NULL, exact(&ann));
+	sample(c, 1000, NULL, exactly(&ann));
 	mark_switch(c, 2000, 3000, &ann, &bob);
-	sample(c, 4000, NULL, exact(&bob));
+	sample(c, 4000, NULL, exactly(&bob));
 	mark_switch(c, 5000, 6000, &bob, &cyd);
-	sample(c, 7000, NULL, exact(&cyd));
+	sample(c, 7000, NULL, exactly(&cyd));
 	mark_stop(c, 8000, &cyd);
 	expect_owners(c);
 	run_ok(SCRIPT "capture -F time_ns");
@@ -38,9 +38,9 @@ TEST(time, counter_wraps_without_time_conv)
 TEST(time, switch_records_follow_the_wrap)
 {
 	c->clock.counter_at_zero = c->clock.mask - 3500;
-	sample(c, 1000, NULL, exact(&ann));
+	sample(c, 1000, NULL, exactly(&ann));
 	perf_switch(c, 2000, 3000, &ann, &bob);
-	sample(c, 4000, NULL, exact(&bob));
+	sample(c, 4000, NULL, exactly(&bob));
 	expect_owners(c);
 }
 
@@ -48,7 +48,7 @@ TEST(time, switch_records_need_time_conv)
 {
 	c->clock.form = TIME_CONV_ABSENT;
 	perf_switch(c, 2000, 3000, &ann, &bob);
-	sample(c, 4000, NULL, unknown());
+	sample(c, 4000, NULL, nobody());
 	perf_switch(c, 5000, 6000, &bob, &cyd);
 	expect_owners(c);
 	expect_message("TIME_CONV");
@@ -61,7 +61,7 @@ TEST(time, slow_counter_cannot_order_what_shares_a_tick)
 	mark_switch(c, 2000, 2400, &ann, &bob);
 	mark_stop(c, 8000, &bob);
 	sample(c, 2439, "__schedule", either(&ann, &bob));
-	sample(c, 2520, "__schedule", exact(&bob));
+	sample(c, 2520, "__schedule", exactly(&bob));
 	expect_owners(c);
 	run_ok(SCRIPT "capture -F time_ns");
 	expect_rows("2400", "2520");

@@ -13,7 +13,7 @@ static const char *keep(char *text)
 	return g_intern_string(owned);
 }
 
-const char *exact(const struct task *task)
+const char *exactly(const struct task *task)
 {
 	return keep(g_strdup_printf("%u,%u,exact,", task->pid, task->tid));
 }
@@ -25,14 +25,15 @@ const char *either(const struct task *a, const struct task *b)
 				    a->tid));
 }
 
-const char *unknown(void)
+const char *nobody(void)
 {
 	return ",,unknown,";
 }
 
 const char *never_wrong(const struct task *owner, const struct task *other)
 {
-	return keep(g_strconcat(exact(owner), "|", either(owner, other), NULL));
+	return keep(
+		g_strconcat(exactly(owner), "|", either(owner, other), NULL));
 }
 
 void next_row(struct capture *c, const char *owner)

@@ -5,10 +5,10 @@
 
 #include "capture.h"
 
-const char *exact(const struct task *task);
+const char *exactly(const struct task *task);
 /* Ambiguous, whichever of the two is given as the likelier. */
 const char *either(const struct task *a, const struct task *b);
-const char *unknown(void);
+const char *nobody(void);
 /* For a row that the evidence may or may not settle. */
 const char *never_wrong(const struct task *owner, const struct task *other);
 

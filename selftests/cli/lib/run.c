@@ -9,17 +9,17 @@ struct result last;
 
 static void run_va(const char *format, va_list args)
 {
-	char *argv[] = { "/bin/sh", "-c", g_strdup_vprintf(format, args),
-			 NULL };
+	char *command = g_strdup_vprintf(format, args);
+	const char *argv[4] = { "/bin/sh", "-c", command };
 	g_autoptr(GError) error = NULL;
 	int status;
 
 	g_free(last.command);
 	g_free(last.out);
 	g_free(last.err);
-	last.command = argv[2];
-	if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_DEFAULT, NULL, NULL,
-			  &last.out, &last.err, &status, &error))
+	last.command = command;
+	if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL,
+			  NULL, &last.out, &last.err, &status, &error))
 		g_error("%s", error->message);
 	last.status = WIFEXITED(status) ? WEXITSTATUS(status) :
 					  128 + WTERMSIG(status);
