@@ -44,6 +44,7 @@ static int find_cut(const struct planner *p, u64 *cut, u64 limit)
 /* A run is trace with nothing missing inside. */
 static int plan_run(struct planner *p, u64 begin, u64 end)
 {
+	p->work.continues = false;
 	while (begin < end) {
 		u64 cut = begin + p->source->chunk_size;
 		int ret = find_cut(p, &cut, MIN(end, begin + MAX_CHUNK_SIZE));
@@ -54,6 +55,7 @@ static int plan_run(struct planner *p, u64 begin, u64 end)
 		p->work.size = cut - begin;
 		p->work.overlap = MIN(p->source->overlap, end - cut);
 		g_array_append_val(p->plan, p->work);
+		p->work.continues = true;
 		begin = cut;
 	}
 	return 0;

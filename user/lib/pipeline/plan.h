@@ -13,6 +13,7 @@ struct tmk_work {
 	u64 position;
 	u32 size;
 	u32 overlap;
+	bool continues;
 	bool stamps_are_usable;
 };
 

@@ -1,217 +1,337 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Intel Processor Trace, packet by packet: the addresses that it names. */
-#include "source/pt_time.h"
-#include "source/source.h"
+/* Intel Processor Trace: what ran, and whose cycles they were, step by step. */
+#include "source/pt_reader.h"
+#include "source/pt_walk.h"
 
-struct decoder {
-	const struct tmk_chunk *chunk;
-	struct tmk_batch *batch;
-	struct tmk_span_cursor span;
-	struct tmk_pt_time time;
-	size_t unbounded; /* the first event that no stamp has followed yet */
-	size_t offset;
-	u64 last_ip;
-	bool in_psb;
-	bool in_guest;
-	enum tmk_link link;
+enum state {
+	OFF, /* the unit traces nothing */
+	WALKING,
+	BLIND, /* code is missing, so only addresses tell what runs */
+	LOST, /* any address will do to go on from */
+	BROKEN, /* only a PSB will */
 };
 
-static size_t pt_find_sync(const u8 *data, size_t size)
-{
-	struct pt_config config = {
-		.size = sizeof(config),
-		.begin = (u8 *)data,
-		.end = (u8 *)data + size,
-	};
-	struct pt_packet_decoder *packets = pt_pkt_alloc_decoder(&config);
-	u64 offset = size;
+struct cache {
+	struct tmk_pt_cache blocks;
+	struct tmk_pt_step steps[TMK_PT_MAX_STEPS];
+};
 
-	if (packets && pt_pkt_sync_forward(packets) >= 0)
-		pt_pkt_get_sync_offset(packets, &offset);
-	pt_pkt_free_decoder(packets);
-	return offset;
+struct decoder {
+	struct tmk_pt_walker walker;
+	struct tmk_flow *flow;
+	struct tmk_pt_reader reader;
+	enum state state;
+	bool interrupted; /* the next address is not that of a branch */
+	bool just_synced;
+	bool finished;
+	u64 counted; /* of the cycles that the next timed step brings */
+
+	struct tmk_stamps stamps; /* on either side of the steps at hand */
+	struct tmk_stamps told; /* as the flow has them */
+	bool told_is_stale;
+};
+
+static void tell_time(struct decoder *d, const struct tmk_pt_step *step)
+{
+	tmk_flow_time(d->flow, &d->told, step->offset);
 }
 
-static bool update_ip(struct decoder *d, const struct pt_packet_ip *packet)
+/* The code that leads up to a step began to run at the step before. */
+static void widen_time(struct decoder *d, const struct tmk_pt_step *step)
 {
-	switch (packet->ipc) {
-	case pt_ipc_update_16:
-		d->last_ip = (d->last_ip & ~(BIT(16) - 1)) | (u16)packet->ip;
-		return true;
-	case pt_ipc_update_32:
-		d->last_ip = (d->last_ip & ~(BIT(32) - 1)) | (u32)packet->ip;
-		return true;
-	case pt_ipc_update_48:
-		d->last_ip = (d->last_ip & ~(BIT(48) - 1)) |
-			     (packet->ip & (BIT(48) - 1));
-		return true;
-	case pt_ipc_sext_48:
-		d->last_ip = (s64)(packet->ip << 16) >> 16;
-		return true;
-	case pt_ipc_full:
-		d->last_ip = packet->ip;
-		return true;
+	if (!d->told_is_stale && step->offset < d->flow->span.end)
+		return;
+	d->told.has_after = d->stamps.has_after;
+	d->told.after = d->stamps.after;
+	tell_time(d, step);
+}
+
+static void narrow_time(struct decoder *d, const struct tmk_pt_step *step)
+{
+	if (!d->told_is_stale)
+		return;
+	d->told = d->stamps;
+	d->told_is_stale = false;
+	tell_time(d, step);
+}
+
+/* Calls and returns go unseen in every state but WALKING. */
+static void lose_track(struct decoder *d, enum state state)
+{
+	d->state = state;
+	d->walker.bit_count = 0;
+	d->walker.depth = 0;
+	if (state != BLIND)
+		tmk_flow_break(d->flow);
+}
+
+static void damage(struct decoder *d, const struct tmk_pt_step *step,
+		   const char *what)
+{
+	if (d->state != BROKEN)
+		tmk_chunk_damage(d->flow->chunk, step->offset, what);
+	lose_track(d, BROKEN);
+}
+
+static void settle(struct decoder *d, const struct tmk_pt_step *step,
+		   enum tmk_pt_outcome outcome)
+{
+	switch (outcome) {
+	case TMK_PT_ARRIVED:
+		break;
+	case TMK_PT_NO_CODE:
+		tmk_flow_address(d->flow, d->walker.ip);
+		lose_track(d, BLIND);
+		break;
+	case TMK_PT_NO_CALLER:
+		tmk_flow_break(d->flow);
+		lose_track(d, BLIND);
+		break;
+	case TMK_PT_BAD_CODE:
+		damage(d, step, "the trace leads to no valid instruction");
+		break;
+	case TMK_PT_MISMATCH:
+		damage(d, step, "the trace does not match the code");
+		break;
+	}
+}
+
+/* A count of cycles before a TNT packet ends at its first branch. */
+static enum tmk_pt_outcome walk_first_bit(struct decoder *d,
+					  const struct tmk_pt_step *step)
+{
+	if (d->walker.bit_count || d->interrupted)
+		return TMK_PT_MISMATCH;
+	d->walker.bits = step->value;
+	d->walker.bit_count = step->bits;
+	return tmk_pt_walk_bits(&d->walker, step->bits - 1);
+}
+
+/* Runs the code up to the moment of @step. */
+static enum tmk_pt_outcome walk(struct decoder *d,
+				const struct tmk_pt_step *step)
+{
+	const u64 *ip = step->bits ? &step->value : NULL;
+	struct tmk_pt_walker *walker = &d->walker;
+
+	switch (step->kind) {
+	case TMK_PT_BITS:
+		return walk_first_bit(d, step);
+	case TMK_PT_TARGET:
+		return d->interrupted ? TMK_PT_ARRIVED :
+					tmk_pt_walk_indirect(walker);
+	case TMK_PT_DISABLE:
+		return d->interrupted ? TMK_PT_ARRIVED :
+					tmk_pt_walk_out(walker, ip);
+	case TMK_PT_ENABLE:
+		/* Some CPUs give an address in the PSB that comes before. */
+		return d->just_synced ? TMK_PT_ARRIVED : TMK_PT_MISMATCH;
+	case TMK_PT_SOURCE:
+	case TMK_PT_BEFORE_SYNC:
+		return ip ? tmk_pt_walk_to(walker, *ip) : TMK_PT_MISMATCH;
+	case TMK_PT_PTWRITE:
+		return tmk_pt_walk_ptwrite(walker);
 	default:
-		return false;
+		return TMK_PT_ARRIVED;
 	}
 }
 
-static int flush(struct decoder *d)
+/* Those of damaged trace are not held for the code after the next PSB. */
+static void count_cycles(struct decoder *d, const struct tmk_pt_step *step)
 {
-	d->unbounded = 0;
-	return d->batch->flush(d->batch);
+	bool is_timed = step->kind <= TMK_PT_LAST_TIMED;
+	bool is_lost = step->kind == TMK_PT_OVERFLOW || d->state == BROKEN;
+	u64 cycles = step->cycles - d->counted;
+
+	if (!is_timed && !is_lost)
+		return;
+	d->counted = is_timed ? 0 : step->cycles;
+	d->flow->counts_cycles = true;
+	if (!is_lost && (d->state == OFF || step->kind == TMK_PT_ENABLE))
+		tmk_flow_other_cycles(d->flow, TMK_IS_UNTRACED, cycles);
+	else if (is_lost || d->state == LOST || step->kind == TMK_PT_END)
+		tmk_flow_other_cycles(d->flow, TMK_IS_UNPLACED, cycles);
+	else if (cycles)
+		tmk_flow_cycles(d->flow, cycles);
 }
 
-static int add_address(struct decoder *d, u32 flags)
+/* Goes on from the address of @step. Returns whether its code is there. */
+static bool resume(struct decoder *d, const struct tmk_pt_step *step)
 {
-	const struct tmk_clock *clock = d->chunk->clock;
-	struct tmk_event *event = &d->batch->events[d->batch->count++];
-	bool user = !(d->last_ip >> 63);
-
-	*event = (struct tmk_event){
-		.has = TMK_HAS_IP | flags,
-		.source = TMK_SOURCE_PT,
-		.cpu = d->chunk->stream->cpu,
-		.mode = d->in_guest ? TMK_MODE_GUEST :
-			user	    ? TMK_MODE_USER :
-				      TMK_MODE_KERNEL,
-		.ip = d->last_ip,
-		.latest = TMK_TIME_MAX,
-	};
-	/* Entering the kernel leaves an address, so only there can a switch hide. */
-	event->link = d->link;
-	d->link = event->mode == TMK_MODE_KERNEL ? TMK_LINK_LATER :
-						   TMK_LINK_SAME;
-	if (d->time.known) {
-		event->has |= TMK_HAS_COUNTER;
-		event->counter = d->time.tsc;
+	d->walker.ip = step->value;
+	d->walker.mode = step->mode;
+	if (d->flow->in_guest != step->in_guest) {
+		d->flow->in_guest = step->in_guest;
+		tmk_flow_find_code(d->flow, step->value);
 	}
-	if (d->time.known && clock) {
-		event->has |= TMK_HAS_BOUNDS |
-			      (clock->is_perf ? TMK_HAS_TIME : 0);
-		event->time = tmk_clock_time(clock, d->time.tsc);
-		event->earliest = event->time;
-	}
-	tmk_span_bound(&d->span, d->offset, event);
-	return d->batch->count == TMK_BATCH_LIMIT ? flush(d) : 0;
+	d->state = WALKING;
+	if (!tmk_flow_code(d->flow, step->value)->bytes)
+		lose_track(d, BLIND);
+	return d->state == WALKING;
 }
 
-static int add_stamp(struct decoder *d)
+static void arrive(struct decoder *d, const struct tmk_pt_step *step)
 {
-	struct tmk_batch *batch = d->batch;
-	u64 time;
-
-	if (!d->chunk->clock)
-		return 0;
-	time = tmk_clock_time(d->chunk->clock, d->time.tsc);
-	for (; d->unbounded < batch->count; d->unbounded++) {
-		struct tmk_event *event = &batch->events[d->unbounded];
-
-		event->latest = MIN(event->latest, MAX(time, event->earliest));
-	}
-	return batch->count >= TMK_BATCH_SIZE && d->link != TMK_LINK_SAME ?
-		       flush(d) :
-		       0;
+	if (!step->bits)
+		lose_track(d, LOST);
+	else if (!resume(d, step))
+		tmk_flow_address(d->flow, step->value);
 }
 
-static int read_packet(struct decoder *d, const struct pt_packet *packet)
+/* Without a filter, only perf begins tracing in the middle of the kernel. */
+static void enable(struct decoder *d, const struct tmk_pt_step *step)
 {
-	const struct pt_packet_ip *ip = &packet->payload.ip;
-	bool starts;
+	const struct tmk_unit *unit = d->flow->chunk->stream->unit;
 
-	switch (packet->type) {
-	case ppt_psb:
-		d->in_psb = true;
-		d->last_ip = 0;
-		return 0;
-	case ppt_psbend:
-		d->in_psb = false;
-		return 0;
-	case ppt_pip:
-		d->in_guest = packet->payload.pip.nr;
-		return 0;
-	case ppt_ovf:
-		tmk_note_loss(d->chunk->notes, d->chunk->stream->cpu,
-			      "PT overflows", 1);
-		d->in_psb = false;
-		d->link = TMK_LINK_LATER;
-		return 0;
-	case ppt_tip_pgd:
-		update_ip(d, ip);
-		d->link = TMK_LINK_LATER;
-		return 0;
-	case ppt_tip_pge:
-		d->link = TMK_LINK_LATER;
-		starts = update_ip(d, ip);
-		return starts ? add_address(d, TMK_IS_TRACE_START) : 0;
-	case ppt_tip:
-	case ppt_fup:
-		return update_ip(d, ip) && !d->in_psb ? add_address(d, 0) : 0;
+	if (step->value >> 63 && !step->in_guest && !d->flow->muted &&
+	    !tmk_unit_word(unit, TMK_PT_INFO_FILTER_SIZE))
+		tmk_flow_start(d->flow);
+	else
+		tmk_flow_break(d->flow);
+	arrive(d, step);
+}
+
+/* With branch tracing off, as for PTWRITE alone, there are only such places. */
+static void place(struct decoder *d, const struct tmk_pt_step *step)
+{
+	if (d->state == OFF) {
+		d->flow->in_guest = step->in_guest;
+		tmk_flow_address(d->flow, step->value);
+		tmk_flow_break(d->flow);
+	} else if (d->state != WALKING) {
+		arrive(d, step);
+	}
+}
+
+/* No return is compressed across a PSB. */
+static void synchronize(struct decoder *d, const struct tmk_pt_step *step)
+{
+	d->walker.depth = 0;
+	if (step->bits)
+		resume(d, step);
+	else
+		lose_track(d, OFF);
+}
+
+/* What holds from the moment of @step on. */
+static void apply(struct decoder *d, const struct tmk_pt_step *step)
+{
+	switch (step->kind) {
+	case TMK_PT_TARGET:
+		arrive(d, step);
+		break;
+	case TMK_PT_ENABLE:
+		enable(d, step);
+		break;
+	case TMK_PT_DISABLE:
+		d->state = OFF;
+		tmk_flow_break(d->flow);
+		break;
+	case TMK_PT_OVERFLOW:
+		lose_track(d, LOST);
+		break;
+	case TMK_PT_SOURCE:
+	case TMK_PT_PLACE:
+		place(d, step);
+		break;
+	case TMK_PT_SYNC:
+		synchronize(d, step);
+		break;
 	default:
-		return 0;
+		break;
 	}
 }
 
-static int read_packets(struct decoder *d, struct pt_packet_decoder *packets)
+/* Trouble that the packets show with no code at all. */
+static void check(struct decoder *d, const struct tmk_pt_step *step)
 {
-	const struct tmk_chunk *chunk = d->chunk;
-	struct pt_packet packet;
-	int ret = 0, status;
-	u64 offset = 0;
+	const struct tmk_chunk *chunk = d->flow->chunk;
 
-	while (!ret) {
-		pt_pkt_get_offset(packets, &offset);
-		d->offset = offset;
-		status = pt_pkt_next(packets, &packet, sizeof(packet));
-		if (status < 0) {
-			if (offset < chunk->size)
-				tmk_chunk_damage(chunk, offset,
-						 pt_errstr(pt_errcode(status)));
-			return 0;
-		}
-		if (tmk_pt_time_update(&d->time, &packet)) {
-			ret = add_stamp(d);
-			if (offset >= chunk->size)
-				break;
-		}
-		if (!ret && offset < chunk->size)
-			ret = read_packet(d, &packet);
-	}
-	return ret ?: 1;
+	if (step->kind == TMK_PT_DAMAGE)
+		damage(d, step, pt_errstr(step->value));
+	else if (step->kind == TMK_PT_OVERFLOW && !d->flow->muted)
+		tmk_note_loss(chunk->notes, chunk->stream->cpu, "PT overflows",
+			      1);
+	else if (step->kind <= TMK_PT_TARGET && d->state == OFF)
+		damage(d, step, "a branch is traced while tracing is off");
+}
+
+static void take_step(struct decoder *d, const struct tmk_pt_step *step)
+{
+	check(d, step);
+	widen_time(d, step);
+	if (d->state == WALKING)
+		settle(d, step, walk(d, step));
+	if (step->cycles)
+		count_cycles(d, step);
+
+	d->finished = step->ends_chunk || step->kind == TMK_PT_END;
+	if (d->finished)
+		return;
+	d->flow->muted &= !step->begins_chunk;
+	if (step->kind == TMK_PT_CUT)
+		return;
+
+	if (step->kind != TMK_PT_PLACE || d->state != WALKING)
+		narrow_time(d, step);
+	if (d->state != BROKEN || step->kind == TMK_PT_SYNC)
+		apply(d, step);
+	if (d->walker.bit_count)
+		settle(d, step, tmk_pt_walk_bits(&d->walker, 0));
+	d->interrupted = step->kind == TMK_PT_SOURCE;
+	d->just_synced = step->kind == TMK_PT_SYNC;
+}
+
+static void take_steps(struct decoder *d)
+{
+	struct tmk_pt_reader *reader = &d->reader;
+
+	d->stamps.has_before = reader->time.known;
+	d->stamps.before = reader->time.tsc;
+	tmk_pt_read(reader);
+	d->stamps.has_after = reader->has_stamp;
+	d->stamps.after = reader->time.tsc;
+	d->told_is_stale = true;
+	for (size_t i = 0; i < reader->count && !d->finished; i++)
+		take_step(d, &reader->steps[i]);
+}
+
+static struct cache *cache_of(struct tmk_batch *batch)
+{
+	if (!batch->cache[TMK_SOURCE_PT])
+		batch->cache[TMK_SOURCE_PT] = g_new0(struct cache, 1);
+	return batch->cache[TMK_SOURCE_PT];
 }
 
 static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 {
-	struct pt_config config = {
-		.size = sizeof(config),
-		.begin = (u8 *)chunk->data,
-		.end = (u8 *)chunk->data + chunk->size + chunk->overlap,
-	};
-	struct pt_packet_decoder *packets = pt_pkt_alloc_decoder(&config);
+	struct cache *cache = cache_of(batch);
 	struct decoder d = {
-		.chunk = chunk,
-		.batch = batch,
-		.span = tmk_span_cursor(chunk),
+		.walker.cache = &cache->blocks,
+		.flow = &d.walker.flow,
+		.state = LOST,
 	};
-	bool synced = false;
-	int ret = 0;
 
-	while (!ret && pt_pkt_sync_forward(packets) >= 0) {
-		tmk_pt_time_init(&d.time, chunk->stream->unit);
-		d.link = synced ? TMK_LINK_LATER : TMK_LINK_NONE;
-		synced = true;
-		ret = read_packets(&d, packets);
-	}
-	if (!synced)
+	tmk_flow_init(d.flow, chunk, batch, chunk->stream->cpu);
+	d.flow->counts_cycles = chunk->stream->unit->config & TMK_PT_CONFIG_CYC;
+	d.finished = !tmk_pt_reader_init(&d.reader, chunk, cache->steps);
+	d.flow->muted = chunk->continues && !d.reader.packets.offset;
+	if (d.finished)
 		tmk_chunk_damage(chunk, 0, "no PT sync point (PSB) follows");
-	pt_pkt_free_decoder(packets);
-	return MIN(ret, 0);
+	else if (chunk->continues && !d.flow->muted)
+		tmk_chunk_damage(chunk, 0, "PT sync points are too far apart");
+	while (!d.finished && !d.flow->status)
+		take_steps(&d);
+	tmk_pt_reader_deinit(&d.reader);
+	return tmk_flow_finish(d.flow);
 }
 
 const struct tmk_source_ops tmk_pt_source = {
-	.chunk_size = 64 << 10,
-	.overlap = 256,
-	.configure = tmk_pt_time_configure,
-	.find_sync = pt_find_sync,
+	.chunk_size = 128 << 10,
+	/* Without MTC packets the next stamp is a PSB away: perf asks for 16 KiB. */
+	.overlap = 20 << 10,
+	.configure = tmk_pt_configure,
+	.find_sync = tmk_pt_find_sync,
 	.decode = pt_decode,
+	.free_cache = g_free,
 };

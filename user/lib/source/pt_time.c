@@ -1,25 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/pt_time.h"
 
-#define CONFIG_MTC_PERIOD_SHIFT 14
 #define MTC_BITS 8
 #define TMA_CTC_BITS 16
-
-bool tmk_pt_time_configure(struct tmk_unit *unit, const char *name, u64 value)
-{
-	if (!strcmp(name, "mtc_period")) {
-		tmk_unit_set_word(unit, TMK_PT_INFO_MTC_PERIOD_MASK,
-				  0xf << CONFIG_MTC_PERIOD_SHIFT);
-		unit->config = (value & 0xf) << CONFIG_MTC_PERIOD_SHIFT;
-	} else if (!strcmp(name, "tsc_ctc_n")) {
-		tmk_unit_set_word(unit, TMK_PT_INFO_TSC_CTC_NUMERATOR, value);
-	} else if (!strcmp(name, "tsc_ctc_d")) {
-		tmk_unit_set_word(unit, TMK_PT_INFO_TSC_CTC_DENOMINATOR, value);
-	} else {
-		return false;
-	}
-	return true;
-}
 
 void tmk_pt_time_init(struct tmk_pt_time *time, const struct tmk_unit *unit)
 {

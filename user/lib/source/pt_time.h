@@ -5,14 +5,7 @@
 
 #include <intel-pt.h>
 
-#include "base/trace.h"
-
-/* Words of perf's AUXTRACE_INFO record. */
-enum tmk_pt_info {
-	TMK_PT_INFO_MTC_PERIOD_MASK = 11,
-	TMK_PT_INFO_TSC_CTC_NUMERATOR = 12,
-	TMK_PT_INFO_TSC_CTC_DENOMINATOR = 13,
-};
+#include "source/pt_config.h"
 
 struct tmk_pt_time {
 	u32 mtc_shift;
@@ -28,8 +21,6 @@ struct tmk_pt_time {
 	u64 elapsed_ctc;
 	u8 last_mtc;
 };
-
-bool tmk_pt_time_configure(struct tmk_unit *unit, const char *name, u64 value);
 
 void tmk_pt_time_init(struct tmk_pt_time *time, const struct tmk_unit *unit);
 

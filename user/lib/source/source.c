@@ -17,7 +17,8 @@ void tmk_chunk_damage(const struct tmk_chunk *chunk, size_t offset,
 		      const char *what)
 {
 	const struct tmk_stream *stream = chunk->stream;
-	u64 position = chunk->position + MIN(offset, chunk->size - 1);
+	u64 position =
+		chunk->position + MIN(offset, chunk->size + chunk->overlap - 1);
 	const struct tmk_extent *extent = tmk_stream_extent(stream, position);
 
 	tmk_note_damage(chunk->notes,

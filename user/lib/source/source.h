@@ -16,6 +16,7 @@ struct tmk_chunk {
 	size_t size;
 	/* Bytes of the next chunk after those, if nothing is missing between. */
 	size_t overlap;
+	bool continues; /* the chunk before had these as its overlap */
 
 	const struct tmk_clock *clock; /* NULL if stamps cannot be converted */
 	u32 min_core_khz;

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/pt_packet.h"
+
+/* Packets that some or all versions of libipt lack, by their first bytes. */
+#define EXTENDED(second) (0x0200 | (second))
+#define OPCODE_CFE EXTENDED(0x13)
+#define OPCODE_EVD EXTENDED(0x53)
+#define OPCODE_BBP EXTENDED(0x63)
+#define OPCODE_BEP EXTENDED(0x33)
+#define OPCODE_BEP_IP EXTENDED(0xb3)
+#define OPCODE_TRIG 0xd9
+
+#define HAS_IP BIT(7)
+#define BBP_SHORT_ITEMS BIT(7)
+#define IS_ITEM(header) (((header)&0x7) == 0x4)
+
+static unsigned int opcode_at(const u8 *bytes, size_t size)
+{
+	return size > 1 && EXTENDED(0) == bytes[0] << 8 ? EXTENDED(bytes[1]) :
+							  bytes[0];
+}
+
+static int size_of(unsigned int opcode)
+{
+	switch (opcode) {
+	case OPCODE_BEP:
+	case OPCODE_BEP_IP:
+		return 2;
+	case OPCODE_BBP:
+	case OPCODE_TRIG:
+		return 3;
+	case OPCODE_CFE:
+		return 4;
+	case OPCODE_EVD:
+		return 11;
+	default:
+		return -pte_bad_opc;
+	}
+}
+
+static int skip_unknown(struct pt_packet_unknown *unknown,
+			const struct pt_config *config, const u8 *bytes,
+			void *context)
+{
+	int size = size_of(opcode_at(bytes, config->end - bytes));
+
+	return size > config->end - bytes ? -pte_eos : size;
+}
+
+void tmk_pt_packets_init(struct tmk_pt_packets *packets, const u8 *data,
+			 size_t size)
+{
+	struct pt_config config = {
+		.size = sizeof(config),
+		.begin = (u8 *)data,
+		.end = (u8 *)data + size,
+		.decode.callback = skip_unknown,
+	};
+
+	*packets = (struct tmk_pt_packets){
+		.decoder = pt_pkt_alloc_decoder(&config),
+		.data = data,
+		.size = size,
+	};
+}
+
+void tmk_pt_packets_deinit(struct tmk_pt_packets *packets)
+{
+	pt_pkt_free_decoder(packets->decoder);
+}
+
+size_t tmk_pt_find_sync(const u8 *data, size_t size)
+{
+	struct tmk_pt_packets packets;
+	u64 offset = size;
+
+	tmk_pt_packets_init(&packets, data, size);
+	if (pt_pkt_sync_forward(packets.decoder) >= 0)
+		pt_pkt_get_sync_offset(packets.decoder, &offset);
+	tmk_pt_packets_deinit(&packets);
+	return offset;
+}
+
+void tmk_pt_packets_sync(struct tmk_pt_packets *packets, size_t offset)
+{
+	offset = MIN(offset, packets->size);
+	packets->offset = offset + tmk_pt_find_sync(packets->data + offset,
+						    packets->size - offset);
+	packets->item_size = 0;
+	pt_pkt_sync_set(packets->decoder, packets->offset);
+}
+
+static u64 replace_bits(u64 old, u64 new, unsigned int bits)
+{
+	return (old & ~(BIT(bits) - 1)) | (new &(BIT(bits) - 1));
+}
+
+static u64 expand(u64 last_ip, const struct pt_packet_ip *packet)
+{
+	switch (packet->ipc) {
+	case pt_ipc_update_16:
+		return replace_bits(last_ip, packet->ip, 16);
+	case pt_ipc_update_32:
+		return replace_bits(last_ip, packet->ip, 32);
+	case pt_ipc_update_48:
+		return replace_bits(last_ip, packet->ip, 48);
+	case pt_ipc_sext_48:
+		return (s64)(packet->ip << 16) >> 16;
+	case pt_ipc_full:
+		return packet->ip;
+	default:
+		return last_ip;
+	}
+}
+
+/* An item looks like a TNT packet to whoever missed its block's beginning. */
+static int skip_item(struct tmk_pt_packets *packets, struct pt_packet *packet)
+{
+	if (packets->size - packets->offset < packets->item_size)
+		return -pte_eos;
+	*packet = (struct pt_packet){ .type = ppt_pad };
+	packets->offset += packets->item_size;
+	return pt_pkt_sync_set(packets->decoder, packets->offset);
+}
+
+static void track_items(struct tmk_pt_packets *packets, const u8 *bytes,
+			size_t size)
+{
+	unsigned int opcode = opcode_at(bytes, size);
+
+	if (opcode == OPCODE_BBP)
+		packets->item_size = 1 + (bytes[2] & BBP_SHORT_ITEMS ? 4 : 8);
+	else if (opcode == OPCODE_BEP || opcode == OPCODE_BEP_IP)
+		packets->item_size = 0;
+}
+
+int tmk_pt_packets_next(struct tmk_pt_packets *packets,
+			struct pt_packet *packet)
+{
+	const u8 *bytes = packets->data + packets->offset;
+	int size;
+
+	if (packets->offset >= packets->size)
+		return -pte_eos;
+	if (packets->item_size && IS_ITEM(*bytes))
+		return skip_item(packets, packet);
+	size = pt_pkt_next(packets->decoder, packet, sizeof(*packet));
+	if (size < 0)
+		return size;
+	packets->offset += size;
+
+	switch (packet->type) {
+	case ppt_psb:
+	case ppt_ovf:
+		packets->last_ip = 0;
+		packets->item_size = 0;
+		break;
+	case ppt_fup:
+	case ppt_tip:
+	case ppt_tip_pge:
+	case ppt_tip_pgd:
+		packets->last_ip =
+			expand(packets->last_ip, &packet->payload.ip);
+		packet->payload.ip.ip = packets->last_ip;
+		break;
+	case ppt_unknown:
+		track_items(packets, bytes, size);
+		break;
+	default:
+		break;
+	}
+	return 0;
+}
+
+bool tmk_pt_packet_claims_fup(const struct tmk_pt_packets *packets,
+			      const struct pt_packet *packet)
+{
+	const u8 *bytes = packets->data + packets->offset - packet->size;
+
+	if (packet->type == ppt_ptw)
+		return packet->payload.ptw.ip;
+	if (packet->type == ppt_exstop)
+		return packet->payload.exstop.ip;
+	if (packet->size < 2)
+		return false;
+	switch (opcode_at(bytes, packet->size)) {
+	case OPCODE_CFE:
+		return bytes[2] & HAS_IP;
+	case OPCODE_TRIG:
+		return bytes[1] & HAS_IP;
+	case OPCODE_BEP_IP:
+		return true;
+	default:
+		return false;
+	}
+}

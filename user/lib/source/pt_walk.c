@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/pt_walk.h"
+
+/* What ends a walk early, before a branch that needs the trace. */
+struct goal {
+	const u64 *ip;
+	bool ptwrite;
+};
+
+static void push(struct tmk_pt_walker *walker, u64 ip)
+{
+	walker->stack[walker->top++ % TMK_PT_STACK_SIZE] = ip;
+	walker->depth = MIN(walker->depth + 1, TMK_PT_STACK_SIZE);
+}
+
+static bool pop(struct tmk_pt_walker *walker)
+{
+	if (!walker->depth)
+		return false;
+	walker->depth--;
+	walker->ip = walker->stack[--walker->top % TMK_PT_STACK_SIZE];
+	return true;
+}
+
+/* Leaves walker->ip at the block's target. */
+static inline void run(struct tmk_pt_walker *walker,
+		       const struct tmk_pt_block *block)
+{
+	tmk_flow_run(&walker->flow, block->ip, block->ip + block->last,
+		     block->count);
+	if (block->calls)
+		push(walker, block->ip + block->size);
+	walker->ip = block->target;
+}
+
+/* Runs the part of @block before @ip, if one of its instructions is there. */
+static bool run_part(struct tmk_pt_walker *walker,
+		     const struct tmk_pt_block *block, u64 ip)
+{
+	u64 offset = ip - block->ip, before;
+
+	if (offset >= TMK_PT_BLOCK_SPAN || !(block->starts & BIT(offset)))
+		return false;
+	before = block->starts & (BIT(offset) - 1);
+	tmk_flow_run(&walker->flow, block->ip,
+		     block->ip + 63 - __builtin_clzll(before),
+		     __builtin_popcountll(before));
+	walker->ip = ip;
+	return true;
+}
+
+/*
+ * Runs the code that needs no trace. Sets @last to the block that it stopped
+ * before, or to NULL at the goal's address. Such code never leaves a loop, so
+ * to come by one address twice is a mismatch (Brent's method).
+ */
+static inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
+					  struct goal goal,
+					  const struct tmk_pt_block **last)
+{
+	u64 landmark = walker->ip;
+
+	*last = NULL;
+	for (u64 blocks = 1; !goal.ip || walker->ip != *goal.ip; blocks++) {
+		const struct tmk_code *code =
+			tmk_flow_code(&walker->flow, walker->ip);
+		const struct tmk_pt_block *block;
+
+		if (!code->bytes)
+			return TMK_PT_NO_CODE;
+		block = tmk_pt_block(walker->cache, code, walker->ip,
+				     walker->mode,
+				     walker->flow.chunk->switch_ip);
+		if (block->exit == TMK_PT_EXIT_INVALID)
+			return TMK_PT_BAD_CODE;
+		if (goal.ip && run_part(walker, block, *goal.ip))
+			break;
+		if (block->exit >= TMK_PT_EXIT_CONDITIONAL ||
+		    (goal.ptwrite && block->exit == TMK_PT_EXIT_PTWRITE)) {
+			*last = block;
+			break;
+		}
+		if (block->target == landmark)
+			return TMK_PT_MISMATCH;
+		run(walker, block);
+		if (!(blocks & (blocks - 1)))
+			landmark = walker->ip;
+	}
+	return TMK_PT_ARRIVED;
+}
+
+enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
+				     unsigned int keep)
+{
+	while (walker->bit_count > keep) {
+		const struct tmk_pt_block *block;
+		bool taken = walker->bits >> 63;
+		enum tmk_pt_outcome outcome =
+			advance(walker, (struct goal){}, &block);
+
+		if (outcome || block->exit == TMK_PT_EXIT_INDIRECT)
+			return outcome;
+		if (block->exit == TMK_PT_EXIT_RETURN && !taken)
+			return TMK_PT_MISMATCH;
+		run(walker, block);
+		walker->bits <<= 1;
+		walker->bit_count--;
+		if (!taken)
+			walker->ip = block->ip + block->size;
+		else if (block->exit == TMK_PT_EXIT_RETURN && !pop(walker))
+			return TMK_PT_NO_CALLER;
+	}
+	return TMK_PT_ARRIVED;
+}
+
+/* The CPU forgets a call at every return, also at one that goes elsewhere. */
+static void run_branch(struct tmk_pt_walker *walker,
+		       const struct tmk_pt_block *block)
+{
+	run(walker, block);
+	if (block->exit == TMK_PT_EXIT_RETURN)
+		pop(walker);
+}
+
+enum tmk_pt_outcome tmk_pt_walk_indirect(struct tmk_pt_walker *walker)
+{
+	const struct tmk_pt_block *block;
+	enum tmk_pt_outcome outcome = advance(walker, (struct goal){}, &block);
+
+	if (outcome)
+		return outcome;
+	if (block->exit == TMK_PT_EXIT_CONDITIONAL)
+		return TMK_PT_MISMATCH;
+	run_branch(walker, block);
+	return TMK_PT_ARRIVED;
+}
+
+enum tmk_pt_outcome tmk_pt_walk_to(struct tmk_pt_walker *walker, u64 ip)
+{
+	const struct tmk_pt_block *block;
+	enum tmk_pt_outcome outcome;
+
+	if (walker->bit_count)
+		return TMK_PT_MISMATCH;
+	outcome = advance(walker, (struct goal){ .ip = &ip }, &block);
+	return block ? TMK_PT_MISMATCH : outcome;
+}
+
+enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker, const u64 *ip)
+{
+	const struct tmk_pt_block *block;
+	enum tmk_pt_outcome outcome;
+
+	if (walker->bit_count)
+		return TMK_PT_MISMATCH;
+	outcome = advance(walker, (struct goal){ .ip = ip }, &block);
+	if (block)
+		run_branch(walker, block);
+	return outcome;
+}
+
+enum tmk_pt_outcome tmk_pt_walk_ptwrite(struct tmk_pt_walker *walker)
+{
+	const struct tmk_pt_block *block;
+	enum tmk_pt_outcome outcome =
+		advance(walker, (struct goal){ .ptwrite = true }, &block);
+
+	if (outcome)
+		return outcome;
+	if (block->exit != TMK_PT_EXIT_PTWRITE)
+		return TMK_PT_MISMATCH;
+	run(walker, block);
+	return TMK_PT_ARRIVED;
+}

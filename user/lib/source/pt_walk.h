@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Follows x86 code from one step of a PT trace to the next. */
+#ifndef TMK_SOURCE_PT_WALK_H
+#define TMK_SOURCE_PT_WALK_H
+
+#include "source/flow.h"
+#include "source/pt_block.h"
+
+/* The CPU remembers as many calls. */
+#define TMK_PT_STACK_SIZE 64
+
+enum tmk_pt_outcome {
+	TMK_PT_ARRIVED,
+	TMK_PT_NO_CODE, /* at @ip */
+	TMK_PT_NO_CALLER, /* a return, whose call was not seen */
+	TMK_PT_BAD_CODE,
+	TMK_PT_MISMATCH,
+};
+
+struct tmk_pt_walker {
+	struct tmk_flow flow;
+	struct tmk_pt_cache *cache;
+	u64 ip; /* the first instruction that has not been reported */
+	u8 mode;
+	/* TNT bits to come, the next at the top. They wait for a deferred TIP. */
+	u64 bits;
+	unsigned int bit_count;
+
+	u64 stack[TMK_PT_STACK_SIZE];
+	unsigned int top;
+	unsigned int depth;
+};
+
+/* Goes by the TNT bits until @keep are left, or until a TIP is needed. */
+enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
+				     unsigned int keep);
+
+/* Up to and including the branch that a TIP is for. */
+enum tmk_pt_outcome tmk_pt_walk_indirect(struct tmk_pt_walker *walker);
+
+/* Up to the instruction at @ip, which does not run. */
+enum tmk_pt_outcome tmk_pt_walk_to(struct tmk_pt_walker *walker, u64 ip);
+
+/* Up to and including the one that ended tracing. @ip is where it led, or NULL. */
+enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker,
+				    const u64 *ip);
+
+enum tmk_pt_outcome tmk_pt_walk_ptwrite(struct tmk_pt_walker *walker);
+
+#endif /* TMK_SOURCE_PT_WALK_H */
