@@ -227,7 +227,7 @@ void tmk_perf_sample_to_event(const struct tmk_perf_record *record,
 		.address[TMK_ADDRESS_DATA] = sample->address,
 		.name = sample->event->name,
 		.period = sample->period,
-		.owner = { sample->ids.pid, sample->ids.tid },
+		.owner = { sample->ids.pid, sample->ids.tid, NULL },
 	};
 	if (!(type & PERF_SAMPLE_PERIOD) && !attr->freq)
 		event->period = attr->sample_period;
