@@ -6,12 +6,12 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-PKGS := glib-2.0 json-c libelf libnl-genl-3.0 libzstd
+PKGS := glib-2.0 json-c libelf libnl-genl-3.0 libopencsd libzstd
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
-TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -pthread
+TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lopencsd_c_api -pthread
 
 LIB_SRCS := $(wildcard user/lib/*/*.c)
 

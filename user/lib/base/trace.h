@@ -18,6 +18,7 @@ struct tmk_unit {
 	GArray *info;
 	GArray *hardware_ids;
 	u64 config; /* of the perf event */
+	u64 span_flags; /* those that any of its spans has */
 	bool user_only;
 	bool snapshots;
 };
@@ -46,6 +47,9 @@ struct tmk_extent {
 	u64 taken; /* the time of the sample that holds it, or 0 */
 	bool continues; /* nothing is missing after the one before */
 };
+
+/* PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW, which older headers lack. */
+#define TMK_SPAN_UNFORMATTED 0x100
 
 /* What the unit wrote between being started and being stopped. */
 struct tmk_span {

@@ -172,6 +172,7 @@ bool tmk_perf_aux_add_span(struct tmk_perf_aux *aux, struct tmk_cursor body,
 		      !!(flags & PERF_AUX_FLAG_PARTIAL));
 	tmk_note_loss(notes, ring.cpu, "trace spans flagged COLLISION",
 		      !!(flags & PERF_AUX_FLAG_COLLISION));
+	aux->unit->span_flags |= flags;
 	if (flags & PERF_AUX_FLAG_OVERWRITE)
 		aux->unit->snapshots = true;
 	g_array_append_val(aux->spans, ring);

@@ -41,10 +41,25 @@ static int find_cut(const struct planner *p, u64 *cut, u64 limit)
 	return 0;
 }
 
+/* A stream's times never go back, whatever its records say. */
+static void set_drained(struct tmk_work *work)
+{
+	const GArray *spans = work->stream->spans;
+	size_t index = tmk_array_count_upto(spans, struct tmk_span, end,
+					    work->position);
+	u64 time =
+		index < spans->len ?
+			g_array_index(spans, struct tmk_span, index).time :
+			tmk_stream_extent(work->stream, work->position)->taken;
+
+	work->drained = MAX(work->drained, time);
+}
+
 /* A run is trace with nothing missing inside. */
 static int plan_run(struct planner *p, u64 begin, u64 end)
 {
 	p->work.continues = false;
+	p->work.before = 0;
 	while (begin < end) {
 		u64 cut = begin + p->source->chunk_size;
 		int ret = find_cut(p, &cut, MIN(end, begin + MAX_CHUNK_SIZE));
@@ -54,7 +69,10 @@ static int plan_run(struct planner *p, u64 begin, u64 end)
 		p->work.position = begin;
 		p->work.size = cut - begin;
 		p->work.overlap = MIN(p->source->overlap, end - cut);
+		p->work.after = end - cut;
+		set_drained(&p->work);
 		g_array_append_val(p->plan, p->work);
+		p->work.before += p->work.size;
 		p->work.continues = true;
 		begin = cut;
 	}
@@ -103,9 +121,10 @@ static int plan_stream(const struct tmk_stream *stream, struct tmk_notes *notes,
 	if (!p.source)
 		return tmk_fail(
 			err, ENOTSUP,
-			"this tidemark was built without %s, which this trace needs",
-			stream->unit->source == TMK_SOURCE_PT ? "libipt" :
-								"OpenCSD");
+			"this tidemark was built without libipt, which this trace needs");
+	ret = p.source->check ? p.source->check(stream->unit, err) : 0;
+	if (ret)
+		return ret;
 	p.work.stamps_are_usable =
 		!p.source->stamps_are_usable ||
 		p.source->stamps_are_usable(stream->unit, notes);
@@ -124,19 +143,49 @@ static int compare_streams(const void *left, const void *right)
 	return tmk_compare(a->cpu, b->cpu);
 }
 
+static u64 place_in_file(const struct tmk_work *work)
+{
+	const struct tmk_extent *extent =
+		tmk_stream_extent(work->stream, work->position);
+
+	return extent->file_offset + work->position - extent->position;
+}
+
+static int compare_drained(const void *left, const void *right)
+{
+	const struct tmk_work *a = left, *b = right;
+
+	if (a->drained != b->drained)
+		return tmk_compare(a->drained, b->drained);
+	return tmk_compare(place_in_file(a), place_in_file(b));
+}
+
+static bool mixes_cpus(const struct tmk_stream *stream)
+{
+	const struct tmk_source_ops *source = tmk_source(stream->unit->source);
+
+	return source && source->mixes_cpus && source->mixes_cpus(stream);
+}
+
 int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 	     GArray *plan, struct tmk_error *err)
 {
 	const struct tmk_perf_segment *segment;
+	bool mixed = false;
 	int ret = 0;
 
 	g_ptr_array_sort(capture->streams, compare_streams);
 	for (unsigned int i = 0; !ret && i < capture->streams->len; i++) {
 		const struct tmk_stream *stream = capture->streams->pdata[i];
 
-		if (tmk_filter_wants_cpu(filter, stream->cpu))
+		mixed |= mixes_cpus(stream);
+		if (mixes_cpus(stream) ||
+		    tmk_filter_wants_cpu(filter, stream->cpu))
 			ret = plan_stream(stream, capture->notes, plan, err);
 	}
+	/* A CPU's trace is then in order only as the sink gave it out. */
+	if (mixed)
+		g_array_sort(plan, compare_drained);
 	tmk_array_for_each(segment, capture->samples)
 		g_array_append_vals(
 			plan, &(struct tmk_work){ .samples = segment }, 1);

@@ -11,6 +11,9 @@ struct tmk_work {
 	const struct tmk_perf_segment *samples;
 	const struct tmk_stream *stream;
 	u64 position;
+	u64 before; /* as in struct tmk_chunk */
+	u64 after;
+	u64 drained; /* when perf had taken it from the unit, or 0 */
 	u32 size;
 	u32 overlap;
 	bool continues;

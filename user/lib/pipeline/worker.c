@@ -161,6 +161,8 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 		.position = work->position,
 		.size = work->size,
 		.overlap = work->overlap,
+		.before = work->before,
+		.after = work->after,
 		.continues = work->continues,
 		.clock = clock->known && work->stamps_are_usable ? clock : NULL,
 		.min_core_khz = job->min_core_khz,

@@ -6,6 +6,7 @@ static const struct tmk_source_ops *const sources[TMK_SOURCES] = {
 #ifdef TMK_HAVE_LIBIPT
 	[TMK_SOURCE_PT] = &tmk_pt_source,
 #endif
+	[TMK_SOURCE_ETM] = &tmk_etm_source,
 };
 
 const struct tmk_source_ops *tmk_source(enum tmk_source_id id)

@@ -17,6 +17,9 @@ struct tmk_chunk {
 	/* Bytes of the next chunk after those, if nothing is missing between. */
 	size_t overlap;
 	bool continues; /* the chunk before had these as its overlap */
+	/* How much of the stream lies around it with nothing missing. */
+	u64 before;
+	u64 after;
 
 	const struct tmk_clock *clock; /* NULL if stamps cannot be converted */
 	u32 min_core_khz;
@@ -32,6 +35,10 @@ struct tmk_source_ops {
 	size_t overlap;
 	/* Optional: a setting for raw buffers. False if there is no such name. */
 	bool (*configure)(struct tmk_unit *unit, const char *name, u64 value);
+	/* Optional: fails for a unit whose trace cannot be decoded at all. */
+	int (*check)(const struct tmk_unit *unit, struct tmk_error *err);
+	/* Optional: whether the stream can hold the trace of other CPUs. */
+	bool (*mixes_cpus)(const struct tmk_stream *stream);
 	/* Optional: whether the stamps are the CPU's counter. Notes why not. */
 	bool (*stamps_are_usable)(const struct tmk_unit *unit,
 				  struct tmk_notes *notes);
@@ -45,6 +52,7 @@ struct tmk_source_ops {
 
 extern const struct tmk_source_ops tmk_spe_source;
 extern const struct tmk_source_ops tmk_pt_source;
+extern const struct tmk_source_ops tmk_etm_source;
 
 /* NULL if this build lacks the library that it needs. */
 const struct tmk_source_ops *tmk_source(enum tmk_source_id id);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Follows A64 code from one traced branch to the next. */
+#ifndef TMK_SOURCE_ETM_PATH_H
+#define TMK_SOURCE_ETM_PATH_H
+
+#include "source/etm_unit.h"
+#include "source/flow.h"
+
+#define TMK_ETM_RETURNS 16
+
+enum tmk_etm_place {
+	TMK_ETM_NOWHERE, /* only an address can tell */
+	TMK_ETM_BRANCHED, /* the same, or else the return stack does */
+	TMK_ETM_TOLD, /* at @ip by the trace's word, and nothing ran since */
+	TMK_ETM_FOLLOWED, /* at @ip */
+};
+
+struct tmk_etm_path {
+	struct tmk_flow flow;
+	enum tmk_etm_place place;
+	u64 ip;
+	u64 last_branch; /* the last indirect one that was followed */
+	bool is_a32;
+	bool traces_waits;
+	bool has_return_stack;
+	/* A ring, like the unit's own. */
+	u64 returns[TMK_ETM_RETURNS];
+	unsigned int top;
+	unsigned int depth;
+};
+
+void tmk_etm_path_init(struct tmk_etm_path *path, const struct tmk_chunk *chunk,
+		       struct tmk_batch *batch, const struct tmk_etm_cpu *cpu);
+
+/* Reports an address that nothing has followed, if its code is missing. */
+void tmk_etm_path_settle(struct tmk_etm_path *path);
+
+void tmk_etm_path_break(struct tmk_etm_path *path);
+void tmk_etm_path_address(struct tmk_etm_path *path, u64 ip);
+
+/* These return false, and break the path, if the code cannot have run so. */
+bool tmk_etm_path_atom(struct tmk_etm_path *path, bool taken);
+bool tmk_etm_path_source(struct tmk_etm_path *path, u64 branch);
+bool tmk_etm_path_exception(struct tmk_etm_path *path, u64 return_ip);
+
+#endif /* TMK_SOURCE_ETM_PATH_H */

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/etm_replay.h"
+
+#include "source/etm_path.h"
+
+/* A stamp is requested at one place in the trace, and inserted when it suits. */
+#define STAMP_SLACK_NS 250
+#define HEADER_IGNORE 0x70
+#define IS_KERNEL(ip) ((ip) >> 63)
+
+struct replay {
+	struct tmk_etm_path path;
+	const struct tmk_etm_lane *lane;
+	const struct tmk_etm_element *end;
+	struct tmk_stamps stamps;
+	enum tmk_etm_kind names_task; /* the element that holds the tid */
+	u8 host_level;
+	u8 level;
+	u64 guest_entry; /* the branch that has been seen to enter a guest */
+	u32 idle_cycles; /* the kind of those counted now, if no code has them */
+};
+
+/* The stamps of a guest may be offset. */
+static bool is_guest_level(const struct replay *r, u8 level)
+{
+	return level && level != r->host_level;
+}
+
+/* The next stamp of the host after @from, unless trace is lost before it. */
+static void look_ahead(struct replay *r, const struct tmk_etm_element *from)
+{
+	struct tmk_stamps *stamps = &r->stamps;
+	bool in_guest = r->path.flow.in_guest;
+
+	stamps->has_after = false;
+	for (; from < r->end && !tmk_etm_is_loss(from); from++) {
+		if (from->kind == TMK_ETM_CONTEXT && from->count)
+			in_guest = is_guest_level(r, from->count);
+		if (from->kind == TMK_ETM_STAMP && from->value && !in_guest) {
+			stamps->has_after = true;
+			stamps->after = from->value;
+			break;
+		}
+	}
+	tmk_flow_time(&r->path.flow, stamps, 0);
+}
+
+/* Zero stands for a time that the unit does not know. */
+static void take_stamp(struct replay *r, const struct tmk_etm_element *element)
+{
+	if (r->path.flow.in_guest || !element->value)
+		return;
+	r->stamps.has_before = true;
+	r->stamps.before = element->value;
+	look_ahead(r, element + 1);
+}
+
+/* EL0 is a guest's if its kernel, or the host's way into guests, leads there. */
+static bool enters_guest(struct replay *r, u8 level)
+{
+	const struct tmk_flow *flow = &r->path.flow;
+	u64 branch = r->path.last_branch;
+
+	if (level == 1 && r->level == 2 && r->host_level == 2)
+		r->guest_entry = branch;
+	if (level)
+		return is_guest_level(r, level);
+	if (r->level != 2)
+		return flow->in_guest;
+	return r->host_level != 2 || (branch && branch == r->guest_entry) ||
+	       !g_strcmp0(flow->code.location.symbol, "__guest_enter");
+}
+
+/* A context applies to the address before it, unless another comes with it. */
+static void take_context(struct replay *r,
+			 const struct tmk_etm_element *element)
+{
+	const struct tmk_etm_element *next = element + 1;
+	struct tmk_flow *flow = &r->path.flow;
+	bool in_guest;
+
+	while (next < r->end &&
+	       (next->kind == TMK_ETM_CONTEXT_ID || next->kind == TMK_ETM_VMID))
+		next++;
+	if (next < r->end && next->kind == TMK_ETM_ADDRESS)
+		tmk_etm_path_settle(&r->path);
+	in_guest = enters_guest(r, element->count);
+	if (in_guest != flow->in_guest)
+		flow->code = (struct tmk_code){};
+	flow->in_guest = in_guest;
+	flow->next.level = element->count;
+	r->level = element->count;
+	r->path.is_a32 = !element->value;
+}
+
+static void take_loss(struct replay *r, const struct tmk_etm_element *element)
+{
+	struct tmk_flow *flow = &r->path.flow;
+
+	tmk_etm_path_settle(&r->path);
+	tmk_etm_path_break(&r->path);
+	tmk_flow_context(flow, TMK_NO_ID);
+	r->path.depth = 0;
+	flow->next.has &= ~TMK_IS_TRACE_START;
+	r->idle_cycles = TMK_IS_UNPLACED;
+	/* The last stamp before damage may be a part of it. */
+	r->stamps.has_before &= element->kind != TMK_ETM_DAMAGE;
+	look_ahead(r, element + 1);
+	if (flow->muted)
+		return;
+	if (element->kind == TMK_ETM_OVERFLOW)
+		tmk_note_loss(flow->chunk->notes, r->lane->cpu->cpu,
+			      "overflows of the trace unit", 1);
+	if (element->kind == TMK_ETM_DAMAGE)
+		tmk_etm_lane_damage(
+			r->lane, flow->chunk, element->index,
+			"damaged ETM trace is left out up to the next sync point");
+}
+
+static void take_trace_on(struct replay *r)
+{
+	tmk_etm_path_settle(&r->path);
+	tmk_etm_path_break(&r->path);
+	r->idle_cycles = r->idle_cycles ?: TMK_IS_UNTRACED;
+}
+
+static void take_cycles(struct replay *r, u64 cycles)
+{
+	if (r->idle_cycles)
+		tmk_flow_other_cycles(&r->path.flow, r->idle_cycles, cycles);
+	else
+		tmk_flow_cycles(&r->path.flow, cycles);
+}
+
+static void take_execution(struct replay *r,
+			   const struct tmk_etm_element *element)
+{
+	struct tmk_etm_path *path = &r->path;
+	bool fits = true;
+
+	if (path->place != TMK_ETM_NOWHERE)
+		r->idle_cycles = 0;
+	if (element->kind == TMK_ETM_ATOMS)
+		for (int i = 0; i < element->count && path->place; i++)
+			fits = tmk_etm_path_atom(path, element->value >> i & 1);
+	else if (element->kind == TMK_ETM_SOURCE)
+		fits = tmk_etm_path_source(path, element->value);
+	else
+		fits = tmk_etm_path_exception(path, element->value);
+	if (fits)
+		return;
+	r->idle_cycles = TMK_IS_UNPLACED;
+	if (!path->flow.muted)
+		tmk_etm_lane_damage(
+			r->lane, path->flow.chunk, element->index,
+			"ETM trace that does not fit the code is left out up to the next address");
+}
+
+static void take(struct replay *r, const struct tmk_etm_element *element)
+{
+	struct tmk_etm_path *path = &r->path;
+
+	switch (element->kind) {
+	case TMK_ETM_ATOMS ... TMK_ETM_SOURCE:
+		take_execution(r, element);
+		break;
+	case TMK_ETM_UNSEEN:
+		tmk_etm_path_settle(path);
+		tmk_etm_path_break(path);
+		break;
+	case TMK_ETM_ADDRESS:
+		tmk_etm_path_address(path, element->value);
+		path->is_a32 |= element->count;
+		break;
+	case TMK_ETM_CONTEXT:
+		take_context(r, element);
+		break;
+	case TMK_ETM_CONTEXT_ID:
+	case TMK_ETM_VMID:
+		if (element->kind == r->names_task &&
+		    (element->kind == TMK_ETM_VMID || !path->flow.in_guest))
+			tmk_flow_context(&path->flow, element->value);
+		break;
+	case TMK_ETM_TRACE_ON:
+		take_trace_on(r);
+		break;
+	case TMK_ETM_STAMP:
+		take_stamp(r, element);
+		break;
+	case TMK_ETM_CYCLES:
+		take_cycles(r, element->value);
+		break;
+	case TMK_ETM_SYNC:
+		tmk_etm_path_settle(path);
+		path->depth = 0;
+		break;
+	case TMK_ETM_GAP ... TMK_ETM_DAMAGE:
+		take_loss(r, element);
+		break;
+	default:
+		break;
+	}
+}
+
+/* Takes from the trace what the registers do not tell. */
+static void survey(struct replay *r, const struct tmk_etm_element *element)
+{
+	const struct tmk_etm_cpu *cpu = r->lane->cpu;
+	bool has_vmid = cpu->configr & TRCCONFIGR_VMID;
+	bool host_seen[4] = {};
+	u8 level = 0;
+
+	r->path.flow.counts_cycles = cpu->configr & TRCCONFIGR_CCI;
+	for (; element < r->end; element++) {
+		if (element->kind == TMK_ETM_CONTEXT)
+			level = element->count;
+		else if (element->kind == TMK_ETM_ADDRESS)
+			host_seen[level] |= IS_KERNEL(element->value);
+		else if (element->kind == TMK_ETM_VMID)
+			has_vmid |= cpu->config_is_guess && element->value;
+		else if (element->kind == TMK_ETM_CYCLES)
+			r->path.flow.counts_cycles |= cpu->config_is_guess;
+	}
+	/* The driver traces the VMID only for a kernel at EL2. */
+	r->host_level = has_vmid || host_seen[2] ? 2 : 1;
+	r->names_task = has_vmid		      ? TMK_ETM_VMID :
+			cpu->configr & TRCCONFIGR_CID ? TMK_ETM_CONTEXT_ID :
+							TMK_ETM_NOTHING;
+}
+
+/* Anything but padding before the first sync point is the end of older trace. */
+static bool begins_at_start(const struct tmk_chunk *chunk,
+			    const struct tmk_etm_lane *lane)
+{
+	const u8 *data = lane->bytes->data;
+
+	if (chunk->before || chunk->stream->unit->snapshots)
+		return false;
+	for (u64 i = 0; i < g_array_index(lane->syncs, u64, 0); i++)
+		if (data[i] && data[i] != HEADER_IGNORE)
+			return false;
+	return true;
+}
+
+int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
+		   const struct tmk_etm_lane *lane,
+		   const struct tmk_etm_elements *elements, bool shares_sink)
+{
+	size_t first = chunk->before ? tmk_etm_handover(elements, 0) : 0;
+	size_t last = tmk_etm_handover(elements, lane->own);
+	struct replay r = {
+		.lane = lane,
+		.end = elements->all + elements->count,
+		.stamps.slack_ns = STAMP_SLACK_NS,
+		.idle_cycles = TMK_IS_UNPLACED,
+	};
+	struct tmk_flow *flow = &r.path.flow;
+
+	tmk_etm_path_init(&r.path, chunk, batch, lane->cpu);
+	survey(&r, elements->all);
+	/* A chunk lies in one span. A shared sink may have had it for long. */
+	tmk_span_seek(&flow->span, 0);
+	if (shares_sink)
+		flow->span.started = 0;
+	look_ahead(&r, elements->all);
+	if (begins_at_start(chunk, lane)) {
+		tmk_flow_start(flow);
+		r.idle_cycles = TMK_IS_UNTRACED;
+	}
+	for (size_t i = 0; i < last && !flow->status; i++) {
+		flow->muted = i < first;
+		take(&r, &elements->all[i]);
+	}
+	flow->muted = last <= first;
+	if (last == elements->count || elements->all[last].kind == TMK_ETM_SYNC)
+		tmk_etm_path_settle(&r.path);
+	return tmk_flow_finish(flow);
+}
