@@ -117,8 +117,9 @@ struct tmk_turns tmk_turns_find(struct tmk_track *track,
 
 	if (event->has & TMK_HAS_BOUNDS)
 		window = (struct window){
-			tmk_minus(event->earliest, track->tick - 1),
-			event->latest,
+			tmk_minus(event->earliest,
+				  track->tick - 1 + track->rounding),
+			tmk_plus(event->latest, track->rounding),
 		};
 	turns.last = last_begun(track, window.to);
 	turns.first = first_unfinished(track, turns.last, window.from);
@@ -148,13 +149,19 @@ static struct tmk_turns widen(const struct tmk_track *track,
 	return turns;
 }
 
+/* No switch hides inside a slice whose task is known. */
+static bool is_whole(const struct tmk_track *track, u32 index)
+{
+	return track->slices[index].task;
+}
+
 /* Switches can be counted only where each one has a slice. */
 static bool is_countable(const struct tmk_track *track, struct tmk_turns turns)
 {
 	if (turns.last - turns.first > MAX_COUNTED)
 		return false;
 	for (u32 i = turns.first; i <= turns.last; i++)
-		if (!track->slices[i].task)
+		if (!is_whole(track, i))
 			return false;
 	return true;
 }
@@ -192,8 +199,11 @@ bool tmk_turns_follow(const struct tmk_track *track, struct tmk_turns *turns,
 	case TMK_LINK_SAME:
 		return intersect(track, turns, before->first, from.last);
 	case TMK_LINK_SWITCH:
+		from.first = before->first;
 		if (!is_countable(track, from))
-			return intersect(track, turns, before->first,
+			return intersect(track, turns,
+					 from.first +
+						 is_whole(track, from.first),
 					 UINT32_MAX);
 		from.last = MIN(from.last + 1, track->count - 1);
 		return intersect(track, turns, before->first + 1,
@@ -214,8 +224,11 @@ bool tmk_turns_precede(const struct tmk_track *track, struct tmk_turns *turns,
 	case TMK_LINK_SAME:
 		return intersect(track, turns, to.first, after->last);
 	case TMK_LINK_SWITCH:
+		to.last = after->last;
 		if (!is_countable(track, to) || !to.first)
-			return intersect(track, turns, 0, after->last);
+			return intersect(track, turns, 0,
+					 tmk_minus(to.last,
+						   is_whole(track, to.last)));
 		to.first--;
 		return intersect(track, turns, widen(track, to).first,
 				 after->last - 1);
