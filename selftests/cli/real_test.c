@@ -32,6 +32,25 @@ TEST(real, pt_of_one_task_goes_to_that_task)
 #endif
 }
 
+TEST(real, every_pt_file_decodes)
+{
+#ifdef TMK_HAVE_LIBIPT
+	if (!have_captures())
+		return;
+	run_ok(SCRIPT "real/pt/quipper-4.14/perf.data --strict >rows");
+	run_ok("grep -c '^pt,.*,exact,' rows");
+	expect_output("12188\n");
+	run_ok(SCRIPT "real/pt/memgaze-auxsample/perf.data -F source,tid >rows");
+	run_ok("grep ^pt, rows | sort -u");
+	expect_output("pt,19568\n");
+	run_ok(SCRIPT "--aux pt:0=real/pt/lldb-single/3842849.trace --strict"
+		      " -F source,confidence | sort -u");
+	expect_output("pt,unknown\nsource,confidence\n");
+#else
+	g_test_skip("built without libipt");
+#endif
+}
+
 TEST(real, sample_counts_match_those_of_perf)
 {
 	g_auto(GStrv) lines = NULL;

@@ -37,6 +37,7 @@ struct clock {
 	uint64_t counter_at_zero;
 	uint64_t mask;
 	enum time_conv form;
+	bool has_clockid; /* perf ran with -k */
 };
 
 struct cpu {

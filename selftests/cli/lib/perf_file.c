@@ -117,6 +117,7 @@ static void put_attr(const struct capture *c, GByteArray *to, bool sideband)
 			       PERF_SAMPLE_CPU,
 		.sample_id_all = 1,
 		.context_switch = sideband,
+		.use_clockid = c->clock.has_clockid,
 	};
 
 	put(to, &attr, ATTR_SIZE);

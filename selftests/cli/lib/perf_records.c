@@ -135,3 +135,18 @@ void perf_sample(struct capture *c, uint64_t time, const struct task *task,
 				   PERF_RECORD_MISC_USER,
 			body);
 }
+
+void perf_text_poke(struct capture *c, uint64_t time, uint64_t address,
+		    const char *old, const char *new, size_t size)
+{
+	GByteArray *body = g_byte_array_new();
+
+	put64(body, address);
+	put16(body, size);
+	put16(body, size);
+	put(body, old, size);
+	put(body, new, size);
+	put_padding(body, 8);
+	add(c, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL, time, &idle,
+	    body);
+}

@@ -34,5 +34,8 @@ void perf_lost(struct capture *c, uint64_t time, const struct task *task,
 	       uint64_t count);
 void perf_sample(struct capture *c, uint64_t time, const struct task *task,
 		 uint64_t ip);
+/* The kernel replaced @size bytes of its own code. */
+void perf_text_poke(struct capture *c, uint64_t time, uint64_t address,
+		    const char *old, const char *new, size_t size);
 
 #endif /* CLI_PERF_RECORDS_H */

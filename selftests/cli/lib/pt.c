@@ -7,8 +7,11 @@
 #include "perf_file.h"
 
 #define AUXTRACE_INTEL_PT 1
+#define CONFIG_CYC (1 << 1)
+#define CONFIG_MTC (1 << 9)
 #define CONFIG_TSC (1 << 10)
 #define CONFIG_NORETCOMP (1 << 11)
+#define CONFIG_MTC_PERIOD (0xf << 14)
 
 static void put_info(const struct capture *c, GByteArray *to)
 {
@@ -30,6 +33,23 @@ const struct unit pt_unit = {
 	.machine = EM_X86_64,
 	.config = CONFIG_TSC,
 	.put_info = put_info,
+};
+
+static void put_cycles_info(const struct capture *c, GByteArray *to)
+{
+	put_info(c, to);
+	put64(to, CONFIG_MTC);
+	put64(to, CONFIG_MTC_PERIOD);
+	put64(to, PT_CRYSTAL_NS);
+	put64(to, c->clock.ns_per_tick);
+	put64(to, CONFIG_CYC);
+}
+
+const struct unit pt_cycles_unit = {
+	.arch = "x86_64",
+	.machine = EM_X86_64,
+	.config = CONFIG_TSC | CONFIG_MTC | CONFIG_CYC,
+	.put_info = put_cycles_info,
 };
 
 static void encode(struct capture *c, struct pt_packet packet)
@@ -65,10 +85,23 @@ void pt_time(struct capture *c, uint64_t time)
 	encode(c, packet);
 }
 
-void pt_sync(struct capture *c, uint64_t time)
+static void begin_sync(struct capture *c, uint64_t time)
 {
+	struct pt_packet packet = {
+		.type = ppt_tma,
+		.payload.tma.ctc = time / PT_CRYSTAL_NS,
+		.payload.tma.fc = time % PT_CRYSTAL_NS / c->clock.ns_per_tick,
+	};
+
 	encode(c, (struct pt_packet){ .type = ppt_psb });
 	pt_time(c, time);
+	if (c->unit->config & CONFIG_MTC)
+		encode(c, packet);
+}
+
+void pt_sync(struct capture *c, uint64_t time)
+{
+	begin_sync(c, time);
 	encode(c, (struct pt_packet){ .type = ppt_psbend });
 }
 
@@ -97,4 +130,98 @@ void pt_overflow(struct capture *c, uint64_t time, uint64_t ip)
 	encode(c, (struct pt_packet){ .type = ppt_ovf });
 	pt_time(c, time);
 	encode_ip(c, ppt_fup, pt_ipc_sext_48, ip);
+}
+
+static void end_sync(struct capture *c, uint64_t ip)
+{
+	pt_word_size(c, 64);
+	pt_at(c, ip);
+	encode(c, (struct pt_packet){ .type = ppt_psbend });
+}
+
+void pt_sync_at(struct capture *c, uint64_t time, uint64_t ip)
+{
+	begin_sync(c, time);
+	end_sync(c, ip);
+}
+
+void pt_sync_in_guest(struct capture *c, uint64_t time, uint64_t ip)
+{
+	begin_sync(c, time);
+	pt_guest(c, true);
+	end_sync(c, ip);
+}
+
+void pt_bits(struct capture *c, const char *bits)
+{
+	struct pt_packet packet = {
+		.type = strlen(bits) > 6 ? ppt_tnt_64 : ppt_tnt_8,
+		.payload.tnt = { strlen(bits),
+				 g_ascii_strtoull(bits, NULL, 2) },
+	};
+
+	encode(c, packet);
+}
+
+void pt_at(struct capture *c, uint64_t ip)
+{
+	encode_ip(c, ppt_fup, pt_ipc_sext_48, ip);
+}
+
+void pt_disable_at(struct capture *c, uint64_t ip)
+{
+	encode_ip(c, ppt_tip_pgd, pt_ipc_sext_48, ip);
+}
+
+void pt_cycles(struct capture *c, uint64_t cycles)
+{
+	struct pt_packet packet = { .type = ppt_cyc };
+
+	packet.payload.cyc.value = cycles;
+	encode(c, packet);
+}
+
+void pt_tick(struct capture *c, uint64_t time)
+{
+	struct pt_packet packet = { .type = ppt_mtc };
+
+	packet.payload.mtc.ctc = time / PT_CRYSTAL_NS;
+	encode(c, packet);
+}
+
+void pt_guest(struct capture *c, bool inside)
+{
+	struct pt_packet packet = { .type = ppt_pip };
+
+	packet.payload.pip.nr = inside;
+	encode(c, packet);
+}
+
+void pt_word_size(struct capture *c, unsigned int bits)
+{
+	struct pt_packet packet = { .type = ppt_mode };
+
+	packet.payload.mode.leaf = pt_mol_exec;
+	packet.payload.mode.bits.exec =
+		pt_set_exec_mode(bits == 32 ? ptem_32bit : ptem_64bit);
+	encode(c, packet);
+}
+
+void pt_transaction(struct capture *c, bool inside, bool aborted)
+{
+	struct pt_packet packet = { .type = ppt_mode };
+
+	packet.payload.mode.leaf = pt_mol_tsx;
+	packet.payload.mode.bits.tsx.intx = inside;
+	packet.payload.mode.bits.tsx.abrt = aborted;
+	encode(c, packet);
+}
+
+void pt_ptwrite(struct capture *c, uint64_t ip)
+{
+	struct pt_packet packet = { .type = ppt_ptw };
+
+	packet.payload.ptw.ip = true;
+	encode(c, packet);
+	pt_at(c, ip);
 }
