@@ -87,14 +87,14 @@ static int compare_positions(const void *a, const void *b)
 static GArray *find_breaks(const struct planner *p)
 {
 	const struct tmk_stream *stream = p->work.stream;
-	bool always = p->source->spans_stand_alone;
+	bool always = p->source->spans_stand_alone && !stream->unit->snapshots;
 	GArray *breaks = tmk_array_new(u64);
 	const struct tmk_extent *extent;
 	const struct tmk_span *span;
 	u64 end = 0;
 
 	tmk_array_for_each(extent, stream->extents) {
-		if (!extent->continues || (always && !stream->unit->snapshots))
+		if (!extent->continues || always)
 			g_array_append_val(breaks, extent->position);
 		end = extent->position + extent->size;
 	}

@@ -94,7 +94,8 @@ static int decode_lane(struct etm_cache *cache, const struct tmk_etm_lane *lane,
 	if (!lane->own)
 		return 0;
 	if (!lane->syncs->len) {
-		if (!chunk->before)
+		if (!chunk->before &&
+		    !tmk_etm_lane_is_padding(lane, 0, lane->own))
 			tmk_note_loss(chunk->notes, lane->cpu->cpu,
 				      "stretches of trace with no sync point",
 				      1);

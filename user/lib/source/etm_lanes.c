@@ -5,6 +5,7 @@
 #define FRAME_FLAGS (FRAME_SIZE - 1)
 #define WINDOW_SIZE 4096
 #define NO_ID 0
+#define HEADER_IGNORE 0x70
 
 /* Sync points are at most 1 MiB apart, unless they are turned off. */
 #define MAX_TAIL (4 << 20)
@@ -15,21 +16,38 @@ struct mark {
 	u64 offset;
 };
 
-void tmk_etm_lane_damage(const struct tmk_etm_lane *lane,
-			 const struct tmk_chunk *chunk, size_t index,
-			 const char *what)
+/* perf pads with zeros, and the TRBE driver with Ignore packets. */
+bool tmk_etm_lane_is_padding(const struct tmk_etm_lane *lane, size_t begin,
+			     size_t end)
+{
+	for (size_t i = begin; i < end; i++)
+		if (lane->bytes->data[i] &&
+		    lane->bytes->data[i] != HEADER_IGNORE)
+			return false;
+	return true;
+}
+
+u64 tmk_etm_lane_offset(const struct tmk_etm_lane *lane, size_t index)
 {
 	size_t count =
 		tmk_array_count_upto(lane->marks, struct mark, index, index);
 	const struct mark *mark =
 		&g_array_index(lane->marks, struct mark, count - 1);
+
+	return mark->offset + index - mark->index;
+}
+
+void tmk_etm_lane_damage(const struct tmk_etm_lane *lane,
+			 const struct tmk_chunk *chunk, size_t index,
+			 const char *what)
+{
 	struct tmk_stream stream = *chunk->stream;
 	struct tmk_chunk seen = *chunk;
 
 	stream.cpu = lane->cpu->cpu;
 	seen.stream = &stream;
 	seen.size += chunk->after;
-	tmk_chunk_damage(&seen, mark->offset + index - mark->index, what);
+	tmk_chunk_damage(&seen, tmk_etm_lane_offset(lane, index), what);
 }
 
 static void add_bytes(struct tmk_etm_lane *lane, const u8 *data, size_t size,

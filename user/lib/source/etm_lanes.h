@@ -39,6 +39,12 @@ void tmk_etm_lanes_fill(struct tmk_etm_lanes *lanes,
 /* Frees the bytes, and leaves all zero. */
 void tmk_etm_lanes_clear(struct tmk_etm_lanes *lanes);
 
+/* About where in the chunk, or after it, the lane's byte @index lies. */
+u64 tmk_etm_lane_offset(const struct tmk_etm_lane *lane, size_t index);
+
+bool tmk_etm_lane_is_padding(const struct tmk_etm_lane *lane, size_t begin,
+			     size_t end);
+
 /* Notes damage at the lane's byte @index, under the lane's CPU. */
 void tmk_etm_lane_damage(const struct tmk_etm_lane *lane,
 			 const struct tmk_chunk *chunk, size_t index,

@@ -199,15 +199,6 @@ static bool take_other(struct tmk_etm_parser *p, const ocsd_etmv4_i_pkt *packet)
 	}
 }
 
-/* Zeros pad the end of a buffer. */
-static bool is_padding(const struct tmk_etm_parser *p)
-{
-	for (u32 i = p->index; i < p->end; i++)
-		if (p->lane->bytes->data[i])
-			return false;
-	return true;
-}
-
 static ocsd_datapath_resp_t take_packet(const void *context,
 					const ocsd_datapath_op_t op,
 					const ocsd_trc_index_t index,
@@ -233,7 +224,7 @@ static ocsd_datapath_resp_t take_packet(const void *context,
 		p->resume = index + INSTRUMENTATION_SIZE;
 	} else {
 		p->resume = p->end;
-		p->damaged = !is_padding(p);
+		p->damaged = !tmk_etm_lane_is_padding(p->lane, index, p->end);
 	}
 	return OCSD_RESP_WAIT;
 }

@@ -130,7 +130,8 @@ static void lose_sight(struct tmk_etm_path *path, u64 ip)
 
 void tmk_etm_path_settle(struct tmk_etm_path *path)
 {
-	if (path->place == TMK_ETM_TOLD && scan(path, 1).step == STEP_MISSING)
+	if (path->place == TMK_ETM_TOLD && path->is_on &&
+	    scan(path, 1).step == STEP_MISSING)
 		lose_sight(path, path->ip);
 }
 

@@ -20,6 +20,7 @@ struct tmk_etm_path {
 	enum tmk_etm_place place;
 	u64 ip;
 	u64 last_branch; /* the last indirect one that was followed */
+	bool is_on; /* sync points name an address even while it is not */
 	bool is_a32;
 	bool traces_waits;
 	bool has_return_stack;

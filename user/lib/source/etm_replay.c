@@ -5,7 +5,6 @@
 
 /* A stamp is requested at one place in the trace, and inserted when it suits. */
 #define STAMP_SLACK_NS 250
-#define HEADER_IGNORE 0x70
 #define IS_KERNEL(ip) ((ip) >> 63)
 
 struct replay {
@@ -90,6 +89,7 @@ static void take_context(struct replay *r,
 	flow->in_guest = in_guest;
 	flow->next.level = element->count;
 	r->level = element->count;
+	r->path.is_on = true;
 	r->path.is_a32 = !element->value;
 }
 
@@ -121,6 +121,7 @@ static void take_trace_on(struct replay *r)
 {
 	tmk_etm_path_settle(&r->path);
 	tmk_etm_path_break(&r->path);
+	r->path.is_on = true;
 	r->idle_cycles = r->idle_cycles ?: TMK_IS_UNTRACED;
 }
 
@@ -192,6 +193,7 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 		break;
 	case TMK_ETM_SYNC:
 		tmk_etm_path_settle(path);
+		path->is_on = false;
 		path->depth = 0;
 		break;
 	case TMK_ETM_GAP ... TMK_ETM_DAMAGE:
@@ -232,14 +234,21 @@ static void survey(struct replay *r, const struct tmk_etm_element *element)
 static bool begins_at_start(const struct tmk_chunk *chunk,
 			    const struct tmk_etm_lane *lane)
 {
-	const u8 *data = lane->bytes->data;
+	return !chunk->before && !chunk->stream->unit->snapshots &&
+	       tmk_etm_lane_is_padding(lane, 0,
+				       g_array_index(lane->syncs, u64, 0));
+}
 
-	if (chunk->before || chunk->stream->unit->snapshots)
-		return false;
-	for (u64 i = 0; i < g_array_index(lane->syncs, u64, 0); i++)
-		if (data[i] && data[i] != HEADER_IGNORE)
-			return false;
-	return true;
+/*
+ * One pair of bounds serves a whole lane, as only snapshots have several spans
+ * in a chunk. Those, and a shared sink, may have held the trace for long.
+ */
+static void bound_by_span(struct tmk_span_cursor *span,
+			  const struct tmk_etm_lane *lane, bool shares_sink)
+{
+	tmk_span_seek(span, tmk_etm_lane_offset(lane, lane->bytes->len - 1));
+	if (shares_sink || span->chunk->stream->unit->snapshots)
+		span->started = 0;
 }
 
 int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
@@ -258,10 +267,7 @@ int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
 
 	tmk_etm_path_init(&r.path, chunk, batch, lane->cpu);
 	survey(&r, elements->all);
-	/* A chunk lies in one span. A shared sink may have had it for long. */
-	tmk_span_seek(&flow->span, 0);
-	if (shares_sink)
-		flow->span.started = 0;
+	bound_by_span(&flow->span, lane, shares_sink);
 	look_ahead(&r, elements->all);
 	if (begins_at_start(chunk, lane)) {
 		tmk_flow_start(flow);

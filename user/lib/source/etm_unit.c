@@ -205,7 +205,7 @@ bool tmk_etm_is_formatted(const struct tmk_stream *stream, u64 position)
 
 	if (tmk_etm_is_bare(unit))
 		return setting(unit, FORMATTED);
-	if (index == stream->spans->len)
+	if (index == stream->spans->len || unit->snapshots)
 		return !(unit->span_flags & TMK_SPAN_UNFORMATTED);
 	return !(g_array_index(stream->spans, struct tmk_span, index).flags &
 		 TMK_SPAN_UNFORMATTED);
