@@ -14,7 +14,8 @@ static const struct command {
 	{ "status", cmd_status, "show the state of the module" },
 	{ "script", cmd_script, "print each sample with its thread" },
 	{ "report", cmd_report, "sum up a capture by thread, symbol and more" },
-	{ "compare", cmd_compare, "show how far the kinds of evidence disagree" },
+	{ "compare", cmd_compare,
+	  "show how far the kinds of evidence disagree" },
 };
 
 static void usage(FILE *out)

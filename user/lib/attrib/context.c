@@ -83,7 +83,7 @@ static void apply_alone(const struct tmk_evidence_base *base,
 		settle(event, named, TMK_EXACT, TMK_NO_ID);
 }
 
-/* A slice that the event can be in, and after which @tid is switched in. */
+/* A slice that the event can be in, and after which @tid may be switched in. */
 static const struct tmk_slice *find_predecessor(const struct tmk_track *track,
 						struct tmk_turns turns,
 						const struct tmk_event *event,
@@ -96,9 +96,13 @@ static const struct tmk_slice *find_predecessor(const struct tmk_track *track,
 		const struct tmk_slice *slice = &track->slices[i];
 		const struct tmk_task *next = slice[1].task;
 
-		if (next && next->ids.tid == tid && next != slice->task &&
-		    slice[1].begin <= event->latest &&
-		    !tmk_track_skips(track, i))
+		if (tmk_track_skips(track, i))
+			continue;
+		if (!slice->task ||
+		    (slice[1].begin <=
+			     tmk_plus(event->latest, track->rounding) &&
+		     (!next || next->ids.tid == tid) &&
+		     slice->task->ids.tid != tid))
 			return slice;
 	}
 	return NULL;

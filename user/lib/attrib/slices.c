@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/slices.h"
 
-/* The kernel and TIME_CONV round the same counter value differently. */
-#define ROUNDING 2
-
 struct builder {
 	GArray *slices;
 	struct tmk_tasks *tasks;
@@ -112,7 +109,7 @@ static void on_marker(struct builder *b, const struct tmk_sched_event *event)
 
 static void on_out(struct builder *b, const struct tmk_sched_event *event)
 {
-	u64 time = tmk_minus(event->begin, ROUNDING);
+	u64 time = event->begin;
 
 	expect(b, event->prev, time);
 	push(b, time, TMK_TIME_MAX, get(b, event->next, event->begin),
@@ -122,7 +119,7 @@ static void on_out(struct builder *b, const struct tmk_sched_event *event)
 
 static void on_in(struct builder *b, const struct tmk_sched_event *event)
 {
-	u64 time = tmk_plus(event->begin, ROUNDING);
+	u64 time = event->begin;
 
 	if (b->awaits_in && fits(last(b)->task, event->next) &&
 	    (!last(b)[-1].task || fits(last(b)[-1].task, event->prev))) {
@@ -142,7 +139,7 @@ static void on_in(struct builder *b, const struct tmk_sched_event *event)
 static void on_task_in(struct builder *b, const struct tmk_sched_event *event)
 {
 	const struct tmk_task *task = get(b, event->next, event->begin);
-	u64 time = tmk_plus(event->begin, ROUNDING);
+	u64 time = event->begin;
 	bool untraced = last(b)->flags & TMK_SLICE_UNTRACED;
 	u64 stopped = b->stopped;
 
@@ -155,13 +152,13 @@ static void on_task_in(struct builder *b, const struct tmk_sched_event *event)
 		last(b)->flags &= ~TMK_SLICE_UNTRACED;
 	} else if (untraced) {
 		close_bracket(b, stopped);
-		push(b, stopped + 1, time, task, 0);
+		push(b, stopped + TMK_ROUNDING + 1, time, task, 0);
 	} else if (!last(b)->task) {
 		push_point(b, time, task);
 	} else if (last(b)->task != task && stopped) {
 		/* A task that exits leaves no out record. */
 		push(b, stopped, stopped, NULL, TMK_SLICE_UNTRACED);
-		push(b, stopped + 1, time, task, 0);
+		push(b, stopped + TMK_ROUNDING + 1, time, task, 0);
 	} else if (last(b)->task != task) {
 		push(b, last_seen(b), time, task, TMK_SLICE_OPEN_BEGIN);
 	}
@@ -174,7 +171,7 @@ static void on_trace_on(struct builder *b, const struct tmk_sched_event *event)
 	else if (b->nameless)
 		expect(b, event->next, event->begin);
 	else if (last(b)->task && fits(last(b)->task, event->next))
-		close_bracket(b, tmk_plus(event->begin, ROUNDING));
+		close_bracket(b, event->begin);
 }
 
 static void on_trace_off(struct builder *b, const struct tmk_sched_event *event)

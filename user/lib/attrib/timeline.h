@@ -5,6 +5,9 @@
 
 #include "attrib/tasks.h"
 
+/* The kernel and TIME_CONV may round one counter value this far apart. */
+#define TMK_ROUNDING 2
+
 /* No stamp was taken on that side: the time is only the nearest other one. */
 #define TMK_SLICE_OPEN_BEGIN BIT(0)
 #define TMK_SLICE_OPEN_END BIT(1)

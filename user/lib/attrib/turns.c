@@ -197,7 +197,13 @@ bool tmk_turns_follow(const struct tmk_track *track, struct tmk_turns *turns,
 
 	switch (turns->link) {
 	case TMK_LINK_SAME:
-		return intersect(track, turns, before->first, from.last);
+		/* A gap in the evidence may have swallowed the start of a turn. */
+		return intersect(
+			track, turns, before->first,
+			track->slices[from.last].task &&
+					track->slices[from.first].task ?
+				from.last :
+				UINT32_MAX);
 	case TMK_LINK_SWITCH:
 		from.first = before->first;
 		if (!is_countable(track, from))

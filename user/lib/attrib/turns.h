@@ -26,6 +26,7 @@ struct tmk_track {
 	const struct tmk_slice *slices;
 	u32 count; /* without the sentinel */
 	u64 tick;
+	u64 rounding;
 	const struct tmk_rule *rule;
 	bool ends_at_hook; /* the brackets are markers */
 	bool knows_arrival;

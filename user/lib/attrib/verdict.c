@@ -35,6 +35,7 @@ static bool select_cpu(struct tmk_judge *judge,
 			.slices = (const struct tmk_slice *)slices->data,
 			.count = slices->len - 1,
 			.tick = timeline->tick,
+			.rounding = markers ? 0 : TMK_ROUNDING,
 			.rule = &base->rule,
 			.ends_at_hook = markers,
 			.knows_arrival = markers && base->rule.knows_arrival,
@@ -50,6 +51,7 @@ static bool walk_forward(struct tmk_judge *judge,
 			 const struct tmk_event *events,
 			 struct tmk_verdict *verdicts, size_t count)
 {
+	const struct tmk_slice *slices = judge->track.slices;
 	const struct tmk_turns *before = &judge->carried;
 	bool doubt = false;
 
@@ -60,7 +62,9 @@ static bool walk_forward(struct tmk_judge *judge,
 		if (turns->link != TMK_LINK_NONE &&
 		    !tmk_turns_follow(&judge->track, turns, before)) {
 			turns->link = TMK_LINK_NONE;
-			judge->slips++;
+			/* A gap in the evidence may have cut a turn short. */
+			judge->slips += slices[turns->first].task &&
+					slices[turns->last].task;
 		}
 		doubt |= turns->first != turns->last;
 		before = turns;
@@ -207,7 +211,8 @@ struct tmk_finding tmk_judge_doubt(const struct tmk_judge *judge,
 	guess = tmk_turns_guess(track, verdict->likely, event->time);
 	finding.task = track->slices[guess].task;
 	/* With no stamp at all, one slice is as likely as any other. */
-	if (!finding.task || (!event->time && turns.last - turns.first > 1))
+	if (!finding.task || !(event->has & TMK_HAS_BOUNDS) ||
+	    (!event->time && turns.last - turns.first > 1))
 		return (struct tmk_finding){};
 
 	finding.confidence = TMK_AMBIGUOUS;

@@ -51,7 +51,7 @@ static inline u64 tmk_take_uint(struct tmk_cursor *c, size_t size)
 	struct tmk_cursor part = tmk_take(c, size);
 	u64 value = 0;
 
-	if (part.left == size)
+	if (part.left && part.left == size)
 		memcpy(&value, part.pos, size);
 	return le64toh(value);
 }

@@ -49,8 +49,7 @@ struct tmk_perf_file {
 	GArray *segments;
 	GPtrArray *events;
 	GHashTable *events_by_id;
-	GHashTable
-		*cpus_by_id; /* TMK_NO_CPU for an event that follows a thread */
+	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
 	bool has_aux_samples;
 	bool one_layout; /* all events lay out their records alike */
 	bool is_pipe;

@@ -47,15 +47,20 @@ static const char *operation_name(const struct tmk_event *e)
 	}
 }
 
+static bool has(const struct tmk_event *e, u32 flag)
+{
+	return e->has & flag;
+}
+
 #define FIELD(name, cell)                                            \
 	static struct tmk_cell get_##name(const struct tmk_event *e) \
 	{                                                            \
 		return cell;                                         \
 	}
 #define NUMBER(name, flag, value) \
-	FIELD(name, tmk_cell_if(e->has &(flag), TMK_CELL_NUMBER, value))
+	FIELD(name, tmk_cell_if(has(e, flag), TMK_CELL_NUMBER, value))
 #define HEX(name, flag, value) \
-	FIELD(name, tmk_cell_if(e->has &(flag), TMK_CELL_HEX, value))
+	FIELD(name, tmk_cell_if(has(e, flag), TMK_CELL_HEX, value))
 #define ADDRESS(name, index) \
 	HEX(name, TMK_HAS_ADDRESS(index), e->address[index])
 #define LATENCY(name, index) \

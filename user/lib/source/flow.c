@@ -303,9 +303,9 @@ static void share(struct tmk_flow *flow, u64 cycles, u64 total)
 
 		/* Rounding the running sum loses no cycle. */
 		weighed += weight(flow, i);
-		part = (weighed == total ? cycles :
-					   (u64)((unsigned __int128)cycles *
-						 weighed / total)) -
+		part = (weighed == total ?
+				cycles :
+				(u64)((u128)cycles * weighed / total)) -
 		       given;
 		given += part;
 		event->has |= TMK_HAS_CYCLES;

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "machine.h"
+
+#include <elf.h>
+
+#define TURNS 60
+#define FIRST_TID 100
+#define TASKS 4
+#define USER_CODE 0x400000
+#define KERNEL_CODE 0xffff800080000000
+#define FUNCTION_SIZE 0x1000
+
+enum function {
+	WORK,
+	NMI,
+	SCHEDULE,
+	PROBE,
+	FPSIMD,
+	SWITCH_TO,
+	CPU_SWITCH_TO,
+	RET_FROM_FORK,
+	SCHEDULE_TAIL,
+	FINISH,
+	TRAMPOLINE,
+	HOOK,
+	USER
+};
+
+static const char *const names[] = {
+	"work",
+	"nmi",
+	"__schedule",
+	"probe",
+	"fpsimd_thread_switch",
+	"__switch_to",
+	"cpu_switch_to",
+	"ret_from_fork",
+	"schedule_tail",
+	"finish_task_switch.isra.0",
+	"ftrace_caller",
+	"hook",
+};
+
+struct run {
+	struct machine *machine;
+	struct step now;
+	struct bracket bracket;
+};
+
+u64 machine_random(struct machine *machine, int low, int high)
+{
+	return g_rand_int_range(machine->rand, low, high + 1);
+}
+
+static u64 address_of(enum function function)
+{
+	return function == USER ? USER_CODE :
+				  KERNEL_CODE + (u64)function * FUNCTION_SIZE;
+}
+
+/* Up to @most instructions, of which a few stall. */
+static void execute(struct run *run, enum function function, int most)
+{
+	struct machine *machine = run->machine;
+
+	for (u64 i = machine_random(machine, 1, most); i; i--) {
+		run->now.time += machine_random(
+			machine, 1, machine_random(machine, 0, 40) ? 3 : 200);
+		run->now.ip = address_of(function) + 4 * i;
+		g_array_append_val(machine->steps, run->now);
+	}
+}
+
+static void maybe_interrupt(struct run *run)
+{
+	if (machine_random(run->machine, 0, 15))
+		return;
+	execute(run, NMI, 20);
+	run->bracket.interrupted = true;
+}
+
+static void take_turn(struct run *run, enum tmk_origin origin, u32 next)
+{
+	struct machine *machine = run->machine;
+
+	execute(run, WORK, 40);
+	if (run->now.tid)
+		execute(run, USER, 40);
+	execute(run, WORK, 40);
+	execute(run, SCHEDULE, 5);
+	run->bracket = (struct bracket){
+		.begin = machine_stamp(machine, run->now.time),
+		.prev = run->now.tid,
+		.next = next,
+	};
+	execute(run, origin == TMK_FROM_MARKERS ? PROBE : WORK, 5);
+	execute(run, WORK, 20);
+	maybe_interrupt(run);
+	execute(run, FPSIMD, 10);
+	run->now.context = next;
+	execute(run, SWITCH_TO, 10);
+	execute(run, CPU_SWITCH_TO, 5);
+	g_array_index(machine->steps, struct step, machine->steps->len - 1)
+		.switches = true;
+
+	run->now.tid = next;
+	execute(run, CPU_SWITCH_TO, 3);
+	maybe_interrupt(run);
+	execute(run, SWITCH_TO, 3);
+	execute(run, SCHEDULE, 1);
+	execute(run, FINISH, 3);
+	execute(run, TRAMPOLINE, 5);
+	execute(run, origin == TMK_FROM_MARKERS ? HOOK : WORK, 10);
+	run->bracket.end = machine_stamp(machine, run->now.time);
+	g_array_append_val(machine->brackets, run->bracket);
+	execute(run, FINISH, 10);
+}
+
+static void add(struct machine *machine, enum tmk_origin origin,
+		enum tmk_sched_kind kind, u64 begin, u64 end,
+		const struct bracket *bracket)
+{
+	struct tmk_sched_event event = {
+		.kind = kind,
+		.begin = begin,
+		.end = end,
+		.prev = { pid_of(bracket->prev), bracket->prev },
+		.next = { pid_of(bracket->next), bracket->next },
+		.flags = bracket->interrupted ? TMK_SCHED_DISTURBED : 0,
+	};
+
+	tmk_sideband_add_sched(&machine->sideband, origin, 0, &event);
+}
+
+static size_t count_lost(struct machine *machine, struct settings settings,
+			 size_t index)
+{
+	if (!settings.loses || machine_random(machine, 0, 9))
+		return 0;
+	return MIN(machine_random(machine, 1, 4), TURNS - index);
+}
+
+static void write_markers(struct machine *machine, struct settings settings,
+			  u64 start, u64 stop)
+{
+	const struct bracket *all = (struct bracket *)machine->brackets->data;
+	struct bracket ends = { .prev = all[TURNS - 1].next,
+				.next = all->prev };
+
+	add(machine, settings.origin, TMK_SCHED_START, start, start, &ends);
+	for (size_t i = 0; i < TURNS;) {
+		size_t lost = count_lost(machine, settings, i);
+
+		add(machine, settings.origin,
+		    lost ? TMK_SCHED_LOST : TMK_SCHED_SWITCH, all[i].begin,
+		    all[i + MAX(lost, 1) - 1].end, &all[i]);
+		i += MAX(lost, 1);
+	}
+	add(machine, settings.origin, TMK_SCHED_STOP, stop, stop, &ends);
+}
+
+/* perf loses runs of records and says so; old kernels leave single ones out. */
+static void write_records(struct machine *machine, struct settings settings)
+{
+	const struct bracket *all = (struct bracket *)machine->brackets->data;
+
+	for (size_t i = 0; i < TURNS; i++) {
+		size_t lost = count_lost(machine, settings, i);
+		u64 missing = settings.loses ? machine_random(machine, 0, 15) :
+					       2;
+
+		if (lost) {
+			i += lost - 1;
+			add(machine, settings.origin, TMK_SCHED_LOST,
+			    all[i].end, all[i].end, &all[i]);
+			continue;
+		}
+		if (missing != 0)
+			add(machine, settings.origin, TMK_SCHED_OUT,
+			    all[i].begin, all[i].begin, &all[i]);
+		if (missing != 1)
+			add(machine, settings.origin, TMK_SCHED_IN, all[i].end,
+			    all[i].end, &all[i]);
+	}
+}
+
+static void describe(struct machine *machine, struct settings settings)
+{
+	struct tmk_sideband *sideband = &machine->sideband;
+
+	machine->kernel.symbols = tmk_array_new(struct tmk_symbol);
+	machine->kernel.text = tmk_array_new(struct tmk_region);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct tmk_symbol symbol = { .start = address_of(i),
+					     .name = names[i],
+					     .is_code = true };
+
+		g_array_append_val(machine->kernel.symbols, symbol);
+	}
+	tmk_symtab_finish(machine->kernel.symbols);
+
+	tmk_sideband_init(sideband);
+	tmk_clock_set_rate(&sideband->clock, NSEC_PER_SEC, 0);
+	sideband->machine = EM_AARCH64;
+	sideband->counter_step = machine->tick;
+	sideband->has_switch_records = settings.origin == TMK_FROM_PERF;
+	if (settings.origin == TMK_FROM_MARKERS)
+		sideband->hook = (struct tmk_hook_info){
+			.present = true,
+			.has_end_stamp = true,
+			.is_ftrace = true,
+			.ftrace_alone = true,
+			.probe = address_of(PROBE),
+			.hook = address_of(HOOK),
+			.hook_caller = address_of(TRAMPOLINE) + 4,
+		};
+	for (u32 tid = FIRST_TID; tid < FIRST_TID + TASKS; tid++)
+		tmk_sideband_see(sideband, settings.origin,
+				 (struct tmk_ids){ pid_of(tid), tid }, 0);
+}
+
+void machine_init(struct machine *machine, u32 seed, struct settings settings)
+{
+	static const u64 ticks[] = { 1, 10, 40 };
+	const u64 start = 1000000;
+	struct run run = {
+		.machine = machine,
+		.now = { .time = start, .tid = FIRST_TID, .context = FIRST_TID },
+	};
+
+	*machine = (struct machine){
+		.rand = g_rand_new_with_seed(seed),
+		.tick = ticks[seed % ARRAY_SIZE(ticks)],
+		.steps = tmk_array_new(struct step),
+		.brackets = tmk_array_new(struct bracket),
+	};
+	while (machine->brackets->len < TURNS) {
+		u64 pick = machine_random(machine, 0, TASKS);
+		u32 next = pick == TASKS ? 0 : FIRST_TID + pick;
+
+		if (next != run.now.tid)
+			take_turn(&run, settings.origin, next);
+	}
+	describe(machine, settings);
+	if (settings.origin == TMK_FROM_MARKERS)
+		write_markers(machine, settings, 1, 2 * run.now.time);
+	else
+		write_records(machine, settings);
+}
+
+void machine_deinit(struct machine *machine)
+{
+	tmk_sideband_deinit(&machine->sideband);
+	g_array_unref(machine->kernel.symbols);
+	g_array_unref(machine->kernel.text);
+	g_array_unref(machine->brackets);
+	g_array_unref(machine->steps);
+	g_rand_free(machine->rand);
+}
