@@ -67,7 +67,7 @@ static unsigned int assign_lanes(struct etm_cache *cache,
 			&cache->alone;
 		return 1;
 	}
-	if (cache->unit != stream->unit) {
+	if (!cache->cpus || cache->unit != stream->unit) {
 		g_clear_pointer(&cache->cpus, g_array_unref);
 		cache->cpus = tmk_etm_cpus(stream->unit);
 		cache->unit = stream->unit;
