@@ -86,6 +86,7 @@ test_default_capture()
 	grep -q 'tmk_switch_ftrace_hook' tidemark.data/kallsyms
 	[ "$(head -c 4 tidemark.data/kcore)" = "$(printf '\177ELF')" ]
 	[ "$(stat -c %s tidemark.data/kcore)" -gt 4000000 ]
+	grep -q LINUX_2 tidemark.data/vdso
 
 	perf evlist -v -i tidemark.data/perf.data >events
 	grep -q 'cpu-clock.*sample_type: [A-Z|]*TIME[A-Z|]*CPU' events
@@ -155,13 +156,23 @@ test_killed_recorder_interrupts_perf()
 	await is_idle
 }
 
-# with_pmus NAME...: the arguments for perf on a machine with these PMUs.
+# with_pmus NAME...: the arguments for perf on a machine with these PMUs. A
+# NAME of the form PATH=TEXT is a file in one.
 with_pmus()
 {
+	rm -rf pmus
+	for entry; do
+		case $entry in
+		*=*)
+			mkdir -p "pmus/${entry%/*}"
+			echo "${entry#*=}" >"pmus/${entry%=*}"
+			;;
+		*) mkdir -p "pmus/$entry" ;;
+		esac
+	done
 	printf '#!/bin/sh\necho "$@"\n' >fake-perf
 	chmod +x fake-perf
-	exits 1 unshare -m sh -c "mount -t tmpfs none $PMUS &&
-		(cd $PMUS && mkdir $*) &&
+	exits 1 unshare -m sh -c "mount --bind pmus $PMUS &&
 		tidemark record --no-kernel-text --perf ./fake-perf -C 1 \
 			--perf-option -v -- true -x"
 }
@@ -174,6 +185,17 @@ test_default_events()
 	with_pmus cpu intel_pt
 	says '-e intel_pt/tsc=1/ -C'
 	with_pmus cs_etm
+	says '-e cs_etm/timestamp=1/ -C'
+
+	with_pmus intel_pt/caps/mtc=1 intel_pt/caps/psb_cyc=1
+	says '-e intel_pt/tsc=1,mtc=1,cyc=1/ -C'
+	with_pmus intel_pt/caps/mtc=1 intel_pt/caps/psb_cyc=0
+	says '-e intel_pt/tsc=1,mtc=1/ -C'
+	with_pmus cs_etm/cpu0/trcidr/trcidr0=0x28000ea1 \
+		cs_etm/cpu0/trcidr/trcidr2=0x488
+	says '-e cs_etm/timestamp=1,contextid=1,cycacc=1/ -C'
+	with_pmus cs_etm/cpu0/trcidr/trcidr0=0x28000ea1 \
+		cs_etm/cpu1/trcidr/trcidr0=0x28000e21
 	says '-e cs_etm/timestamp=1/ -C'
 }
 

@@ -40,7 +40,7 @@ static const GOptionEntry entries[] = {
 	{ "markers-only", 0, 0, G_OPTION_ARG_NONE, &args.markers_only,
 	  "Run no perf: the trace is captured by other means", NULL },
 	{ "no-kernel-text", 0, 0, G_OPTION_ARG_NONE, &args.no_kernel_text,
-	  "Do not copy the kernel's code", NULL },
+	  "Do not copy the kernel's code and the vdso", NULL },
 	{ "ring-size", 0, 0, G_OPTION_ARG_FILENAME, &args.ring_size,
 	  "Size of each CPU's marker ring (" DEFAULT_RING_SIZE ")", "SIZE" },
 	{ "perf", 0, 0, G_OPTION_ARG_FILENAME, &args.perf, "The perf to run",

@@ -11,11 +11,8 @@
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 static const char *const capture_files[] = {
-	TMK_FILE_MARKERS,
-	TMK_FILE_KALLSYMS,
-	TMK_FILE_KCORE,
-	TMK_FILE_PERF,
-	NULL,
+	TMK_FILE_MARKERS, TMK_FILE_KALLSYMS, TMK_FILE_KCORE,
+	TMK_FILE_VDSO,	  TMK_FILE_PERF,     NULL,
 };
 
 /* NULL if @name is no directory that we can read. Follows no symlink. */
@@ -167,4 +164,18 @@ int tmk_directory_write(int fd, const char *name, const void *data, size_t size,
 		offset += done;
 	}
 	return 0;
+}
+
+int tmk_directory_save(int dir, const char *name, const void *data, size_t size,
+		       struct tmk_error *err)
+{
+	int fd = tmk_directory_create_file(dir, name, err), ret;
+
+	if (fd < 0)
+		return fd;
+	ret = tmk_directory_write(fd, name, data, size, 0, err);
+	close(fd);
+	if (ret)
+		unlinkat(dir, name, 0);
+	return ret;
 }

@@ -20,4 +20,8 @@ int tmk_directory_create_file(int dir, const char *name, struct tmk_error *err);
 int tmk_directory_write(int fd, const char *name, const void *data, size_t size,
 			off_t offset, struct tmk_error *err);
 
+/* Creates @name with @data in it. A failure leaves no file. */
+int tmk_directory_save(int dir, const char *name, const void *data, size_t size,
+		       struct tmk_error *err);
+
 #endif /* TMK_LIVE_DIRECTORY_H */

@@ -19,4 +19,7 @@ int tmk_kernel_symbols_save(int dir, GArray *ranges, struct tmk_error *err);
 /* Copies those ranges of /proc/kcore: the code as it is patched right now. */
 int tmk_kernel_text_save(const GArray *ranges, int dir, struct tmk_error *err);
 
+/* Copies this process's vdso, if it has one. All 64-bit tasks share it. */
+int tmk_kernel_vdso_save(int dir, struct tmk_error *err);
+
 #endif /* TMK_LIVE_KERNEL_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "capture/layout.h"
 #include "live/directory.h"
@@ -91,19 +90,6 @@ static void add_outside_code(const char *text, GArray *ranges)
 	}
 }
 
-static int save(int dir, const char *text, size_t size, struct tmk_error *err)
-{
-	int fd = tmk_directory_create_file(dir, TMK_FILE_KALLSYMS, err), ret;
-
-	if (fd < 0)
-		return fd;
-	ret = tmk_directory_write(fd, TMK_FILE_KALLSYMS, text, size, 0, err);
-	close(fd);
-	if (ret)
-		unlinkat(dir, TMK_FILE_KALLSYMS, 0);
-	return ret;
-}
-
 int tmk_kernel_symbols_save(int dir, GArray *ranges, struct tmk_error *err)
 {
 	g_autoptr(GError) error = NULL;
@@ -122,5 +108,5 @@ int tmk_kernel_symbols_save(int dir, GArray *ranges, struct tmk_error *err)
 			" hides its addresses (run as root, with kernel.kptr_restrict below 2)");
 	g_array_append_val(ranges, kernel);
 	add_outside_code(text, ranges);
-	return save(dir, text, size, err);
+	return tmk_directory_save(dir, TMK_FILE_KALLSYMS, text, size, err);
 }

@@ -9,6 +9,7 @@
 #include "live/netlink.h"
 #include "live/perf_record.h"
 #include "live/recorder.h"
+#include "live/system.h"
 
 struct recorder {
 	const struct tmk_record_options *options;
@@ -69,6 +70,9 @@ static void save_kernel(const struct recorder *recorder)
 		options->warn(
 			"%s: without the kernel's code, more samples near a switch will be ambiguous",
 			err.message);
+	if (options->kernel_text && tmk_kernel_vdso_save(recorder->dir, &err))
+		options->warn("%s: PT and ETM cannot be followed through it",
+			      err.message);
 }
 
 static int run_workload(const struct tmk_record_options *options, int *status,
@@ -89,6 +93,32 @@ static int run_workload(const struct tmk_record_options *options, int *status,
 	if (!early)
 		tmk_child_take_signal(true);
 	return 0;
+}
+
+/* Events of tasks need them, and so do switch records. */
+static bool needs_perf_hooks(const struct tmk_record_options *options)
+{
+	return options->perf &&
+	       (options->switch_events || options->pids ||
+		(options->command && !options->all_cpus && !options->cpus));
+}
+
+/*
+ * The kernel patches perf's hooks into the scheduler for the first event that
+ * needs them. No record tells of that, so they go in before the code is copied.
+ */
+static int save_and_run(const struct recorder *recorder, struct tmk_error *err)
+{
+	const struct tmk_record_options *options = recorder->options;
+	int hooks = -1, ret;
+
+	if (needs_perf_hooks(options))
+		hooks = tmk_system_hold_perf_hooks();
+	save_kernel(recorder);
+	ret = run_workload(options, &recorder->result->status, err);
+	if (hooks >= 0)
+		close(hooks);
+	return ret;
 }
 
 static int count_markers(const struct recorder *recorder, struct tmk_error *err)
@@ -120,9 +150,7 @@ static int record_to_file(const struct recorder *recorder, int fd,
 	ret = tmk_live_markers_start(recorder->device, fd, &markers, err);
 	if (ret)
 		return ret;
-	save_kernel(recorder);
-	workload_ret =
-		run_workload(options, &recorder->result->status, &workload_err);
+	workload_ret = save_and_run(recorder, &workload_err);
 	ret = tmk_live_markers_finish(markers, err);
 
 	if (workload_ret) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
@@ -11,7 +12,6 @@
 #include "live/system.h"
 
 #define CPUFREQ_GLOB "/sys/devices/system/cpu/cpufreq/policy*/cpuinfo_min_freq"
-#define PMU_DIR "/sys/bus/event_source/devices/"
 #define TRACEFS_DIR "/sys/kernel/tracing"
 #define FTRACE_LIST "enabled_functions"
 
@@ -67,7 +67,7 @@ static bool read_clock(const struct perf_event_mmap_page *page,
 	return page->cap_user_time_zero;
 }
 
-bool tmk_system_perf_clock(struct tmk_block_clock *clock)
+static int open_dummy_event(pid_t pid, int cpu)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -76,13 +76,24 @@ bool tmk_system_perf_clock(struct tmk_block_clock *clock)
 		.disabled = 1,
 		.exclude_kernel = 1,
 	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1,
+			    PERF_FLAG_FD_CLOEXEC);
+}
+
+int tmk_system_hold_perf_hooks(void)
+{
+	return open_dummy_event(0, -1);
+}
+
+bool tmk_system_perf_clock(struct tmk_block_clock *clock)
+{
+	/* An event of a task would patch the scheduler for the next second. */
+	int fd = open_dummy_event(-1, sched_getcpu());
 	size_t size = sysconf(_SC_PAGESIZE);
 	void *page;
 	bool known;
-	int fd;
 
-	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
-			  PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
 		return false;
 	page = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
@@ -92,36 +103,6 @@ bool tmk_system_perf_clock(struct tmk_block_clock *clock)
 	known = read_clock(page, clock);
 	munmap(page, size);
 	return known;
-}
-
-char **tmk_system_trace_events(void)
-{
-	static const struct {
-		const char *pattern;
-		const char *timestamps;
-	} units[] = {
-		{ PMU_DIR "arm_spe_*", "ts_enable=1" },
-		{ PMU_DIR "intel_pt", "tsc=1" },
-		{ PMU_DIR "cs_etm", "timestamp=1" },
-	};
-	GPtrArray *events = g_ptr_array_new();
-	glob_t found;
-
-	for (size_t i = 0; i < ARRAY_SIZE(units) && !events->len; i++) {
-		if (glob(units[i].pattern, 0, NULL, &found))
-			continue;
-		/* Each kind of core has an SPE unit of its own. */
-		for (size_t j = 0; j < found.gl_pathc; j++) {
-			const char *pmu = found.gl_pathv[j] + strlen(PMU_DIR);
-
-			g_ptr_array_add(events,
-					g_strdup_printf("%s/%s/", pmu,
-							units[i].timestamps));
-		}
-		globfree(&found);
-	}
-	g_ptr_array_add(events, NULL);
-	return (char **)g_ptr_array_free(events, false);
 }
 
 int tmk_system_open_tracefs(void)
