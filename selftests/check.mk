@@ -21,10 +21,11 @@ check:
 	@set -o pipefail; for suite in $(SUITES); do \
 		tap=$(O)/$$suite.tap; \
 		$(MAKE) $(SUBMAKE_FLAGS) check-$$suite | tee $$tap && \
-			grep -q '^ok ' $$tap || grep -q '^not ok ' $$tap || \
+			grep -q '^ok ' $$tap || \
+			grep -v '# TODO' $$tap | grep '^not ok ' >/dev/null || \
 			echo "not ok check-$$suite ran to its end" | tee -a $$tap; \
 	done
-	@awk '/^not ok / { failed++ } \
+	@awk '/^not ok / { if (/# TODO/) skipped++; else failed++ } \
 	      /^ok / { if (/# SKIP/) skipped++; else passed++ } \
 	      END { printf "%d passed, %d failed, %d skipped\n", \
 			   passed, failed, skipped; exit failed > 0 }' \

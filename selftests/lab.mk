@@ -8,13 +8,19 @@ LAB_LIBS = $(shell $(PKG_CONFIG) --libs glib-2.0)
 
 lab_objs = $(patsubst %,$(LAB)/obj/$(1)/%.o,$(2))
 LAB_LOG_READER := $(call lab_objs,tools,anchors symbols trace util)
-LAB_PROGRAMS := $(addprefix $(LAB)/,make-spe switch-cost tally arm64.so)
+LAB_CAPTURE_WRITER := $(LAB_LOG_READER) $(call lab_objs,tools,aux clock \
+	markers perf_file recording splice)
+LAB_PROGRAMS := $(addprefix $(LAB)/,make-flow make-spe switch-cost tally \
+	arm64.so x86_64.so)
 
-$(LAB)/make-spe: $(LAB_LOG_READER) $(call lab_objs,tools,make-spe aux clock \
-	markers perf_file spe spe_packets splice)
+$(LAB)/make-flow: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-flow etm \
+	etm_driver etm_packets pt pt_driver pt_packets unit x86)
+$(LAB)/make-spe: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-spe spe \
+	spe_packets)
 $(LAB)/switch-cost: $(LAB_LOG_READER) $(call lab_objs,tools,switch-cost)
 $(LAB)/tally: $(call lab_objs,tools,tally rows util)
 $(LAB)/arm64.so: $(call lab_objs,plugin,plugin guest arm64)
+$(LAB)/x86_64.so: $(call lab_objs,plugin,plugin guest x86_64)
 
 $(LAB_PROGRAMS):
 	@echo "  LINK    $@"

@@ -60,12 +60,16 @@ select_arch()
 	TRIPLET=$CPU_NAME-linux-gnu
 }
 
-# FLAVOUR completes the metapackages linux-image-* and linux-headers-*.
+# FLAVOUR completes the metapackages linux-image-* and linux-headers-*. Without
+# KERNEL_CC, the compiler is fetched with the kernel.
 select_series()
 {
 	case $1 in
 	6.1) SUITE=bookworm FLAVOUR=$DEB_ARCH KERNEL_CC=gcc-12 ;;
 	6.12) SUITE=bookworm FLAVOUR=6.12-$DEB_ARCH KERNEL_CC=gcc-12 ;;
-	*) die "unknown kernel series '$1': use 6.1 or 6.12" ;;
+	6.12-rt) SUITE=bookworm FLAVOUR=6.12-rt-$DEB_ARCH KERNEL_CC=gcc-12 ;;
+	7.2) SUITE=unstable FLAVOUR=$DEB_ARCH KERNEL_CC= ;;
+	debug) KERNEL_CC=gcc-12 ;;
+	*) die "unknown series '$1': use 6.1, 6.12, 6.12-rt, 7.2 or debug" ;;
 	esac
 }

@@ -45,7 +45,7 @@ struct log_site {
 struct log_state {
 	uint32_t pid;
 	uint32_t tid;
-	uint32_t context; /* CONTEXTIDR */
+	uint32_t context; /* CONTEXTIDR, or CR3 */
 	uint32_t level; /* exception level: 0 is user space */
 };
 
@@ -58,9 +58,12 @@ struct log_exception {
 /*
  * The guest starts a log with this no-op and the address of a name of
  * LOG_NAME_SIZE bytes in its first argument register, and ends it likewise.
+ * On x86-64 the second holds the per-CPU address of current_task.
  */
 #define LOG_NAME_SIZE 32
 #define LOG_ARM64_START 0xaa1b035f /* orr xzr, x26, x27 */
 #define LOG_ARM64_STOP 0xaa1c035f /* orr xzr, x26, x28 */
+#define LOG_X86_START 0x7a421f0f /* nopl 0x7a(%rdx) */
+#define LOG_X86_STOP 0x7b421f0f /* nopl 0x7b(%rdx) */
 
 #endif /* LAB_LOG_H */

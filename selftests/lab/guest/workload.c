@@ -12,6 +12,9 @@
 
 #include "log.h"
 
+#ifdef __aarch64__
+#define START LOG_ARM64_START
+#define STOP LOG_ARM64_STOP
 #define MARK(opcode, name)                            \
 	({                                            \
 		asm volatile("mov x0, %1; .inst %c0"  \
@@ -19,6 +22,22 @@
 			     : "i"(opcode), "r"(name) \
 			     : "x0", "memory");       \
 	})
+#else
+#define START LOG_X86_START
+#define STOP LOG_X86_STOP
+#define MARK(opcode, name)                                                 \
+	({                                                                 \
+		asm volatile(".long %c0"                                   \
+			     :                                             \
+			     : "i"(opcode), "D"(name), "S"(current_task()) \
+			     : "memory");                                  \
+	})
+
+static unsigned long current_task(void)
+{
+	return strtoul(getenv("CURRENT_TASK") ?: "0", NULL, 16);
+}
+#endif
 
 struct rally {
 	int ping[2];
@@ -190,11 +209,11 @@ static void run_logged(const char *log, void (*run)(int count), int count)
 
 	snprintf(name, sizeof(name), "%s", log);
 	move_to(0);
-	MARK(LOG_ARM64_START, name);
+	MARK(START, name);
 	/* The plugin takes up a CPU when it first sees it in the kernel. */
 	getppid();
 	run(count);
-	MARK(LOG_ARM64_STOP, name);
+	MARK(STOP, name);
 }
 
 int main(int argc, char **argv)

@@ -35,13 +35,20 @@ uint64_t guest_register(struct qemu_register *handle)
 	return value;
 }
 
-void guest_memory(uint64_t address, void *bytes, size_t size)
+bool guest_try_memory(uint64_t address, void *bytes, size_t size)
 {
 	GByteArray *read = scratch();
 
 	if (!qemu_plugin_read_memory_vaddr(address, read, size))
-		g_error("cannot read the guest's address %#lx", address);
+		return false;
 	memcpy(bytes, read->data, size);
+	return true;
+}
+
+void guest_memory(uint64_t address, void *bytes, size_t size)
+{
+	if (!guest_try_memory(address, bytes, size))
+		g_error("cannot read the guest's address %#lx", address);
 }
 
 uint32_t guest_u32(uint64_t address)

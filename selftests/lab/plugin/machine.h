@@ -24,6 +24,8 @@ struct qemu_register *guest_find_register(const char *name);
 uint64_t guest_register(struct qemu_register *handle);
 void guest_memory(uint64_t address, void *bytes, size_t size);
 uint32_t guest_u32(uint64_t address);
+/* For memory that may be unmapped. */
+bool guest_try_memory(uint64_t address, void *bytes, size_t size);
 
 /* At translation. */
 enum mark machine_mark(const struct log_site *site);

@@ -105,7 +105,10 @@ static void log_result(struct cpu *cpu, uint64_t next_pc)
 	}
 }
 
-/* With -icount, QEMU abandons an I/O instruction and announces it again. */
+/*
+ * With -icount, QEMU abandons an I/O instruction and announces it again. It
+ * also announces each round of a string instruction.
+ */
 static bool is_repeat(const struct cpu *cpu, const struct site *site)
 {
 	return cpu->last && cpu->last->log.pc == site->log.pc;

@@ -4,6 +4,13 @@
 #include "tools/aux.h"
 #include "tools/symbols.h"
 
+void aux_init(struct aux *aux)
+{
+	aux->events = g_array_new(false, false, sizeof(struct aux_event));
+	for (int i = 0; i < LOG_MAX_CPUS; i++)
+		aux->bytes[i] = g_byte_array_new();
+}
+
 /*
  * The guest records a timer in place of the trace unit. perf's core calls its
  * add and del where it would call a trace driver's, and leaves both out where

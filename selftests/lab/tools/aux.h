@@ -3,6 +3,7 @@
 #ifndef LAB_AUX_H
 #define LAB_AUX_H
 
+#include "tools/clock.h"
 #include "tools/trace.h"
 
 /* The instructions [@begin, @end) of one CPU, during which the unit is on. */
@@ -22,17 +23,26 @@ struct aux_event {
 	uint64_t size;
 };
 
+struct perf_file;
+
 struct aux {
 	const char *pmu;
 	const char *event;
 	uint64_t config;
 	uint64_t period;
-	/* Appends the body of AUXTRACE_INFO. */
-	void (*describe)(GByteArray *record, uint32_t pmu_type);
+	uint64_t flags; /* of every AUX record */
+	bool exclude_kernel;
+	bool exclude_user;
+	/* Appends the body of AUXTRACE_INFO. The first event is the unit's. */
+	void (*describe)(GByteArray *record, const struct perf_file *file,
+			 const struct conversion *conversion);
 
 	GByteArray *bytes[LOG_MAX_CPUS];
 	GArray *events; /* struct aux_event */
 };
+
+/* Gives @aux its empty buffers. */
+void aux_init(struct aux *aux);
 
 /* An array of struct span: all of the CPU, or where the command's event ran. */
 GArray *aux_spans(const struct trace *trace, unsigned int cpu,

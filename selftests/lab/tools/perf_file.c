@@ -216,10 +216,8 @@ static void describe_first_event(struct perf_file *file, const char *name)
 	file->features[FEATURE_EVENT_DESC] = out;
 }
 
-uint32_t perf_file_adopt(struct perf_file *file, const char *pmu,
-			 const char *event)
+void perf_file_adopt(struct perf_file *file, const char *pmu, const char *event)
 {
 	file->events[0].attr->type = add_pmu(file, pmu);
 	describe_first_event(file, event);
-	return file->events[0].attr->type;
 }

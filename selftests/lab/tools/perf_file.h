@@ -34,8 +34,8 @@ void perf_file_read(struct perf_file *file, const char *path);
 uint64_t perf_file_data_offset(const struct perf_file *file);
 GByteArray *perf_file_pack(const struct perf_file *file);
 
-/* Moves the first event to a new PMU, names both, and returns the PMU's type. */
-uint32_t perf_file_adopt(struct perf_file *file, const char *pmu,
-			 const char *event);
+/* Moves the first event to a new PMU, and names both. */
+void perf_file_adopt(struct perf_file *file, const char *pmu,
+		     const char *event);
 
 #endif /* LAB_PERF_FILE_H */

@@ -2,6 +2,7 @@
 /* Picks operations, and decides when each is stamped and finished. */
 #include <inttypes.h>
 
+#include "tools/perf_file.h"
 #include "tools/spe.h"
 
 #define AUXTRACE_KIND_SPE 4
@@ -15,9 +16,11 @@
 #define LINGER 8
 
 /* Version 1, the only one that perf 6.1 and 6.12 read. */
-static void describe(GByteArray *record, uint32_t pmu_type)
+static void describe(GByteArray *record, const struct perf_file *file,
+		     const struct conversion *conversion)
 {
-	uint64_t words[] = { AUXTRACE_KIND_SPE, pmu_type, true /* per CPU */ };
+	uint64_t words[] = { AUXTRACE_KIND_SPE, file->events[0].attr->type,
+			     true /* per CPU */ };
 
 	APPEND(record, words);
 }
@@ -32,10 +35,8 @@ void spe_init(struct spe *spe)
 		.config = CONFIG_TS_ENABLE | CONFIG_JITTER,
 		.period = spe->settings.period,
 		.describe = describe,
-		.events = g_array_new(false, false, sizeof(struct aux_event)),
 	};
-	for (int i = 0; i < LOG_MAX_CPUS; i++)
-		spe->aux.bytes[i] = g_byte_array_new();
+	aux_init(&spe->aux);
 }
 
 static int up_to(const struct spe *spe, int limit)

@@ -24,12 +24,12 @@ struct splicer {
 	const struct aux *aux;
 	const struct clock *clock;
 	uint32_t tid;
-	uint32_t pmu_type;
 	uint64_t zero; /* perf's time when the counter was 0 */
 	bool has_zero;
 	GByteArray *out;
 	GArray *index; /* the offset and size of each AUXTRACE */
 	guint next_event;
+	uint64_t counter; /* at the latest of them */
 	uint64_t head[LOG_MAX_CPUS]; /* bytes that AUX records have announced */
 	uint64_t tail[LOG_MAX_CPUS]; /* bytes that are in the file */
 };
@@ -77,10 +77,11 @@ static void append_trailer(const struct splicer *splicer,
 static void put_event(struct splicer *splicer, const struct aux_event *event)
 {
 	g_autoptr(GByteArray) body = g_byte_array_new();
-	uint64_t span[] = { event->offset, event->size, 0 /* flags */ };
+	uint64_t span[] = { event->offset, event->size, splicer->aux->flags };
 	uint64_t task = pair(event->pid, event->tid);
 
 	g_assert(event->cpu < splicer->file->events[0].ids->len);
+	splicer->counter = clock_counter(splicer->clock, event->time);
 	if (event->type == PERF_RECORD_AUX) {
 		APPEND(body, span);
 		splicer->head[event->cpu] = event->offset + event->size;
@@ -104,7 +105,7 @@ static void put_trace(struct splicer *splicer, unsigned int cpu)
 {
 	uint64_t tail = splicer->tail[cpu], size = splicer->head[cpu] - tail;
 	uint64_t padding = -size % 8;
-	uint64_t body[] = { size + padding, tail, 0 /* reference */,
+	uint64_t body[] = { size + padding, tail, splicer->counter,
 			    pair(cpu, splicer->tid), cpu };
 	uint64_t entry[] = {
 		perf_file_data_offset(splicer->file) + splicer->out->len,
@@ -141,7 +142,7 @@ static void put_conversion(struct splicer *splicer, uint64_t *body, size_t size)
 	splicer->zero = conversion.zero;
 	splicer->has_zero = true;
 
-	splicer->aux->describe(info, splicer->pmu_type);
+	splicer->aux->describe(info, splicer->file, &conversion);
 	put_record(splicer, RECORD_AUXTRACE_INFO, info->data, info->len);
 }
 
@@ -257,7 +258,9 @@ void splice_aux(struct perf_file *file, struct aux *aux,
 		     "the guest's perf.data does not say which CPU did what");
 	attr->config = aux->config;
 	attr->sample_period = aux->period;
-	splicer.pmu_type = perf_file_adopt(file, aux->pmu, aux->event);
+	attr->exclude_kernel = aux->exclude_kernel;
+	attr->exclude_user = aux->exclude_user;
+	perf_file_adopt(file, aux->pmu, aux->event);
 
 	g_array_sort(aux->events, by_time);
 	copy_records(&splicer, file->data);

@@ -12,8 +12,17 @@
 
 #define MIN_SWITCHES 100
 
+static char *only;
+
+static const GOptionEntry options[] = {
+	{ "only", 0, 0, G_OPTION_ARG_STRING, &only,
+	  "Count only in functions whose names begin so", "PREFIX" },
+	{}
+};
+
 enum place {
 	ELSEWHERE,
+	SELECTED,
 	PICKING,
 	SCHEDULE,
 };
@@ -32,6 +41,8 @@ static enum place *place_sites(const struct trace *trace, const GArray *symbols)
 			places[i] = PICKING;
 		else if (!strcmp(name, "__schedule"))
 			places[i] = SCHEDULE;
+		else if (only && g_str_has_prefix(name, only))
+			places[i] = SELECTED;
 	}
 	return places;
 }
@@ -43,13 +54,16 @@ static void measure(const struct trace *trace, const struct trace_cpu *cpu,
 	uint64_t finish = symbols_address(symbols, "finish_task_switch");
 	size_t picked = 0;
 	bool finishing = false;
+	int selected = 0;
 
 	for (size_t i = 0; i < cpu->count; i++) {
 		const struct insn *insn = &cpu->insns[i];
-		int cost = (int)(i - picked);
+		int cost = only ? selected : (int)(i - picked);
 
+		selected += places[insn->site] == SELECTED;
 		if (places[insn->site] == PICKING) {
 			picked = i;
+			selected = 0;
 			finishing = false;
 		} else if (site_of(trace, insn)->pc == finish) {
 			finishing = picked;
@@ -68,12 +82,11 @@ static int by_value(const void *left, const void *right)
 
 int main(int argc, char **argv)
 {
-	static const GOptionEntry no_options[] = { {} };
 	g_autoptr(GArray) costs = g_array_new(false, false, sizeof(int));
 	g_autoptr(GArray) symbols = NULL;
 	struct trace trace;
 
-	parse_options(argc, &argv, no_options, "LOG KALLSYMS", 2);
+	parse_options(argc, &argv, options, "LOG KALLSYMS", 2);
 	trace_load(&trace, argv[1]);
 	symbols = symbols_load(argv[2]);
 	trace_check(&trace, symbols);

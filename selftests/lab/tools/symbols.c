@@ -60,12 +60,21 @@ const char *symbols_name(const GArray *symbols, uint64_t pc)
 	return low ? symbol[low - 1].name : "";
 }
 
-uint64_t symbols_address(const GArray *symbols, const char *name)
+const struct symbol *symbols_find(const GArray *symbols, const char *name)
 {
 	const struct symbol *symbol = (const void *)symbols->data;
 
 	for (size_t i = 0; i < symbols->len; i++)
 		if (!strcmp(symbol[i].name, name))
-			return symbol[i].address;
-	errx(1, "the guest's kernel has no function %s", name);
+			return &symbol[i];
+	return NULL;
+}
+
+uint64_t symbols_address(const GArray *symbols, const char *name)
+{
+	const struct symbol *symbol = symbols_find(symbols, name);
+
+	if (!symbol)
+		errx(1, "the guest's kernel has no function %s", name);
+	return symbol->address;
 }

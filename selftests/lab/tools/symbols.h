@@ -14,6 +14,8 @@ struct symbol {
 GArray *symbols_load(const char *kallsyms);
 /* The function around @pc, or "" below the first. */
 const char *symbols_name(const GArray *symbols, uint64_t pc);
+/* NULL if there is none, where symbols_address() ends the program. */
+const struct symbol *symbols_find(const GArray *symbols, const char *name);
 uint64_t symbols_address(const GArray *symbols, const char *name);
 
 #endif /* LAB_SYMBOLS_H */

@@ -69,9 +69,21 @@ static void load_state(struct loader *loader)
 	g_array_append_val(states, state);
 }
 
+static void load_exception(struct loader *loader)
+{
+	struct exception exception = {
+		.insn = loader->insns[loader->cpu]->len - 1,
+	};
+
+	INPUT_READ(&loader->input, exception.log);
+	if (exception.log.synchronous)
+		latest(loader)->flags |= INSN_EXCEPTION;
+	g_array_append_val(loader->trace->cpus[loader->cpu].exceptions,
+			   exception);
+}
+
 static void load_entry(struct loader *loader, enum log_tag tag, uint32_t value)
 {
-	struct log_exception exception;
 	uint64_t time;
 
 	switch (tag) {
@@ -98,9 +110,7 @@ static void load_entry(struct loader *loader, enum log_tag tag, uint32_t value)
 		latest(loader)->flags |= value ? INSN_STORE : INSN_LOAD;
 		break;
 	case LOG_EXCEPTION:
-		INPUT_READ(&loader->input, exception);
-		if (exception.synchronous)
-			latest(loader)->flags |= INSN_EXCEPTION;
+		load_exception(loader);
 		break;
 	default:
 		errx(1, "%s is not an instruction log", loader->input.name);
@@ -117,9 +127,12 @@ void trace_load(struct trace *trace, const char *path)
 		.states = g_array_new(false, false, sizeof(struct state)),
 	};
 	loader.anchors = g_array_new(false, false, sizeof(struct anchor));
-	for (int i = 0; i < LOG_MAX_CPUS; i++)
+	for (int i = 0; i < LOG_MAX_CPUS; i++) {
 		loader.insns[i] =
 			g_array_new(false, false, sizeof(struct insn));
+		trace->cpus[i].exceptions =
+			g_array_new(false, false, sizeof(struct exception));
+	}
 
 	for (INPUT_READ(&loader.input, word); word != LOG_END;
 	     INPUT_READ(&loader.input, word))
@@ -137,8 +150,17 @@ void trace_load(struct trace *trace, const char *path)
 }
 
 /* Returns the function that alone may take a CPU from @was to @now, if any. */
-static const char *maker_of(const struct log_state *was,
-			    const struct log_state *now)
+typedef const char *(*maker_fn)(const struct log_state *was,
+				const struct log_state *now);
+
+static const char *x86_maker(const struct log_state *was,
+			     const struct log_state *now)
+{
+	return now->tid == was->tid ? NULL : "__switch_to";
+}
+
+static const char *arm64_maker(const struct log_state *was,
+			       const struct log_state *now)
 {
 	if (now->tid == was->tid && now->context == was->context)
 		return NULL;
@@ -150,7 +172,7 @@ static const char *maker_of(const struct log_state *was,
 }
 
 static void check_cpu(const struct trace *trace, unsigned int number,
-		      const GArray *symbols)
+		      const GArray *symbols, maker_fn maker_of)
 {
 	const struct trace_cpu *cpu = &trace->cpus[number];
 
@@ -165,7 +187,7 @@ static void check_cpu(const struct trace *trace, unsigned int number,
 		function = symbols_name(symbols, site_of(trace, last)->pc);
 		if (strcmp(function, maker) != 0)
 			errx(1,
-			     "the truths disagree on CPU %u in %s: tid %u to %u, CONTEXTIDR %u to %u",
+			     "the truths disagree on CPU %u in %s: tid %u to %u, context %u to %u",
 			     number, function, was->tid, now->tid, was->context,
 			     now->context);
 	}
@@ -173,6 +195,10 @@ static void check_cpu(const struct trace *trace, unsigned int number,
 
 void trace_check(const struct trace *trace, const GArray *symbols)
 {
+	maker_fn maker_of = symbols_find(symbols, "cpu_switch_to") ?
+				    arm64_maker :
+				    x86_maker;
+
 	for (unsigned int i = 0; i < trace->nr_cpus; i++)
-		check_cpu(trace, i, symbols);
+		check_cpu(trace, i, symbols, maker_of);
 }

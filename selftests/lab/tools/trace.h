@@ -23,9 +23,15 @@ struct state {
 	uint32_t slice; /* how often current has changed on this CPU */
 };
 
+struct exception {
+	size_t insn; /* the last that began before it */
+	struct log_exception log;
+};
+
 struct trace_cpu {
 	struct insn *insns;
 	size_t count;
+	GArray *exceptions; /* struct exception, in order */
 };
 
 struct trace {
@@ -38,7 +44,10 @@ struct trace {
 
 void trace_load(struct trace *trace, const char *path);
 
-/* Ends the program unless current and CONTEXTIDR tell the same story. */
+/*
+ * Ends the program unless current and CONTEXTIDR tell the same story. x86-64
+ * has no such register: there, only __switch_to may change current.
+ */
 void trace_check(const struct trace *trace, const GArray *symbols);
 
 static inline const struct log_site *site_of(const struct trace *trace,
