@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Records of a task's life: birth, exec, new names and exit. */
+/* Records of a task's life: birth, exec, new names, new cgroups and exit. */
 #include <linux/cgroup.h>
 #include <linux/pid_namespace.h>
+#include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -94,6 +95,30 @@ static void tmk_task_exit(void *data, TMK_EXIT_PROTO(task))
 	tmk_task_write(task, TMK_RECORD_EXIT);
 }
 
+#ifdef CONFIG_CGROUPS
+static void tmk_task_moved(struct task_struct *task, struct cgroup *to)
+{
+	/* Not so in a cgroup v1 hierarchy, nor for a task that is exiting. */
+	if (task_dfl_cgroup(task) == to)
+		tmk_task_write(task, TMK_RECORD_CGROUP);
+}
+
+/* Fires after the move, and only once for a whole thread group. */
+static void tmk_task_move(void *data, struct cgroup *to, const char *path,
+			  struct task_struct *task, bool threadgroup)
+{
+	struct task_struct *thread;
+
+	rcu_read_lock();
+	if (threadgroup)
+		for_each_thread(task, thread)
+			tmk_task_moved(thread, to);
+	else
+		tmk_task_moved(task, to);
+	rcu_read_unlock();
+}
+#endif
+
 static const struct {
 	const char *tracepoint;
 	void *probe;
@@ -102,6 +127,9 @@ static const struct {
 	{ "sched_process_exec", tmk_task_exec },
 	{ "task_rename", tmk_task_rename },
 	{ "sched_process_exit", tmk_task_exit },
+#ifdef CONFIG_CGROUPS
+	{ "cgroup_attach_task", tmk_task_move },
+#endif
 };
 
 static void tmk_task_detach_first(unsigned int count)
@@ -121,6 +149,9 @@ int tmk_task_attach(void)
 	check_trace_callback_type_sched_process_exec(tmk_task_exec);
 	check_trace_callback_type_task_rename(tmk_task_rename);
 	check_trace_callback_type_sched_process_exit(tmk_task_exit);
+#ifdef CONFIG_CGROUPS
+	check_trace_callback_type_cgroup_attach_task(tmk_task_move);
+#endif
 
 	for (i = 0; i < ARRAY_SIZE(tmk_task_probes); i++) {
 		err = tmk_tracepoint_attach(tmk_task_probes[i].tracepoint,

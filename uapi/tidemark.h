@@ -35,6 +35,7 @@ enum tmk_record_type {
 	TMK_RECORD_EXEC = 7, /* @from_tid is its tid before the exec */
 	TMK_RECORD_RENAME = 8,
 	TMK_RECORD_EXIT = 9, /* the task may still run after this */
+	TMK_RECORD_CGROUP = 10, /* it was moved; it need not be running */
 };
 
 /* What took the second stamp of a switch. */

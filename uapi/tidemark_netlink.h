@@ -14,7 +14,7 @@
 
 enum tmk_cmd {
 	TMK_CMD_GET_INFO = 1, /* one message of TMK_A_INFO_* */
-	TMK_CMD_GET_CPUS = 2, /* privileged dump: TMK_A_CPU_* per possible CPU */
+	TMK_CMD_GET_CPUS = 2, /* privileged dump: TMK_A_CPU_* per CPU */
 	TMK_CMD_GET_TASKS = 3, /* privileged dump: TMK_A_TASK_* per task */
 };
 
@@ -29,13 +29,16 @@ enum tmk_info_attr {
 	TMK_A_INFO_PROBE_ADDRESS, /* the function that takes the first stamp */
 	TMK_A_INFO_HOOK_ADDRESS, /* the function that takes the second */
 	TMK_A_INFO_HOOK_CALLER, /* where that function first returned to */
-	TMK_A_INFO_CURRENT_ADDRESS, /* x86-64: per-CPU address of current_task */
+	TMK_A_INFO_CURRENT_ADDRESS, /* x86-64: address of per-CPU current_task */
 
 	__TMK_A_INFO_MAX,
 	TMK_A_INFO_MAX = __TMK_A_INFO_MAX - 1
 };
 
-/* The counts are those of the running recording, or else of the last one. */
+/*
+ * One row for each possible CPU. The counts are those of the running recording,
+ * or else of the last one.
+ */
 enum tmk_cpu_attr {
 	TMK_A_CPU_PAD = 1,
 	TMK_A_CPU_ID, /* u32 */

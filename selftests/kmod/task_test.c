@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The records of a task's life. */
 #include <pthread.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
@@ -26,6 +27,7 @@ FIXTURE_SETUP(task)
 FIXTURE_TEARDOWN(task)
 {
 	recording_close(&self->recording);
+	rmdir(CGROUP "/threads");
 	rmdir(CGROUP);
 }
 
@@ -165,6 +167,66 @@ TEST_F(task, has_its_ids_in_a_container_and_its_cgroup)
 	EXPECT_EQ(1U, inside->ns_pid);
 	EXPECT_EQ(1U, inside->ns_tid);
 	EXPECT_EQ(cgroup.st_ino, inside->cgroup);
+}
+
+static void *sleeper(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static int move_group_then_leader(void)
+{
+	pthread_t thread;
+
+	return pthread_create(&thread, NULL, sleeper, NULL) ||
+	       write_file(CGROUP "/cgroup.procs", "0") ||
+	       write_file(CGROUP "/threads/cgroup.threads", "0");
+}
+
+TEST_F(task, moves_to_a_cgroup_with_its_group_or_alone)
+{
+	const struct tmk_record_task *thread, *leader;
+	struct stat group, alone;
+	pid_t child;
+
+	if (access("/sys/fs/cgroup/cgroup.controllers", F_OK))
+		SKIP(return, "needs cgroup2 at /sys/fs/cgroup");
+	ASSERT_EQ(0, mkdir(CGROUP, 0700) || stat(CGROUP, &group));
+	ASSERT_EQ(0, mkdir(CGROUP "/threads", 0700));
+	ASSERT_EQ(0, stat(CGROUP "/threads", &alone));
+	ASSERT_EQ(0, write_file(CGROUP "/threads/cgroup.type", "threaded"));
+	child = record_child(&self->recording, move_group_then_leader);
+	ASSERT_GT(child, 0);
+	thread = forked_by(&self->recording.cpus[0], child);
+	ASSERT_NE(NULL, thread);
+
+	thread = find_task(&self->recording, TMK_RECORD_CGROUP,
+			   (pid_t)thread->tid);
+	leader = find_task(&self->recording, TMK_RECORD_CGROUP, child);
+	ASSERT_TRUE(thread && leader);
+	EXPECT_EQ(child, (pid_t)thread->pid);
+	EXPECT_EQ(group.st_ino, thread->cgroup);
+	EXPECT_EQ(alone.st_ino, leader->cgroup);
+	EXPECT_LE(thread->stamp, leader->stamp);
+}
+
+/* Mounts it in private, and leaves it empty so that it goes with the mount. */
+static int move_in_a_v1_hierarchy(void)
+{
+	return unshare(CLONE_NEWNS) ||
+	       mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
+	       mount("none", "/tmp", "cgroup", 0, "none,name=tidemark") ||
+	       mkdir("/tmp/a", 0700) || write_file("/tmp/a/tasks", "0") ||
+	       write_file("/tmp/tasks", "0") || rmdir("/tmp/a");
+}
+
+TEST_F(task, has_no_record_of_a_move_in_cgroup_v1)
+{
+	pid_t child = record_child(&self->recording, move_in_a_v1_hierarchy);
+
+	ASSERT_GT(child, 0);
+	EXPECT_EQ(NULL, find_task(&self->recording, TMK_RECORD_CGROUP, child));
 }
 
 TEST_HARNESS_MAIN
