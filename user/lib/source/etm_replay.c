@@ -117,11 +117,27 @@ static void take_loss(struct replay *r, const struct tmk_etm_element *element)
 			"damaged ETM trace is left out up to the next sync point");
 }
 
-static void take_trace_on(struct replay *r)
+static bool runs_to_stamp(const struct replay *r,
+			  const struct tmk_etm_element *from)
+{
+	for (; from < r->end && !tmk_etm_is_loss(from); from++) {
+		if (from->kind == TMK_ETM_STAMP && from->value)
+			return true;
+		if (from->kind == TMK_ETM_EXCEPTION ||
+		    from->kind == TMK_ETM_UNSEEN ||
+		    from->kind == TMK_ETM_TRACE_ON)
+			break;
+	}
+	return false;
+}
+
+static void take_trace_on(struct replay *r,
+			  const struct tmk_etm_element *element)
 {
 	tmk_etm_path_settle(&r->path);
 	tmk_etm_path_break(&r->path);
 	r->path.is_on = true;
+	r->path.flow.runs_to_stamp = runs_to_stamp(r, element + 1);
 	r->idle_cycles = r->idle_cycles ?: TMK_IS_UNTRACED;
 }
 
@@ -183,7 +199,7 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 			tmk_flow_context(&path->flow, element->value);
 		break;
 	case TMK_ETM_TRACE_ON:
-		take_trace_on(r);
+		take_trace_on(r, element);
 		break;
 	case TMK_ETM_STAMP:
 		take_stamp(r, element);

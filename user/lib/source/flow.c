@@ -61,10 +61,15 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		flow->anchored = true;
 	}
 	next->earliest = tmk_minus(next->time, stamps->slack_ns);
-	if (clock && stamps->has_after)
-		next->latest = tmk_plus(
-			MAX(tmk_clock_time(clock, stamps->after), next->time),
-			stamps->slack_ns);
+	flow->runs_to_stamp = false;
+	flow->stamp_earliest = 0;
+	if (clock && stamps->has_after) {
+		u64 after =
+			MAX(tmk_clock_time(clock, stamps->after), next->time);
+
+		next->latest = tmk_plus(after, stamps->slack_ns);
+		flow->stamp_earliest = tmk_minus(after, stamps->slack_ns);
+	}
 	tmk_span_bound(&flow->span, offset, next);
 	if (next->earliest || next->latest != TMK_TIME_MAX)
 		next->has |= TMK_HAS_BOUNDS;
@@ -156,9 +161,16 @@ static void aim(struct tmk_flow *flow, u64 ip)
 
 const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 {
+	struct tmk_event event;
+
 	aim(flow, ip);
+	event = flow->next;
+	/* The task that the stamp finds is the one that runs now. */
+	if (flow->runs_to_stamp && event.mode == TMK_MODE_USER)
+		event.earliest = CLAMP(flow->stamp_earliest, event.earliest,
+				       event.latest);
 	flow->open = false;
-	flow->code = *flow->batch->find_code(flow->batch, &flow->next);
+	flow->code = *flow->batch->find_code(flow->batch, &event);
 	return &flow->code;
 }
 

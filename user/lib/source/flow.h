@@ -14,6 +14,7 @@ struct tmk_flow {
 	bool counts_cycles;
 	bool in_guest;
 	bool muted; /* the chunk before this one tells of what runs now */
+	bool runs_to_stamp; /* no exception or gap comes before the next stamp */
 
 	const struct tmk_chunk *chunk;
 	struct tmk_batch *batch;
@@ -25,6 +26,7 @@ struct tmk_flow {
 	bool anchored; /* a stamp has come since switches were last countable */
 	bool settled; /* and an event has come since that stamp */
 	bool follows_kernel; /* a switch would be seen */
+	u64 stamp_earliest; /* the next stamp is no earlier; 0 if unknown */
 	size_t unbroken; /* the first event after the last break */
 	size_t unpaid; /* the first event that ran after the last count */
 	u64 paid; /* how many of its instructions ran before that count */
