@@ -7,7 +7,7 @@
 
 #include "base/event.h"
 
-#define TMK_PT_CACHE_BITS 16
+#define TMK_PT_SLOT_BITS 18
 /* Every instruction of a block begins within this many bytes. */
 #define TMK_PT_BLOCK_SPAN 64
 
@@ -40,8 +40,11 @@ struct tmk_pt_block {
 	u64 target;
 };
 
+/* Blocks lie in the order that they first ran, and the oldest makes room. */
 struct tmk_pt_cache {
-	struct tmk_pt_block blocks[BIT(TMK_PT_CACHE_BITS)];
+	struct tmk_pt_block blocks[UINT16_MAX + 1];
+	u16 slots[BIT(TMK_PT_SLOT_BITS)];
+	u16 newest;
 };
 
 /* Fills in the rest of @block from its key. It ends at @switch_ip. */
@@ -54,11 +57,15 @@ tmk_pt_block(struct tmk_pt_cache *cache, const struct tmk_code *code, u64 ip,
 	     u8 mode, u64 switch_ip)
 {
 	const u8 *bytes = code->bytes + (ip - code->start);
-	struct tmk_pt_block *block =
-		&cache->blocks[tmk_hash(ip, TMK_PT_CACHE_BITS)];
+	/* Programs may have different code at one address. */
+	u16 *slot = &cache->slots[tmk_hash(ip + (uintptr_t)code->bytes,
+					   TMK_PT_SLOT_BITS)];
+	struct tmk_pt_block *block = &cache->blocks[*slot];
 
 	if (block->bytes != bytes || block->ip != ip ||
 	    block->code_end != code->end || block->mode != mode) {
+		*slot = ++cache->newest;
+		block = &cache->blocks[*slot];
 		*block = (struct tmk_pt_block){
 			.bytes = bytes,
 			.ip = ip,
