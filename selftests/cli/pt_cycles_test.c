@@ -5,7 +5,6 @@
 
 #ifdef TMK_HAVE_LIBIPT
 
-#define TOTALS REPORT DECODE_OPTIONS
 #define LONG_TRACE_LAPS 60000
 
 static void begin(struct capture *c)
@@ -53,7 +52,7 @@ TEST(pt_cycles, add_up_over_a_sync_point_a_switch_and_a_pause)
 	mark_stop(c, 9000, &bob);
 	capture_save(c);
 
-	run_ok(TOTALS);
+	run_ok(REPORT DECODE_OPTIONS);
 	keep_columns("kind,tid,cycles,doubtful_cycles");
 	expect_rows("untraced,,4000,0", "thread,101,2500,500",
 		    "thread,201,2200,0", "unknown,,800,0", "idle,0,500,200");
@@ -87,7 +86,7 @@ TEST(pt_cycles, those_of_damaged_trace_have_no_owner)
 	pt_time(c, 3000);
 	mark_stop(c, 9000, &ann);
 	capture_save(c);
-	run_ok(TOTALS);
+	run_ok(REPORT DECODE_OPTIONS);
 	keep_columns("kind,cycles");
 	expect_rows("unknown,600", "thread,40");
 	expect_message("does not match the code");
@@ -132,11 +131,11 @@ static void long_trace(struct capture *c, unsigned int laps_between_syncs)
 
 static void expect_long_trace(void)
 {
-	run_ok(TOTALS "--strict --by symbol");
+	run_ok(REPORT DECODE_OPTIONS "--strict --by symbol");
 	keep_columns("symbol,instructions,cycles");
 	expect_rows("work,240000,2400000", "main,240600,2100600",
 		    "__switch_to,3000,3000", "schedule,1800,1800");
-	run_ok(TOTALS "--strict --exact-only");
+	run_ok(REPORT DECODE_OPTIONS "--strict --exact-only");
 	keep_columns("instructions,cycles");
 	expect_rows("242700,2252700", "242700,2252700");
 	run_ok(SCRIPT DECODE_OPTIONS "-j1 >one && " SCRIPT DECODE_OPTIONS
@@ -170,7 +169,7 @@ TEST(pt_cycles, long_pause_is_counted_once)
 			pt_sync(c, time);
 	}
 	capture_save(c);
-	run_ok(TOTALS "--strict");
+	run_ok(REPORT DECODE_OPTIONS "--strict");
 	keep_columns("kind,cycles");
 	expect_rows("untraced,600000");
 }

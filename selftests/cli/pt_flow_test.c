@@ -275,9 +275,9 @@ TEST(pt_flow, raw_buffer_with_its_settings)
 	mark_switch(c, 1200, 1300, &ann, &bob);
 	mark_stop(c, 9000, &bob);
 	capture_save(c);
-	run_ok(RUNS ",cycles,tid,time_ns --aux pt:0=buffer"
-		    " --aux-config mtc_period=0 --aux-config tsc_ctc_n=100"
-		    " --aux-config tsc_ctc_d=1 --aux-config cyc=1");
+	run_ok(RUNS ",cycles,tid,time_ns --aux pt:0=buffer %s %s",
+	       "--aux-config tsc_ctc_n=100 --aux-config tsc_ctc_d=1",
+	       "--aux-config mtc_period=0 --aux-config cyc=1");
 	expect_rows("vfs_read,2,7,201,1500");
 }
 

@@ -95,8 +95,8 @@ TEST(pt_owners, two_threads_alternate_and_migrate)
 			    10UL * (7 * LAP + SWITCH_OUT + SWITCH_IN));
 	expect_instructions("",
 			    10UL * (10 * LAP + 2 * (SWITCH_OUT + SWITCH_IN)));
-	run_ok(SCRIPT DECODE_OPTIONS "--tid 102 -F cpu,time_ns |"
-				     "sed 1d | sort -c -t, -k1,1n -k2,2n");
+	run_ok(SCRIPT DECODE_OPTIONS "--tid 102 -F cpu,time_ns >rows");
+	run_ok("sed 1d rows | sort -c -t, -k1,1n -k2,2n");
 }
 
 TEST(pt_owners, corrupt_kernel_trace_on_one_cpu)
@@ -200,7 +200,11 @@ TEST(pt_owners, overflow_hides_a_switch)
 TEST(pt_owners, pairing_that_slips_is_noticed)
 {
 	program_load(c, &pt_unit);
-	begin(c, &ann, 1000);
+	begin(c, &bob, 500);
+	program_turn(c, 1);
+	pt_time(c, 600);
+	mark_switch(c, 700, 750, &bob, &ann);
+	pt_overflow(c, 1000, program_address("main"));
 	program_turn(c, 1);
 	pt_time(c, 1500);
 	/* Nothing in the trace says that the next switch is missing from it. */

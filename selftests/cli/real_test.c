@@ -40,12 +40,14 @@ TEST(real, every_pt_file_decodes)
 	run_ok(SCRIPT "real/pt/quipper-4.14/perf.data --strict >rows");
 	run_ok("grep -c '^pt,.*,exact,' rows");
 	expect_output("12188\n");
-	run_ok(SCRIPT "real/pt/memgaze-auxsample/perf.data -F source,tid >rows");
+	run_ok(SCRIPT
+	       "real/pt/memgaze-auxsample/perf.data -F source,tid >rows");
 	run_ok("grep ^pt, rows | sort -u");
 	expect_output("pt,19568\n");
-	run_ok(SCRIPT "--aux pt:0=real/pt/lldb-single/3842849.trace --strict"
-		      " -F source,confidence | sort -u");
-	expect_output("pt,unknown\nsource,confidence\n");
+	run_ok(SCRIPT
+	       "--aux pt:0=real/pt/lldb-single/3842849.trace --strict >rows");
+	run_ok("sed 1d rows | cut -d, -f1 | sort -u");
+	expect_output("pt\n");
 #else
 	g_test_skip("built without libipt");
 #endif

@@ -30,7 +30,10 @@
 #define JMP "\xeb"
 #define JNZ "\x75"
 
-#define CODE(text) text, sizeof(text) - 1
+#define FUNCTION(name, code)                 \
+	{                                    \
+		name, code, sizeof(code) - 1 \
+	}
 
 struct function {
 	const char *name;
@@ -39,27 +42,27 @@ struct function {
 };
 
 static const struct function program[] = {
-	{ "main", CODE(NOP NOP CALL "\xf9\x00\x00\x00" JNZ "\xf7" SYSCALL) },
-	{ "work", CODE(NOP NOP NOP RET) },
-	{ "dispatch", CODE(JNZ "\x00" CALL_RAX JNZ "\x00" SYSCALL) },
-	{ "thunk", CODE(CALL "\x01\x00\x00\x00" TRAP RET) },
-	{ "find_self", CODE(CALL "\x00\x00\x00\x00" RET) },
-	{ "spin", CODE(NOP JMP "\xfd") },
-	{ "log", CODE(NOP PTWRITE JMP "\xf9") },
-	{ "atomic", CODE(XBEGIN NOP XEND SYSCALL) },
+	FUNCTION("main", NOP NOP CALL "\xf9\x00\x00\x00" JNZ "\xf7" SYSCALL),
+	FUNCTION("work", NOP NOP NOP RET),
+	FUNCTION("dispatch", JNZ "\x00" CALL_RAX JNZ "\x00" SYSCALL),
+	FUNCTION("thunk", CALL "\x01\x00\x00\x00" TRAP RET),
+	FUNCTION("find_self", CALL "\x00\x00\x00\x00" RET),
+	FUNCTION("spin", NOP JMP "\xfd"),
+	FUNCTION("log", NOP PTWRITE JMP "\xf9"),
+	FUNCTION("atomic", XBEGIN NOP XEND SYSCALL),
 	/* Three increments in 32-bit mode, and three prefixes in 64-bit mode. */
-	{ "legacy", CODE("\x40\x40\x40" NOP SYSCALL) },
-	{ "call_out", CODE(NOP CALL "\x00\x00\x10\x00" SYSCALL) },
+	FUNCTION("legacy", "\x40\x40\x40" NOP SYSCALL),
+	FUNCTION("call_out", NOP CALL "\x00\x00\x10\x00" SYSCALL),
 	/* It has no end, and runs on into the next. */
-	{ "slide", CODE("") },
-	{ "landing", CODE(SYSCALL) },
+	FUNCTION("slide", ""),
+	FUNCTION("landing", SYSCALL),
 };
 
 static const struct function kernel[] = {
-	{ "vfs_read", CODE(LONG_NOP SYSRET) },
-	{ "nmi_handler", CODE(NOP IRET) },
-	{ "schedule", CODE(NOP CALL "\xfa\xf5\xff\xff" SYSRET) },
-	{ "__switch_to", CODE(NOP NOP STORE_CURRENT NOP RET) },
+	FUNCTION("vfs_read", LONG_NOP SYSRET),
+	FUNCTION("nmi_handler", NOP IRET),
+	FUNCTION("schedule", NOP CALL "\xfa\xf5\xff\xff" SYSRET),
+	FUNCTION("__switch_to", NOP NOP STORE_CURRENT NOP RET),
 };
 
 uint64_t program_address(const char *function)

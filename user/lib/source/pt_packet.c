@@ -2,7 +2,8 @@
 #include "source/pt_packet.h"
 
 /* Packets that some or all versions of libipt lack, by their first bytes. */
-#define EXTENDED(second) (0x0200 | (second))
+#define ESCAPE 0x02
+#define EXTENDED(second) (ESCAPE << 8 | (second))
 #define OPCODE_CFE EXTENDED(0x13)
 #define OPCODE_EVD EXTENDED(0x53)
 #define OPCODE_BBP EXTENDED(0x63)
@@ -16,8 +17,7 @@
 
 static unsigned int opcode_at(const u8 *bytes, size_t size)
 {
-	return size > 1 && EXTENDED(0) == bytes[0] << 8 ? EXTENDED(bytes[1]) :
-							  bytes[0];
+	return size > 1 && *bytes == ESCAPE ? EXTENDED(bytes[1]) : *bytes;
 }
 
 static int size_of(unsigned int opcode)
@@ -90,9 +90,11 @@ void tmk_pt_packets_sync(struct tmk_pt_packets *packets, size_t offset)
 	pt_pkt_sync_set(packets->decoder, packets->offset);
 }
 
-static u64 replace_bits(u64 old, u64 new, unsigned int bits)
+static u64 replace_bits(u64 last_ip, u64 ip, unsigned int bits)
 {
-	return (old & ~(BIT(bits) - 1)) | (new &(BIT(bits) - 1));
+	u64 mask = BIT(bits) - 1;
+
+	return (last_ip & ~mask) | (ip & mask);
 }
 
 static u64 expand(u64 last_ip, const struct pt_packet_ip *packet)
