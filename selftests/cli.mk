@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Black-box tests of the command. CLI_ARGS='-p /markers' runs one group.
 
+# The directory of the tidemark to test.
+CLI_TESTED ?= $(O)
 TMK_CAPTURES ?= ../shared/captures
 
 CLI_TEST := $(O)/selftests/cli/cli-test
@@ -17,8 +19,8 @@ $(CLI_TEST): $(CLI_TEST_OBJS)
 .PHONY: cli-tests check-cli
 cli-tests: $(CLI_TEST)
 
-check-cli: $(CLI_TEST) $(O)/tidemark
-	@PATH="$(abspath $(O)):$$PATH" TMK_TOP="$(CURDIR)" \
+check-cli: $(CLI_TEST) $(CLI_TESTED)/tidemark
+	@PATH="$(abspath $(CLI_TESTED)):$$PATH" TMK_TOP="$(CURDIR)" \
 		TMK_CAPTURES="$(abspath $(TMK_CAPTURES))" \
 		$(CLI_TEST) $(CLI_ARGS)
 

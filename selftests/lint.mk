@@ -9,7 +9,7 @@ C_FILES = $(sort $(shell find kmod selftests uapi user -name '*.[ch]'))
 SHELL_FILES = $(shell grep -rlIE '^(.!/bin/(ba)?sh|. shellcheck shell=)' \
 	.ci selftests)
 
-KERNEL_C := kmod/% selftests/lab/guest/offsets.c
+KERNEL_C := kmod/% selftests/kmod/nmi/% selftests/lab/guest/offsets.c
 ARM64_C := selftests/lab/guest/workload.c
 NEEDS_LIBIPT := user/lib/source/pt% selftests/cli/%pt.c
 TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) \
@@ -61,7 +61,7 @@ lint-shell:
 lint-warnings:
 	@echo "  WERROR"
 	@$(MAKE) $(SUBMAKE_FLAGS) O=$(LINT)/user CFLAGS='$(CFLAGS) -Werror' \
-		all lab cli-tests >/dev/null
+		all lab cli-tests property-tests >/dev/null
 
 lint-module: $(LINT_GUESTS:%=lint-module-%)
 

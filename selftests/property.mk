@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Seeded tests of attribution, against a random machine and a naive model.
 
+PROPERTY_TEST := $(O)/selftests/property/property-test
 PROPERTY_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard selftests/property/*.c))
 
-$(O)/property-tests: $(PROPERTY_OBJS) $(O)/libtidemark.a
+$(PROPERTY_TEST): $(PROPERTY_OBJS) $(O)/libtidemark.a
 	@echo "  LINK    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TMK_LIBS)
 
-.PHONY: check-property
-check-property: $(O)/property-tests
+.PHONY: property-tests check-property
+property-tests: $(PROPERTY_TEST)
+
+check-property: $(PROPERTY_TEST)
 	@$<
 
 -include $(PROPERTY_OBJS:.o=.d)

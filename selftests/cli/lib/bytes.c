@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "bytes.h"
 
+#include <glib/gstdio.h>
+
 void put(GByteArray *to, const void *data, size_t size)
 {
 	g_byte_array_append(to, data, size);
@@ -46,6 +48,8 @@ void save_data(const char *path, const void *data, size_t size)
 	g_autoptr(GError) error = NULL;
 
 	g_mkdir_with_parents(directory, 0700);
+	/* Debian 12's GLib does not truncate a file that it writes in place. */
+	g_unlink(path);
 	if (!g_file_set_contents_full(path, data ?: "", size,
 				      G_FILE_SET_CONTENTS_NONE, 0600, &error))
 		g_error("%s", error->message);

@@ -73,6 +73,10 @@ static void load(struct tmk_jit_maps *maps, struct tmk_jit_map *map,
 				"%s: line %u is not \"START SIZE NAME\"",
 				file->name, lines.number);
 	tmk_symtab_finish(map->symbols);
+	if (map->symbols->len &&
+	    !tmk_array_last(map->symbols, struct tmk_symbol)->start)
+		tmk_note_damage(maps->notes, "%s: every address is zero",
+				file->name);
 }
 
 static struct tmk_jit_map *read_map(struct tmk_jit_maps *maps, u32 pid)

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The decoder under ASan and UBSan: its tests, and fuzzers for our parsers.
+
+FUZZERS := perf markers spe kallsyms
+FUZZ_SECONDS ?= 900
+FUZZ := $(O)/fuzz
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: fuzzers fuzz $(FUZZERS:%=fuzz-%)
+fuzzers:
+	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) O=$(FUZZ) CC=clang \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(FUZZERS:%=$(FUZZ)/%) >/dev/null
+
+$(FUZZERS:%=$(O)/%): $(O)/%: $(O)/selftests/fuzz/%.o \
+		$(O)/selftests/fuzz/fuzz.o $(O)/libtidemark.a
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(TMK_LIBS)
+
+fuzz: $(FUZZERS:%=fuzz-%)
+
+$(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
+	selftests/fuzz/run $(FUZZ) $* $(FUZZ_SECONDS)
+
+# A sanitizer's finding must not pass for the exit status of a refusal.
+.PHONY: check-sanitized
+check-sanitized: export ASAN_OPTIONS = exitcode=99
+check-sanitized: export UBSAN_OPTIONS = exitcode=99
+check-sanitized: export G_SLICE = always-malloc
+check-sanitized:
+	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) O=$(O)/sanitized \
+		CFLAGS='$(SANITIZE)' all property-tests >/dev/null
+	@$(MAKE) $(SUBMAKE_FLAGS) O=$(O)/sanitized check-property
+	@$(MAKE) $(SUBMAKE_FLAGS) CLI_TESTED=$(O)/sanitized check-cli
+
+-include $(wildcard $(O)/selftests/fuzz/*.d)

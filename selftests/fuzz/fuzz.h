@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the libFuzzer targets share. */
+#ifndef TMK_FUZZ_H
+#define TMK_FUZZ_H
+
+#include "pipeline/pipeline.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
+/* The directory that $TMK_FUZZ_DIR names, for this process alone. */
+const char *fuzz_directory(void);
+
+/* Writes a file there, and returns its path. The caller frees that. */
+char *fuzz_write(const char *name, const u8 *data, size_t size);
+
+/* Decodes to nowhere, with an output that @choice picks. */
+void fuzz_decode(struct tmk_options *options, size_t choice);
+
+#endif /* TMK_FUZZ_H */
