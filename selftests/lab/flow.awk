@@ -63,6 +63,16 @@ function check_equal(what, want, got,	key) {
 				     what, want[key]))
 }
 
+# perf needs the right thread to read user code, and on arm64 it looks for a
+# module below the kernel there too. The rest it has to follow to the end.
+function check_encoder(decoded) {
+	if (decoded >= in_kernel && decoded <= instructions)
+		return
+	printf "perf should find %.0f to %.0f\n", in_kernel, instructions
+	exit 1
+}
+
+part == "truth" && $1 == "kernel" { in_kernel = $2 }
 part == "truth" && $1 == "switches" { switches = $2 }
 part == "truth" && $1 == "cycles" { cycles = $2 }
 part == "truth" && $1 == "thread" {
@@ -89,12 +99,8 @@ END {
 		exit 1
 	}
 	print_score("tidemark", truth, ours)
-	# A faulty encoder would make perf lose its way, and instructions with it.
-	if (perf == "yes" &&
-	    (print_score("perf", truth_by_tid, perfs) / instructions - 1) ^ 2 > 0.01 ^ 2) {
-		print "perf's total is more than 1% from the truth"
-		exit 1
-	}
+	if (perf == "yes")
+		check_encoder(print_score("perf", truth_by_tid, perfs))
 
 	check_equal("instructions", truth, ours)
 	if (our_cycles != cycles)

@@ -25,6 +25,7 @@ static const struct {
 
 static struct qemu_register *general[NR_GENERAL];
 static struct qemu_register *cpsr, *sp_el0, *tpidr, *contextidr, *vbar, *elr;
+static struct qemu_register *program_counter;
 
 static uint32_t opcode(const struct log_site *site)
 {
@@ -57,6 +58,7 @@ void machine_init(void)
 		g_snprintf(name, sizeof(name), "x%d", i);
 		general[i] = guest_find_register(name);
 	}
+	program_counter = guest_find_register("pc");
 	cpsr = guest_find_register("cpsr");
 	sp_el0 = guest_find_register("SP_EL0");
 	tpidr = guest_find_register("TPIDR_EL1");
@@ -68,6 +70,11 @@ void machine_init(void)
 uint64_t machine_argument(void)
 {
 	return guest_register(general[0]);
+}
+
+uint64_t machine_pc(void)
+{
+	return guest_register(program_counter);
 }
 
 uint32_t machine_level(void)

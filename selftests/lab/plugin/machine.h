@@ -34,6 +34,8 @@ enum log_site_kind machine_classify(const struct log_site *site);
 /* At execution, after machine_init(). */
 void machine_init(void);
 uint64_t machine_argument(void);
+/* Valid at the start of a block. */
+uint64_t machine_pc(void);
 uint32_t machine_level(void);
 uint32_t machine_context(void);
 /* A value that differs between CPUs. */

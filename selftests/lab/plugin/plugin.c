@@ -14,6 +14,7 @@
 struct site {
 	struct log_site log;
 	uint32_t number;
+	struct site *alias; /* the same code at another address */
 };
 
 struct cpu {
@@ -21,6 +22,7 @@ struct cpu {
 	uint32_t number;
 	struct log_state state;
 	const struct site *last;
+	uint64_t shift; /* of its block, from where that was translated */
 	bool has_data;
 };
 
@@ -47,6 +49,28 @@ static void emit(enum log_tag tag, uint32_t value, const void *payload,
 	fwrite_unlocked(&word, sizeof(word), 1, out.file);
 	if (size)
 		fwrite_unlocked(payload, size, 1, out.file);
+}
+
+static struct site *add_site(const struct log_site *log, uint64_t pc)
+{
+	struct site *site = g_new(struct site, 1);
+
+	*site = (struct site){ *log, out.sites->len, NULL };
+	site->log.pc = pc;
+	g_ptr_array_add(out.sites, site);
+	emit(LOG_SITE, 0, &site->log, sizeof(site->log));
+	return site;
+}
+
+/* QEMU reuses a translation wherever its page is mapped. */
+static const struct site *locate(const struct cpu *cpu, struct site *site)
+{
+	uint64_t pc = site->log.pc + cpu->shift;
+
+	for (; site->log.pc != pc; site = site->alias)
+		if (!site->alias)
+			site->alias = add_site(&site->log, pc);
+	return site;
 }
 
 static void read_owner(struct log_state *state)
@@ -117,7 +141,7 @@ static bool is_repeat(const struct cpu *cpu, const struct site *site)
 static void on_insn(unsigned int vcpu, void *data)
 {
 	struct cpu *cpu = out.running;
-	const struct site *site = data;
+	const struct site *site = cpu ? locate(cpu, data) : NULL;
 
 	if (!cpu || is_repeat(cpu, site))
 		return;
@@ -145,6 +169,7 @@ static void on_block(unsigned int vcpu, void *data)
 	state = cpu->state;
 	state.level = machine_level();
 	set_state(cpu, &state);
+	cpu->shift = state.level ? 0 : machine_pc() - site->log.pc;
 	if (cpu->last && machine_exception(site->log.pc, &exception))
 		emit(LOG_EXCEPTION, 0, &exception, sizeof(exception));
 	on_insn(vcpu, data);
@@ -155,7 +180,7 @@ static void on_access(unsigned int vcpu, uint32_t info, uint64_t address,
 {
 	struct cpu *cpu = out.running;
 
-	if (!cpu || cpu->last != data || cpu->has_data)
+	if (!cpu || cpu->last != locate(cpu, data) || cpu->has_data)
 		return;
 	cpu->has_data = true;
 	emit(LOG_DATA, qemu_plugin_mem_is_store(info), &address,
@@ -198,18 +223,12 @@ static void watch(struct qemu_insn *insn, qemu_execute_fn fn, void *data)
 	qemu_plugin_register_vcpu_insn_exec_cb(insn, fn, QEMU_READS_REGS, data);
 }
 
-static void instrument(struct qemu_insn *insn, const struct log_site *log,
-		       bool first)
+static void instrument(struct qemu_insn *insn, struct log_site *log, bool first)
 {
-	struct site *site = g_new(struct site, 1);
+	struct site *site;
 
-	site->log = *log;
-	site->log.pc = qemu_plugin_insn_vaddr(insn);
-	site->log.kind = machine_classify(log);
-	site->number = out.sites->len;
-	g_ptr_array_add(out.sites, site);
-	emit(LOG_SITE, 0, &site->log, sizeof(site->log));
-
+	log->kind = machine_classify(log);
+	site = add_site(log, qemu_plugin_insn_vaddr(insn));
 	watch(insn, first ? on_block : on_insn, site);
 	qemu_plugin_register_vcpu_mem_cb(insn, on_access, QEMU_NO_REGS,
 					 QEMU_LOADS_AND_STORES, site);

@@ -35,7 +35,7 @@ static const struct {
 	{ 0x38fffff0, 0x18220f40, SITE_OWNER }, /* the same from r8 to r15 */
 };
 
-static struct qemu_register *rax, *rdx, *rdi, *rsi, *rsp, *cs, *cr3;
+static struct qemu_register *rax, *rdx, *rdi, *rsi, *rsp, *rip, *cs, *cr3;
 static struct qemu_register *gs_base, *other_gs_base;
 static uint64_t current_offset;
 static GHashTable *vectors; /* by the address of the handler */
@@ -87,6 +87,7 @@ void machine_init(void)
 	rdi = guest_find_register("rdi");
 	rsi = guest_find_register("rsi");
 	rsp = guest_find_register("rsp");
+	rip = guest_find_register("rip");
 	cs = guest_find_register("cs");
 	cr3 = guest_find_register("cr3");
 	gs_base = guest_find_register("gs_base");
@@ -102,6 +103,11 @@ void machine_init(void)
 uint64_t machine_argument(void)
 {
 	return guest_register(rdi);
+}
+
+uint64_t machine_pc(void)
+{
+	return guest_register(rip);
 }
 
 uint32_t machine_level(void)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "tools/recording.h"
+#include "tools/symbols.h"
 #include "tools/unit.h"
 
 #define MAX_STAMP_PERIOD 15
@@ -94,6 +95,7 @@ static void save_truth(const struct truth *truth, const char *out)
 
 	g_string_printf(text, "switches %" PRIu64 "\ncycles %" PRIu64 "\n",
 			truth->switches, truth->cycles);
+	g_string_append_printf(text, "kernel %" PRIu64 "\n", truth->in_kernel);
 	g_hash_table_foreach(truth->threads, print_thread, text);
 	write_file(out, "truth", text->str, text->len);
 }
@@ -115,6 +117,7 @@ int main(int argc, char **argv)
 	clock = (struct clock){ seed, stretch, tick, 1 };
 
 	recording_open(&recording, argv[2], argv[3]);
+	truth.text_start = symbols_address(recording.symbols, "_stext");
 	aux_init(&aux);
 	aux.exclude_kernel = settings.user_only;
 	aux.exclude_user = settings.kernel_only;

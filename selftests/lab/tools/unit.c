@@ -37,8 +37,9 @@ static const struct log_state *state_at(const struct walk *walk, size_t index)
 	return &state_of(walk->unit->trace, &walk->cpu->insns[index])->log;
 }
 
-static void count(struct walk *walk, const struct log_state *state)
+static void count(struct walk *walk, size_t index)
 {
+	const struct log_state *state = state_at(walk, index);
 	struct truth *truth = walk->unit->truth;
 	void *key = GUINT_TO_POINTER(state->tid);
 
@@ -53,6 +54,7 @@ static void count(struct walk *walk, const struct log_state *state)
 		g_hash_table_insert(truth->threads, key, walk->thread);
 	}
 	walk->thread->instructions++;
+	truth->in_kernel += site_at(walk, index)->pc >= truth->text_start;
 }
 
 /* Brings the unit to the moment at which the instruction @index begins. */
@@ -91,7 +93,7 @@ static void walk_insn(struct walk *walk, size_t index)
 	if (to != site->pc) {
 		take(unit, &(struct step){ site, NULL, site->pc, to });
 		if (unit_traces(unit, site->pc))
-			count(walk, state_at(walk, index));
+			count(walk, index);
 	}
 	if (exception) {
 		advance(walk, index + 1);

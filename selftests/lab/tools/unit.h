@@ -50,6 +50,8 @@ struct truth {
 	GHashTable *threads; /* struct thread_truth, by tid */
 	uint64_t switches; /* between instructions that are traced */
 	uint64_t cycles; /* the sum of all cycle packets */
+	uint64_t text_start; /* of the kernel; modules may lie below */
+	uint64_t in_kernel; /* instructions from there up */
 };
 
 struct thread_truth {
