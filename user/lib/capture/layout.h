@@ -27,6 +27,7 @@ enum tmk_block_type {
 	TMK_BLOCK_RECORDS = 3, /* whole records from the ring of @cpu */
 	TMK_BLOCK_TASKS = 4, /* TMK_RECORD_EXISTING records */
 	TMK_BLOCK_END = 5, /* empty: the recorder finished */
+	TMK_BLOCK_CGROUP = 6, /* a __u64 id, then its path and a NUL */
 };
 
 /* @size counts the bytes that follow, and is a multiple of 8. */

@@ -6,6 +6,12 @@
 #include "capture/layout.h"
 #include "uapi/tidemark.h"
 
+/* A cgroup's path may come after the records that name its id. */
+struct membership {
+	size_t task_event;
+	u64 cgroup;
+};
+
 struct reader {
 	const struct tmk_file *file;
 	struct tmk_sideband *sideband;
@@ -13,6 +19,8 @@ struct reader {
 	struct tmk_block_info info;
 	struct tmk_block_clock clock;
 	u64 first_stamp;
+	GHashTable *cgroups; /* paths by id */
+	GArray *memberships;
 	bool finished;
 };
 
@@ -80,6 +88,7 @@ static void read_task(struct reader *reader, u32 cpu, struct tmk_cursor bytes)
 {
 	struct tmk_record_task record;
 	struct tmk_task_event task;
+	struct membership membership;
 	u16 type;
 
 	tmk_copy_padded(bytes, &record, sizeof(record));
@@ -94,7 +103,12 @@ static void read_task(struct reader *reader, u32 cpu, struct tmk_cursor bytes)
 		.comm = tmk_intern(tmk_cursor(record.comm, sizeof(record.comm)),
 				   reader->sideband->strings),
 	};
+	membership = (struct membership){ reader->sideband->tasks->len,
+					  record.cgroup };
 	tmk_sideband_add_task(reader->sideband, &task);
+	if (record.cgroup &&
+	    membership.task_event < reader->sideband->tasks->len)
+		g_array_append_val(reader->memberships, membership);
 
 	if (type == TMK_RECORD_START || type == TMK_RECORD_STOP)
 		add_sched(reader, cpu,
@@ -120,7 +134,7 @@ static bool read_record(struct reader *reader, u32 cpu, u16 type,
 		if (bytes.left < sizeof(struct tmk_record_lost))
 			return false;
 		read_lost(reader, cpu, bytes);
-	} else if (type >= TMK_RECORD_START && type <= TMK_RECORD_EXIT) {
+	} else if (type >= TMK_RECORD_START && type <= TMK_RECORD_CGROUP) {
 		if (bytes.left < sizeof(struct tmk_record_task))
 			return false;
 		read_task(reader, cpu, bytes);
@@ -143,6 +157,15 @@ static bool read_records(struct reader *reader, u32 cpu, struct tmk_cursor c)
 	return true;
 }
 
+static void read_cgroup(struct reader *reader, struct tmk_cursor body)
+{
+	u64 id = tmk_take_u64(&body);
+
+	g_hash_table_insert(reader->cgroups, GSIZE_TO_POINTER(id),
+			    (char *)tmk_intern(body,
+					       reader->sideband->strings));
+}
+
 static bool read_block(struct reader *reader,
 		       const struct tmk_block_header *header,
 		       struct tmk_cursor body)
@@ -161,6 +184,10 @@ static bool read_block(struct reader *reader,
 	case TMK_BLOCK_RECORDS:
 	case TMK_BLOCK_TASKS:
 		return read_records(reader, header->cpu, body);
+	case TMK_BLOCK_CGROUP:
+		if (body.left == header->size)
+			read_cgroup(reader, body);
+		break;
 	case TMK_BLOCK_END:
 		reader->finished = true;
 		break;
@@ -269,6 +296,26 @@ static void convert_stamps(struct tmk_sideband *sideband)
 			task->time = tmk_clock_time(clock, task->time);
 }
 
+static void name_cgroups(const struct reader *reader)
+{
+	struct tmk_sideband *sideband = reader->sideband;
+	struct tmk_task_event *tasks = (void *)sideband->tasks->data;
+	const struct membership *member;
+
+	tmk_array_for_each(member, reader->memberships) {
+		const char *path = g_hash_table_lookup(
+			reader->cgroups, GSIZE_TO_POINTER(member->cgroup));
+		g_autofree char *number =
+			path ? NULL :
+			       g_strdup_printf("id:%" PRIu64, member->cgroup);
+
+		tasks[member->task_event].cgroup =
+			path  ?:
+				g_string_chunk_insert_const(sideband->strings,
+							    number);
+	}
+}
+
 static void publish(const struct reader *reader)
 {
 	const struct tmk_block_info *info = &reader->info;
@@ -276,6 +323,7 @@ static void publish(const struct reader *reader)
 
 	set_clock(reader, &sideband->clock);
 	convert_stamps(sideband);
+	name_cgroups(reader);
 	sideband->machine = sideband->machine ?: (int)info->machine;
 	sideband->counter_step = info->counter_step;
 	sideband->min_core_khz = info->min_core_khz;
@@ -296,10 +344,14 @@ int tmk_markers_read(const char *path, struct tmk_sideband *sideband,
 		     struct tmk_notes *notes, struct tmk_error *err)
 {
 	struct tmk_file *file = tmk_file_open(path, err);
+	g_autoptr(GHashTable) cgroups = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) memberships = tmk_array_new(struct membership);
 	struct reader reader = {
 		.file = file,
 		.sideband = sideband,
 		.notes = notes,
+		.cgroups = cgroups,
+		.memberships = memberships,
 	};
 	int ret;
 
