@@ -135,9 +135,11 @@ static void add(struct machine *machine, enum tmk_origin origin,
 static size_t count_lost(struct machine *machine, struct settings settings,
 			 size_t index)
 {
+	size_t count = machine_random(machine, 1, 4);
+
 	if (!settings.loses || machine_random(machine, 0, 9))
 		return 0;
-	return MIN(machine_random(machine, 1, 4), TURNS - index);
+	return MIN(count, TURNS - index);
 }
 
 static void write_markers(struct machine *machine, struct settings settings,
