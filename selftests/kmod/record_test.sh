@@ -283,7 +283,7 @@ test_hidden_kernel()
 	exits 0 unshare -m sh -c 'mount --bind zeros /proc/kallsyms &&
 		tidemark record --markers-only true'
 	says 'hides its addresses.*ambiguous'
-	[ "$(ls tidemark.data)" = markers ]
+	[ "$(echo tidemark.data/*)" = "tidemark.data/markers tidemark.data/vdso" ]
 
 	exits 0 unshare -m sh -c 'mount --bind zeros /proc/kcore &&
 		tidemark record --markers-only true'
