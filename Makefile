@@ -42,11 +42,13 @@ $(O)/tidemark: $(CLI_OBJS) $(O)/libtidemark.a
 	@echo "  LINK    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TMK_LIBS)
 
-# kbuild writes beside its sources, so it gets a tree of links to them.
+# kbuild writes beside its sources, so it gets a tree of links to them. Any O=,
+# even an empty one, would tell it where the kernel was built.
+module: MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 module:
 	@mkdir -p $(O)/module
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kmod uapi) $(O)/module
-	$(MAKE) -C $(KDIR) M=$(abspath $(O)/module) O= modules
+	$(MAKE) -C $(KDIR) M=$(abspath $(O)/module) modules
 
 clean:
 	$(RM) -r $(O)
