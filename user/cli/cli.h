@@ -9,9 +9,11 @@
 /* argv[0] is the command's name. Each returns the exit status. */
 int cmd_record(int argc, char **argv);
 int cmd_status(int argc, char **argv);
+int cmd_doctor(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_compare(int argc, char **argv);
+int cmd_pack(int argc, char **argv);
 
 /* One line on stderr, after the program's name, made safe for a terminal. */
 void cli_say(const char *fmt, ...) __printf(1, 2);

@@ -12,10 +12,12 @@ static const struct command {
 } commands[] = {
 	{ "record", cmd_record, "record a trace and context switch markers" },
 	{ "status", cmd_status, "show the state of the module" },
+	{ "doctor", cmd_doctor, "check that this machine can record" },
 	{ "script", cmd_script, "print each sample with its thread" },
 	{ "report", cmd_report, "sum up a capture by thread, symbol and more" },
 	{ "compare", cmd_compare,
 	  "show how far the kinds of evidence disagree" },
+	{ "pack", cmd_pack, "add to a capture the programs that it needs" },
 };
 
 static void usage(FILE *out)

@@ -10,6 +10,7 @@
 #define TMK_FILE_KALLSYMS "kallsyms"
 #define TMK_FILE_KCORE "kcore"
 #define TMK_FILE_VDSO "vdso"
+#define TMK_DIR_BINARIES "binaries"
 
 #define TMK_MARKERS_MAGIC "TIDEMARK"
 #define TMK_MARKERS_VERSION 1

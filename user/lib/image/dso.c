@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/dso.h"
 
+#include "capture/layout.h"
+
 static unsigned int hash_dso(const void *key)
 {
 	const struct tmk_dso *dso = key;
@@ -54,6 +56,15 @@ struct tmk_dso *tmk_dsos_get(struct tmk_dsos *dsos, const char *path,
 	return dso;
 }
 
+char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture)
+{
+	g_autofree char *hash =
+		g_compute_checksum_for_string(G_CHECKSUM_SHA256, dso->path, -1);
+
+	return g_build_filename(capture, TMK_DIR_BINARIES,
+				dso->build_id ?: hash, NULL);
+}
+
 static GPtrArray *list_candidates(const struct tmk_dsos *dsos,
 				  const struct tmk_dso *dso)
 {
@@ -73,6 +84,9 @@ static GPtrArray *list_candidates(const struct tmk_dsos *dsos,
 					g_build_filename(dsos->paths.symfs,
 							 name, NULL));
 	}
+	if (dsos->paths.capture)
+		g_ptr_array_add(paths,
+				tmk_dso_packed_path(dso, dsos->paths.capture));
 	if (id && dsos->paths.build_id_cache)
 		g_ptr_array_add(
 			paths,

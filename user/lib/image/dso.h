@@ -38,6 +38,9 @@ void tmk_dsos_deinit(struct tmk_dsos *dsos);
 struct tmk_dso *tmk_dsos_get(struct tmk_dsos *dsos, const char *path,
 			     const char *build_id);
 
+/* Where a packed @capture has the file. The caller frees it. */
+char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture);
+
 /* Thread safe. Returns whether the file is there. */
 bool tmk_dso_load(struct tmk_dsos *dsos, struct tmk_dso *dso);
 

@@ -223,7 +223,6 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 			  const struct tmk_sideband *sideband,
 			  struct tmk_notes *notes, struct tmk_error *err)
 {
-	g_autofree char *cached = NULL;
 	struct witness witness = {};
 	const char *saved;
 	int ret = 0;
@@ -235,10 +234,10 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 	ask_perf(sideband, &witness);
 	if (paths->saved_kcore)
 		use_saved_kcore(image, paths->saved_kcore, &witness, notes);
-	if (!paths->kallsyms && !paths->vmlinux)
-		cached = find_cached_kallsyms(paths->build_id_cache,
-					      witness.build_id);
-	saved = paths->saved_kallsyms ?: cached;
+	if (!paths->saved_kallsyms && !paths->kallsyms && !paths->vmlinux)
+		image->cached_kallsyms = find_cached_kallsyms(
+			paths->build_id_cache, witness.build_id);
+	saved = paths->saved_kallsyms ?: image->cached_kallsyms;
 	if (saved)
 		use_saved_kallsyms(image, saved, &witness, notes);
 
@@ -257,4 +256,5 @@ void tmk_kernel_image_deinit(struct tmk_kernel_image *image)
 	tmk_elf_close(image->vmlinux);
 	tmk_elf_close(image->kcore);
 	g_free(image->kallsyms);
+	g_free(image->cached_kallsyms);
 }

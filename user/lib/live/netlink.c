@@ -95,7 +95,7 @@ static int ask(enum tmk_cmd cmd, int flags, nl_recvmsg_msg_cb_t parse,
 	if (ret == -NLE_OBJ_NOTFOUND)
 		return tmk_fail(
 			err, ENODEV,
-			"the tidemark module is not loaded: build it with 'make module' and load it with 'insmod build/module/tidemark.ko'");
+			"the tidemark module is not loaded: run 'modprobe tidemark', or 'make module' and 'insmod build/module/tidemark.ko'");
 	if (ret == -NLE_PERM)
 		return tmk_module_fail_permission(err);
 	if (ret < 0)

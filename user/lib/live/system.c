@@ -86,6 +86,16 @@ int tmk_system_hold_perf_hooks(void)
 	return open_dummy_event(0, -1);
 }
 
+int tmk_system_try_perf(void)
+{
+	int fd = open_dummy_event(-1, sched_getcpu());
+
+	if (fd < 0)
+		return -errno;
+	close(fd);
+	return 0;
+}
+
 bool tmk_system_perf_clock(struct tmk_block_clock *clock)
 {
 	/* An event of a task would patch the scheduler for the next second. */

@@ -13,6 +13,7 @@ enum tmk_format {
 	TMK_FORMAT_JSONL
 };
 
+struct tmk_images;
 struct tmk_output;
 
 /*
@@ -28,6 +29,10 @@ struct tmk_output_ops {
 	void (*finish_part)(struct tmk_output *output, void *part);
 	int (*end)(struct tmk_output *output, GString *bytes,
 		   struct tmk_error *err);
+	/* Optional. After end(), with every file that the rows needed. */
+	int (*see_images)(struct tmk_output *output,
+			  const struct tmk_images *images,
+			  struct tmk_error *err);
 	void (*deinit)(struct tmk_output *output);
 };
 

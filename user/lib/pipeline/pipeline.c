@@ -179,6 +179,8 @@ int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
 	ret = ret ?: gather_evidence(&job, cache, err);
 	ret = ret ?: tmk_plan(job.capture, &job.filter, job.plan, err);
 	ret = ret ?: produce(&job, fd, err);
+	if (!ret && output->ops->see_images)
+		ret = output->ops->see_images(output, &job.images, err);
 	if (!ret)
 		explain(&job, notes);
 	*summary = job.summary;

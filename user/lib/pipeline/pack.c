@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Files are read when a row first needs them. So a decode that prints nothing
+ * finds just the ones to copy, by the rules of every other decode.
+ */
+#include "pipeline/pack.h"
+
+#include <libelf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "capture/layout.h"
+#include "image/images.h"
+
+struct pack {
+	struct tmk_output output;
+	const char *capture;
+	struct tmk_pack_result *result;
+};
+
+/* By a rename: a crash leaves no half file, and the old one may be mapped. */
+static int save(struct pack *pack, const char *path, const char *data,
+		size_t size, struct tmk_error *err)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!g_file_set_contents_full(path, data, (ssize_t)size,
+				      G_FILE_SET_CONTENTS_CONSISTENT, 0600,
+				      &error))
+		return tmk_fail(err, EIO, "%s", error->message);
+	pack->result->files++;
+	pack->result->bytes += size;
+	return 0;
+}
+
+/* A link could lead the copies out of the capture. */
+static int make_binaries_directory(struct pack *pack, struct tmk_error *err)
+{
+	g_autofree char *path =
+		g_build_filename(pack->capture, TMK_DIR_BINARIES, NULL);
+	struct stat st;
+
+	if (mkdir(path, 0700) && errno != EEXIST)
+		return tmk_fail_errno(err, "cannot create %s", path);
+	if (lstat(path, &st) || !S_ISDIR(st.st_mode))
+		return tmk_fail(err, ENOTDIR,
+				"%s is not a directory: move it away", path);
+	return 0;
+}
+
+static int save_elf(struct pack *pack, const char *path,
+		    const struct tmk_elf *elf, struct tmk_error *err)
+{
+	size_t size = 0;
+	const char *data = elf_rawfile(elf->elf, &size);
+
+	if (!data)
+		return tmk_fail(err, EIO, "cannot read the file for %s: %s",
+				path, elf_errmsg(-1));
+	return save(pack, path, data, size, err);
+}
+
+static int save_dso(struct pack *pack, const struct tmk_dso *dso,
+		    struct tmk_error *err)
+{
+	g_autofree char *path = tmk_dso_packed_path(dso, pack->capture);
+
+	if (!dso->elf)
+		return 0;
+	return make_binaries_directory(pack, err) ?:
+		       save_elf(pack, path, dso->elf, err);
+}
+
+/* Anyone can put a link in /tmp, so only lines that were symbols are kept. */
+static int save_jit_map(struct pack *pack, const struct tmk_jit_map *map,
+			struct tmk_error *err)
+{
+	g_autofree char *name = g_path_get_basename(map->name);
+	g_autofree char *path = g_build_filename(pack->capture, name, NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct tmk_symbol *symbol;
+
+	if (!map->symbols->len || !access(path, F_OK))
+		return 0;
+	tmk_array_for_each(symbol, map->symbols)
+		g_string_append_printf(text, "%" PRIx64 " %" PRIx64 " %s\n",
+				       symbol->start,
+				       symbol->end - symbol->start,
+				       symbol->name);
+	return save(pack, path, text->str, text->len, err);
+}
+
+static int save_kallsyms(struct pack *pack, const char *cached,
+			 struct tmk_error *err)
+{
+	g_autofree char *path =
+		g_build_filename(pack->capture, TMK_FILE_KALLSYMS, NULL);
+	struct tmk_file *file = tmk_file_open(cached, err);
+	g_autofree char *text = NULL;
+	int ret;
+
+	if (!file)
+		return -EIO;
+	text = tmk_file_load(file, 0, file->size, err);
+	ret = text ? save(pack, path, text, file->size, err) : -EIO;
+	tmk_file_close(file);
+	return ret;
+}
+
+static int pack_images(struct tmk_output *output,
+		       const struct tmk_images *images, struct tmk_error *err)
+{
+	struct pack *pack = (struct pack *)output;
+	const char *kallsyms = images->kernel_image.cached_kallsyms;
+	int ret = kallsyms ? save_kallsyms(pack, kallsyms, err) : 0;
+	GHashTableIter iter;
+	void *each;
+
+	g_hash_table_iter_init(&iter, images->dsos.all);
+	while (!ret && g_hash_table_iter_next(&iter, &each, NULL))
+		ret = save_dso(pack, each, err);
+	g_hash_table_iter_init(&iter, images->jit_maps.by_pid);
+	while (!ret && g_hash_table_iter_next(&iter, NULL, &each))
+		ret = save_jit_map(pack, each, err);
+	return ret;
+}
+
+static void *pack_create_part(struct tmk_output *output)
+{
+	return NULL;
+}
+
+static void pack_add(void *part, const struct tmk_event *events, size_t count,
+		     GString *bytes)
+{
+}
+
+static void pack_finish_part(struct tmk_output *output, void *part)
+{
+}
+
+static int check_capture(const char *path, struct tmk_error *err)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		return tmk_fail_errno(err, "%s", path);
+	if (!S_ISDIR(st.st_mode))
+		return tmk_fail(
+			err, ENOTDIR,
+			"%s is not a directory: move it into a new one as " TMK_FILE_PERF
+			", and pack that",
+			path);
+	if (access(path, W_OK))
+		return tmk_fail_errno(err, "cannot write to %s", path);
+	return 0;
+}
+
+int tmk_pack(const struct tmk_options *options, struct tmk_notes *notes,
+	     struct tmk_pack_result *result, struct tmk_error *err)
+{
+	static const struct tmk_output_ops ops = {
+		.create_part = pack_create_part,
+		.add = pack_add,
+		.finish_part = pack_finish_part,
+		.see_images = pack_images,
+	};
+	struct pack pack = {
+		.output = { .ops = &ops, .wants_locations = true },
+		.capture = options->capture,
+		.result = result,
+	};
+	struct tmk_summary summary;
+
+	*result = (struct tmk_pack_result){};
+	return check_capture(options->capture, err) ?:
+		       tmk_decode(options, &pack.output, -1, notes, &summary,
+				  err);
+}
