@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "compat.h"
 #include "ring.h"
 
 DEFINE_PER_CPU_ALIGNED(struct tmk_ring, tmk_rings);
+
+/* A ring that is too large is the caller's mistake: no OOM kill, no splat. */
+#define TMK_RING_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 static DECLARE_WAIT_QUEUE_HEAD(tmk_readers);
 static size_t tmk_ring_size;
@@ -36,17 +40,61 @@ void tmk_rings_reset(size_t size)
 	}
 }
 
+static unsigned long tmk_ring_pages(void)
+{
+	return 1 + (tmk_ring_size >> PAGE_SHIFT);
+}
+
+static void tmk_pages_free(struct page **pages, unsigned long count)
+{
+	while (count--) {
+		__free_page(pages[count]);
+		cond_resched();
+	}
+	kvfree(pages);
+}
+
+static struct page **tmk_pages_alloc(unsigned long count, int node)
+{
+	struct page **pages;
+	unsigned long i;
+
+	/* Do not empty every cache for a request that is bound to fail. */
+	if (count > si_mem_available())
+		return NULL;
+	pages = kvmalloc_array(count, sizeof(*pages), TMK_RING_GFP);
+	if (!pages)
+		return NULL;
+	for (i = 0; i < count; i++) {
+		pages[i] = alloc_pages_node(node, TMK_RING_GFP | __GFP_ZERO, 0);
+		if (!pages[i]) {
+			tmk_pages_free(pages, i);
+			return NULL;
+		}
+		cond_resched();
+	}
+	return pages;
+}
+
 /* Gives @cpu its memory, unless it has it. */
 int tmk_ring_alloc(unsigned int cpu)
 {
 	struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);
+	unsigned long count = tmk_ring_pages();
+	struct page **pages;
 	void *memory;
 
 	if (ring->control)
 		return 0;
-	memory = vzalloc_node(PAGE_SIZE + tmk_ring_size, cpu_to_node(cpu));
-	if (!memory)
+	pages = tmk_pages_alloc(count, cpu_to_node(cpu));
+	if (!pages)
 		return -ENOMEM;
+	memory = vmap(pages, count, VM_MAP, PAGE_KERNEL);
+	if (!memory) {
+		tmk_pages_free(pages, count);
+		return -ENOMEM;
+	}
+	ring->pages = pages;
 	ring->data = memory + PAGE_SIZE;
 	/* Pairs with tmk_ring_control(): a CPU may come up at any time. */
 	smp_store_release(&ring->control, memory);
@@ -67,8 +115,12 @@ void tmk_rings_free(void)
 	for_each_possible_cpu(cpu) {
 		struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);
 
+		if (!ring->control)
+			continue;
 		irq_work_sync(&ring->wakeup);
-		vfree(ring->control);
+		vunmap(ring->control);
+		tmk_pages_free(ring->pages, tmk_ring_pages());
+		ring->pages = NULL;
 		ring->control = NULL;
 		ring->data = NULL;
 	}
@@ -126,26 +178,17 @@ bool tmk_rings_poll(struct file *file, poll_table *wait)
 
 int tmk_rings_mmap(struct vm_area_struct *vma)
 {
-	unsigned long pages = 1 + (tmk_ring_size >> PAGE_SHIFT);
+	unsigned long pages = tmk_ring_pages();
 	unsigned long cpu = vma->vm_pgoff / pages;
-	unsigned long offset;
-	void *memory;
-	int err;
 
 	if (!(vma->vm_flags & VM_MAYSHARE) || vma_pages(vma) != pages ||
 	    vma->vm_pgoff % pages || cpu >= nr_cpu_ids)
 		return -EINVAL;
-	memory = cpu_possible(cpu) ? tmk_ring_control(cpu) : NULL;
-	if (!memory)
+	if (!cpu_possible(cpu) || !tmk_ring_control(cpu))
 		return -ENXIO;
 
 	/* A child that inherited the mapping would keep the recording alive. */
 	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
-	for (offset = 0; offset < pages << PAGE_SHIFT; offset += PAGE_SIZE) {
-		err = vm_insert_page(vma, vma->vm_start + offset,
-				     vmalloc_to_page(memory + offset));
-		if (err)
-			return err;
-	}
-	return 0;
+	return vm_insert_pages(vma, vma->vm_start,
+			       per_cpu_ptr(&tmk_rings, cpu)->pages, &pages);
 }

@@ -45,6 +45,7 @@ struct tmk_ring {
 	struct tmk_departure departure;
 	struct tmk_counts written;
 
+	struct page **pages; /* those of @control and @data */
 	bool live; /* between START and STOP */
 	u64 woken_tail; /* the tail for which the reader was last woken */
 	struct tmk_counts lost;
