@@ -118,7 +118,7 @@ static __always_inline bool tmk_arch_has_nmis(void)
 
 static __always_inline u32 tmk_arch_nmi_count(void)
 {
-	return this_cpu_read(irq_stat.__nmi_count);
+	return this_cpu_read(TMK_X86_NMI_COUNT);
 }
 
 static inline unsigned long tmk_arch_current_address(void)

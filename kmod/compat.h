@@ -32,4 +32,10 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 #define TMK_CLONE_FLAGS_TYPE u64
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 2, 0)
+#define TMK_X86_NMI_COUNT irq_stat.__nmi_count
+#else
+#define TMK_X86_NMI_COUNT irq_stat.counts[IRQ_COUNT_NMI]
+#endif
+
 #endif /* TMK_COMPAT_H */
