@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Properties of attribution that hold on any random machine. */
 #include "machine.h"
+#include "property.h"
 
 #define SEEDS 150
 
@@ -131,20 +132,40 @@ static size_t check(const struct scenario *scenario, const struct trial *trial,
 	return exact;
 }
 
-static void attribute(const struct scenario *scenario, struct trial *trial)
+static void run_attributor(const struct scenario *scenario,
+			   const struct tmk_evidence_base *base, GArray *events,
+			   bool thorough)
 {
 	struct tmk_attributor attributor;
+
+	tmk_attributor_init(&attributor, base, false);
+	attributor.avoids_fast_path = thorough;
+	attributor.ignores_context = !scenario->context;
+	tmk_attribute(&attributor, (struct tmk_event *)events->data,
+		      events->len);
+	g_assert_cmpuint(attributor.judges[scenario->settings.origin].slips, ==,
+			 0);
+	tmk_attributor_deinit(&attributor);
+}
+
+static void attribute(const struct scenario *scenario, struct trial *trial)
+{
+	g_autoptr(GArray) thorough = g_array_copy(trial->events);
 	struct tmk_evidence_base base;
 
 	tmk_evidence_init(&base, &trial->machine.sideband,
 			  &trial->machine.kernel);
-	tmk_attributor_init(&attributor, &base, false);
-	attributor.ignores_context = !scenario->context;
-	tmk_attribute(&attributor, (struct tmk_event *)trial->events->data,
-		      trial->events->len);
-	g_assert_cmpuint(attributor.judges[scenario->settings.origin].slips, ==,
-			 0);
-	tmk_attributor_deinit(&attributor);
+	run_attributor(scenario, &base, trial->events, false);
+	run_attributor(scenario, &base, thorough, true);
+	for (size_t i = 0; i < thorough->len; i++) {
+		const struct tmk_event *fast =
+			&g_array_index(trial->events, struct tmk_event, i);
+		const struct tmk_event *slow =
+			&g_array_index(thorough, struct tmk_event, i);
+
+		g_assert_cmpuint(fast->owner.tid, ==, slow->owner.tid);
+		g_assert_cmpuint(fast->confidence, ==, slow->confidence);
+	}
 	tmk_evidence_deinit(&base);
 }
 
@@ -164,6 +185,7 @@ static void test_scenario(const void *data)
 		attribute(scenario, &trial);
 		exact += check(scenario, &trial, seed);
 		all += trial.events->len;
+
 		machine_deinit(&trial.machine);
 		g_array_unref(trial.events);
 		g_array_unref(trial.truth);
@@ -215,5 +237,6 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
 		g_test_add_data_func(scenarios[i].name, &scenarios[i],
 				     test_scenario);
+	g_test_add_func("/spe/layouts", test_spe_layouts);
 	return g_test_run();
 }

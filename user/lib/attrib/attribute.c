@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/attribute.h"
 
+#include "attrib/plain.h"
+
 static const struct tmk_owner nobody = { .pid = TMK_NO_ID, .tid = TMK_NO_ID };
 
 void tmk_attributor_init(struct tmk_attributor *attributor,
@@ -137,23 +139,27 @@ static bool needs_perf(const struct tmk_attributor *attributor,
 	return false;
 }
 
-static void attribute_run(struct tmk_attributor *attributor,
-			  struct tmk_event *events, size_t count)
+/* Returns how many of @events it has dealt with. */
+static size_t attribute_stretch(struct tmk_attributor *attributor,
+				struct tmk_event *events, size_t count)
 {
 	const struct tmk_verdict *verdicts[TMK_ORIGINS] = {};
 	const struct tmk_evidence_base *base = attributor->base;
 	struct tmk_judge *judges = attributor->judges;
+	struct tmk_judge *perf = &judges[TMK_FROM_PERF];
+	bool may_stop = !attributor->wants_opinions;
 
-	if (attributor->cpu != events->cpu)
-		attributor->history = TMK_NO_CONTEXT_HISTORY;
-	attributor->cpu = events->cpu;
-	verdicts[TMK_FROM_MARKERS] =
-		tmk_judge_run(&judges[TMK_FROM_MARKERS], base, events, count);
-	if (needs_perf(attributor, verdicts[TMK_FROM_MARKERS], count))
-		verdicts[TMK_FROM_PERF] = tmk_judge_run(&judges[TMK_FROM_PERF],
-							base, events, count);
+	if (tmk_judge_select(&judges[TMK_FROM_MARKERS], base, events)) {
+		verdicts[TMK_FROM_MARKERS] = tmk_judge_run(
+			&judges[TMK_FROM_MARKERS], events, &count, may_stop);
+		may_stop = false;
+	}
+	if (needs_perf(attributor, verdicts[TMK_FROM_MARKERS], count) &&
+	    tmk_judge_select(perf, base, events))
+		verdicts[TMK_FROM_PERF] =
+			tmk_judge_run(perf, events, &count, may_stop);
 	else
-		judges[TMK_FROM_PERF].cpu = TMK_NO_CPU;
+		perf->cpu = TMK_NO_CPU;
 
 	for (size_t i = 0; i < count; i++) {
 		struct tmk_event *event = &events[i];
@@ -177,6 +183,50 @@ static void attribute_run(struct tmk_attributor *attributor,
 		if (attributor->wants_opinions)
 			add_opinions(attributor, verdicts, i, event);
 	}
+	return count;
+}
+
+static size_t attribute_plain(struct tmk_attributor *attributor,
+			      struct tmk_event *events, size_t count)
+{
+	struct tmk_judge *markers = &attributor->judges[TMK_FROM_MARKERS];
+	struct tmk_judge *perf = &attributor->judges[TMK_FROM_PERF];
+	bool by_markers = markers->cpu == events->cpu;
+	size_t done;
+
+	if (attributor->wants_opinions || attributor->avoids_fast_path ||
+	    events->cpu == TMK_NO_CPU ||
+	    (!by_markers && perf->cpu != events->cpu))
+		return 0;
+	if (attributor->ignores_context)
+		for (size_t i = 0; i < count && events[i].has & TMK_HAS_CONTEXT;
+		     i++)
+			events[i].has &= ~TMK_HAS_CONTEXT;
+	done = tmk_judge_plain(by_markers ? markers : perf, events, count);
+	if (done && by_markers)
+		perf->cpu = TMK_NO_CPU;
+	if (done && events[done - 1].has & TMK_HAS_CONTEXT)
+		attributor->history = (struct tmk_context_history){
+			.context = events[done - 1].context,
+			.previous = TMK_NO_ID,
+		};
+	return done;
+}
+
+/* The events are on one CPU. */
+static void attribute_run(struct tmk_attributor *attributor,
+			  struct tmk_event *events, size_t count)
+{
+	if (attributor->cpu != events->cpu)
+		attributor->history = TMK_NO_CONTEXT_HISTORY;
+	attributor->cpu = events->cpu;
+	for (size_t done = 0; done < count;) {
+		done += attribute_plain(attributor, events + done,
+					count - done);
+		if (done < count)
+			done += attribute_stretch(attributor, events + done,
+						  count - done);
+	}
 }
 
 void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
@@ -196,10 +246,10 @@ void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
 			   !(event->has & TMK_IS_ONLY_CYCLES)) {
 			adopt_ids(tasks, event, buffer, TMK_BY_BUFFER);
 		} else {
-			while (i + run < count && buffer.tid == TMK_NO_ID &&
-			       event[run].cpu == event->cpu &&
-			       !(event[run].has & TMK_HAS_IDS))
-				run++;
+			/* A source of trace gives one CPU's events at a time. */
+			if (event->source != TMK_SOURCE_SAMPLE &&
+			    buffer.tid == TMK_NO_ID)
+				run = count - i;
 			attribute_run(attributor, event, run);
 			continue;
 		}

@@ -9,6 +9,7 @@ struct tmk_attributor {
 	const struct tmk_evidence_base *base;
 	bool wants_opinions;
 	bool ignores_context;
+	bool avoids_fast_path; /* to test it against the other */
 	u32 buffer_tid;
 	struct tmk_judge judges[TMK_ORIGINS];
 	int cpu;
@@ -24,7 +25,8 @@ void tmk_attributor_deinit(struct tmk_attributor *attributor);
 void tmk_attributor_restart(struct tmk_attributor *attributor, u32 buffer_tid);
 
 /*
- * The events are from one source, and in trace order. An event gains from
+ * The events are from one source and, unless they are SAMPLE records, one CPU.
+ * They are in trace order. An event gains from
  * those after it only if they come in the same call.
  */
 void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,

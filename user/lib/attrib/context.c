@@ -10,6 +10,15 @@
 #define DOUBT_EVENTS_WITHOUT_TIME 32
 #define MAX_SLICES_SEARCHED 64
 
+/* What a thread other than the leader became by its exec, if anything. */
+static const struct tmk_task *heir_of(const struct tmk_tasks *tasks,
+				      const struct tmk_task *task)
+{
+	if (!task || task->ids.tid == task->ids.pid || task->exited)
+		return NULL;
+	return tmk_tasks_takeover(tasks, task->ids.pid, task->born);
+}
+
 struct tmk_owner tmk_context_owner(const struct tmk_tasks *tasks, u32 context,
 				   u64 time)
 {
@@ -20,12 +29,49 @@ struct tmk_owner tmk_context_owner(const struct tmk_tasks *tasks, u32 context,
 	if (!task)
 		return (struct tmk_owner){ .pid = TMK_NO_ID, .tid = context };
 	/* An exec changes the thread's tid, but not the register. */
-	if (task->ids.tid != task->ids.pid && !task->exited) {
-		heir = tmk_tasks_takeover(tasks, task->ids.pid, task->born);
-		if (heir && heir->born <= time)
-			task = heir;
+	heir = heir_of(tasks, task);
+	return tmk_task_owner(heir && heir->born <= time ? heir : task, time);
+}
+
+/*
+ * Another task that an exec may have left with this context. Tids are exchanged
+ * at some time after the leader's exit, and the register keeps the old one until
+ * the next switch, even if that tid has been reused by then.
+ */
+static const struct tmk_task *exec_rival(const struct tmk_tasks *tasks,
+					 const struct tmk_event *event)
+{
+	const struct tmk_ids ids = { TMK_NO_ID, event->context };
+	u64 time = tmk_event_moment(event);
+	const struct tmk_task *task, *heir;
+
+	task = tasks->has_takeovers ? tmk_tasks_find(tasks, ids, time) : NULL;
+	heir = heir_of(tasks, task);
+	if (heir && event->mode == TMK_MODE_KERNEL && time < heir->born &&
+	    event->latest >= heir->earlier->exit_time)
+		return heir;
+	heir = task ? heir_of(tasks, task->earlier) : NULL;
+	if (heir && (!heir->exited || event->earliest <= heir->exit_time))
+		return heir;
+	return NULL;
+}
+
+/* Whether the event can be in a turn whose task has since changed its tid. */
+static bool may_be_stale(const struct tmk_track *track, struct tmk_turns turns,
+			 u32 context)
+{
+	u32 first = MAX(1, tmk_minus(turns.last, MAX_SLICES_SEARCHED));
+
+	for (u32 i = MAX(first, turns.first); i <= turns.last; i++) {
+		const struct tmk_slice *slice = &track->slices[i];
+		const struct tmk_task *before = slice[-1].task;
+
+		if (slice->flags & TMK_SLICE_NO_SWITCH && slice->task &&
+		    before && before->ids.tid == context &&
+		    before->ids.pid == slice->task->ids.pid)
+			return true;
 	}
-	return tmk_task_owner(task, time);
+	return false;
 }
 
 static bool may_be_ahead(const struct tmk_event *event)
@@ -70,6 +116,7 @@ static void apply_alone(const struct tmk_evidence_base *base,
 	/* The address itself may show that a switch is under way. */
 	bool switching = zones & TMK_ZONE_CONTEXT_AHEAD &&
 			 !(zones & TMK_ZONE_BODY);
+	const struct tmk_task *rival = exec_rival(&base->tasks, event);
 
 	if (switching && history->previous != TMK_NO_ID)
 		settle(event,
@@ -79,6 +126,8 @@ static void apply_alone(const struct tmk_evidence_base *base,
 	else if (switching || (zones & TMK_ZONE_CONTEXT_AHEAD &&
 			       history->previous != TMK_NO_ID))
 		settle(event, named, TMK_AMBIGUOUS, history->previous);
+	else if (rival)
+		settle(event, named, TMK_AMBIGUOUS, rival->ids.tid);
 	else
 		settle(event, named, TMK_EXACT, TMK_NO_ID);
 }
@@ -152,6 +201,7 @@ void tmk_context_apply(const struct tmk_evidence_base *base,
 	remember(history, event);
 	if (event->confidence == TMK_EXACT &&
 	    event->owner.tid == event->context) {
+		history->previous = TMK_NO_ID;
 		event->evidence = TMK_BY_CONTEXT;
 		return;
 	}
@@ -161,6 +211,6 @@ void tmk_context_apply(const struct tmk_evidence_base *base,
 		zones = tmk_event_zones(&base->rule, event);
 	if (event->confidence == TMK_UNKNOWN)
 		apply_alone(base, history, zones, named, event);
-	else
+	else if (!may_be_stale(&judge->track, verdict->turns, event->context))
 		apply_with_timeline(judge, verdict, zones, named, event);
 }

@@ -5,6 +5,7 @@
 #define INSN_SIZE 4
 #define MAX_FUNCTION_SIZE (1 << 20)
 #define MAX_CALL_DEPTH 4
+#define FILTER_SIZE 16384
 /* A landing pad, and the two instructions that ftrace patches. */
 #define FTRACE_SITE_INSNS 3
 
@@ -41,11 +42,12 @@ static bool load(const struct tmk_rule_draft *draft,
 	return function->count && code.left >= function->count * INSN_SIZE;
 }
 
-static u32 insn_at(const u8 *code, size_t index)
+static inline u32 insn_at(const u8 *code, size_t index)
 {
-	struct tmk_cursor c = tmk_cursor(code + index * INSN_SIZE, INSN_SIZE);
+	u32 insn;
 
-	return tmk_take_u32(&c);
+	memcpy(&insn, code + index * INSN_SIZE, sizeof(insn));
+	return le32toh(insn);
 }
 
 static s64 signed_field(u32 insn, int low, int bits)
@@ -208,6 +210,21 @@ struct call {
 	const struct tmk_symbol *callee;
 };
 
+static void add_call(const struct tmk_rule_draft *draft, GHashTable *starts,
+		     u64 from, u32 insn, GArray *calls)
+{
+	u64 to = from + signed_field(insn, 0, 26) * INSN_SIZE;
+	struct call call;
+
+	if (!IS_B(insn) && !IS_BL(insn))
+		return;
+	call.callee = g_hash_table_lookup(starts, &to);
+	if (!call.callee)
+		return;
+	call.caller = tmk_symtab_at(draft->kernel->symbols, from);
+	g_array_append_val(calls, call);
+}
+
 /* Every direct branch in the kernel to one of @functions from outside it. */
 static GArray *find_callers(const struct tmk_rule_draft *draft,
 			    GHashTable *functions)
@@ -216,33 +233,30 @@ static GArray *find_callers(const struct tmk_rule_draft *draft,
 		starts = g_hash_table_new(g_int64_hash, g_int64_equal);
 	GArray *found = tmk_array_new(struct call);
 	const struct tmk_region *region;
-	u64 filter[64] = {};
+	g_autofree bool *filter = g_new0(bool, FILTER_SIZE);
 	GHashTableIter iter;
 	void *key;
 
 	g_hash_table_iter_init(&iter, functions);
 	while (g_hash_table_iter_next(&iter, &key, NULL)) {
-		size_t bit = tmk_hash(((struct tmk_symbol *)key)->start, 12);
+		const struct tmk_symbol *function = key;
 
-		filter[bit / 64] |= BIT(bit % 64);
+		filter[function->start / INSN_SIZE % FILTER_SIZE] = true;
 		g_hash_table_add(starts, key);
 	}
 	tmk_array_for_each(region, draft->kernel->text) {
-		for (size_t i = 0; i < region->size / INSN_SIZE; i++) {
-			u32 insn = insn_at(region->bytes, i);
-			u64 from = region->address + i * INSN_SIZE;
-			u64 to = from + signed_field(insn, 0, 26) * INSN_SIZE;
-			size_t bit = tmk_hash(to, 12);
-			struct call call;
+		size_t count = region->size / INSN_SIZE;
+		u32 base = region->address / INSN_SIZE;
+		const u8 *code = region->bytes;
 
-			if (!(filter[bit / 64] & BIT(bit % 64)) ||
-			    !(IS_B(insn) || IS_BL(insn)))
-				continue;
-			call.callee = g_hash_table_lookup(starts, &to);
-			call.caller =
-				tmk_symtab_at(draft->kernel->symbols, from);
-			if (call.callee)
-				g_array_append_val(found, call);
+		/* Millions of instructions: the low bits rule out nearly all. */
+		for (size_t i = 0; i < count; i++) {
+			u32 insn = insn_at(code, i);
+
+			if (G_UNLIKELY(filter[(base + i + insn) % FILTER_SIZE]))
+				add_call(draft, starts,
+					 region->address + i * INSN_SIZE, insn,
+					 found);
 		}
 	}
 	return found;

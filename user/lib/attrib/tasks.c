@@ -119,6 +119,7 @@ static struct tmk_task *task_of(struct tmk_tasks *tasks,
 	if (is_takeover(task, event)) {
 		task = add_task(tasks, event->ids, event->time);
 		task->took_over = true;
+		tasks->has_takeovers = true;
 	}
 	return task;
 }
@@ -129,8 +130,10 @@ static void apply(struct tmk_tasks *tasks, const struct tmk_task_event *event)
 
 	describe(task, event);
 	task->dated |= !!event->time;
-	if (event->kind == TMK_TASK_EXIT)
+	if (event->kind == TMK_TASK_EXIT && !task->exited) {
 		task->exited = true;
+		task->exit_time = event->time;
+	}
 	if (event->kind == TMK_TASK_FORK) {
 		task->forks_seen |= BIT(event->origin);
 		inherit(task, latest(tasks, event->parent.tid));

@@ -8,6 +8,7 @@
 struct tmk_task {
 	struct tmk_ids ids;
 	u64 born;
+	u64 exit_time; /* the first that is told, if @exited */
 	GArray *identities; /* in order of time, and never empty */
 	struct tmk_task *earlier; /* under the same tid */
 	u8 forks_seen; /* a bit for each enum tmk_origin */
@@ -23,6 +24,7 @@ struct tmk_tasks {
 	GPtrArray *all;
 	/* Only tasks marked as traced can be in the trace. */
 	bool knows_traced;
+	bool has_takeovers;
 };
 
 void tmk_tasks_init(struct tmk_tasks *tasks,

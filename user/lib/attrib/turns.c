@@ -201,7 +201,7 @@ bool tmk_turns_follow(const struct tmk_track *track, struct tmk_turns *turns,
 		return intersect(
 			track, turns, before->first,
 			track->slices[from.last].task &&
-					track->slices[from.first].task ?
+					track->slices[before->first].task ?
 				from.last :
 				UINT32_MAX);
 	case TMK_LINK_SWITCH:

@@ -19,9 +19,9 @@ void tmk_judge_deinit(struct tmk_judge *judge)
 	g_array_unref(judge->verdicts);
 }
 
-static bool select_cpu(struct tmk_judge *judge,
-		       const struct tmk_evidence_base *base,
-		       const struct tmk_event *event)
+bool tmk_judge_select(struct tmk_judge *judge,
+		      const struct tmk_evidence_base *base,
+		      const struct tmk_event *event)
 {
 	const struct tmk_timeline *timeline = &base->timelines[judge->origin];
 	const GArray *slices = tmk_timeline_of(timeline, event->cpu);
@@ -46,16 +46,28 @@ static bool select_cpu(struct tmk_judge *judge,
 	return true;
 }
 
+/* A sample inside a bracket may still be an anchor for those after it. */
+static bool is_settled(const struct tmk_track *track,
+		       const struct tmk_turns *turns,
+		       const struct tmk_event *event)
+{
+	return turns->first == turns->last &&
+	       track->slices[turns->first].task &&
+	       (event->link != TMK_LINK_NONE ||
+		turns->reason == TMK_REASON_TIME);
+}
+
 /* Returns whether any event is left with more than one slice. */
 static bool walk_forward(struct tmk_judge *judge,
 			 const struct tmk_event *events,
-			 struct tmk_verdict *verdicts, size_t count)
+			 struct tmk_verdict *verdicts, size_t *count,
+			 bool may_stop)
 {
 	const struct tmk_slice *slices = judge->track.slices;
 	const struct tmk_turns *before = &judge->carried;
 	bool doubt = false;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < *count; i++) {
 		struct tmk_turns *turns = &verdicts[i].turns;
 
 		*turns = tmk_turns_find(&judge->track, &events[i]);
@@ -68,6 +80,8 @@ static bool walk_forward(struct tmk_judge *judge,
 		}
 		doubt |= turns->first != turns->last;
 		before = turns;
+		if (may_stop && is_settled(&judge->track, turns, &events[i]))
+			*count = i + 1;
 	}
 	judge->carried = *before;
 	return doubt;
@@ -144,9 +158,10 @@ static bool leans_old(const struct tmk_judge *judge,
  */
 static void weigh_by_order(const struct tmk_judge *judge,
 			   const struct tmk_event *events,
-			   struct tmk_verdict *verdicts, size_t count)
+			   struct tmk_verdict *verdicts, size_t count,
+			   u32 floor)
 {
-	u32 floor = 0, ceiling = UINT32_MAX;
+	u32 ceiling = UINT32_MAX;
 
 	for (size_t i = 0; i < count; i++) {
 		struct tmk_turns *likely = &verdicts[i].likely;
@@ -167,25 +182,23 @@ static void weigh_by_order(const struct tmk_judge *judge,
 }
 
 const struct tmk_verdict *tmk_judge_run(struct tmk_judge *judge,
-					const struct tmk_evidence_base *base,
 					const struct tmk_event *events,
-					size_t count)
+					size_t *count, bool may_stop)
 {
+	u32 floor = judge->carried.first;
 	struct tmk_verdict *verdicts;
 
-	if (!select_cpu(judge, base, events))
-		return NULL;
-	g_array_set_size(judge->verdicts, count);
+	if (judge->verdicts->len < *count)
+		g_array_set_size(judge->verdicts, *count);
 	verdicts = (struct tmk_verdict *)judge->verdicts->data;
-	if (walk_forward(judge, events, verdicts, count)) {
-		walk_backward(judge, verdicts, count);
-		if (events->source == TMK_SOURCE_SPE) {
-			raise_by_earlier(&judge->track, events, verdicts,
-					 count);
-			lower_by_later(&judge->track, events, verdicts, count);
-		}
-		weigh_by_order(judge, events, verdicts, count);
+	if (!walk_forward(judge, events, verdicts, count, may_stop))
+		return verdicts;
+	walk_backward(judge, verdicts, *count);
+	if (events->source == TMK_SOURCE_SPE) {
+		raise_by_earlier(&judge->track, events, verdicts, *count);
+		lower_by_later(&judge->track, events, verdicts, *count);
 	}
+	weigh_by_order(judge, events, verdicts, *count, floor);
 	return verdicts;
 }
 

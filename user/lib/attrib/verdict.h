@@ -24,11 +24,18 @@ struct tmk_judge {
 void tmk_judge_init(struct tmk_judge *judge, enum tmk_origin origin);
 void tmk_judge_deinit(struct tmk_judge *judge);
 
-/* Fills judge->verdicts, or returns NULL if the CPU has no timeline. */
+/* Returns false if the CPU of @event has no timeline. */
+bool tmk_judge_select(struct tmk_judge *judge,
+		      const struct tmk_evidence_base *base,
+		      const struct tmk_event *event);
+
+/*
+ * Fills judge->verdicts. With @may_stop it lowers @count to end with the first
+ * event that leaves nothing for later ones to settle.
+ */
 const struct tmk_verdict *tmk_judge_run(struct tmk_judge *judge,
-					const struct tmk_evidence_base *base,
 					const struct tmk_event *events,
-					size_t count);
+					size_t *count, bool may_stop);
 
 struct tmk_finding {
 	const struct tmk_task *task; /* either may be NULL */

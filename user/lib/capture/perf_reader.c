@@ -4,6 +4,7 @@
 #define HEADER_SIZE sizeof(struct perf_event_header)
 /* The largest record fits. */
 #define BUFFER_SIZE (1 << 16)
+#define PEEK_SIZE 1024
 
 void tmk_perf_reader_init(struct tmk_perf_reader *reader,
 			  const struct tmk_perf_segment *segment)
@@ -37,10 +38,14 @@ static int peek(struct tmk_perf_reader *reader, size_t size,
 	if (size > rest->end - rest->begin)
 		return cut_short(reader, err);
 	if (rest->begin + size > reader->buffer_offset + reader->buffered) {
+		/* Where a payload was stepped over, the next may come soon. */
+		bool jumped = rest->begin >
+			      reader->buffer_offset + reader->buffered;
+		size_t wanted = jumped ? MAX(size, PEEK_SIZE) : BUFFER_SIZE;
 		int ret;
 
 		reader->buffer_offset = rest->begin;
-		reader->buffered = MIN(BUFFER_SIZE, rest->end - rest->begin);
+		reader->buffered = MIN(wanted, rest->end - rest->begin);
 		ret = tmk_file_read(rest->file, rest->begin, reader->buffer,
 				    reader->buffered, err);
 		if (ret)

@@ -15,22 +15,23 @@ static char *take_word(char **line)
 
 	while (is_blank(*word))
 		word++;
-	end = word + strcspn(word, " \t");
+	for (end = word; (u8)*end > ' '; end++)
+		;
 	*line = *end ? end + 1 : end;
 	*end = '\0';
 	return word;
 }
 
-static bool parse_address(const char *word, u64 *address)
+static bool take_address(char **line, u64 *address)
 {
-	size_t digits = 0;
+	const char *start = *line, *c = start;
+	u64 value = 0;
 
-	for (*address = 0; g_ascii_isxdigit(word[digits]); digits++) {
-		char c = word[digits];
-
-		*address = *address << 4 | ((c & 0xf) + (c > '9' ? 9 : 0));
-	}
-	return digits <= 16 && !word[digits];
+	for (; g_ascii_isxdigit(*c); c++)
+		value = value << 4 | ((*c & 0xf) + 9 * (*c >> 6));
+	*address = value;
+	*line += c - start;
+	return c - start <= 16 && is_blank(*c);
 }
 
 static bool ends_text(const char *name)
@@ -43,12 +44,15 @@ static bool parse_line(char *line, GArray *symbols)
 {
 	const struct tmk_symbol *last =
 		tmk_array_last(symbols, struct tmk_symbol);
-	const char *address = take_word(&line);
-	const char *type = take_word(&line);
-	struct tmk_symbol symbol = { .name = take_word(&line) };
-	const char *module = take_word(&line);
+	struct tmk_symbol symbol = {};
+	const char *type, *module;
 
-	if (!parse_address(address, &symbol.start) || !*symbol.name || type[1])
+	if (!take_address(&line, &symbol.start))
+		return false;
+	type = take_word(&line);
+	symbol.name = take_word(&line);
+	module = take_word(&line);
+	if (!*symbol.name || type[1])
 		return false;
 	/* Arm's $x and $d only tell code from data. */
 	if (*symbol.name == '$' || *type == 'A' || *type == 'a')
@@ -58,7 +62,8 @@ static bool parse_line(char *line, GArray *symbols)
 		symbol.module = last && !g_strcmp0(last->module, module) ?
 					last->module :
 					g_intern_string(module);
-	symbol.is_code = strchr("tTwW", *type) && !ends_text(symbol.name);
+	symbol.is_code = ((*type | 0x20) == 't' || (*type | 0x20) == 'w') &&
+			 !ends_text(symbol.name);
 	symbol.is_global = *type == 'T';
 	g_array_append_val(symbols, symbol);
 	return true;

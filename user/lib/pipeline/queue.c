@@ -7,11 +7,12 @@ void tmk_queue_init(struct tmk_queue *queue, size_t count, int fd)
 {
 	*queue = (struct tmk_queue){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.advanced = PTHREAD_COND_INITIALIZER,
+
 		.fd = fd,
 		.count = count,
 		.done = g_new0(bool, count + 1),
 	};
+	pthread_cond_init(&queue->advanced, NULL);
 }
 
 void tmk_queue_deinit(struct tmk_queue *queue)

@@ -156,6 +156,7 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 {
 	const struct tmk_job *job = worker->job;
 	const struct tmk_clock *clock = &job->capture->sideband.clock;
+	size_t size = work->size + work->overlap;
 	struct tmk_chunk chunk = {
 		.stream = work->stream,
 		.position = work->position,
@@ -172,10 +173,11 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 	};
 	int ret;
 
-	g_byte_array_set_size(worker->trace, work->size + work->overlap);
+	g_byte_array_set_size(worker->trace, size + TMK_CHUNK_SLACK);
+	memset(worker->trace->data + size, 0, TMK_CHUNK_SLACK);
 	chunk.data = worker->trace->data;
 	ret = tmk_stream_read(work->stream, work->position, worker->trace->data,
-			      worker->trace->len, &worker->err);
+			      size, &worker->err);
 	if (ret)
 		return ret;
 	tmk_attributor_restart(&worker->attributor, work->stream->tid);

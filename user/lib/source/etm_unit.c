@@ -40,16 +40,16 @@ static const struct {
 	u64 fallback;
 } settings[PARAMETERS] = {
 	[CONFIGR] = { "trcconfigr", TRCCONFIGR_CID | TRCCONFIGR_TS },
-	[TRACE_ID] = { "trace_id" },
+	[TRACE_ID] = { "trace_id", 0 },
 	/* 64-bit stamps, and cycle counts that commit nothing. */
 	[IDR0] = { "trcidr0", 0x28000ea1 },
 	[IDR1] = { "trcidr1", 0x4100fff0 },
 	/* 64-bit addresses, and 32 bits each of context ID and VMID. */
 	[IDR2] = { "trcidr2", 0x1088 },
-	[IDR8] = { "trcidr8" },
-	[DEVARCH] = { "trcdevarch" },
+	[IDR8] = { "trcidr8", 0 },
+	[DEVARCH] = { "trcdevarch", 0 },
 	[TS_SOURCE] = { "ts_source", 1 },
-	[FORMATTED] = { "formatted" },
+	[FORMATTED] = { "formatted", 0 },
 };
 
 bool tmk_etm_is_bare(const struct tmk_unit *unit)

@@ -8,6 +8,9 @@
 #include "base/notes.h"
 #include "base/trace.h"
 
+/* This many bytes after a chunk's data may be read, for wide loads. */
+#define TMK_CHUNK_SLACK 64
+
 /* A piece of a stream that can be decoded with no knowledge of the others. */
 struct tmk_chunk {
 	const struct tmk_stream *stream;
@@ -44,6 +47,8 @@ struct tmk_source_ops {
 				  struct tmk_notes *notes);
 	/* Where decoding can begin in bytes from mid-stream; @size if nowhere. */
 	size_t (*find_sync)(const u8 *data, size_t size);
+	/* Optional: the stamp at a sync point, so that --time can skip chunks. */
+	bool (*first_stamp)(const u8 *data, size_t size, u64 *stamp);
 	/* Damage is noted and stepped over. Only flushing the batch can fail. */
 	int (*decode)(const struct tmk_chunk *chunk, struct tmk_batch *batch);
 	/* Optional: frees what decode() left in the batch's cache. */

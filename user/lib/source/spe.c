@@ -1,22 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Arm's Statistical Profiling Extension: one record for each sampled operation. */
-#include "base/cursor.h"
 #include "source/source.h"
+#include "source/spe_layout.h"
 
-#define HEADER_PAD 0x00
-#define HEADER_END 0x01
-#define HEADER_TIMESTAMP 0x71
-#define IS_EXTENDED(header) (((header)&0xfc) == 0x20)
-#define HAS_PAYLOAD(header) ((header) >= 0x40 && (header) < 0xc0)
-#define IS_EVENTS(header) (((header)&0xcf) == 0x42)
-#define IS_DATA_SOURCE(header) (((header)&0xcf) == 0x43)
-#define IS_OPERATION(header) (((header)&0xfc) == 0x48)
-#define IS_CONTEXT(header) (((header)&0xfc) == 0x64)
-#define IS_COUNTER(header) (((header)&0xf8) == 0x98)
-#define IS_ADDRESS(header) (((header)&0xf8) == 0xb0)
-#define PAYLOAD_SIZE(header) (1U << ((header) >> 4 & 3))
-
-#define CONTEXT_EL2 1
 #define ADDRESS_BITS 56
 #define CONFIG_PHYSICAL_COUNTER BIT(2)
 
@@ -25,12 +11,16 @@
 
 /* Bytes at a wrong offset may pass for one record, but not for several. */
 #define RECORDS_TO_SYNC 4
+#define LAYOUTS 16
 
-enum outcome {
-	WHOLE,
-	BROKEN,
-	CUT,
-	NOTHING
+struct decoder {
+	const struct tmk_chunk *chunk;
+	struct tmk_clock clock;
+	u64 ns_per_cycle_q16;
+	u32 time_flags;
+	unsigned int learned;
+	struct tmk_spe_layout layouts[LAYOUTS];
+	struct tmk_spe_layout parsed;
 };
 
 static u64 extend(u64 payload)
@@ -38,183 +28,177 @@ static u64 extend(u64 payload)
 	return (s64)(payload << (64 - ADDRESS_BITS)) >> (64 - ADDRESS_BITS);
 }
 
-static void set_address(struct tmk_event *event, unsigned int index,
-			u64 payload)
+static void read_fields(const struct tmk_spe_layout *layout, const u8 *record,
+			struct tmk_event *event)
 {
-	if (index == 0) {
-		event->has |= TMK_HAS_IP;
-		event->level = payload >> 61 & 3;
-		event->ip = extend(payload);
-		/* A kernel runs in the upper half; KVM's own code may not. */
-		event->mode = !event->level   ? TMK_MODE_USER :
-			      event->ip >> 63 ? TMK_MODE_KERNEL :
-						TMK_MODE_GUEST;
-	} else if (index < TMK_ADDRESSES) {
-		event->has |= TMK_HAS_ADDRESS(index);
-		event->address[index] =
-			index == TMK_ADDRESS_PHYSICAL ?
-				payload & (BIT(ADDRESS_BITS) - 1) :
-				extend(payload);
-	}
-}
+#define FIELD(field) tmk_spe_field(layout, record, field)
+	u64 pc = FIELD(TMK_SPE_ADDRESS);
+	u64 events = FIELD(TMK_SPE_EVENTS) & layout->events_mask;
+	bool speculative = layout->events_mask & ~events & TMK_EVENT_RETIRED;
+	u8 level = pc >> 61 & 3;
 
-/* Returns false for a packet that a record has only once, seen again. */
-static bool apply(struct tmk_event *event, u8 header, unsigned int index,
-		  u64 payload)
-{
-	u32 had = event->has;
-
-	if (IS_ADDRESS(header)) {
-		set_address(event, index, payload);
-		return index || !(had & TMK_HAS_IP);
-	}
-	if (IS_COUNTER(header) && index < TMK_LATENCIES) {
-		event->has |= TMK_HAS_LATENCY(index);
-		event->latency[index] = payload;
-	} else if (IS_OPERATION(header)) {
-		event->has |= TMK_HAS_OPERATION;
-		event->operation = (header & 3) << 8 | payload;
-	} else if (IS_EVENTS(header)) {
-		event->has |= TMK_HAS_EVENTS;
-		event->events = payload;
-	} else if (IS_DATA_SOURCE(header)) {
-		event->has |= TMK_HAS_DATA_SOURCE;
-		event->data_source = payload;
-	} else if (IS_CONTEXT(header)) {
-		/* With both, EL2's is the host's. */
-		if ((header & 3) == CONTEXT_EL2 || !(had & TMK_HAS_CONTEXT))
-			event->context = payload;
-		event->has |= TMK_HAS_CONTEXT;
-	} else if (header == HEADER_TIMESTAMP) {
-		event->has |= TMK_HAS_COUNTER;
-		event->counter = payload;
-	}
-	return true;
-}
-
-/* Leaves @c after the record's last packet, or where the next record begins. */
-static enum outcome parse_record(struct tmk_cursor *c, struct tmk_event *event)
-{
-	bool begun = false, broken = false;
-
-	event->has = 0;
-	while (c->left) {
-		struct tmk_cursor start = *c;
-		u8 header = tmk_take_uint(c, 1);
-		unsigned int index = 0;
-		u64 payload;
-
-		if (header == HEADER_PAD)
-			continue;
-		if (IS_EXTENDED(header)) {
-			index = (header & 3) << 3;
-			header = tmk_take_uint(c, 1);
-			/* The old alignment packet; padding follows it. */
-			if (header == HEADER_PAD)
-				continue;
-			broken |= !IS_ADDRESS(header) && !IS_COUNTER(header);
-		}
-		if (header == HEADER_END && !begun)
-			continue;
-		begun = true;
-		if (HAS_PAYLOAD(header)) {
-			payload = tmk_take_uint(c, PAYLOAD_SIZE(header));
-			if (c->overrun)
-				break;
-			if (!apply(event, header, index | (header & 7),
-				   payload)) {
-				*c = start;
-				return BROKEN;
-			}
-		} else if (header != HEADER_END) {
-			broken = true;
-		}
-		if (header == HEADER_END || header == HEADER_TIMESTAMP)
-			return !broken && event->has & TMK_HAS_IP ? WHOLE :
-								    BROKEN;
-	}
-	return begun ? CUT : NOTHING;
-}
-
-/* Parsing falls into step by itself, so skip records until it surely has. */
-static size_t spe_find_sync(const u8 *data, size_t size)
-{
-	struct tmk_cursor c = tmk_cursor(data, size);
-	struct tmk_event event;
-	int whole = 0;
-
-	while (c.left && whole < RECORDS_TO_SYNC)
-		whole = parse_record(&c, &event) == WHOLE ? whole + 1 : 0;
-	return size - c.left;
+	event->has = layout->has | (speculative ? TMK_IS_SPECULATIVE : 0);
+	event->ip = extend(pc);
+	event->level = level;
+	/* A kernel runs in the upper half; KVM's own code may not. */
+	event->mode = !level	       ? TMK_MODE_USER :
+		      extend(pc) >> 63 ? TMK_MODE_KERNEL :
+					 TMK_MODE_GUEST;
+	event->events = events;
+	event->data_source = FIELD(TMK_SPE_DATA_SOURCE) &
+			     layout->data_source_mask;
+	event->operation = layout->operation_class |
+			   (u8)FIELD(TMK_SPE_OPERATION);
+	event->context = FIELD(TMK_SPE_CONTEXT);
+	event->counter = FIELD(TMK_SPE_TIMESTAMP);
+#pragma GCC unroll 4
+	for (int i = 1; i < TMK_ADDRESSES; i++)
+		event->address[i] = extend(FIELD(TMK_SPE_ADDRESS + i));
+	event->address[TMK_ADDRESS_PHYSICAL] &= BIT(ADDRESS_BITS) - 1;
+#pragma GCC unroll 3
+	for (int i = 0; i < TMK_LATENCIES; i++)
+		event->latency[i] = FIELD(TMK_SPE_LATENCY + i);
+#undef FIELD
 }
 
 /*
  * The stamp is taken at some moment between selecting the operation and
  * finishing it, and only the total latency says how far apart those were.
  */
-static void set_time(const struct tmk_chunk *chunk, u64 ns_per_cycle_q16,
-		     struct tmk_event *event)
+static void set_time(const struct decoder *d, struct tmk_event *event)
 {
 	u16 cycles = event->latency[TMK_LATENCY_TOTAL];
+	u64 late = (cycles * d->ns_per_cycle_q16 + 0xffff) >> 16;
+	u64 time = 0, latest = TMK_TIME_MAX;
 
-	event->time = tmk_clock_time(chunk->clock, event->counter);
-	event->has |= TMK_HAS_BOUNDS |
-		      (chunk->clock->is_perf ? TMK_HAS_TIME : 0);
-	event->latest = event->time;
-	if (event->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL) &&
-	    !IS_SATURATED(cycles))
-		event->earliest =
-			tmk_minus(event->time,
-				  (cycles * ns_per_cycle_q16 + 0xffff) >> 16);
+	if (event->has & TMK_HAS_COUNTER && d->time_flags) {
+		time = tmk_clock_time(&d->clock, event->counter);
+		latest = time;
+		event->has |= d->time_flags;
+	}
+	if (!(event->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL)) ||
+	    IS_SATURATED(cycles))
+		late = time;
+	event->time = time;
+	event->earliest = tmk_minus(time, late);
+	event->latest = latest;
 }
 
-static void complete(const struct tmk_chunk *chunk, u64 ns_per_cycle_q16,
-		     struct tmk_event *event)
+static const struct tmk_spe_layout *recall(const struct decoder *d,
+					   size_t offset)
 {
-	event->source = TMK_SOURCE_SPE;
-	event->cpu = chunk->stream->cpu;
-	event->link = TMK_LINK_NONE;
-	event->time = 0;
-	event->earliest = 0;
-	event->latest = TMK_TIME_MAX;
-	if (event->has & TMK_HAS_EVENTS && !(event->events & TMK_EVENT_RETIRED))
-		event->has |= TMK_IS_SPECULATIVE;
-	if (event->has & TMK_HAS_COUNTER && chunk->clock)
-		set_time(chunk, ns_per_cycle_q16, event);
+	size_t count = MIN(d->learned, LAYOUTS);
+
+	for (const struct tmk_spe_layout *layout = d->layouts;
+	     layout < d->layouts + count; layout++)
+		if (tmk_spe_matches(layout, d->chunk->data + offset))
+			return layout->size <= d->chunk->size - offset ?
+				       layout :
+				       NULL;
+	return NULL;
+}
+
+/* Returns whether there is a whole record. */
+static bool learn(struct decoder *d, size_t offset)
+{
+	const struct tmk_chunk *chunk = d->chunk;
+
+	switch (tmk_spe_parse(tmk_cursor(chunk->data + offset,
+					 chunk->size - offset),
+			      &d->parsed)) {
+	case TMK_SPE_WHOLE:
+		if (d->parsed.size <= TMK_SPE_PATTERN_SIZE)
+			d->layouts[d->learned++ % LAYOUTS] = d->parsed;
+		return true;
+	case TMK_SPE_BROKEN:
+		tmk_chunk_damage(chunk, offset,
+				 "a damaged SPE record is left out");
+		break;
+	case TMK_SPE_CUT:
+		tmk_chunk_damage(chunk, offset,
+				 "an SPE record that is cut short is left out");
+		break;
+	case TMK_SPE_NOTHING:
+		break;
+	}
+	return false;
+}
+
+static void init_decoder(struct decoder *d, const struct tmk_chunk *chunk)
+{
+	d->chunk = chunk;
+	d->ns_per_cycle_q16 = (1000000ULL << 16) / chunk->min_core_khz;
+	d->learned = 0;
+	d->time_flags = 0;
+	if (chunk->clock) {
+		d->clock = *chunk->clock;
+		d->time_flags = TMK_HAS_BOUNDS |
+				(d->clock.is_perf ? TMK_HAS_TIME : 0);
+	}
 }
 
 static int spe_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 {
-	u64 ns_per_cycle_q16 = (1000000ULL << 16) / chunk->min_core_khz;
-	struct tmk_cursor c = tmk_cursor(chunk->data, chunk->size);
 	struct tmk_span_cursor span = tmk_span_cursor(chunk);
+	const u8 *data = chunk->data;
+	int cpu = chunk->stream->cpu;
+	struct decoder d;
 	int ret = 0;
 
-	while (c.left && !ret) {
+	init_decoder(&d, chunk);
+	for (size_t offset = 0, size = chunk->size; offset < size && !ret;) {
 		struct tmk_event *event = &batch->events[batch->count];
-		size_t offset = chunk->size - c.left;
+		const struct tmk_spe_layout *layout;
 
-		switch (parse_record(&c, event)) {
-		case WHOLE:
-			complete(chunk, ns_per_cycle_q16, event);
-			tmk_span_bound(&span, offset, event);
-			if (++batch->count == TMK_BATCH_SIZE)
-				ret = batch->flush(batch);
-			break;
-		case BROKEN:
-			tmk_chunk_damage(chunk, offset,
-					 "a damaged SPE record is left out");
-			break;
-		case CUT:
-			tmk_chunk_damage(
-				chunk, offset,
-				"an SPE record that is cut short is left out");
-			break;
-		case NOTHING:
-			break;
+		if (!data[offset]) {
+			offset++;
+			continue;
 		}
+		layout = recall(&d, offset);
+		if (!layout && !learn(&d, offset)) {
+			offset += d.parsed.size;
+			continue;
+		}
+		layout = layout ?: &d.parsed;
+		read_fields(layout, data + offset, event);
+		event->source = TMK_SOURCE_SPE;
+		event->link = TMK_LINK_NONE;
+		event->cpu = cpu;
+		set_time(&d, event);
+		tmk_span_bound(&span, offset, event);
+		offset += layout->size;
+		if (++batch->count == TMK_BATCH_SIZE)
+			ret = batch->flush(batch);
 	}
 	return ret;
+}
+
+/* Parsing falls into step by itself, so skip records until it surely has. */
+static size_t spe_find_sync(const u8 *data, size_t size)
+{
+	struct tmk_spe_layout layout;
+	size_t offset = 0;
+
+	for (int whole = 0; offset < size && whole < RECORDS_TO_SYNC;
+	     offset += layout.size)
+		whole = tmk_spe_parse(tmk_cursor(data + offset, size - offset),
+				      &layout) == TMK_SPE_WHOLE ?
+				whole + 1 :
+				0;
+	return offset;
+}
+
+static bool spe_first_stamp(const u8 *data, size_t size, u64 *stamp)
+{
+	struct tmk_cursor c = tmk_cursor(data, size);
+	struct tmk_spe_layout layout;
+
+	if (tmk_spe_parse(c, &layout) != TMK_SPE_WHOLE ||
+	    !(layout.has & TMK_HAS_COUNTER))
+		return false;
+	tmk_take(&c, layout.offsets[TMK_SPE_TIMESTAMP]);
+	*stamp = tmk_take_u64(&c);
+	return true;
 }
 
 static bool spe_stamps_are_usable(const struct tmk_unit *unit,
@@ -233,5 +217,6 @@ const struct tmk_source_ops tmk_spe_source = {
 	.chunk_size = 256 << 10,
 	.stamps_are_usable = spe_stamps_are_usable,
 	.find_sync = spe_find_sync,
+	.first_stamp = spe_first_stamp,
 	.decode = spe_decode,
 };

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A remembered layout must read a record just as parsing its packets does. */
+#include "property.h"
+#include "source/source.h"
+
+#define RECORDS 20000
+#define SHAPES 24
+
+/* Headers of the optional packets; 0 is padding, and 0x8e is unknown. */
+static const u8 optional[] = { 0x00, 0x00, 0x48, 0x49, 0x4a, 0x42, 0x52,
+			       0x62, 0x43, 0x53, 0x64, 0x65, 0x98, 0x99,
+			       0x9a, 0xb1, 0xb2, 0xb3, 0xb4, 0x8e };
+
+struct collector {
+	struct tmk_batch batch;
+	GArray *events;
+};
+
+static int collect(struct tmk_batch *batch)
+{
+	g_array_append_vals(((struct collector *)batch)->events, batch->events,
+			    batch->count);
+	batch->count = 0;
+	return 0;
+}
+
+static void put_packet(GByteArray *trace, GRand *payloads, u8 header)
+{
+	g_byte_array_append(trace, &header, 1);
+	for (int i = header > 1 ? 1 << (header >> 4 & 3) : 0; i; i--)
+		g_byte_array_append(trace, &(u8){ g_rand_int(payloads) }, 1);
+}
+
+static void put_record(GByteArray *trace, GRand *payloads)
+{
+	g_autoptr(GRand) shape =
+		g_rand_new_with_seed(g_rand_int_range(payloads, 0, SHAPES));
+
+	put_packet(trace, payloads, 0xb0);
+	for (int i = g_rand_int_range(shape, 0, 16); i; i--)
+		put_packet(
+			trace, payloads,
+			optional[g_rand_int_range(shape, 0, sizeof(optional))]);
+	put_packet(trace, payloads,
+		   g_rand_int_range(shape, 0, 4) ? 0x71 : 0x01);
+}
+
+static void decode(struct collector *collector, struct tmk_chunk chunk,
+		   const u8 *data, size_t size)
+{
+	chunk.data = data;
+	chunk.size = size;
+	tmk_spe_source.decode(&chunk, &collector->batch);
+	collect(&collector->batch);
+}
+
+static void assert_same(const struct tmk_event *a, const struct tmk_event *b)
+{
+	g_assert_cmpuint(a->has, ==, b->has);
+	g_assert_cmpuint(a->ip, ==, b->ip);
+	g_assert_cmpuint(a->counter, ==, b->counter);
+	g_assert_cmpuint(a->context, ==, b->context);
+	g_assert_cmpuint(a->operation, ==, b->operation);
+	g_assert_cmpuint(a->events, ==, b->events);
+	g_assert_cmpuint(a->data_source, ==, b->data_source);
+	g_assert_cmpmem(a->latency, sizeof(a->latency), b->latency,
+			sizeof(b->latency));
+	g_assert_cmpmem(a->address, sizeof(a->address), b->address,
+			sizeof(b->address));
+}
+
+void test_spe_layouts(void)
+{
+	g_autofree struct tmk_event *room =
+		g_new0(struct tmk_event, TMK_BATCH_LIMIT);
+	g_autoptr(GArray) events = tmk_array_new(struct tmk_event);
+	g_autoptr(GArray) ends = tmk_array_new(unsigned int);
+	g_autoptr(GByteArray) trace = g_byte_array_new();
+	g_autoptr(GRand) payloads = g_rand_new_with_seed(1);
+	struct collector collector = { { .events = room, .flush = collect },
+				       events };
+	struct tmk_stream *stream = tmk_stream_create(NULL, 0);
+	struct tmk_chunk chunk = { .stream = stream, .min_core_khz = 1 };
+	unsigned int start = 0, *end;
+
+	for (int i = 0; i < RECORDS; i++) {
+		put_record(trace, payloads);
+		g_array_append_val(ends, trace->len);
+	}
+	g_byte_array_append(trace, (u8[TMK_CHUNK_SLACK]){}, TMK_CHUNK_SLACK);
+
+	/* A chunk of one record has no layout to remember. */
+	decode(&collector, chunk, trace->data, trace->len - TMK_CHUNK_SLACK);
+	tmk_array_for_each(end, ends) {
+		decode(&collector, chunk, trace->data + start, *end - start);
+		start = *end;
+	}
+	g_assert_cmpuint(events->len, ==, 2 * RECORDS);
+	for (int i = 0; i < RECORDS; i++)
+		assert_same(&g_array_index(events, struct tmk_event, i),
+			    &g_array_index(events, struct tmk_event,
+					   RECORDS + i));
+	tmk_stream_destroy(stream);
+}
