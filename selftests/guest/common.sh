@@ -68,7 +68,7 @@ select_series()
 	6.1) SUITE=bookworm FLAVOUR=$DEB_ARCH KERNEL_CC=gcc-12 ;;
 	6.12) SUITE=bookworm FLAVOUR=6.12-$DEB_ARCH KERNEL_CC=gcc-12 ;;
 	6.12-rt) SUITE=bookworm FLAVOUR=6.12-rt-$DEB_ARCH KERNEL_CC=gcc-12 ;;
-	7.2) SUITE=unstable FLAVOUR=$DEB_ARCH KERNEL_CC= ;;
+	7.2) SUITE=unstable FLAVOUR=$DEB_ARCH KERNEL_CC='' ;;
 	debug) KERNEL_CC=gcc-12 ;;
 	*) die "unknown series '$1': use 6.1, 6.12, 6.12-rt, 7.2 or debug" ;;
 	esac
