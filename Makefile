@@ -26,10 +26,19 @@ endif
 LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o)
 CLI_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/cli/*.c))
 
-.PHONY: all module clean
+.PHONY: all libraries module clean
 all: $(O)/tidemark
 
-$(O)/%.o: %.c
+MISSING = $(shell $(PKG_CONFIG) --exists $(PKGS) 2>/dev/null || \
+	for name in $(PKGS); do \
+		$(PKG_CONFIG) --exists $$name 2>/dev/null || echo $$name; \
+	done)
+
+libraries:
+	$(if $(MISSING),$(error cannot find $(MISSING): \
+		run selftests/install-packages build))
+
+$(O)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	@echo "  CC      $<"
 	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -53,5 +62,6 @@ module:
 clean:
 	$(RM) -r $(O)
 
+include user/packaging/install.mk
 -include $(wildcard selftests/*.mk)
 -include $(LIB_OBJS:.o=.d) $(CLI_OBJS:.o=.d)
