@@ -19,7 +19,7 @@ static int nr_stamps(const struct tmk_record_header *header)
 	case TMK_RECORD_SWITCH:
 	case TMK_RECORD_LOST:
 		return 2;
-	case TMK_RECORD_START ... TMK_RECORD_EXIT:
+	case TMK_RECORD_START ... TMK_RECORD_CGROUP:
 		return 1;
 	default:
 		errx(1, "cannot restamp marker records of type %u",
@@ -71,6 +71,7 @@ static void restamp_block(uint16_t type, struct input block,
 	case TMK_BLOCK_TASKS:
 		restamp_records(block, clock);
 		break;
+	case TMK_BLOCK_CGROUP:
 	case TMK_BLOCK_END:
 		break;
 	default:

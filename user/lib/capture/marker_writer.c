@@ -48,3 +48,16 @@ int tmk_markers_write_block(int fd, enum tmk_block_type type, u16 cpu,
 
 	return append(fd, parts, ARRAY_SIZE(parts), err);
 }
+
+int tmk_markers_write_cgroup(int fd, u64 id, const char *path,
+			     struct tmk_error *err)
+{
+	/* The id, and the path with at least one NUL. */
+	size_t words = 1 + strlen(path) / sizeof(u64) + 1;
+	g_autofree u64 *body = g_new0(u64, words);
+
+	body[0] = htole64(id);
+	memcpy(&body[1], path, strlen(path) + 1);
+	return tmk_markers_write_block(fd, TMK_BLOCK_CGROUP, 0, body,
+				       words * sizeof(u64), err);
+}

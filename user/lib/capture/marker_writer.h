@@ -10,5 +10,7 @@
 int tmk_markers_write_header(int fd, struct tmk_error *err);
 int tmk_markers_write_block(int fd, enum tmk_block_type type, u16 cpu,
 			    const void *data, u32 size, struct tmk_error *err);
+int tmk_markers_write_cgroup(int fd, u64 id, const char *path,
+			     struct tmk_error *err);
 
 #endif /* TMK_CAPTURE_MARKER_WRITER_H */

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "live/child.h"
 
@@ -27,6 +28,9 @@ void tmk_child_hold_signals(void)
 	/* If it were ignored, the child's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	held_signals(&set);
+	/* A limit on file size, or a closed stderr, then only fails the write. */
+	sigaddset(&set, SIGXFSZ);
+	sigaddset(&set, SIGPIPE);
 	sigprocmask(SIG_BLOCK, &set, &original_mask);
 }
 
@@ -44,11 +48,27 @@ int tmk_child_take_signal(bool wait)
 	return MAX(number, 0);
 }
 
+void tmk_child_ask_to_stop(void)
+{
+	kill(getpid(), SIGTERM);
+}
+
 static void prepare_child(void *tied)
 {
 	if (*(bool *)tied)
 		prctl(PR_SET_PDEATHSIG, SIGINT);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
+}
+
+char *tmk_child_output(char **argv)
+{
+	char *output = NULL;
+	bool tied = true;
+
+	g_spawn_sync(NULL, argv, NULL,
+		     G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
+		     prepare_child, &tied, &output, NULL, NULL, NULL);
+	return output;
 }
 
 static void pass_on_signal(pid_t pid)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/marker_writer.h"
+#include "live/cgroups.h"
 #include "live/markers.h"
 #include "live/netlink.h"
 #include "live/system.h"
@@ -12,6 +13,9 @@
 
 struct tmk_live_markers {
 	struct tmk_device *device;
+	struct tmk_cgroups *cgroups;
+	tmk_markers_failed_fn failed;
+	const void *data;
 	int fd;
 	int tracefs;
 	int quit; /* an eventfd that ends the thread */
@@ -86,18 +90,26 @@ static int watch_ftrace(struct tmk_live_markers *markers, struct tmk_error *err)
 	return write_info(markers, err);
 }
 
+static int drain(struct tmk_live_markers *markers, struct tmk_error *err)
+{
+	int ret = tmk_cgroups_update(markers->cgroups, markers->fd, err);
+
+	return ret ?: tmk_device_drain(markers->device, markers->fd, err);
+}
+
 static int drain_until_quit(struct tmk_live_markers *markers,
 			    struct tmk_error *err)
 {
 	struct pollfd fds[] = {
 		{ .fd = markers->quit, .events = POLLIN },
 		{ .fd = tmk_device_fd(markers->device), .events = POLLIN },
+		{ .fd = tmk_cgroups_fd(markers->cgroups), .events = POLLIN },
 	};
 	s64 looked = g_get_monotonic_time();
 	int ret;
 
 	while (!fds[0].revents) {
-		ret = tmk_device_drain(markers->device, markers->fd, err);
+		ret = drain(markers, err);
 		if (!ret && g_get_monotonic_time() - looked >= G_USEC_PER_SEC) {
 			looked = g_get_monotonic_time();
 			ret = watch_ftrace(markers, err);
@@ -115,6 +127,8 @@ static void *drain_thread(void *data)
 	struct tmk_live_markers *markers = data;
 
 	markers->ret = drain_until_quit(markers, &markers->err);
+	if (markers->ret)
+		markers->failed(markers->data, &markers->err);
 	return NULL;
 }
 
@@ -138,10 +152,12 @@ static void destroy(struct tmk_live_markers *markers)
 		close(markers->quit);
 	if (markers->tracefs >= 0)
 		close(markers->tracefs);
+	tmk_cgroups_destroy(markers->cgroups);
 	g_free(markers);
 }
 
 int tmk_live_markers_start(struct tmk_device *device, int fd,
+			   tmk_markers_failed_fn failed, const void *data,
 			   struct tmk_live_markers **markers,
 			   struct tmk_error *err)
 {
@@ -149,6 +165,9 @@ int tmk_live_markers_start(struct tmk_device *device, int fd,
 	int ret;
 
 	new->device = device;
+	new->cgroups = tmk_cgroups_create();
+	new->failed = failed;
+	new->data = data;
 	new->fd = fd;
 	new->quit = -1;
 	new->tracefs = tmk_system_open_tracefs();
@@ -157,6 +176,7 @@ int tmk_live_markers_start(struct tmk_device *device, int fd,
 	ret = ret ?: write_first_info(new, err);
 	ret = ret ?: write_clock(new, err);
 	ret = ret ?: write_tasks(new, err);
+	ret = ret ?: tmk_cgroups_update(new->cgroups, fd, err);
 	ret = ret ?: start_thread(new, err);
 	if (ret)
 		destroy(new);
@@ -170,7 +190,7 @@ static int write_rest(struct tmk_live_markers *markers, struct tmk_error *err)
 	int ret = watch_ftrace(markers, err);
 
 	ret = ret ?: tmk_device_stop(markers->device, err);
-	ret = ret ?: tmk_device_drain(markers->device, markers->fd, err);
+	ret = ret ?: drain(markers, err);
 	ret = ret ?: write_info(markers, err);
 	return ret   ?:
 		       tmk_markers_write_block(markers->fd, TMK_BLOCK_END, 0,

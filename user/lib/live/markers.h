@@ -7,8 +7,13 @@
 
 struct tmk_live_markers;
 
+/* Called on the thread, as soon as an error ends it. */
+typedef void (*tmk_markers_failed_fn)(const void *data,
+				      const struct tmk_error *err);
+
 /* @device, and the empty file @fd, must last until the markers are finished. */
 int tmk_live_markers_start(struct tmk_device *device, int fd,
+			   tmk_markers_failed_fn failed, const void *data,
 			   struct tmk_live_markers **markers,
 			   struct tmk_error *err);
 

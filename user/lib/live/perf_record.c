@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "capture/layout.h"
@@ -32,6 +33,15 @@ static void add_events(GStrvBuilder *args,
 		add_option(args, "-e", *events);
 }
 
+/* Every kernel that the module runs on has the feature, but not every perf. */
+static bool has_buildid_mmap(const char *perf)
+{
+	const char *const argv[] = { perf, "record", "--list-opts", NULL };
+	g_autofree char *known = tmk_child_output((char **)argv);
+
+	return known && strstr(known, "--buildid-mmap");
+}
+
 static char **command_line(const struct tmk_record_options *options,
 			   const char *output)
 {
@@ -42,6 +52,9 @@ static char **command_line(const struct tmk_record_options *options,
 				options->switch_events ? "--switch-events" :
 							 "--no-switch-events",
 				NULL);
+	/* In containers, one path stands for many files. */
+	if (has_buildid_mmap(options->perf))
+		g_strv_builder_add(args, "--buildid-mmap");
 	add_events(args, options);
 	if (options->all_cpus)
 		g_strv_builder_add(args, "-a");
@@ -78,11 +91,24 @@ static bool is_complete(const char *output)
 	return complete;
 }
 
-int tmk_perf_record(const struct tmk_record_options *options, int *status,
-		    struct tmk_error *err)
+/*
+ * Whoever can write to the directory's parent can put a symlink in its place,
+ * so perf goes through our descriptor. File capabilities hide that from it.
+ */
+static char *output_path(const struct tmk_record_options *options, int dir)
 {
-	g_autofree char *output =
-		g_build_filename(options->directory, TMK_FILE_PERF, NULL);
+	g_autofree char *self = g_file_read_link("/proc/self", NULL);
+
+	if (!self || (geteuid() && prctl(PR_GET_DUMPABLE) != 1))
+		return g_build_filename(options->directory, TMK_FILE_PERF,
+					NULL);
+	return g_strdup_printf("/proc/%s/fd/%d/" TMK_FILE_PERF, self, dir);
+}
+
+int tmk_perf_record(const struct tmk_record_options *options, int dir,
+		    int *status, struct tmk_error *err)
+{
+	g_autofree char *output = output_path(options, dir);
 	g_auto(GStrv) argv = command_line(options, output);
 	int ret = tmk_child_run(argv, true, status, err);
 
@@ -91,8 +117,8 @@ int tmk_perf_record(const struct tmk_record_options *options, int *status,
 	if (!is_complete(output))
 		return tmk_fail(
 			err, EIO,
-			"perf ended with status %d without completing %s: see its messages above",
-			*status, output);
+			"perf ended with status %d without completing its file: %s keeps what was written until then",
+			*status, options->directory);
 	/* perf dies by the signal that stopped it, even when all went well. */
 	if (!options->command)
 		*status = 0;

@@ -75,9 +75,10 @@ static void save_kernel(const struct recorder *recorder)
 			      err.message);
 }
 
-static int run_workload(const struct tmk_record_options *options, int *status,
-			struct tmk_error *err)
+static int run_workload(const struct recorder *recorder, struct tmk_error *err)
 {
+	const struct tmk_record_options *options = recorder->options;
+	int *status = &recorder->result->status;
 	int early = tmk_child_take_signal(false);
 
 	if (early && (options->perf || options->command)) {
@@ -87,7 +88,7 @@ static int run_workload(const struct tmk_record_options *options, int *status,
 		return 0;
 	}
 	if (options->perf)
-		return tmk_perf_record(options, status, err);
+		return tmk_perf_record(options, recorder->dir, status, err);
 	if (options->command)
 		return tmk_child_run(options->command, false, status, err);
 	if (!early)
@@ -115,7 +116,7 @@ static int save_and_run(const struct recorder *recorder, struct tmk_error *err)
 	if (needs_perf_hooks(options))
 		hooks = tmk_system_hold_perf_hooks();
 	save_kernel(recorder);
-	ret = run_workload(options, &recorder->result->status, err);
+	ret = run_workload(recorder, err);
 	if (hooks >= 0)
 		close(hooks);
 	return ret;
@@ -139,6 +140,22 @@ static int count_markers(const struct recorder *recorder, struct tmk_error *err)
 	return ret;
 }
 
+/*
+ * A command is left to finish its work. The hooks stay on meanwhile, since the
+ * code that perf traces has to remain the code that was copied.
+ */
+static void on_markers_failed(const void *data, const struct tmk_error *err)
+{
+	const struct tmk_record_options *options = data;
+
+	options->warn("%s: %s keeps the markers up to now, and %s",
+		      err->message, options->directory,
+		      options->command ? "the command goes on without them" :
+					 "the recording stops");
+	if (!options->command)
+		tmk_child_ask_to_stop();
+}
+
 static int record_to_file(const struct recorder *recorder, int fd,
 			  struct tmk_error *err)
 {
@@ -147,7 +164,8 @@ static int record_to_file(const struct recorder *recorder, int fd,
 	struct tmk_error workload_err;
 	int ret, workload_ret;
 
-	ret = tmk_live_markers_start(recorder->device, fd, &markers, err);
+	ret = tmk_live_markers_start(recorder->device, fd, on_markers_failed,
+				     options, &markers, err);
 	if (ret)
 		return ret;
 	workload_ret = save_and_run(recorder, &workload_err);
