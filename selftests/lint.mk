@@ -10,7 +10,7 @@ SHELL_FILES = $(shell grep -rlIE '^(.!/bin/(ba)?sh|. shellcheck shell=)' \
 	.ci selftests)
 
 KERNEL_C := kmod/% selftests/kmod/nmi/% selftests/lab/guest/offsets.c
-ARM64_C := selftests/lab/guest/workload.c
+ARM64_C := selftests/lab/guest/support.c
 NEEDS_LIBIPT := user/lib/source/pt% selftests/cli/%pt.c
 TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) \
 	$(if $(filter -lipt,$(TMK_LIBS)),,$(NEEDS_LIBIPT)), \

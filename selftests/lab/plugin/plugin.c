@@ -19,11 +19,13 @@ struct site {
 
 struct cpu {
 	uint64_t identity;
+	uint64_t task; /* current */
 	uint32_t number;
 	struct log_state state;
 	const struct site *last;
 	uint64_t shift; /* of its block, from where that was translated */
 	bool has_data;
+	bool renumbered; /* something stored to the tid of its task */
 };
 
 const int qemu_plugin_version = QEMU_API_VERSION;
@@ -73,12 +75,14 @@ static const struct site *locate(const struct cpu *cpu, struct site *site)
 	return site;
 }
 
-static void read_owner(struct log_state *state)
+static void read_owner(struct cpu *cpu, struct log_state *state)
 {
 	uint64_t task = machine_current();
 
 	state->context = machine_context();
+	cpu->renumbered = false;
 	if (task) {
+		cpu->task = task;
 		state->pid = guest_u32(task + layout.tgid);
 		state->tid = guest_u32(task + layout.pid);
 	}
@@ -109,7 +113,7 @@ static struct cpu *find_cpu(void)
 	out.nr_cpus++;
 	cpu->identity = identity;
 	cpu->number = guest_u32(task + layout.cpu);
-	read_owner(&cpu->state);
+	read_owner(cpu, &cpu->state);
 	return cpu;
 }
 
@@ -123,8 +127,8 @@ static void log_result(struct cpu *cpu, uint64_t next_pc)
 	if (last->kind == SITE_COUNTER && next_pc == last->pc + last->size) {
 		counter = machine_counter(last);
 		emit(LOG_COUNTER, 0, &counter, sizeof(counter));
-	} else if (last->kind == SITE_OWNER) {
-		read_owner(&state);
+	} else if (last->kind == SITE_OWNER || cpu->renumbered) {
+		read_owner(cpu, &state);
 		set_state(cpu, &state);
 	}
 }
@@ -175,6 +179,14 @@ static void on_block(unsigned int vcpu, void *data)
 	on_insn(vcpu, data);
 }
 
+/* An exec changes tids without a switch. */
+static void watch_tids(uint64_t address)
+{
+	for (unsigned int i = 0; i < out.nr_cpus; i++)
+		if (address == out.cpus[i].task + layout.pid)
+			out.cpus[i].renumbered = true;
+}
+
 static void on_access(unsigned int vcpu, uint32_t info, uint64_t address,
 		      void *data)
 {
@@ -183,6 +195,8 @@ static void on_access(unsigned int vcpu, uint32_t info, uint64_t address,
 	if (!cpu || cpu->last != locate(cpu, data) || cpu->has_data)
 		return;
 	cpu->has_data = true;
+	if (qemu_plugin_mem_is_store(info))
+		watch_tids(address);
 	emit(LOG_DATA, qemu_plugin_mem_is_store(info), &address,
 	     sizeof(address));
 }

@@ -171,25 +171,46 @@ static const char *arm64_maker(const struct log_state *was,
 	return "no function";
 }
 
+/* An exec outside the leader changes the tid, and leaves CONTEXTIDR as it is. */
+static bool is_exchange(const struct log_state *was,
+			const struct log_state *now, const char *function)
+{
+	return now->pid == was->pid && now->context == was->context &&
+	       !strcmp(function, "exchange_tids");
+}
+
 static void check_cpu(const struct trace *trace, unsigned int number,
 		      const GArray *symbols, maker_fn maker_of)
 {
 	const struct trace_cpu *cpu = &trace->cpus[number];
+	uint32_t former_tid = 0; /* of current, if that has changed */
 
 	for (size_t i = 1; i < cpu->count; i++) {
 		const struct insn *last = &cpu->insns[i - 1];
-		const struct log_state *was = &state_of(trace, last)->log;
-		const struct log_state *now = &state_of(trace, last + 1)->log;
-		const char *maker = maker_of(was, now), *function;
+		struct log_state was = state_of(trace, last)->log;
+		struct log_state now = state_of(trace, last + 1)->log;
+		const char *maker, *function;
 
-		if (!maker)
+		if (now.tid == was.tid && now.context == was.context)
 			continue;
 		function = symbols_name(symbols, site_of(trace, last)->pc);
-		if (strcmp(function, maker) != 0)
+		if (is_exchange(&was, &now, function)) {
+			former_tid = was.tid;
+			continue;
+		}
+		if (former_tid) {
+			bool stays = now.tid == was.tid;
+
+			was.tid = former_tid;
+			now.tid = stays ? former_tid : now.tid;
+			former_tid = stays ? former_tid : 0;
+		}
+		maker = maker_of(&was, &now);
+		if (maker && strcmp(function, maker) != 0)
 			errx(1,
 			     "the truths disagree on CPU %u in %s: tid %u to %u, context %u to %u",
-			     number, function, was->tid, now->tid, was->context,
-			     now->context);
+			     number, function, was.tid, now.tid, was.context,
+			     now.context);
 	}
 }
 
