@@ -6,12 +6,13 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-PKGS := glib-2.0 json-c libelf libnl-genl-3.0 libopencsd libzstd
+PKGS := glib-2.0 json-c libdw libelf libnl-genl-3.0 libopencsd libzstd
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
-TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lopencsd_c_api -pthread
+TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -liberty -lopencsd_c_api \
+	-pthread
 
 LIB_SRCS := $(wildcard user/lib/*/*.c)
 
@@ -32,7 +33,7 @@ all: $(O)/tidemark
 MISSING = $(shell $(PKG_CONFIG) --exists $(PKGS) 2>/dev/null || \
 	for name in $(PKGS); do \
 		$(PKG_CONFIG) --exists $$name 2>/dev/null || echo $$name; \
-	done)
+	done; $(CC) -print-file-name=libiberty.a 2>/dev/null | grep -v /)
 
 libraries:
 	$(if $(MISSING),$(error cannot find $(MISSING): \

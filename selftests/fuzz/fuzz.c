@@ -32,7 +32,8 @@ static struct tmk_output *create_output(size_t choice, struct tmk_error *err)
 	case 1:
 		return tmk_script_create(TMK_FORMAT_JSONL, "comm,dso", err);
 	case 2:
-		return tmk_report_create(TMK_FORMAT_TEXT, "thread,symbol", err);
+		return tmk_report_create(TMK_FORMAT_TEXT, "thread,symbol",
+					 "comm", err);
 	default:
 		return tmk_compare_create(TMK_FORMAT_JSON);
 	}

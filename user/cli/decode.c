@@ -2,11 +2,14 @@
 #include "decode.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define MAX_JOBS 1024
 #define MAX_CORE_MHZ 100000
+#define PROGRESS_DELAY_US 500000
+#define PROGRESS_INTERVAL_US 100000
 
 static struct tmk_options options;
 static char *format_name;
@@ -129,6 +132,23 @@ static int parse(const struct cli_decoder *decoder, int argc, char **argv)
 	return parse_ignored();
 }
 
+/* Only a decode that takes a while shows it, and the last call erases it. */
+static void show_progress(size_t done, size_t total)
+{
+	static s64 due;
+	static bool shown;
+	s64 now = g_get_monotonic_time();
+
+	due = due ?: now + PROGRESS_DELAY_US;
+	if (done == total && shown) {
+		fputs("\r\033[K", stderr);
+	} else if (done < total && now >= due) {
+		fprintf(stderr, "\rtidemark: %zu%%", 100 * done / total);
+		due = now + PROGRESS_INTERVAL_US;
+		shown = true;
+	}
+}
+
 static void summarize(const struct tmk_summary *summary)
 {
 	const u64 *rows = summary->rows;
@@ -160,28 +180,41 @@ static int conclude(int ret, const struct tmk_notes *notes,
 	return EXIT_FAILURE;
 }
 
+static int run(const struct cli_decoder *decoder, struct tmk_notes *notes,
+	       struct tmk_summary *summary, struct tmk_error *err)
+{
+	/* In the order of enum tmk_format. */
+	int format = index_in("text|csv|json|jsonl", format_name ?: "text");
+	struct tmk_output *output;
+	int ret;
+
+	if (decoder->run)
+		return decoder->run(&options, format, notes, summary, err);
+	output = decoder->create(format, err);
+	if (!output)
+		return -TMK_EUSAGE;
+	ret = tmk_decode(&options, output, STDOUT_FILENO, notes, summary, err);
+	tmk_output_destroy(output);
+	return ret;
+}
+
 int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
 {
 	struct tmk_summary summary;
-	struct tmk_output *output;
 	struct tmk_notes *notes;
 	struct tmk_error err;
 	int ret = parse(decoder, argc, argv);
 
 	if (ret)
 		return ret;
-	/* In the order of enum tmk_format. */
-	output = decoder->create(
-		index_in("text|csv|json|jsonl", format_name ?: "text"), &err);
-	if (!output)
-		return cli_misuse("%s", err.message);
-
+	/* Rows on a terminal show progress themselves. */
+	if (isatty(STDERR_FILENO) &&
+	    !(decoder->streams && isatty(STDOUT_FILENO)))
+		options.progress = show_progress;
 	signal(SIGPIPE, SIG_IGN);
 	notes = tmk_notes_create();
-	ret = tmk_decode(&options, output, STDOUT_FILENO, notes, &summary,
-			 &err);
+	ret = run(decoder, notes, &summary, &err);
 	ret = conclude(ret, notes, &summary, &err);
 	tmk_notes_destroy(notes);
-	tmk_output_destroy(output);
 	return ret;
 }

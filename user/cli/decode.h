@@ -10,8 +10,13 @@ struct cli_decoder {
 	const char *summary;
 	const GOptionEntry *entries; /* its own options, or NULL */
 	const char *formats; /* those it offers, the default first */
+	bool streams; /* it prints while it decodes */
 	struct tmk_output *(*create)(enum tmk_format format,
 				     struct tmk_error *err);
+	/* In place of create(), for a command that decodes no trace. */
+	int (*run)(const struct tmk_options *options, enum tmk_format format,
+		   struct tmk_notes *notes, struct tmk_summary *summary,
+		   struct tmk_error *err);
 };
 
 int cli_decode(const struct cli_decoder *decoder, int argc, char **argv);

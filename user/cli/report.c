@@ -2,17 +2,28 @@
 #include "decode.h"
 
 static char *keys;
+static char *order;
+static gboolean origin;
 
 static const GOptionEntry entries[] = {
 	{ "by", 0, 0, G_OPTION_ARG_FILENAME, &keys,
 	  "Group by any of thread (the default), process, cpu, symbol, dso, cgroup",
 	  "LIST" },
+	{ "sort", 0, 0, G_OPTION_ARG_FILENAME, &order,
+	  "Sort by these columns: figures from the largest, keys from the smallest",
+	  "LIST" },
+	{ "origin", 0, 0, G_OPTION_ARG_NONE, &origin,
+	  "Add the columns host and capture", NULL },
 	{}
 };
 
 static struct tmk_output *create(enum tmk_format format, struct tmk_error *err)
 {
-	return tmk_report_create(format, keys, err);
+	struct tmk_output *output = tmk_report_create(format, keys, order, err);
+
+	if (output)
+		output->shows_origin = origin;
+	return output;
 }
 
 int cmd_report(int argc, char **argv)

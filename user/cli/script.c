@@ -3,12 +3,15 @@
 
 static char *fields;
 static gboolean blocks;
+static gboolean origin;
 
 static const GOptionEntry entries[] = {
 	{ "fields", 'F', 0, G_OPTION_ARG_FILENAME, &fields,
 	  "Print only these columns", "LIST" },
 	{ "blocks", 0, 0, G_OPTION_ARG_NONE, &blocks,
 	  "For PT and ETM, start a row at every branch", NULL },
+	{ "origin", 0, 0, G_OPTION_ARG_NONE, &origin,
+	  "Add the columns host and capture", NULL },
 	{}
 };
 
@@ -16,8 +19,10 @@ static struct tmk_output *create(enum tmk_format format, struct tmk_error *err)
 {
 	struct tmk_output *output = tmk_script_create(format, fields, err);
 
-	if (output)
+	if (output) {
 		output->wants_blocks = blocks;
+		output->shows_origin = origin;
+	}
 	return output;
 }
 
@@ -28,6 +33,7 @@ int cmd_script(int argc, char **argv)
 			"Print each sample or run of instructions, with its thread.",
 		.entries = entries,
 		.formats = "text|csv|jsonl",
+		.streams = true,
 		.create = create,
 	};
 

@@ -110,6 +110,10 @@ enum tmk_latency {
 
 /* Bits of @events, numbered as in SPE. */
 #define TMK_EVENT_RETIRED BIT(1)
+#define TMK_EVENT_L1_REFILL BIT(3)
+#define TMK_EVENT_TLB_WALK BIT(5)
+#define TMK_EVENT_MISPREDICTED BIT(7)
+#define TMK_EVENT_LLC_MISS BIT(9)
 
 /* How a task was known during one stretch of its life. */
 struct tmk_identity {
@@ -187,6 +191,7 @@ struct tmk_event {
 	u8 confidence;
 	u8 evidence;
 	u32 opinion[TMK_METHODS]; /* each method's tid, where asked for */
+	const char *line; /* of source, where asked for */
 	struct tmk_location location;
 };
 

@@ -98,6 +98,7 @@ struct tmk_hook_info {
 
 struct tmk_sideband {
 	int machine; /* EM_*, or 0 */
+	const char *host; /* may be NULL */
 	struct tmk_clock clock;
 	u64 counter_step; /* 0 if it was not measured */
 	u32 min_core_khz;

@@ -5,6 +5,7 @@
 #include "capture/perf_file.h"
 
 #define FEATURE_BUILD_ID 2
+#define FEATURE_HOSTNAME 3
 #define FEATURE_ARCH 6
 #define FEATURE_EVENT_DESC 12
 
@@ -69,6 +70,11 @@ static void add_build_ids(struct tmk_perf_file *perf, struct tmk_cursor c)
 	}
 }
 
+static void add_host(struct tmk_perf_file *perf, struct tmk_cursor c)
+{
+	perf->sideband->host = take_string(perf, &c);
+}
+
 static void add_arch(struct tmk_perf_file *perf, struct tmk_cursor c)
 {
 	const char *arch = take_string(perf, &c);
@@ -101,6 +107,7 @@ static void add_event_names(struct tmk_perf_file *perf, struct tmk_cursor c)
 
 static void (*const readers[])(struct tmk_perf_file *, struct tmk_cursor) = {
 	[FEATURE_BUILD_ID] = add_build_ids,
+	[FEATURE_HOSTNAME] = add_host,
 	[FEATURE_ARCH] = add_arch,
 	[FEATURE_EVENT_DESC] = add_event_names,
 };

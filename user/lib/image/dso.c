@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/dso.h"
 
+#include "image/debug.h"
+
 #include "capture/layout.h"
 
 static unsigned int hash_dso(const void *key)
@@ -22,6 +24,8 @@ static void destroy_dso(void *data)
 	struct tmk_dso *dso = data;
 
 	g_clear_pointer(&dso->symbols, g_array_unref);
+	g_clear_pointer(&dso->lines, tmk_source_lines_destroy);
+	tmk_elf_close(dso->debug);
 	tmk_elf_close(dso->elf);
 	g_free(dso);
 }
@@ -116,6 +120,9 @@ static void search(struct tmk_dsos *dsos, struct tmk_dso *dso)
 	if (dso->elf) {
 		dso->symbols = tmk_array_new(struct tmk_symbol);
 		tmk_elf_add_symbols(dso->elf, dso->symbols);
+		dso->debug = tmk_debug_file_open(&dsos->paths, dso);
+		if (dso->debug)
+			tmk_elf_add_symbols(dso->debug, dso->symbols);
 		tmk_symtab_finish(dso->symbols);
 	} else if (mismatch) {
 		tmk_note(

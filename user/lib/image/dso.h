@@ -14,6 +14,8 @@ struct tmk_dso {
 	bool searched;
 	struct tmk_elf *elf; /* NULL if it was not found */
 	GArray *symbols;
+	struct tmk_elf *debug; /* may be NULL */
+	struct tmk_source_lines *lines;
 };
 
 /* Directories in which to look. Each may be NULL. */

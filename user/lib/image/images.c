@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/images.h"
 
+#include <libiberty/demangle.h>
+
+#include "image/debug.h"
+
 #define CACHE_BITS 13
 /* Addresses this near each other are mostly in one function. */
 #define CACHE_GRAIN 32
@@ -70,6 +74,19 @@ static void confine(struct tmk_code *code, u64 address)
 	code->end = tmk_plus(address, 1);
 }
 
+/* Names are interned, so that equal ones are grouped by their pointers. */
+static const char *name_of(const struct tmk_symbol *symbol)
+{
+	g_autofree char *plain = NULL;
+
+	if (!symbol)
+		return NULL;
+	if (g_str_has_prefix(symbol->name, "_Z") ||
+	    g_str_has_prefix(symbol->name, "_R"))
+		plain = cplus_demangle(symbol->name, DMGL_AUTO);
+	return g_intern_string(plain ?: symbol->name);
+}
+
 static void in_kernel(struct tmk_images *images,
 		      const struct tmk_mapping *mapping, u64 time, u64 address,
 		      struct tmk_code *code)
@@ -86,7 +103,7 @@ static void in_kernel(struct tmk_images *images,
 	if (symbol)
 		code->location =
 			(struct tmk_location){ symbol->module ?: kernel_dso,
-					       symbol->name };
+					       name_of(symbol) };
 	else if (mapping && !g_str_has_prefix(mapping->dso->path, kernel_dso))
 		code->location.dso = mapping->dso->path;
 
@@ -119,7 +136,7 @@ static void in_file(struct tmk_images *images,
 	}
 	inside = offset - region->file_offset + region->address;
 	symbol = tmk_symtab_around(dso->symbols, inside, &start, &end);
-	code->location.symbol = symbol ? symbol->name : NULL;
+	code->location.symbol = name_of(symbol);
 	code->start = MAX(code->start, tmk_minus(address, inside - start));
 	code->end = MIN(code->end, tmk_plus(address, end - inside));
 	set_bytes(code, address, region, inside - region->address);
@@ -147,7 +164,7 @@ static void in_jit(struct tmk_images *images, const struct tmk_mapping *mapping,
 
 	if (symbol)
 		code->location =
-			(struct tmk_location){ map->name, symbol->name };
+			(struct tmk_location){ map->name, name_of(symbol) };
 	else if (mapping)
 		code->location.dso = mapping->dso->path;
 }
@@ -205,4 +222,24 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 	while (!code->location.dso && code->from > event->earliest)
 		code = look_up(locator, pid, code->from - 1, event->ip);
 	return code;
+}
+
+const char *tmk_locate_line(struct tmk_locator *locator,
+			    const struct tmk_event *event)
+{
+	struct tmk_images *images = locator->images;
+	const struct tmk_code *code = tmk_locate(locator, event);
+	const struct tmk_mapping *mapping;
+	const struct tmk_region *region;
+	struct tmk_code unused;
+	u64 offset;
+
+	if (event->mode != TMK_MODE_USER || !code->bytes)
+		return NULL;
+	mapping = tmk_spaces_find(images->spaces, event->owner.pid, code->from,
+				  event->ip, &unused);
+	offset = event->ip - mapping->start + mapping->offset;
+	region = tmk_elf_region_of(mapping->dso->elf, offset);
+	return tmk_source_line(&images->dsos, mapping->dso,
+			       offset - region->file_offset + region->address);
 }

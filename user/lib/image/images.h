@@ -34,4 +34,8 @@ void tmk_locator_destroy(struct tmk_locator *locator);
 const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 				  const struct tmk_event *event);
 
+/* "FILE:LINE" for user code with debug information, or NULL. */
+const char *tmk_locate_line(struct tmk_locator *locator,
+			    const struct tmk_event *event);
+
 #endif /* TMK_IMAGE_IMAGES_H */

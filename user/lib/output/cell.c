@@ -99,10 +99,16 @@ static const GString *spelling_of(struct tmk_speller *speller, const char *text)
 /* printf() would take most of a decode's time. These write backwards. */
 static char *put_decimal(char *end, u64 number)
 {
-	do {
-		*--end = (char)('0' + number % 10);
-		number /= 10;
-	} while (number);
+	/* Two digits a step halve the chain of divisions. */
+	for (; number >= 100; number /= 100) {
+		unsigned int pair = number % 100;
+
+		*--end = (char)('0' + pair % 10);
+		*--end = (char)('0' + pair / 10);
+	}
+	*--end = (char)('0' + number % 10);
+	if (number >= 10)
+		*--end = (char)('0' + number / 10);
 	return end;
 }
 
@@ -121,6 +127,18 @@ static char *put_hex(char *end, u64 number, bool quoted)
 	return end;
 }
 
+/* g_string_append_len() is a call, and checks more than a cell needs. */
+static inline void append(GString *to, const char *text, size_t size)
+{
+	if (G_UNLIKELY(to->len + size >= to->allocated_len)) {
+		g_string_append_len(to, text, (gssize)size);
+		return;
+	}
+	memcpy(to->str + to->len, text, size);
+	to->len += size;
+	to->str[to->len] = '\0';
+}
+
 void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)
 {
 	char digits[MAX_NUMBER_SIZE], *end = digits + sizeof(digits), *start;
@@ -128,15 +146,17 @@ void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)
 
 	switch (cell.kind) {
 	case TMK_CELL_EMPTY:
-		if (speller->format != TMK_FORMAT_CSV)
-			g_string_append(to, speller->json ? "null" : "-");
+		if (speller->json)
+			append(to, "null", strlen("null"));
+		else if (speller->format == TMK_FORMAT_TEXT)
+			g_string_append_c(to, '-');
 		break;
 	case TMK_CELL_NUMBER:
 	case TMK_CELL_HEX:
 		start = cell.kind == TMK_CELL_HEX ?
 				put_hex(end, cell.number, speller->json) :
 				put_decimal(end, cell.number);
-		g_string_append_len(to, start, end - start);
+		append(to, start, end - start);
 		break;
 	case TMK_CELL_RATIO:
 		g_string_append_printf(to, "%" PRIu64 ".%04" PRIu64,
@@ -145,7 +165,7 @@ void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)
 		break;
 	case TMK_CELL_TEXT:
 		spelling = spelling_of(speller, cell.text);
-		g_string_append_len(to, spelling->str, (gssize)spelling->len);
+		append(to, spelling->str, spelling->len);
 		break;
 	}
 }

@@ -104,6 +104,8 @@ ADDRESS(previous_target, TMK_ADDRESS_PREVIOUS_TARGET)
 HEX(last_ip, TMK_HAS_INSTRUCTIONS, e->last_ip)
 NUMBER(doubtful_cycles, TMK_HAS_CYCLES, e->doubtful_cycles)
 
+FIELD(srcline, tmk_cell_text(e->line))
+
 const struct tmk_field tmk_fields[] = {
 	{ "source", get_source },
 	{ "cpu", get_cpu },
@@ -141,6 +143,7 @@ const struct tmk_field tmk_fields[] = {
 	{ "previous_target", get_previous_target },
 	{ "last_ip", get_last_ip },
 	{ "doubtful_cycles", get_doubtful_cycles },
+	{ "srcline", get_srcline },
 };
 
 const size_t tmk_field_count = ARRAY_SIZE(tmk_fields);

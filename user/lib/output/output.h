@@ -40,7 +40,12 @@ struct tmk_output {
 	const struct tmk_output_ops *ops;
 	bool wants_locations;
 	bool wants_opinions;
+	bool wants_lines;
 	bool wants_blocks; /* and not whole runs within a function */
+	/* With @shows_origin, each row says where it is from. Either may be NULL. */
+	bool shows_origin;
+	const char *host;
+	const char *capture;
 };
 
 static inline void tmk_output_destroy(struct tmk_output *output)
@@ -54,7 +59,7 @@ static inline void tmk_output_destroy(struct tmk_output *output)
 struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
 				     struct tmk_error *err);
 struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
-				     struct tmk_error *err);
+				     const char *order, struct tmk_error *err);
 struct tmk_output *tmk_compare_create(enum tmk_format format);
 
 #endif /* TMK_OUTPUT_OUTPUT_H */

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One row for each group of events, the largest first. */
+#include "output/sums.h"
 #include "output/table.h"
-#include "output/tally.h"
 
 struct report {
 	struct tmk_output output;
 	enum tmk_format format;
 	u32 by;
 	struct tmk_tally *tally;
+	GStrv order; /* names of columns */
 };
 
 static const char *const key_names[] = {
@@ -98,51 +99,19 @@ static void add_key_columns(struct tmk_table *table, u32 by,
 		tmk_table_add(table, "cpu", tmk_cell_id(key->cpu));
 	if (by & TMK_KEY_CGROUP)
 		tmk_table_add(table, "cgroup", tmk_cell_text(key->cgroup));
-	if (by & (TMK_KEY_SYMBOL | TMK_KEY_DSO))
+	if (by & TMK_KEY_LOCATION)
 		tmk_table_add(table, "dso", tmk_cell_text(key->location.dso));
 	if (by & TMK_KEY_SYMBOL)
 		tmk_table_add(table, "symbol",
 			      tmk_cell_text(key->location.symbol));
 }
 
-/* The best measure of time that the capture has. */
-static enum tmk_sum weight_of(const struct tmk_group *total)
+static void add_measures(struct tmk_table *table, const struct tmk_group *group,
+			 const struct tmk_group *total)
 {
-	if (total->sums[TMK_SUM_CYCLES])
-		return TMK_SUM_CYCLES;
-	return total->sums[TMK_SUM_INSTRUCTIONS] ? TMK_SUM_INSTRUCTIONS :
-						   TMK_SUM_SAMPLES;
-}
-
-static void add_sum_columns(struct tmk_table *table,
-			    const struct tmk_group *group,
-			    const struct tmk_group *total)
-{
-	bool has_instructions = total->has & TMK_HAS_INSTRUCTIONS;
-	bool has_cycles = total->has & TMK_HAS_CYCLES;
-	enum tmk_sum weight = weight_of(total);
-	const u64 *sums = group->sums;
-
-	tmk_table_add(table, "percent",
-		      tmk_cell_ratio(100, sums[weight], total->sums[weight]));
-	tmk_table_add(table, "samples", tmk_cell_number(sums[TMK_SUM_SAMPLES]));
-	tmk_table_add(table, "ambiguous",
-		      tmk_cell_number(sums[TMK_SUM_AMBIGUOUS]));
-	tmk_table_add(table, "instructions",
-		      tmk_cell_if(has_instructions, TMK_CELL_NUMBER,
-				  sums[TMK_SUM_INSTRUCTIONS]));
-	tmk_table_add(table, "cycles",
-		      tmk_cell_if(has_cycles, TMK_CELL_NUMBER,
-				  sums[TMK_SUM_CYCLES]));
-	tmk_table_add(table, "doubtful_cycles",
-		      tmk_cell_if(has_cycles, TMK_CELL_NUMBER,
-				  sums[TMK_SUM_DOUBTFUL_CYCLES]));
-	/* Cycles of code that could not be counted would make it too low. */
-	tmk_table_add(table, "ipc",
-		      tmk_cell_ratio(1, sums[TMK_SUM_INSTRUCTIONS],
-				     sums[TMK_SUM_UNCOUNTED_CYCLES] ?
-					     0 :
-					     sums[TMK_SUM_CYCLES]));
+	for (size_t i = 0; i < tmk_measure_count; i++)
+		tmk_table_add(table, tmk_measures[i].name,
+			      tmk_measures[i].get(group, total));
 }
 
 static void add_row(struct tmk_table *table, const struct report *report,
@@ -151,12 +120,38 @@ static void add_row(struct tmk_table *table, const struct report *report,
 {
 	/* On a terminal, long names are best at the end of the line. */
 	if (report->format == TMK_FORMAT_TEXT)
-		add_sum_columns(table, group, total);
+		add_measures(table, group, total);
 	add_key_columns(table, report->by, group);
-
 	if (report->format != TMK_FORMAT_TEXT)
-		add_sum_columns(table, group, total);
+		add_measures(table, group, total);
+	if (report->output.shows_origin) {
+		tmk_table_add(table, "host",
+			      tmk_cell_text(report->output.host));
+		tmk_table_add(table, "capture",
+			      tmk_cell_text(report->output.capture));
+	}
 	tmk_table_end_row(table);
+}
+
+static bool is_measure(const char *name)
+{
+	for (size_t i = 0; i < tmk_measure_count; i++)
+		if (!strcmp(name, tmk_measures[i].name))
+			return true;
+	return false;
+}
+
+/* The sort is stable, so the last column to decide goes first. */
+static int sort_table(struct tmk_table *table, GStrv order,
+		      struct tmk_error *err)
+{
+	for (size_t i = g_strv_length(order); i--;)
+		if (!tmk_table_sort(table, order[i], is_measure(order[i])))
+			return tmk_fail(
+				err, TMK_EUSAGE,
+				"cannot sort by '%s': the report has no such column",
+				order[i]);
+	return 0;
 }
 
 static int report_end(struct tmk_output *output, GString *bytes,
@@ -166,6 +161,7 @@ static int report_end(struct tmk_output *output, GString *bytes,
 	GPtrArray *groups = tmk_tally_groups(report->tally);
 	struct tmk_group total = {};
 	struct tmk_table table;
+	int ret;
 
 	g_ptr_array_sort(groups, compare_groups);
 	for (unsigned int i = 0; i < groups->len; i++)
@@ -174,13 +170,15 @@ static int report_end(struct tmk_output *output, GString *bytes,
 	add_row(&table, report, &total, &total);
 	for (unsigned int i = 0; i < groups->len; i++)
 		add_row(&table, report, groups->pdata[i], &total);
+	ret = sort_table(&table, report->order, err);
 	tmk_table_print(&table, report->format, bytes);
-	return 0;
+	return ret;
 }
 
 static void report_deinit(struct tmk_output *output)
 {
 	tmk_tally_destroy(((struct report *)output)->tally);
+	g_strfreev(((struct report *)output)->order);
 }
 
 static const struct tmk_output_ops report_ops = {
@@ -214,8 +212,9 @@ static u32 parse_keys(const char *list, struct tmk_error *err)
 }
 
 struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
-				     struct tmk_error *err)
+				     const char *order, struct tmk_error *err)
 {
+	g_autoptr(GString) unused = g_string_new(NULL);
 	u32 by = parse_keys(keys ?: "thread", err);
 	struct report *report;
 
@@ -224,10 +223,16 @@ struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
 	report = g_new(struct report, 1);
 	*report = (struct report){
 		.output.ops = &report_ops,
-		.output.wants_locations = by & (TMK_KEY_SYMBOL | TMK_KEY_DSO),
+		.output.wants_locations = by & TMK_KEY_LOCATION,
 		.format = format,
 		.by = by,
 		.tally = tmk_tally_create(by),
+		.order = g_strsplit(order ?: "", ",", 0),
 	};
+	/* An empty report has the same columns, so fail before the decode. */
+	if (report_end(&report->output, unused, err)) {
+		tmk_output_destroy(&report->output);
+		return NULL;
+	}
 	return &report->output;
 }

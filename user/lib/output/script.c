@@ -11,6 +11,7 @@ struct script {
 	struct tmk_output output;
 	enum tmk_format format;
 	size_t count;
+	size_t columns; /* the fields, and then the origin */
 	const struct tmk_field *fields[MAX_FIELDS];
 	const char *names[MAX_FIELDS];
 };
@@ -22,14 +23,19 @@ struct part {
 
 static void script_begin(struct tmk_output *output, GString *bytes)
 {
-	const struct script *script = (struct script *)output;
+	struct script *script = (struct script *)output;
 
+	script->columns = script->count;
+	if (output->shows_origin) {
+		script->names[script->columns++] = "host";
+		script->names[script->columns++] = "capture";
+	}
 	if (script->format == TMK_FORMAT_CSV)
-		tmk_print_csv_header(script->names, script->count, bytes);
+		tmk_print_csv_header(script->names, script->columns, bytes);
 	if (script->format != TMK_FORMAT_TEXT)
 		return;
 	g_string_append_c(bytes, '#');
-	for (size_t i = 0; i < script->count; i++)
+	for (size_t i = 0; i < script->columns; i++)
 		g_string_append_printf(bytes, " %s", script->names[i]);
 	g_string_append_c(bytes, '\n');
 }
@@ -50,13 +56,16 @@ static void script_add(void *data, const struct tmk_event *events, size_t count,
 	const struct script *script = part->script;
 	struct tmk_cell cells[MAX_FIELDS];
 
+	cells[script->count] = tmk_cell_text(script->output.host);
+	cells[script->count + 1] = tmk_cell_text(script->output.capture);
+
 	for (size_t i = 0; i < count; i++) {
 		if (events[i].has & TMK_IS_ONLY_CYCLES)
 			continue;
 		for (size_t field = 0; field < script->count; field++)
 			cells[field] = script->fields[field]->get(&events[i]);
 		tmk_spell_row(part->speller, script->names, cells,
-			      script->count, bytes);
+			      script->columns, bytes);
 		g_string_append_c(bytes, '\n');
 	}
 }
@@ -76,6 +85,12 @@ static const struct tmk_output_ops script_ops = {
 	.finish_part = script_finish_part,
 };
 
+/* It is slow to find, so it is printed only when named. */
+static bool is_line(const struct tmk_field *field)
+{
+	return !strcmp(field->name, "srcline");
+}
+
 static void add_field(struct script *script, const struct tmk_field *field)
 {
 	for (size_t i = 0; i < script->count; i++)
@@ -83,7 +98,9 @@ static void add_field(struct script *script, const struct tmk_field *field)
 			return;
 	script->fields[script->count] = field;
 	script->names[script->count++] = field->name;
-	if (!strcmp(field->name, "symbol") || !strcmp(field->name, "dso"))
+	script->output.wants_lines |= is_line(field);
+	if (is_line(field) || !strcmp(field->name, "symbol") ||
+	    !strcmp(field->name, "dso"))
 		script->output.wants_locations = true;
 }
 
@@ -114,7 +131,8 @@ struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
 	if (!fields && format == TMK_FORMAT_TEXT)
 		fields = TEXT_FIELDS;
 	for (size_t i = 0; !fields && i < tmk_field_count; i++)
-		add_field(script, &tmk_fields[i]);
+		if (!is_line(&tmk_fields[i]))
+			add_field(script, &tmk_fields[i]);
 
 	names = g_strsplit(fields ?: "", ",", 0);
 	for (char **name = names; *name; name++)

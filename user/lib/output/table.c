@@ -35,6 +35,40 @@ static const struct tmk_cell *row_of(const struct tmk_table *table, size_t row)
 			      row * table->names->len);
 }
 
+struct order {
+	unsigned int column;
+	bool descending;
+};
+
+static int compare_rows(const void *left, const void *right, void *data)
+{
+	const struct order *order = data;
+	const struct tmk_cell *a =
+		(const struct tmk_cell *)left + order->column;
+	const struct tmk_cell *b =
+		(const struct tmk_cell *)right + order->column;
+	int sign = order->descending ? -1 : 1;
+
+	if (a->kind == TMK_CELL_EMPTY || b->kind == TMK_CELL_EMPTY)
+		return tmk_compare(b->kind, a->kind);
+	return sign * (a->kind == TMK_CELL_TEXT ?
+			       strcmp(a->text, b->text) :
+			       tmk_compare(a->number, b->number));
+}
+
+bool tmk_table_sort(struct tmk_table *table, const char *name, bool descending)
+{
+	struct order order = { .descending = descending };
+
+	if (!g_ptr_array_find_with_equal_func(table->names, name, g_str_equal,
+					      &order.column))
+		return false;
+	g_qsort_with_data(row_of(table, 1), (int)table->rows - 1,
+			  table->names->len * sizeof(struct tmk_cell),
+			  compare_rows, &order);
+	return true;
+}
+
 static size_t width_of(struct tmk_speller *speller, struct tmk_cell cell)
 {
 	g_autoptr(GString) text = g_string_new(NULL);

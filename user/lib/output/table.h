@@ -18,6 +18,9 @@ void tmk_table_add(struct tmk_table *table, const char *name,
 		   struct tmk_cell cell);
 void tmk_table_end_row(struct tmk_table *table);
 
+/* A stable sort, with empty cells last. False if there is no such column. */
+bool tmk_table_sort(struct tmk_table *table, const char *name, bool descending);
+
 /* Frees the table. As text, it leaves out columns that are empty. */
 void tmk_table_print(struct tmk_table *table, enum tmk_format format,
 		     GString *to);

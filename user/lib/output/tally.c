@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/tally.h"
 
+#define RECENT_BITS 12
+
 struct tmk_tally {
 	u32 by;
 	GHashTable *by_key;
 	GPtrArray *groups;
-	struct tmk_group *recent;
+	struct tmk_group *recent[1 << RECENT_BITS];
 };
 
 static unsigned int hash_key(const void *data)
@@ -61,7 +63,7 @@ static struct tmk_group_key key_of(u32 by, const struct tmk_event *event)
 		key.cpu = event->cpu;
 	if (by & TMK_KEY_SYMBOL)
 		key.location.symbol = event->location.symbol;
-	if (by & (TMK_KEY_SYMBOL | TMK_KEY_DSO))
+	if (by & TMK_KEY_LOCATION)
 		key.location.dso = event->location.dso;
 	if (by & TMK_KEY_CGROUP && identity)
 		key.cgroup = identity->cgroup;
@@ -71,7 +73,9 @@ static struct tmk_group_key key_of(u32 by, const struct tmk_event *event)
 static struct tmk_group *find_group(struct tmk_tally *tally,
 				    const struct tmk_group_key *key)
 {
-	struct tmk_group *group = tally->recent;
+	struct tmk_group **recent =
+		&tally->recent[hash_key(key) >> (32 - RECENT_BITS)];
+	struct tmk_group *group = *recent;
 
 	if (group && equal_keys(group, key))
 		return group;
@@ -82,7 +86,7 @@ static struct tmk_group *find_group(struct tmk_tally *tally,
 		g_hash_table_add(tally->by_key, group);
 		g_ptr_array_add(tally->groups, group);
 	}
-	tally->recent = group;
+	*recent = group;
 	return group;
 }
 
@@ -103,28 +107,63 @@ static void offer_name(struct tmk_group *group, struct tmk_owner owner)
 		group->owner = owner;
 }
 
+static void add_sample(struct tmk_group *group, const struct tmk_event *e)
+{
+	u64 events = e->has & TMK_HAS_EVENTS ? e->events : 0;
+	bool timed = e->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL);
+	u64 *sums = group->sums;
+
+	sums[TMK_SUM_TIMED] += timed;
+	sums[TMK_SUM_LATENCY] += timed ? e->latency[TMK_LATENCY_TOTAL] : 0;
+	sums[TMK_SUM_L1_MISSES] += !!(events & TMK_EVENT_L1_REFILL);
+	sums[TMK_SUM_LLC_MISSES] += !!(events & TMK_EVENT_LLC_MISS);
+	sums[TMK_SUM_TLB_MISSES] += !!(events & TMK_EVENT_TLB_WALK);
+	sums[TMK_SUM_MISPREDICTIONS] += !!(events & TMK_EVENT_MISPREDICTED);
+}
+
+static void add_flow(struct tmk_group *group, const struct tmk_event *e)
+{
+	u64 *sums = group->sums;
+
+	sums[TMK_SUM_INSTRUCTIONS] += e->instructions;
+	sums[TMK_SUM_CYCLES] += e->cycles;
+	sums[TMK_SUM_DOUBTFUL_CYCLES] += e->doubtful_cycles;
+	if (!(e->has & TMK_HAS_INSTRUCTIONS))
+		sums[TMK_SUM_UNCOUNTED_CYCLES] += e->cycles;
+}
+
+/* Most events are of the group before them, and this is cheaper than a key. */
+static bool is_alike(u32 by, const struct tmk_event *a,
+		     const struct tmk_event *b)
+{
+	return a->owner.identity && a->owner.identity == b->owner.identity &&
+	       a->cpu == b->cpu &&
+	       (!(by & TMK_KEY_LOCATION) ||
+		(a->location.symbol == b->location.symbol &&
+		 a->location.dso == b->location.dso));
+}
+
 void tmk_tally_add(struct tmk_tally *tally, const struct tmk_event *events,
 		   size_t count)
 {
-	for (const struct tmk_event *e = events; e < events + count; e++) {
-		struct tmk_group_key key = key_of(tally->by, e);
-		struct tmk_group *group = find_group(tally, &key);
+	struct tmk_group *group = NULL;
+	u32 by = tally->by;
 
-		offer_name(group, e->owner);
+	for (const struct tmk_event *e = events; e < events + count; e++) {
+		if (!group || !is_alike(by, e - 1, e)) {
+			struct tmk_group_key key = key_of(by, e);
+
+			group = find_group(tally, &key);
+			offer_name(group, e->owner);
+		}
 		group->has |= e->has;
 		group->sums[TMK_SUM_SAMPLES] += !(e->has & TMK_IS_ONLY_CYCLES);
 		group->sums[TMK_SUM_AMBIGUOUS] += e->confidence ==
 						  TMK_AMBIGUOUS;
-		if (e->has & TMK_HAS_INSTRUCTIONS)
-			group->sums[TMK_SUM_INSTRUCTIONS] += e->instructions;
-		if (e->has & TMK_HAS_CYCLES) {
-			group->sums[TMK_SUM_CYCLES] += e->cycles;
-			group->sums[TMK_SUM_DOUBTFUL_CYCLES] +=
-				e->doubtful_cycles;
-			if (!(e->has & TMK_HAS_INSTRUCTIONS))
-				group->sums[TMK_SUM_UNCOUNTED_CYCLES] +=
-					e->cycles;
-		}
+		if (e->source == TMK_SOURCE_SPE)
+			add_sample(group, e);
+		else
+			add_flow(group, e);
 	}
 }
 

@@ -11,6 +11,7 @@
 #define TMK_KEY_SYMBOL BIT(3)
 #define TMK_KEY_DSO BIT(4)
 #define TMK_KEY_CGROUP BIT(5)
+#define TMK_KEY_LOCATION (TMK_KEY_SYMBOL | TMK_KEY_DSO)
 
 /* The lifetime of the group for cycles that went by with tracing off. */
 #define TMK_UNTRACED_LIFETIME UINT32_MAX
@@ -32,6 +33,12 @@ enum tmk_sum {
 	TMK_SUM_CYCLES,
 	TMK_SUM_DOUBTFUL_CYCLES,
 	TMK_SUM_UNCOUNTED_CYCLES, /* where the instructions are not known */
+	TMK_SUM_TIMED, /* samples that have a latency */
+	TMK_SUM_LATENCY,
+	TMK_SUM_L1_MISSES,
+	TMK_SUM_LLC_MISSES,
+	TMK_SUM_TLB_MISSES,
+	TMK_SUM_MISPREDICTIONS,
 	TMK_SUMS
 };
 

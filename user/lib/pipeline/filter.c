@@ -135,6 +135,19 @@ bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu)
 	return admits(filter->cpus, cpu);
 }
 
+bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
+			     u64 until)
+{
+	const struct range *range;
+
+	if (!filter->times)
+		return true;
+	tmk_array_for_each(range, filter->times)
+		if (from <= range->last && until >= range->first)
+			return true;
+	return false;
+}
+
 static bool passes(const struct tmk_filter *filter,
 		   const struct tmk_event *event)
 {

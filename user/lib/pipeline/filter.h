@@ -23,6 +23,9 @@ void tmk_filter_deinit(struct tmk_filter *filter);
 
 bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
 
+bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
+			     u64 until);
+
 /* Moves the events that pass to the front, and counts them. */
 size_t tmk_filter_apply(const struct tmk_filter *filter,
 			struct tmk_event *events, size_t count);

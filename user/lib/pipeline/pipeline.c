@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pipeline/raw.h"
+#include "pipeline/window.h"
 #include "pipeline/worker.h"
 
 /* Where a capture does not say: slower than the SPE servers' cores can go. */
@@ -88,6 +89,9 @@ static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
 	int ret = 0;
 
 	tmk_queue_init(queue, job->plan->len, fd);
+	queue->progress = job->options->progress;
+	job->output->host = job->capture->sideband.host;
+	job->output->capture = job->options->capture;
 	if (ops->begin)
 		ops->begin(job->output, bytes);
 	tmk_queue_write(queue, 0, bytes);
@@ -178,6 +182,9 @@ int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
 	ret = ret ?: read_capture(&job, err);
 	ret = ret ?: gather_evidence(&job, cache, err);
 	ret = ret ?: tmk_plan(job.capture, &job.filter, job.plan, err);
+	ret = ret   ?:
+		      tmk_plan_narrow(job.plan, &job.filter,
+				      &job.capture->sideband.clock, err);
 	ret = ret ?: produce(&job, fd, err);
 	if (!ret && output->ops->see_images)
 		ret = output->ops->see_images(output, &job.images, err);

@@ -34,6 +34,8 @@ struct tmk_options {
 	int jobs;
 	u32 ignore;
 	struct tmk_filter_options filter;
+	/* Optional. Called now and then, by one thread at a time. */
+	void (*progress)(size_t done, size_t total);
 };
 
 struct tmk_summary {

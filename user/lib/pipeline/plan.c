@@ -3,6 +3,7 @@
 
 #include "source/source.h"
 
+#define FIRST_SYNC_WINDOW 1024
 #define SYNC_WINDOW 8192
 /* So that a sync pattern across two windows is found in the second. */
 #define SYNC_OVERLAP 64
@@ -23,8 +24,9 @@ static int find_cut(const struct planner *p, u64 *cut, u64 limit)
 {
 	u8 window[SYNC_WINDOW];
 
-	while (*cut + SYNC_OVERLAP < limit) {
-		size_t size = MIN(sizeof(window), limit - *cut), sync;
+	for (size_t most = FIRST_SYNC_WINDOW; *cut + SYNC_OVERLAP < limit;
+	     most = SYNC_WINDOW) {
+		size_t size = MIN(most, limit - *cut), sync;
 		int ret = tmk_stream_read(p->work.stream, *cut, window, size,
 					  p->err);
 

@@ -59,6 +59,8 @@ void tmk_queue_done(struct tmk_queue *queue, size_t item)
 	queue->done[item] = true;
 	while (queue->done[queue->turn])
 		queue->turn++;
+	if (queue->progress)
+		queue->progress(queue->turn, queue->count);
 	pthread_cond_broadcast(&queue->advanced);
 	pthread_mutex_unlock(&queue->lock);
 }

@@ -15,6 +15,7 @@ struct tmk_queue {
 	size_t taken;
 	size_t turn; /* the first item that is not yet written */
 	bool *done;
+	void (*progress)(size_t done, size_t total);
 	int status; /* of the first failure, which stops all */
 	struct tmk_error err;
 };

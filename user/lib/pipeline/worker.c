@@ -80,6 +80,38 @@ static const struct tmk_code *find_code(struct tmk_batch *batch,
 	return code;
 }
 
+static void count_rows(struct tmk_worker *worker,
+		       const struct tmk_event *events, size_t count)
+{
+	u64 exact = count;
+
+	for (const struct tmk_event *e = events; e < events + count; e++) {
+		if (e->confidence == TMK_EXACT)
+			continue;
+		exact--;
+		worker->summary.rows[e->confidence] +=
+			!(e->has & TMK_IS_ONLY_CYCLES);
+		worker->contested += !!(e->has & TMK_IS_CONTESTED);
+	}
+	worker->summary.rows[TMK_EXACT] += exact;
+}
+
+static void locate(struct tmk_worker *worker, struct tmk_event *events,
+		   size_t count)
+{
+	bool wants_lines = worker->job->output->wants_lines;
+
+	for (struct tmk_event *e = events; e < events + count; e++) {
+		e->location = (struct tmk_location){};
+		e->line = NULL;
+		if (!(e->has & TMK_HAS_IP))
+			continue;
+		e->location = tmk_locate(worker->locator, e)->location;
+		if (wants_lines)
+			e->line = tmk_locate_line(worker->locator, e);
+	}
+}
+
 static int flush(struct tmk_batch *batch)
 {
 	struct tmk_worker *worker = (struct tmk_worker *)batch;
@@ -91,17 +123,9 @@ static int flush(struct tmk_batch *batch)
 	tmk_attribute(&worker->attributor, events, count);
 	reset_scout(worker);
 	count = tmk_filter_apply(&job->filter, events, count);
-	for (struct tmk_event *event = events; event < events + count;
-	     event++) {
-		worker->summary.rows[event->confidence] +=
-			!(event->has & TMK_IS_ONLY_CYCLES);
-		worker->contested += !!(event->has & TMK_IS_CONTESTED);
-		event->location =
-			job->output->wants_locations &&
-					event->has & TMK_HAS_IP ?
-				tmk_locate(worker->locator, event)->location :
-				(struct tmk_location){};
-	}
+	count_rows(worker, events, count);
+	if (job->output->wants_locations)
+		locate(worker, events, count);
 	job->output->ops->add(worker->part, events, count, worker->bytes);
 	if (worker->bytes->len < MAX_PENDING_BYTES)
 		return 0;

@@ -161,16 +161,17 @@ static void aim(struct tmk_flow *flow, u64 ip)
 
 const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 {
-	struct tmk_event event;
+	struct tmk_event *next = &flow->next;
+	u64 earliest = next->earliest;
 
 	aim(flow, ip);
-	event = flow->next;
 	/* The task that the stamp finds is the one that runs now. */
-	if (flow->runs_to_stamp && event.mode == TMK_MODE_USER)
-		event.earliest = CLAMP(flow->stamp_earliest, event.earliest,
-				       event.latest);
+	if (flow->runs_to_stamp && next->mode == TMK_MODE_USER)
+		next->earliest =
+			CLAMP(flow->stamp_earliest, earliest, next->latest);
 	flow->open = false;
-	flow->code = *flow->batch->find_code(flow->batch, &event);
+	flow->code = *flow->batch->find_code(flow->batch, next);
+	next->earliest = earliest;
 	return &flow->code;
 }
 

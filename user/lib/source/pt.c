@@ -332,6 +332,7 @@ const struct tmk_source_ops tmk_pt_source = {
 	.overlap = 20 << 10,
 	.configure = tmk_pt_configure,
 	.find_sync = tmk_pt_find_sync,
+	.first_stamp = tmk_pt_first_stamp,
 	.decode = pt_decode,
 	.free_cache = g_free,
 };

@@ -196,3 +196,24 @@ bool tmk_pt_packet_claims_fup(const struct tmk_pt_packets *packets,
 		return false;
 	}
 }
+
+/* Not a guest's, which has an offset. */
+bool tmk_pt_first_stamp(const u8 *data, size_t size, u64 *stamp)
+{
+	struct pt_packet packet = {};
+	struct tmk_pt_packets packets;
+	bool found = false;
+
+	tmk_pt_packets_init(&packets, data, size);
+	pt_pkt_sync_forward(packets.decoder);
+	while (pt_pkt_next(packets.decoder, &packet, sizeof(packet)) >= 0 &&
+	       packet.type != ppt_psbend &&
+	       !(packet.type == ppt_pip && packet.payload.pip.nr)) {
+		if (packet.type == ppt_tsc) {
+			*stamp = packet.payload.tsc.tsc;
+			found = true;
+		}
+	}
+	tmk_pt_packets_deinit(&packets);
+	return found && packet.type == ppt_psbend;
+}

@@ -18,6 +18,7 @@ struct tmk_pt_packets {
 
 /* The offset of the first PSB; @size if there is none. */
 size_t tmk_pt_find_sync(const u8 *data, size_t size);
+bool tmk_pt_first_stamp(const u8 *data, size_t size, u64 *stamp);
 
 void tmk_pt_packets_init(struct tmk_pt_packets *packets, const u8 *data,
 			 size_t size);

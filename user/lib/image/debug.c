@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "image/debug.h"
+
+#include <elfutils/libdwelf.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+struct tmk_source_lines {
+	Dwarf *dwarf; /* may be NULL */
+	GHashTable *by_address;
+};
+
+static void add_under_root(GPtrArray *list, const char *root,
+			   const struct tmk_dso *dso)
+{
+	g_autofree char *directory = g_path_get_dirname(dso->path);
+	const char *id = dso->elf->build_id;
+	GElf_Word checksum;
+	const char *link = dwelf_elf_gnu_debuglink(dso->elf->elf, &checksum);
+
+	g_ptr_array_add(list, g_strdup_printf("%s" DEBUG_ROOT
+					      "/.build-id/%.2s/%s.debug",
+					      root, id, id + 2));
+	if (!link)
+		return;
+	g_ptr_array_add(list,
+			g_strdup_printf("%s%s/%s", root, directory, link));
+	g_ptr_array_add(list, g_strdup_printf("%s%s/.debug/%s", root, directory,
+					      link));
+	g_ptr_array_add(list, g_strdup_printf("%s" DEBUG_ROOT "%s/%s", root,
+					      directory, link));
+}
+
+struct tmk_elf *tmk_debug_file_open(const struct tmk_dso_paths *paths,
+				    const struct tmk_dso *dso)
+{
+	g_autoptr(GPtrArray) list = tmk_ptr_array_new(g_free);
+	const char *id = dso->elf->build_id;
+	struct tmk_error err;
+
+	if (!id || !*id)
+		return NULL;
+	if (paths->capture) {
+		g_autofree char *packed =
+			tmk_dso_packed_path(dso, paths->capture);
+
+		g_ptr_array_add(list, g_strconcat(packed, ".debug", NULL));
+	}
+	if (paths->symfs)
+		add_under_root(list, paths->symfs, dso);
+	add_under_root(list, "", dso);
+
+	for (unsigned int i = 0; i < list->len; i++) {
+		struct tmk_elf *elf = tmk_elf_open(list->pdata[i], &err);
+
+		if (elf && !g_strcmp0(elf->build_id, id))
+			return elf;
+		tmk_elf_close(elf);
+	}
+	return NULL;
+}
+
+void tmk_source_lines_destroy(struct tmk_source_lines *lines)
+{
+	dwarf_end(lines->dwarf);
+	g_hash_table_unref(lines->by_address);
+	g_free(lines);
+}
+
+/* clang writes no .debug_aranges, so ask each unit. */
+static const char *look_up(Dwarf *dwarf, u64 address)
+{
+	g_autofree char *text = NULL;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Line *line = NULL;
+	Dwarf_Die die;
+	int number;
+
+	while (!line &&
+	       !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
+		if (dwarf_haspc(&die, address) > 0)
+			line = dwarf_getsrc_die(&die, address);
+	if (dwarf_lineno(line, &number) || !dwarf_linesrc(line, NULL, NULL))
+		return NULL;
+	text = g_strdup_printf("%s:%d", dwarf_linesrc(line, NULL, NULL),
+			       number);
+	return g_intern_string(text);
+}
+
+const char *tmk_source_line(struct tmk_dsos *dsos, struct tmk_dso *dso,
+			    u64 address)
+{
+	void *key = GSIZE_TO_POINTER(address), *text = NULL;
+
+	pthread_mutex_lock(&dsos->lock);
+	if (!dso->lines) {
+		dso->lines = g_new(struct tmk_source_lines, 1);
+		dso->lines->dwarf = dwarf_begin_elf(
+			(dso->debug ?: dso->elf)->elf, DWARF_C_READ, NULL);
+		dso->lines->by_address = g_hash_table_new(NULL, NULL);
+	}
+	if (dso->lines->dwarf &&
+	    !g_hash_table_lookup_extended(dso->lines->by_address, key, NULL,
+					  &text)) {
+		text = (char *)look_up(dso->lines->dwarf, address);
+		g_hash_table_insert(dso->lines->by_address, key, text);
+	}
+	pthread_mutex_unlock(&dsos->lock);
+	return text;
+}
