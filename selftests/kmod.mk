@@ -3,6 +3,17 @@
 
 KMOD_GUESTS ?= arm64-6.12 arm64-6.1 x86_64-6.12 x86_64-6.1
 
-.PHONY: check-kmod
+# The longest first. docs/kernels.md has the table.
+KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
+	arm64-6.12:usual,record,count,lockdown \
+	x86_64-6.12:usual,record,count,lockdown \
+	x86_64-7.2:usual,record,lockdown x86_64-6.12-rt:usual,record,lockdown \
+	x86_64-6.1:usual,record,lockdown arm64-6.1:usual,record,lockdown
+
+.PHONY: check-kmod check-kernels
 check-kmod:
 	@selftests/kmod/check $(KMOD_GUESTS)
+
+check-kernels:
+	@selftests/install-packages kernels
+	@selftests/kmod/check $(KERNELS)

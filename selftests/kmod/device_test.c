@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The file operations of /dev/tidemark, and how they refuse. */
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 
 #include "kselftest_harness.h"
 #include "support.h"
@@ -47,13 +48,6 @@ static int open_error(void)
 	return open(DEVICE, O_RDWR) < 0 ? errno : 0;
 }
 
-static int hook_in_use(void)
-{
-	__u64 info[TMK_A_INFO_MAX + 1];
-
-	return query_info(info) ?: (int)info[TMK_A_INFO_HOOK];
-}
-
 TEST_F(device, is_for_the_privileged)
 {
 	struct stat st;
@@ -86,6 +80,30 @@ TEST_F(device, refuses_bad_requests)
 	EXPECT_EQ(-EINVAL, call(self->fd, TMK_IOC_START, &huge));
 	EXPECT_EQ(-EFAULT, call(self->fd, TMK_IOC_START, NULL));
 	EXPECT_EQ(-ENOTTY, call(self->fd, TMK_IOC_STOP + 1, NULL));
+}
+
+TEST_F(device, refuses_a_request_that_ends_in_a_hole)
+{
+	char *page = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	__u32 *size = (__u32 *)(page + PAGE) - 2;
+
+	ASSERT_NE(MAP_FAILED, page);
+	ASSERT_EQ(0, munmap(page + PAGE, PAGE));
+	*size = sizeof(struct tmk_start);
+	EXPECT_EQ(-EFAULT, call(self->fd, TMK_IOC_START, size));
+}
+
+TEST_F(device, refuses_rings_that_exceed_the_memory)
+{
+	struct sysinfo info;
+
+	ASSERT_EQ(0, sysinfo(&info));
+	if (info.totalram * info.mem_unit > TMK_RING_SIZE_MAX)
+		SKIP(return, "needs less memory than the largest ring");
+	EXPECT_EQ(-ENOMEM, start_ioctl(self->fd, TMK_RING_SIZE_MAX));
+	EXPECT_EQ(TMK_HOOK_NONE, hook_in_use());
+	EXPECT_EQ(0, start_ioctl(self->fd, PAGE));
 }
 
 TEST_F(device, takes_a_longer_request_if_the_rest_is_zero)
@@ -156,6 +174,20 @@ TEST_F(device, records_until_the_last_mapping_goes)
 	EXPECT_GT(hook_in_use(), TMK_HOOK_NONE);
 	munmap(ring, 2 * PAGE);
 	EXPECT_EQ(TMK_HOOK_NONE, hook_in_use());
+}
+
+TEST_F(device, keeps_the_module_while_open_or_mapped)
+{
+	void *ring;
+
+	ASSERT_EQ(-EWOULDBLOCK, unload_module("tidemark"));
+	ASSERT_EQ(0, start_ioctl(self->fd, PAGE));
+	ASSERT_EQ(-EWOULDBLOCK, unload_module("tidemark"));
+	ring = mmap(NULL, 2 * PAGE, PROT_READ, MAP_SHARED, self->fd, 0);
+	ASSERT_NE(MAP_FAILED, ring);
+	ASSERT_EQ(0, close(self->fd));
+	self->fd = -1;
+	ASSERT_EQ(-EWOULDBLOCK, unload_module("tidemark"));
 }
 
 TEST_HARNESS_MAIN

@@ -65,40 +65,47 @@ TEST_F(netlink, gives_the_rate_of_the_counter)
 	EXPECT_TRUE(seconds > inner * 0.95 && seconds < outer * 1.05);
 }
 
-/* The address of @name in /proc/kallsyms, or 0. */
-static __u64 symbol_address(const char *name)
+/* Fills in the addresses of @info that /proc/kallsyms knows, in one pass. */
+static int read_kallsyms(__u64 info[TMK_A_INFO_MAX + 1])
 {
 	FILE *file = fopen("/proc/kallsyms", "r");
-	__u64 address = 0;
-	char line[1024];
+	char line[1024], *name;
 
 	if (!file)
-		return 0;
-	while (!address && fgets(line, sizeof(line), file))
-		if (strstr(line, name))
-			address = strtoull(line, NULL, 16);
-	fclose(file);
-	return address;
+		return -errno;
+	while (fgets(line, sizeof(line), file)) {
+		__u64 address = strtoull(line, &name, 16);
+
+		name += strlen(" t ");
+		if (!strcmp(name, "tmk_switch_probe\t[tidemark]\n"))
+			info[TMK_A_INFO_PROBE_ADDRESS] = address;
+		if (!strcmp(name, "tmk_switch_ftrace_hook\t[tidemark]\n"))
+			info[TMK_A_INFO_HOOK_ADDRESS] = address;
+		/* Both are x86's alone. */
+		if (!strcmp(name, "pcpu_hot\n") ||
+		    !strcmp(name, "current_task\n"))
+			info[TMK_A_INFO_CURRENT_ADDRESS] = address;
+	}
+	return fclose(file);
 }
 
-TEST_F(netlink, gives_addresses_as_kallsyms_does)
+TEST_F_TIMEOUT(netlink, gives_addresses_as_kallsyms_does, 120)
 {
-	__u64 info[TMK_A_INFO_MAX + 1], current = 0;
+	__u64 info[TMK_A_INFO_MAX + 1], listed[TMK_A_INFO_MAX + 1] = {};
 
 	ASSERT_EQ(0, recording_start(&self->recording, PAGE));
 	ASSERT_EQ(0, query_info(info));
 	ASSERT_EQ(TMK_HOOK_FTRACE, (int)info[TMK_A_INFO_HOOK]);
-	EXPECT_EQ(symbol_address(" tmk_switch_probe\t"),
+	ASSERT_EQ(0, read_kallsyms(listed));
+	EXPECT_NE(0ULL, info[TMK_A_INFO_PROBE_ADDRESS]);
+	EXPECT_EQ(listed[TMK_A_INFO_PROBE_ADDRESS],
 		  info[TMK_A_INFO_PROBE_ADDRESS]);
-	EXPECT_EQ(symbol_address(" tmk_switch_ftrace_hook\t"),
+	EXPECT_EQ(listed[TMK_A_INFO_HOOK_ADDRESS],
 		  info[TMK_A_INFO_HOOK_ADDRESS]);
+	EXPECT_EQ(listed[TMK_A_INFO_CURRENT_ADDRESS],
+		  info[TMK_A_INFO_CURRENT_ADDRESS]);
 	/* A pointer authentication code would spoil the upper bits. */
 	EXPECT_EQ(0xffffULL, info[TMK_A_INFO_HOOK_CALLER] >> 48);
-#ifdef __x86_64__
-	current = symbol_address(" pcpu_hot\n") ?:
-			  symbol_address(" current_task\n");
-#endif
-	EXPECT_EQ(current, info[TMK_A_INFO_CURRENT_ADDRESS]);
 }
 
 struct table {

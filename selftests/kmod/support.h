@@ -19,6 +19,7 @@
 
 #define DEVICE "/dev/" TMK_DEVICE_NAME
 #define HOOK_PARAMETER "/sys/module/tidemark/parameters/hook"
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 #define LARGE_RING (4 << 20)
 #define PAGE ((size_t)getpagesize())
 #define NO_MODULE "needs root, and the module loaded"
@@ -58,6 +59,10 @@ int pin_to(int cpu);
 /* Makes twice @rounds switches, with a child that inherits our affinity. */
 int ping_pong(int rounds);
 
+/* Loads the file that the environment @variable names. */
+int load_module(const char *variable, const char *parameters);
+int unload_module(const char *name);
+
 void recording_close(struct recording *recording);
 
 /* The last record of @type about @tid on any CPU, or NULL. */
@@ -79,7 +84,9 @@ int query(int cmd, int flags, int attribute, nl_recvmsg_msg_cb_t parse,
 	  void *data);
 /* Fills @values by attribute number; absent ones are zero. */
 int query_info(__u64 values[TMK_A_INFO_MAX + 1]);
-/* The same, summed over the CPUs. */
+/* An enum tmk_hook. */
+int hook_in_use(void);
+/* Like query_info(), summed over the CPUs. */
 int query_counts(__u64 values[TMK_A_CPU_MAX + 1]);
 
 #endif /* TMK_SELFTEST_SUPPORT_H */
