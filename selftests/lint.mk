@@ -7,7 +7,7 @@ LINT_GUESTS ?= arm64-6.12 x86_64-6.12
 
 C_FILES = $(sort $(shell find kmod selftests uapi user -name '*.[ch]'))
 SHELL_FILES = $(shell grep -rlIE '^(.!/bin/(ba)?sh|. shellcheck shell=)' \
-	.ci selftests)
+	.ci selftests user)
 
 KERNEL_C := kmod/% selftests/kmod/nmi/% selftests/lab/guest/offsets.c
 ARM64_C := selftests/lab/guest/support.c

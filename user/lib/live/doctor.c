@@ -48,7 +48,7 @@ static int try_open(const char *path, int flags)
 
 static void check_perf(struct tmk_finding *finding)
 {
-	const char *argv[] = { "perf", "--version", NULL };
+	static const char *const argv[] = { "perf", "--version", NULL };
 	g_autofree char *version = tmk_child_output((char **)argv);
 
 	if (version && g_str_has_prefix(version, "perf version"))

@@ -79,7 +79,7 @@ void tmk_doctor_check_clock(struct tmk_finding *finding)
 /* The running kernel's configuration, or NULL. */
 static char *read_config(void)
 {
-	const char *argv[] = { "zcat", "/proc/config.gz", NULL };
+	static const char *const argv[] = { "zcat", "/proc/config.gz", NULL };
 	g_autofree char *config = tmk_child_output((char **)argv);
 	g_autofree char *path = NULL;
 	struct utsname name;
