@@ -17,6 +17,7 @@ static const struct command {
 	{ "report", cmd_report, "sum up a capture by thread, symbol and more" },
 	{ "compare", cmd_compare,
 	  "show how far the kinds of evidence disagree" },
+	{ "counters", cmd_counters, "sum up counters for each thread" },
 	{ "pack", cmd_pack, "add to a capture the programs that it needs" },
 };
 

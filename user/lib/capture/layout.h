@@ -10,7 +10,10 @@
 #define TMK_FILE_KALLSYMS "kallsyms"
 #define TMK_FILE_KCORE "kcore"
 #define TMK_FILE_VDSO "vdso"
+#define TMK_FILE_INTERVALS "intervals"
 #define TMK_DIR_BINARIES "binaries"
+
+#define TMK_INTERVALS_HEADER "tidemark intervals 1"
 
 #define TMK_MARKERS_MAGIC "TIDEMARK"
 #define TMK_MARKERS_VERSION 1

@@ -54,6 +54,7 @@ int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
 	if (!same_layout(&event->attr, perf->events->pdata[0]))
 		perf->one_layout = false;
 	perf->has_aux_samples |= !!(event->attr.sample_type & PERF_SAMPLE_AUX);
+	perf->has_reads |= !!(event->attr.sample_type & PERF_SAMPLE_READ);
 	if (event->attr.context_switch)
 		perf->sideband->has_switch_records = true;
 	while (ids.left >= sizeof(u64))
@@ -283,6 +284,7 @@ struct tmk_perf_file *tmk_perf_file_open(const char *path,
 		.events = tmk_ptr_array_new(g_free),
 		.events_by_id = g_hash_table_new(NULL, NULL),
 		.cpus_by_id = g_hash_table_new(NULL, NULL),
+		.task_bound_ids = g_hash_table_new(NULL, NULL),
 		.one_layout = true,
 	};
 	if (open_files(perf, path, err))
@@ -297,5 +299,6 @@ void tmk_perf_file_close(struct tmk_perf_file *perf)
 	g_ptr_array_unref(perf->events);
 	g_hash_table_unref(perf->events_by_id);
 	g_hash_table_unref(perf->cpus_by_id);
+	g_hash_table_unref(perf->task_bound_ids);
 	g_free(perf);
 }

@@ -50,7 +50,9 @@ struct tmk_perf_file {
 	GPtrArray *events;
 	GHashTable *events_by_id;
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
+	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
 	bool has_aux_samples;
+	bool has_reads; /* samples carry the values of counters */
 	bool one_layout; /* all events lay out their records alike */
 	bool is_pipe;
 	bool cut_short; /* records are missing at the end */

@@ -50,7 +50,9 @@ static bool read_id_index(struct scan *scan, struct tmk_cursor body)
 
 		tmk_take_u64(&body); /* index */
 		cpu = tmk_take_u64(&body);
-		tmk_take_u64(&body); /* tid */
+		if ((s32)tmk_take_u64(&body) > 0) /* tid */
+			g_hash_table_add(scan->perf->task_bound_ids,
+					 GSIZE_TO_POINTER(id));
 		g_hash_table_insert(
 			scan->perf->cpus_by_id, GSIZE_TO_POINTER(id),
 			GINT_TO_POINTER(cpu < TMK_MAX_CPUS ? (int)cpu :
@@ -143,6 +145,13 @@ static int read_record(struct scan *scan, struct tmk_perf_record *record,
 		if (scan->perf->has_aux_samples)
 			tmk_perf_aux_add_sample(&scan->aux, scan->file, record);
 		return 0;
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+	case PERF_RECORD_LOST:
+		/* Counters need these in order with the samples after them. */
+		if (scan->perf->has_reads)
+			locate_sample(scan, record);
+		break;
 	case TMK_PERF_ATTR:
 		return read_attr(scan, record->body, err);
 	case TMK_PERF_COMPRESSED:

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The events that a capture counts, and how they relate to each other. */
+#ifndef TMK_COUNTERS_COUNTER_H
+#define TMK_COUNTERS_COUNTER_H
+
+#include "capture/perf_file.h"
+
+/* Why a difference is charged to nobody. */
+enum tmk_cause {
+	TMK_CAUSE_NONE,
+	TMK_CAUSE_THROTTLED,
+	TMK_CAUSE_LOST,
+	TMK_CAUSE_OFF_PMU,
+	TMK_CAUSE_RESET,
+	TMK_CAUSE_SHARED,
+	TMK_CAUSE_NAMELESS,
+	TMK_CAUSE_SAMPLED,
+	TMK_CAUSES
+};
+
+/* How far a counter is ahead of its twin. The sums wrap, to keep their sign. */
+struct tmk_disagreement {
+	u64 throttled;
+	u64 unclear; /* where a throttle may have gone unrecorded */
+	u64 skew;
+	u64 largest_skew;
+};
+
+struct tmk_counter {
+	const struct perf_event_attr *attr;
+	char *name; /* no two are alike */
+	u32 index;
+	u32 place; /* in its group */
+	const struct tmk_counter *leader;
+	/* An earlier member of its group that counts the same, or NULL. */
+	const struct tmk_counter *twin;
+	struct tmk_disagreement disagreement;
+};
+
+struct tmk_counter_set {
+	GPtrArray *all;
+	GHashTable *by_event;
+	GHashTable *by_name;
+};
+
+void tmk_counter_set_init(struct tmk_counter_set *set);
+void tmk_counter_set_deinit(struct tmk_counter_set *set);
+
+/* The counter of @event, which follows the @place others in @group. */
+struct tmk_counter *tmk_counter_get(struct tmk_counter_set *set,
+				    const struct tmk_perf_event *event,
+				    struct tmk_counter *const *group,
+				    size_t place);
+
+/* The member of its group by which @counter is usually divided, or NULL. */
+const struct tmk_counter *
+tmk_counter_divisor(const struct tmk_counter_set *set,
+		    const struct tmk_counter *counter);
+
+/* Sets one difference of each member of a group against that of its twin. */
+void tmk_counter_compare_twins(struct tmk_counter *const *group,
+			       const u64 *counts, size_t size,
+			       enum tmk_cause cause);
+void tmk_counter_explain_twins(const struct tmk_counter_set *set,
+			       struct tmk_notes *notes);
+
+#endif /* TMK_COUNTERS_COUNTER_H */

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The command that perf started, and its descendants. */
+#ifndef TMK_COUNTERS_FAMILY_H
+#define TMK_COUNTERS_FAMILY_H
+
+#include "attrib/tasks.h"
+
+/* A set of processes, or NULL if the capture names no command. */
+GHashTable *tmk_family_create(const struct tmk_sideband *sideband,
+			      const struct tmk_tasks *tasks);
+
+/* @task may be NULL. */
+bool tmk_family_has(GHashTable *family, const struct tmk_task *task);
+
+#endif /* TMK_COUNTERS_FAMILY_H */

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "counters/intervals.h"
+
+#include "base/text.h"
+#include "capture/layout.h"
+#include "output/table.h"
+
+#define RATIO_ONE 10000
+#define MAX_FRACTIONAL 1e15
+
+/* Counters were read at some moment between the two. */
+struct moment {
+	u64 before;
+	u64 after;
+};
+
+struct row {
+	u64 socket;
+	struct tmk_cell event;
+	struct tmk_cell count;
+	struct tmk_cell unit;
+	struct tmk_cell running;
+	struct tmk_cell threads;
+};
+
+struct reader {
+	const struct tmk_interval_report *report;
+	struct tmk_table table;
+	GStringChunk *strings;
+	GHashTable *sockets; /* by CPU */
+	struct moment start;
+	struct moment end;
+	u64 reads;
+};
+
+struct company {
+	GHashTable *tasks; /* NULL is among them if markers are missing */
+	bool selected;
+};
+
+static void meet(const struct reader *reader, struct company *company,
+		 const struct tmk_task *task, int cpu)
+{
+	g_hash_table_add(company->tasks, (void *)task);
+	company->selected |= tmk_selection_has(reader->report->selection, task,
+					       cpu, reader->end.after,
+					       task ? TMK_EXACT : TMK_UNKNOWN);
+}
+
+static void meet_on_cpu(const struct reader *reader, struct company *company,
+			int cpu)
+{
+	const GArray *slices = tmk_timeline_of(reader->report->markers, cpu);
+	size_t i;
+
+	if (!slices) {
+		meet(reader, company, NULL, cpu);
+		return;
+	}
+	i = tmk_array_count_upto(slices, struct tmk_slice, end,
+				 reader->start.before);
+	for (i = tmk_minus(i, 1); i < slices->len; i++) {
+		const struct tmk_slice *slice =
+			&g_array_index(slices, struct tmk_slice, i);
+
+		if (slice->begin > reader->end.after)
+			break;
+		meet(reader, company, slice->task, cpu);
+	}
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+	const struct tmk_task *a = left, *b = right;
+
+	return tmk_compare(a ? a->ids.tid : TMK_NO_ID,
+			   b ? b->ids.tid : TMK_NO_ID);
+}
+
+/* Who may have run on @socket in the interval; NULL if none is selected. */
+static const char *list_threads(const struct reader *reader, u64 socket)
+{
+	g_autoptr(GHashTable) tasks = g_hash_table_new(NULL, NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct company company = { .tasks = tasks };
+	g_autoptr(GList) sorted = NULL;
+	void *cpu, *its_socket;
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, reader->sockets);
+	while (g_hash_table_iter_next(&iter, &cpu, &its_socket))
+		if (GPOINTER_TO_SIZE(its_socket) == socket)
+			meet_on_cpu(reader, &company, GPOINTER_TO_INT(cpu));
+	if (!g_hash_table_size(tasks))
+		meet(reader, &company, NULL, TMK_NO_CPU);
+	if (!company.selected)
+		return NULL;
+
+	sorted = g_list_sort(g_hash_table_get_keys(tasks), compare_tasks);
+	for (GList *each = sorted; each; each = each->next) {
+		const struct tmk_task *task = each->data;
+
+		if (task)
+			g_string_append_printf(text, " %u", task->ids.tid);
+		else
+			g_string_append(text, " ?");
+	}
+	return g_string_chunk_insert_const(reader->strings, text->str + 1);
+}
+
+static void add_row(struct reader *reader, const struct row *row)
+{
+	const struct moment *start = &reader->start, *end = &reader->end;
+	struct tmk_table *table = &reader->table;
+
+	tmk_table_add(table, "start_ns", tmk_cell_number(start->after));
+	tmk_table_add(table, "end_ns", tmk_cell_number(end->after));
+	tmk_table_add(table, "skew_ns",
+		      tmk_cell_number(MAX(start->after - start->before,
+					  end->after - end->before)));
+	tmk_table_add(table, "socket", tmk_cell_number(row->socket));
+	tmk_table_add(table, "event", row->event);
+	tmk_table_add(table, "count", row->count);
+	tmk_table_add(table, "unit", row->unit);
+	tmk_table_add(table, "running", row->running);
+	tmk_table_add(table, "threads", row->threads);
+	tmk_table_end_row(table);
+}
+
+static bool parse_number(const char *text, u64 max, u64 *number)
+{
+	return g_ascii_string_to_unsigned(text, 10, 0, max, number, NULL);
+}
+
+/* perf gives an event that has a unit with decimals. */
+static bool parse_amount(const char *text, struct tmk_cell *cell)
+{
+	double value;
+	char *end;
+
+	*cell = tmk_cell_if(*text, TMK_CELL_NUMBER, 0);
+	if (!*text || parse_number(text, UINT64_MAX, &cell->number))
+		return true;
+	value = g_ascii_strtod(text, &end);
+	if (*end || !(value >= 0 && value < MAX_FRACTIONAL))
+		return false;
+	*cell = tmk_cell_ratio(1, (u64)(value * 2 * RATIO_ONE), 2 * RATIO_ONE);
+	return true;
+}
+
+static struct tmk_cell text_cell(const struct reader *reader, const char *text)
+{
+	return tmk_cell_text(
+		*text ? g_string_chunk_insert_const(reader->strings, text) :
+			NULL);
+}
+
+static bool read_count(struct reader *reader, char **fields)
+{
+	struct row row;
+
+	if (g_strv_length(fields) < 5 ||
+	    !parse_number(fields[0], INT32_MAX, &row.socket) ||
+	    !parse_amount(fields[2], &row.count) ||
+	    !parse_amount(fields[4], &row.running))
+		return false;
+	/* Nothing says when the count of the first read began. */
+	if (reader->reads < 2)
+		return true;
+	row.event = text_cell(reader, fields[1]);
+	row.unit = text_cell(reader, fields[3]);
+	row.threads = tmk_cell_text(list_threads(reader, row.socket));
+	if (row.threads.text)
+		add_row(reader, &row);
+	return true;
+}
+
+static bool read_moment(struct reader *reader, char **fields)
+{
+	const struct tmk_clock *clock =
+		&reader->report->capture->sideband.clock;
+	u64 stamp, skew, time;
+
+	if (g_strv_length(fields) < 2 ||
+	    !parse_number(fields[0], UINT64_MAX, &stamp) ||
+	    !parse_number(fields[1], UINT64_MAX, &skew))
+		return false;
+	reader->start = reader->end;
+	time = tmk_clock_time(clock, stamp);
+	reader->end.before = tmk_minus(time, skew);
+	reader->end.after = tmk_plus(time, reader->report->markers->tick);
+	reader->reads++;
+	return reader->start.after <= reader->end.after;
+}
+
+static bool read_cpu(struct reader *reader, char **fields)
+{
+	u64 cpu, socket;
+
+	if (g_strv_length(fields) < 2 ||
+	    !parse_number(fields[0], TMK_MAX_CPUS - 1, &cpu) ||
+	    !parse_number(fields[1], INT32_MAX, &socket))
+		return false;
+	g_hash_table_insert(reader->sockets, GINT_TO_POINTER(cpu),
+			    GSIZE_TO_POINTER(socket));
+	return true;
+}
+
+static bool read_line(struct reader *reader, const char *line)
+{
+	g_auto(GStrv) fields = g_strsplit(line, "\t", 0);
+
+	if (!g_strcmp0(fields[0], "cpu"))
+		return read_cpu(reader, fields + 1);
+	if (!g_strcmp0(fields[0], "read"))
+		return read_moment(reader, fields + 1);
+	if (!g_strcmp0(fields[0], "count"))
+		return read_count(reader, fields + 1);
+	return true;
+}
+
+static void print_lines(const struct tmk_interval_report *report,
+			const char *path, struct tmk_lines *lines, GString *to)
+{
+	g_autoptr(GHashTable) sockets = g_hash_table_new(NULL, NULL);
+	g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
+	struct reader reader = {
+		.report = report,
+		.strings = strings,
+		.sockets = sockets,
+	};
+	const char *line;
+
+	tmk_table_init(&reader.table);
+	add_row(&reader, &(struct row){});
+	do
+		line = tmk_lines_next(lines);
+	while (line && read_line(&reader, line));
+	if (line)
+		tmk_note_damage(report->capture->notes,
+				"%s: damaged from line %u on", path,
+				lines->number);
+	tmk_table_print(&reader.table, report->format, to);
+}
+
+/* The file's whole lines. */
+static char *load(const char *path, size_t *size, struct tmk_notes *notes,
+		  struct tmk_error *err)
+{
+	struct tmk_file *file = tmk_file_open(path, err);
+	char *text;
+
+	if (!file)
+		return NULL;
+	text = tmk_file_load(file, 0, file->size, err);
+	*size = file->size;
+	tmk_file_close(file);
+	if (text && *size && text[*size - 1] != '\n') {
+		tmk_note_damage(notes, "%s: cut short", path);
+		while (*size && text[*size - 1] != '\n')
+			text[--*size] = '\0';
+	}
+	return text;
+}
+
+int tmk_intervals_print(const struct tmk_interval_report *report,
+			const char *path, GString *to, struct tmk_error *err)
+{
+	size_t size = 0;
+	g_autofree char *text = load(path, &size, report->capture->notes, err);
+	struct tmk_lines lines;
+	int ret = text ? tmk_lines_init(&lines, text, size, path, err) : -EIO;
+
+	if (ret)
+		return ret;
+	if (g_strcmp0(tmk_lines_next(&lines), TMK_INTERVALS_HEADER) != 0)
+		return tmk_fail(
+			err, EBADMSG,
+			"%s: damaged, or from a later tidemark: it does not begin with '%s'",
+			path, TMK_INTERVALS_HEADER);
+	if (!report->capture->sideband.clock.known)
+		return tmk_fail(err, ENODATA,
+				"%s: the capture has no clock for its stamps",
+				path);
+	print_lines(report, path, &lines, to);
+	return 0;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counters that were read beside the group: by interval and socket. */
+#ifndef TMK_COUNTERS_INTERVALS_H
+#define TMK_COUNTERS_INTERVALS_H
+
+#include "attrib/timeline.h"
+#include "capture/capture.h"
+#include "counters/selection.h"
+
+struct tmk_interval_report {
+	const struct tmk_capture *capture;
+	const struct tmk_timeline *markers;
+	const struct tmk_selection *selection;
+	enum tmk_format format;
+};
+
+int tmk_intervals_print(const struct tmk_interval_report *report,
+			const char *path, GString *to, struct tmk_error *err);
+
+#endif /* TMK_COUNTERS_INTERVALS_H */

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "counters/totals.h"
+
+struct key {
+	u32 cause;
+	u32 pid;
+	u32 tid;
+	u32 lifetime;
+	u32 counter;
+};
+
+struct row {
+	struct key key;
+	const char *comm;
+	bool named_by_leader;
+	u64 named_at;
+	u64 count;
+	u64 ambiguous;
+	u64 weight; /* its owner's count of the event that orders the rows */
+};
+
+struct tmk_totals {
+	const struct tmk_counter_set *set;
+	bool by_process;
+	GHashTable *rows;
+	GArray *by_counter; /* u64 */
+};
+
+static const char *const cause_names[TMK_CAUSES] = {
+	[TMK_CAUSE_THROTTLED] = "throttled", [TMK_CAUSE_LOST] = "lost",
+	[TMK_CAUSE_OFF_PMU] = "off-pmu",     [TMK_CAUSE_RESET] = "reset",
+	[TMK_CAUSE_SHARED] = "shared",	     [TMK_CAUSE_NAMELESS] = "nameless",
+	[TMK_CAUSE_SAMPLED] = "sampled",
+};
+
+static unsigned int hash_key(const void *data)
+{
+	const struct key *key = data;
+	u64 owner = (u64)(key->pid + key->cause) << 32 | key->lifetime;
+
+	return tmk_hash(owner, 32) + key->counter;
+}
+
+static gboolean is_same_key(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct key));
+}
+
+struct tmk_totals *tmk_totals_create(const struct tmk_counter_set *set,
+				     bool by_process)
+{
+	struct tmk_totals *totals = g_new(struct tmk_totals, 1);
+
+	totals->set = set;
+	totals->by_process = by_process;
+	totals->rows =
+		g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
+	totals->by_counter = tmk_array_new(u64);
+	return totals;
+}
+
+void tmk_totals_destroy(struct tmk_totals *totals)
+{
+	g_hash_table_unref(totals->rows);
+	g_array_unref(totals->by_counter);
+	g_free(totals);
+}
+
+static struct key key_of(const struct tmk_totals *totals,
+			 const struct tmk_difference *difference)
+{
+	struct key key = { difference->cause, TMK_NO_ID, TMK_NO_ID, 0, 0 };
+	struct tmk_owner owner;
+
+	if (!difference->task)
+		return key;
+	owner = tmk_task_owner(difference->task, difference->time);
+	key.pid = owner.pid;
+	key.tid = totals->by_process ? TMK_NO_ID : owner.tid;
+	key.lifetime = totals->by_process ? owner.identity->process_lifetime :
+					    owner.identity->lifetime;
+	return key;
+}
+
+/* The last name counts. A process has its leader's, if that ran. */
+static void name_row(struct row *row, const struct tmk_task *task, u64 time)
+{
+	bool is_leader = task->ids.pid == task->ids.tid;
+
+	if (is_leader == row->named_by_leader ? time < row->named_at :
+						!is_leader)
+		return;
+	row->comm = tmk_task_owner(task, time).identity->comm;
+	row->named_by_leader = is_leader;
+	row->named_at = time;
+}
+
+void tmk_totals_add(struct tmk_totals *totals,
+		    const struct tmk_difference *difference, bool ambiguous)
+{
+	struct key key = key_of(totals, difference);
+
+	g_array_set_size(totals->by_counter, totals->set->all->len);
+	for (size_t i = 0; i < difference->size; i++) {
+		u64 count = difference->counts[i];
+		struct row *row;
+
+		key.counter = difference->members[i]->index;
+		row = g_hash_table_lookup(totals->rows, &key);
+		if (!row) {
+			row = g_new0(struct row, 1);
+			row->key = key;
+			g_hash_table_add(totals->rows, row);
+		}
+		row->count += count;
+		row->ambiguous += ambiguous ? count : 0;
+		g_array_index(totals->by_counter, u64, key.counter) += count;
+		if (difference->task)
+			name_row(row, difference->task, difference->time);
+	}
+}
+
+/* What the owner of @row has of another counter. */
+static u64 count_beside(const struct tmk_totals *totals, const struct row *row,
+			u32 counter)
+{
+	struct key key = row->key;
+
+	key.counter = counter;
+	row = g_hash_table_lookup(totals->rows, &key);
+	return row ? row->count : 0;
+}
+
+/* The number of switches says least about where the work went. */
+static u32 weighing_counter(const GPtrArray *counters)
+{
+	const struct tmk_counter *first;
+
+	if (counters->len < 2)
+		return 0;
+	first = counters->pdata[0];
+	return first->attr->type == PERF_TYPE_SOFTWARE &&
+	       first->attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+	int order = tmk_compare(a->key.cause, b->key.cause);
+
+	order = order ?: tmk_compare(b->weight, a->weight);
+	order = order ?: tmk_compare(a->key.pid, b->key.pid);
+	order = order ?: tmk_compare(a->key.tid, b->key.tid);
+	order = order ?: tmk_compare(a->key.lifetime, b->key.lifetime);
+	return order ?: tmk_compare(a->key.counter, b->key.counter);
+}
+
+static void add_owner_columns(struct tmk_table *table,
+			      const struct tmk_totals *totals,
+			      const struct row *row)
+{
+	const char *kind = row->key.pid ? "thread" : "idle";
+
+	tmk_table_add(table, "pid", tmk_cell_id(row->key.pid));
+	if (!totals->by_process)
+		tmk_table_add(table, "tid", tmk_cell_id(row->key.tid));
+	tmk_table_add(table, "comm", tmk_cell_text(row->comm));
+	tmk_table_add(table, "kind",
+		      tmk_cell_text(row->key.cause ? "unattributed" : kind));
+	tmk_table_add(table, "cause",
+		      tmk_cell_text(cause_names[row->key.cause]));
+}
+
+/* Without a @counter, it adds the table's header. */
+static void add_row(struct tmk_table *table, const struct tmk_totals *totals,
+		    const struct row *row, const struct tmk_counter *counter)
+{
+	const struct tmk_counter *divisor =
+		counter ? tmk_counter_divisor(totals->set, counter) : NULL;
+	u64 whole = divisor ? count_beside(totals, row, divisor->index) : 0;
+	u64 total = counter ? g_array_index(totals->by_counter, u64,
+					    counter->index) :
+			      0;
+
+	/* Before Linux 6.16 a throttled leader stops and its siblings go on. */
+	if (row->key.cause)
+		whole = 0;
+	add_owner_columns(table, totals, row);
+	tmk_table_add(table, "event",
+		      tmk_cell_text(counter ? counter->name : NULL));
+	tmk_table_add(table, "count", tmk_cell_number(row->count));
+	tmk_table_add(table, "ambiguous", tmk_cell_number(row->ambiguous));
+	tmk_table_add(table, "percent", tmk_cell_ratio(100, row->count, total));
+	tmk_table_add(table, "ratio", tmk_cell_ratio(1, row->count, whole));
+	tmk_table_add(table, "per",
+		      tmk_cell_text(whole ? divisor->name : NULL));
+	tmk_table_end_row(table);
+}
+
+void tmk_totals_print(const struct tmk_totals *totals, enum tmk_format format,
+		      GString *to)
+{
+	g_autoptr(GList) rows = g_hash_table_get_keys(totals->rows);
+	u32 weighing = weighing_counter(totals->set->all);
+	struct tmk_table table;
+
+	for (GList *each = rows; each; each = each->next) {
+		struct row *row = each->data;
+
+		row->weight = count_beside(totals, row, weighing);
+	}
+	rows = g_list_sort(rows, compare_rows);
+
+	tmk_table_init(&table);
+	add_row(&table, totals, &(struct row){}, NULL);
+	for (GList *each = rows; each; each = each->next) {
+		const struct row *row = each->data;
+
+		add_row(&table, totals, row,
+			totals->set->all->pdata[row->key.counter]);
+	}
+	tmk_table_print(&table, format, to);
+}
