@@ -12,6 +12,7 @@
 static struct {
 	char *directory;
 	char **events;
+	char **counts;
 	gboolean all_cpus;
 	char *pids;
 	char *cpus;
@@ -29,6 +30,8 @@ static const GOptionEntry entries[] = {
 	  "Write the capture here (" DEFAULT_DIRECTORY ")", "DIR" },
 	{ "event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &args.events,
 	  "A perf event, in place of the trace unit; repeatable", "EVENT" },
+	{ "count", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &args.counts,
+	  "Read these counters at every switch, on whole CPUs", "EVENT,..." },
 	{ "all-cpus", 'a', 0, G_OPTION_ARG_NONE, &args.all_cpus,
 	  "Trace every CPU", NULL },
 	{ "pid", 'p', 0, G_OPTION_ARG_FILENAME, &args.pids,
@@ -79,6 +82,11 @@ static int check_usage(const struct tmk_record_options *options)
 			getpagesize() / 1024);
 	if (args.pids && (args.all_cpus || args.cpus))
 		return cli_misuse("-p cannot be combined with -a or -C");
+	if (args.counts && args.markers_only)
+		return cli_misuse("--count needs perf: drop --markers-only");
+	if (args.counts && args.pids)
+		return cli_misuse(
+			"--count covers whole CPUs: drop -p, and use 'tidemark counters --pid'");
 	if (args.markers_only && (args.events || args.pids || args.cpus ||
 				  args.switch_events || args.perf_options))
 		return cli_misuse(
@@ -98,10 +106,12 @@ static int record(char **command)
 			args.perf	  ?:
 					    "perf",
 		.events = args.events,
+		.counts = args.counts,
 		.perf_options = args.perf_options,
 		.pids = args.pids,
 		.cpus = args.cpus,
-		.all_cpus = args.all_cpus,
+		/* Children do not inherit a group that is read in samples. */
+		.all_cpus = args.all_cpus || (args.counts && !args.cpus),
 		.switch_events = args.switch_events,
 		.warn = cli_say,
 	};

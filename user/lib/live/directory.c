@@ -11,8 +11,8 @@
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 static const char *const capture_files[] = {
-	TMK_FILE_MARKERS, TMK_FILE_KALLSYMS, TMK_FILE_KCORE,
-	TMK_FILE_VDSO,	  TMK_FILE_PERF,     NULL,
+	TMK_FILE_MARKERS, TMK_FILE_KALLSYMS,  TMK_FILE_KCORE, TMK_FILE_VDSO,
+	TMK_FILE_PERF,	  TMK_FILE_INTERVALS, NULL,
 };
 
 /* NULL if @name is no directory that we can read. Follows no symlink. */

@@ -43,7 +43,7 @@ static bool has_buildid_mmap(const char *perf)
 }
 
 static char **command_line(const struct tmk_record_options *options,
-			   const char *output)
+			   const char *group, const char *output)
 {
 	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
 
@@ -55,7 +55,11 @@ static char **command_line(const struct tmk_record_options *options,
 	/* In containers, one path stands for many files. */
 	if (has_buildid_mmap(options->perf))
 		g_strv_builder_add(args, "--buildid-mmap");
-	add_events(args, options);
+	if (options->events || !group)
+		add_events(args, options);
+	if (group)
+		g_strv_builder_add_many(args, "--running-time", "-e", group,
+					NULL);
 	if (options->all_cpus)
 		g_strv_builder_add(args, "-a");
 	add_option(args, "-p", options->pids);
@@ -105,11 +109,11 @@ static char *output_path(const struct tmk_record_options *options, int dir)
 	return g_strdup_printf("/proc/%s/fd/%d/" TMK_FILE_PERF, self, dir);
 }
 
-int tmk_perf_record(const struct tmk_record_options *options, int dir,
-		    int *status, struct tmk_error *err)
+int tmk_perf_record(const struct tmk_record_options *options, const char *group,
+		    int dir, int *status, struct tmk_error *err)
 {
 	g_autofree char *output = output_path(options, dir);
-	g_auto(GStrv) argv = command_line(options, output);
+	g_auto(GStrv) argv = command_line(options, group, output);
 	int ret = tmk_child_run(argv, true, status, err);
 
 	if (ret)

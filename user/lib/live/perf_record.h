@@ -4,8 +4,11 @@
 
 #include "live/recorder.h"
 
-/* Runs 'perf record' into @dir, and gives the status of its command. */
-int tmk_perf_record(const struct tmk_record_options *options, int dir,
-		    int *status, struct tmk_error *err);
+/*
+ * Runs 'perf record' into @dir, and gives the status of its command. @group is
+ * the counters to read at each switch, or NULL.
+ */
+int tmk_perf_record(const struct tmk_record_options *options, const char *group,
+		    int dir, int *status, struct tmk_error *err);
 
 #endif /* TMK_LIVE_PERF_RECORD_H */

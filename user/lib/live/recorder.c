@@ -3,6 +3,7 @@
 
 #include "capture/layout.h"
 #include "live/child.h"
+#include "live/count.h"
 #include "live/directory.h"
 #include "live/kernel.h"
 #include "live/markers.h"
@@ -15,6 +16,7 @@ struct recorder {
 	const struct tmk_record_options *options;
 	struct tmk_record_result *result;
 	struct tmk_device *device;
+	struct tmk_count_plan counts;
 	int dir;
 };
 
@@ -75,6 +77,28 @@ static void save_kernel(const struct recorder *recorder)
 			      err.message);
 }
 
+/* Whatever is counted beside perf's recording covers all of it. */
+static int run_perf(const struct recorder *recorder, int *status,
+		    struct tmk_error *err)
+{
+	const struct tmk_record_options *options = recorder->options;
+	struct tmk_count_beside *beside = NULL;
+	struct tmk_error ignored;
+	int ret = 0, beside_ret = 0;
+
+	if (recorder->counts.beside)
+		ret = tmk_count_beside_start(options->perf,
+					     recorder->counts.beside,
+					     recorder->dir, &beside, err);
+	ret = ret   ?:
+		      tmk_perf_record(options, recorder->counts.group,
+				      recorder->dir, status, err);
+	if (beside)
+		beside_ret =
+			tmk_count_beside_finish(beside, ret ? &ignored : err);
+	return ret ?: beside_ret;
+}
+
 static int run_workload(const struct recorder *recorder, struct tmk_error *err)
 {
 	const struct tmk_record_options *options = recorder->options;
@@ -88,7 +112,7 @@ static int run_workload(const struct recorder *recorder, struct tmk_error *err)
 		return 0;
 	}
 	if (options->perf)
-		return tmk_perf_record(options, recorder->dir, status, err);
+		return run_perf(recorder, status, err);
 	if (options->command)
 		return tmk_child_run(options->command, false, status, err);
 	if (!early)
@@ -209,10 +233,14 @@ int tmk_record(const struct tmk_record_options *options,
 	ret = tmk_module_get_info(&info, err);
 	ret = ret ?: check_programs(options, err);
 	ret = ret   ?:
+		      tmk_count_plan_init(&recorder.counts, options->perf,
+					  options->counts, err);
+	ret = ret   ?:
 		      tmk_device_create(info.cpus, options->ring_size,
 					&recorder.device, err);
 	ret = ret ?: check_hook(options, err);
 	ret = ret ?: record_to_directory(&recorder, err);
 	tmk_device_destroy(recorder.device);
+	tmk_count_plan_deinit(&recorder.counts);
 	return ret;
 }

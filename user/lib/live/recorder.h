@@ -14,6 +14,7 @@ struct tmk_record_options {
 
 	const char *perf; /* NULL for markers only */
 	char **events;
+	char **counts; /* each a list of events to count */
 	char **perf_options;
 	const char *pids;
 	const char *cpus;
