@@ -3,6 +3,7 @@
 #include "test.h"
 
 #define BUILD_ID "the build id of a..."
+#define BUILD_ID_PATH "74/6865206275696c64206964206f6620612e2e2e"
 #define PROGRAM 0x400000
 #define JIT_CODE 0x7f0000001000
 #define NAMES " -F tid,dso,symbol"
@@ -32,6 +33,17 @@ TEST(pack, programs_are_found_in_the_capture)
 	run_ok("rm -r root && mv capture moved && " SCRIPT "moved" NAMES);
 	expect_rows("101,/bin/a,in_a", "201,/bin/b,in_b");
 	expect_no_message("not found");
+}
+
+TEST(pack, debug_file_goes_with_its_program)
+{
+	save_programs(c);
+	elf_save("root/bin/a", 0, LIST("_stripped", NULL), BUILD_ID);
+	elf_save("root/usr/lib/debug/.build-id/" BUILD_ID_PATH ".debug", 0,
+		 LIST("from_debug", NULL), BUILD_ID);
+	run_ok("tidemark pack capture --symfs root");
+	run_ok("rm -r root && " SCRIPT "capture" NAMES);
+	expect_rows("101,/bin/a,from_debug", "201,/bin/b,in_b");
 }
 
 TEST(pack, copies_are_private)

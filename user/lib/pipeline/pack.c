@@ -65,11 +65,16 @@ static int save_dso(struct pack *pack, const struct tmk_dso *dso,
 		    struct tmk_error *err)
 {
 	g_autofree char *path = tmk_dso_packed_path(dso, pack->capture);
+	g_autofree char *debug = g_strconcat(path, ".debug", NULL);
+	int ret;
 
 	if (!dso->elf)
 		return 0;
-	return make_binaries_directory(pack, err) ?:
-		       save_elf(pack, path, dso->elf, err);
+	ret = make_binaries_directory(pack, err);
+	ret = ret ?: save_elf(pack, path, dso->elf, err);
+	if (!ret && dso->debug)
+		ret = save_elf(pack, debug, dso->debug, err);
+	return ret;
 }
 
 /* Anyone can put a link in /tmp, so only lines that were symbols are kept. */
