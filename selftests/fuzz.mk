@@ -8,6 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: fuzzers fuzz $(FUZZERS:%=fuzz-%)
 fuzzers:
+	@selftests/install-packages fuzz
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) O=$(FUZZ) CC=clang \
 		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
 		$(FUZZERS:%=$(FUZZ)/%) >/dev/null
