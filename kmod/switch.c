@@ -75,6 +75,18 @@ static __always_inline void tmk_switch_write(struct tmk_ring *ring,
 	tmk_ring_kick(ring);
 }
 
+/*
+ * Only while attaching, when no ring takes records yet. Short of memory,
+ * ftrace_set_filter() can report success and leave the filter empty. The hook
+ * then runs in every function, first as the old task, and that must not count.
+ */
+static __always_inline void tmk_hook_note_caller(struct tmk_ring *ring,
+						 unsigned long caller)
+{
+	if (!READ_ONCE(tmk_hook_caller) && current->pid != ring->departure.tid)
+		WRITE_ONCE(tmk_hook_caller, caller);
+}
+
 static __always_inline void tmk_switch_arrive(u64 end, unsigned long caller)
 {
 	struct tmk_ring *ring = raw_cpu_ptr(&tmk_rings);
@@ -90,9 +102,7 @@ static __always_inline void tmk_switch_arrive(u64 end, unsigned long caller)
 	    unlikely(tmk_arch_nmi_count() != ring->departure.nmi_count))
 		flags |= TMK_SWITCH_INTERRUPTED;
 	if (unlikely(caller != READ_ONCE(tmk_hook_caller))) {
-		/* Only while attaching, when no ring takes records yet. */
-		if (!READ_ONCE(tmk_hook_caller))
-			WRITE_ONCE(tmk_hook_caller, caller);
+		tmk_hook_note_caller(ring, caller);
 		flags |= TMK_SWITCH_DETOUR;
 	}
 	tmk_switch_write(ring, current, begin, end, flags);
@@ -202,7 +212,7 @@ static int tmk_kprobe_attach(void)
 			.pre_handler = tmk_switch_kprobe_hook,
 		};
 		err = register_kprobe(&tmk_kprobe);
-		if (!err)
+		if (!err || err == -ENOMEM)
 			break;
 	}
 	return err;
@@ -326,6 +336,9 @@ int tmk_switch_attach(void)
 			tmk_hook_attached = hook;
 			return 0;
 		}
+		/* This may pass, so it is no reason to take a worse hook. */
+		if (err == -ENOMEM)
+			return err;
 		pr_info("cannot use the %s hook: %pe\n", tmk_methods[hook].name,
 			ERR_PTR(err));
 	}

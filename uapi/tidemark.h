@@ -106,7 +106,7 @@ struct tmk_record_task {
  *   E2BIG       non-zero bytes follow the fields that the module knows
  *   EBUSY       another file owns the rings
  *   EALREADY    this file has started before
- *   ENOMEM      no memory for the rings
+ *   ENOMEM      no memory for the rings or the hooks
  *   EOPNOTSUPP  no hook could be attached
  *
  * TMK_IOC_STOP writes TMK_RECORD_STOP on each CPU and detaches the hooks. The
