@@ -32,6 +32,15 @@ enum tmk_link {
 	TMK_LINK_SWITCH, /* there was exactly one */
 };
 
+/* The branch that a block of PT or ETM instructions took at its end. */
+enum tmk_branch {
+	TMK_BRANCH_NONE,
+	TMK_BRANCH_JUMP,
+	TMK_BRANCH_CALL,
+	TMK_BRANCH_RETURN,
+	TMK_BRANCH_RESUME, /* out of an interrupt, exception or system call */
+};
+
 enum tmk_confidence {
 	TMK_UNKNOWN,
 	TMK_AMBIGUOUS,
@@ -190,6 +199,8 @@ struct tmk_event {
 	u32 other_tid;
 	u8 confidence;
 	u8 evidence;
+	u8 branch; /* these two only for an output that wants blocks */
+	bool is_handler; /* an interrupt or exception led here */
 	u32 opinion[TMK_METHODS]; /* each method's tid, where asked for */
 	const char *line; /* of source, where asked for */
 	struct tmk_location location;

@@ -13,6 +13,8 @@ enum step {
 	STEP_CALL,
 	STEP_INDIRECT,
 	STEP_INDIRECT_CALL,
+	STEP_RETURN,
+	STEP_RESUME,
 	STEP_MISSING, /* there is no code to read */
 };
 
@@ -37,6 +39,20 @@ static enum step classify_system(const struct tmk_etm_path *path, u32 opcode)
 	if (is_isb || is_tstart || (is_wait && path->traces_waits))
 		return STEP_ONWARD;
 	return STEP_PLAIN;
+}
+
+static enum step classify_indirect(u32 opcode)
+{
+	switch (opcode >> 21 & 7) {
+	case 1:
+		return STEP_INDIRECT_CALL;
+	case 2:
+		return STEP_RETURN;
+	case 4:
+		return STEP_RESUME;
+	default:
+		return STEP_INDIRECT;
+	}
 }
 
 static enum step classify(const struct tmk_etm_path *path, u32 opcode,
@@ -64,10 +80,9 @@ static enum step classify(const struct tmk_etm_path *path, u32 opcode,
 		*offset = signed_field(opcode, 5, 9);
 		return STEP_CONDITIONAL;
 	case 0x55: /* RETAASPPC, RETABSPPC */
-		return STEP_INDIRECT;
+		return STEP_RETURN;
 	case 0xd6 ... 0xd7: /* BR, BLR, RET, ERET, and with authentication */
-		return (opcode >> 21 & 7) == 1 ? STEP_INDIRECT_CALL :
-						 STEP_INDIRECT;
+		return classify_indirect(opcode);
 	case 0xd5:
 		return classify_system(path, opcode);
 	default:
@@ -175,6 +190,16 @@ static bool find_place(struct tmk_etm_path *path)
 	return true;
 }
 
+static const u8 branches[STEP_MISSING] = {
+	[STEP_CONDITIONAL] = TMK_BRANCH_JUMP,
+	[STEP_JUMP] = TMK_BRANCH_JUMP,
+	[STEP_CALL] = TMK_BRANCH_CALL,
+	[STEP_INDIRECT] = TMK_BRANCH_JUMP,
+	[STEP_INDIRECT_CALL] = TMK_BRANCH_CALL,
+	[STEP_RETURN] = TMK_BRANCH_RETURN,
+	[STEP_RESUME] = TMK_BRANCH_RESUME,
+};
+
 static bool pass(struct tmk_etm_path *path, struct waypoint at, bool taken)
 {
 	if (at.step == STEP_MISSING) {
@@ -184,6 +209,8 @@ static bool pass(struct tmk_etm_path *path, struct waypoint at, bool taken)
 	if (at.step == STEP_PLAIN || (!taken && at.step > STEP_CONDITIONAL))
 		return misfit(path);
 	run_until(path, at.ip + A64_SIZE);
+	if (taken)
+		tmk_flow_branch(&path->flow, branches[at.step]);
 	if (at.step == STEP_CALL || at.step == STEP_INDIRECT_CALL) {
 		path->returns[path->top++ % TMK_ETM_RETURNS] = path->ip;
 		path->depth = MIN(path->depth + 1, TMK_ETM_RETURNS);
@@ -232,6 +259,7 @@ bool tmk_etm_path_exception(struct tmk_etm_path *path, u64 return_ip)
 		else
 			return misfit(path);
 	}
+	tmk_flow_interrupt(&path->flow);
 	path->place = TMK_ETM_NOWHERE;
 	return true;
 }

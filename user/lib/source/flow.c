@@ -203,6 +203,7 @@ static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)
 	event->has |= flags | (flow->counts_cycles ? TMK_HAS_CYCLES : 0);
 	flow->settled = flow->anchored;
 	flow->next.link = TMK_LINK_SAME;
+	flow->next.is_handler = false;
 	flow->next.has &= ~TMK_IS_TRACE_START;
 	return event;
 }

@@ -84,6 +84,19 @@ void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count);
 /* The same for any @count instructions of four bytes each, in a row. */
 void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count);
 
+/* How the block that just ran ended. */
+static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)
+{
+	if (flow->chunk->by_block && !flow->muted)
+		flow->batch->events[flow->batch->count - 1].branch = kind;
+}
+
+/* What runs next is the handler of an interrupt or exception. */
+static inline void tmk_flow_interrupt(struct tmk_flow *flow)
+{
+	flow->next.is_handler = !flow->muted;
+}
+
 /* The trace names @ip, but its code is missing: what ran next is unseen. */
 void tmk_flow_address(struct tmk_flow *flow, u64 ip);
 

@@ -118,8 +118,10 @@ static enum tmk_pt_outcome walk(struct decoder *d,
 	case TMK_PT_BITS:
 		return walk_first_bit(d, step);
 	case TMK_PT_TARGET:
-		return d->interrupted ? TMK_PT_ARRIVED :
-					tmk_pt_walk_indirect(walker);
+		if (!d->interrupted)
+			return tmk_pt_walk_indirect(walker);
+		tmk_flow_interrupt(d->flow);
+		return TMK_PT_ARRIVED;
 	case TMK_PT_DISABLE:
 		return d->interrupted ? TMK_PT_ARRIVED :
 					tmk_pt_walk_out(walker, ip);

@@ -63,6 +63,19 @@ static enum tmk_pt_exit exit_of(enum pt_insn_class class, bool went_on)
 	}
 }
 
+static enum tmk_branch branch_of(const struct tmk_pt_block *block,
+				 enum pt_insn_class class)
+{
+	if (block->calls)
+		return TMK_BRANCH_CALL;
+	if (class == ptic_far_return)
+		return TMK_BRANCH_RESUME;
+	if (block->exit == TMK_PT_EXIT_RETURN)
+		return TMK_BRANCH_RETURN;
+	return block->exit >= TMK_PT_EXIT_JUMP ? TMK_BRANCH_JUMP :
+						 TMK_BRANCH_NONE;
+}
+
 /* libipt gives the address even where it finds no code. */
 static u64 next_address(struct pt_insn_decoder *decoder)
 {
@@ -102,6 +115,7 @@ static bool add_instruction(struct tmk_pt_block *block,
 	/* A call of the next instruction only reads its address. */
 	block->calls = insn.iclass == ptic_call &&
 		       (status < 0 || block->target != block->ip + block->size);
+	block->branch = branch_of(block, insn.iclass);
 	return block->exit == TMK_PT_EXIT_NEXT;
 }
 

@@ -33,6 +33,7 @@ struct tmk_pt_block {
 
 	u8 exit;
 	bool calls;
+	u8 branch; /* enum tmk_branch, if it is taken */
 	u8 count;
 	u8 last; /* the offset of the last instruction */
 	u8 size;

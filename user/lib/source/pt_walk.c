@@ -28,6 +28,7 @@ static inline void run(struct tmk_pt_walker *walker,
 {
 	tmk_flow_run(&walker->flow, block->ip, block->ip + block->last,
 		     block->count);
+	tmk_flow_branch(&walker->flow, block->branch);
 	if (block->calls)
 		push(walker, block->ip + block->size);
 	walker->ip = block->target;
@@ -105,10 +106,12 @@ enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 		run(walker, block);
 		walker->bits <<= 1;
 		walker->bit_count--;
-		if (!taken)
+		if (!taken) {
+			tmk_flow_branch(&walker->flow, TMK_BRANCH_NONE);
 			walker->ip = block->ip + block->size;
-		else if (block->exit == TMK_PT_EXIT_RETURN && !pop(walker))
+		} else if (block->exit == TMK_PT_EXIT_RETURN && !pop(walker)) {
 			return TMK_PT_NO_CALLER;
+		}
 	}
 	return TMK_PT_ARRIVED;
 }
