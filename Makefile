@@ -4,12 +4,14 @@ VERSION := 0.1.0
 O ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PKG_CONFIG ?= pkg-config
+PROTOC_C ?= protoc-c
 CFLAGS ?= -O2 -g
 
-PKGS := glib-2.0 json-c libdw libelf libnl-genl-3.0 libopencsd libzstd
+PKGS := glib-2.0 json-c libdw libelf libnl-genl-3.0 libopencsd \
+	libprotobuf-c libzstd
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib $(WARNINGS) \
+	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib -isystem $(O)/proto $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
 TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -liberty -lopencsd_c_api \
 	-pthread
@@ -24,7 +26,8 @@ TMK_CFLAGS += -DTMK_HAVE_LIBIPT
 TMK_LIBS += -lipt
 endif
 
-LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o)
+PROTO := $(O)/proto/perfetto.pb-c
+LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o) $(PROTO).o
 CLI_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/cli/*.c))
 
 .PHONY: all libraries module clean
@@ -33,7 +36,8 @@ all: $(O)/tidemark
 MISSING = $(shell $(PKG_CONFIG) --exists $(PKGS) 2>/dev/null || \
 	for name in $(PKGS); do \
 		$(PKG_CONFIG) --exists $$name 2>/dev/null || echo $$name; \
-	done; $(CC) -print-file-name=libiberty.a 2>/dev/null | grep -v /)
+	done; $(CC) -print-file-name=libiberty.a 2>/dev/null | grep -v /; \
+	command -v $(PROTOC_C) >/dev/null || echo $(PROTOC_C))
 
 libraries:
 	$(if $(MISSING),$(error cannot find $(MISSING): \
@@ -43,6 +47,16 @@ $(O)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	@echo "  CC      $<"
 	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/output/%.proto | libraries
+	@mkdir -p $(@D)
+	@echo "  PROTOC  $<"
+	@$(PROTOC_C) -I$(<D) --c_out=$(@D) $<
+
+$(PROTO).o: $(PROTO).c $(PROTO).h
+	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/user/lib/output/perfetto_packet.o lint-tidy: $(PROTO).h
 
 $(O)/libtidemark.a: $(LIB_OBJS)
 	@$(RM) $@

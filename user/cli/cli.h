@@ -14,6 +14,8 @@ int cmd_script(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_compare(int argc, char **argv);
 int cmd_counters(int argc, char **argv);
+int cmd_inject(int argc, char **argv);
+int cmd_export(int argc, char **argv);
 int cmd_pack(int argc, char **argv);
 
 /* One line on stderr, after the program's name, made safe for a terminal. */

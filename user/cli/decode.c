@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "destination.h"
+
 #define MAX_JOBS 1024
 #define MAX_CORE_MHZ 100000
 #define PROGRESS_DELAY_US 500000
@@ -13,6 +15,7 @@
 
 static struct tmk_options options;
 static char *format_name;
+static char *output_path;
 static char *ignored;
 static gboolean strict;
 
@@ -50,6 +53,12 @@ static const GOptionEntry entries[] = {
 	  "Use N threads (default: one for each CPU)", "N" },
 	{ "strict", 0, 0, G_OPTION_ARG_NONE, &strict,
 	  "Fail if anything was lost or damaged", NULL },
+	{}
+};
+
+static const GOptionEntry file_entries[] = {
+	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
+	  "Write to FILE", "FILE" },
 	{}
 };
 
@@ -107,7 +116,10 @@ static int parse(const struct cli_decoder *decoder, int argc, char **argv)
 	g_option_context_set_description(
 		context,
 		"CAPTURE is a capture directory, a perf.data, or - for a perf pipe.\n");
-	g_option_context_add_main_entries(context, format, NULL);
+	if (decoder->formats)
+		g_option_context_add_main_entries(context, format, NULL);
+	if (decoder->create_file)
+		g_option_context_add_main_entries(context, file_entries, NULL);
 	if (decoder->entries)
 		g_option_context_add_main_entries(context, decoder->entries,
 						  NULL);
@@ -180,8 +192,9 @@ static int conclude(int ret, const struct tmk_notes *notes,
 	return EXIT_FAILURE;
 }
 
-static int run(const struct cli_decoder *decoder, struct tmk_notes *notes,
-	       struct tmk_summary *summary, struct tmk_error *err)
+static int run(const struct cli_decoder *decoder, int fd,
+	       struct tmk_notes *notes, struct tmk_summary *summary,
+	       struct tmk_error *err)
 {
 	/* In the order of enum tmk_format. */
 	int format = index_in("text|csv|json|jsonl", format_name ?: "text");
@@ -190,17 +203,19 @@ static int run(const struct cli_decoder *decoder, struct tmk_notes *notes,
 
 	if (decoder->run)
 		return decoder->run(&options, format, notes, summary, err);
-	output = decoder->create(format, err);
+	output = decoder->create_file ? decoder->create_file(format_name, err) :
+					decoder->create(format, err);
 	if (!output)
 		return -TMK_EUSAGE;
-	ret = tmk_decode(&options, output, STDOUT_FILENO, notes, summary, err);
+	ret = tmk_decode(&options, output, fd, notes, summary, err);
 	tmk_output_destroy(output);
 	return ret;
 }
 
 int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
 {
-	struct tmk_summary summary;
+	struct tmk_summary summary = {};
+	struct cli_destination to;
 	struct tmk_notes *notes;
 	struct tmk_error err;
 	int ret = parse(decoder, argc, argv);
@@ -213,8 +228,11 @@ int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
 		options.progress = show_progress;
 	signal(SIGPIPE, SIG_IGN);
 	notes = tmk_notes_create();
-	ret = run(decoder, notes, &summary, &err);
+	ret = cli_destination_open(&to, output_path, decoder->seeks, &options,
+				   &err);
+	ret = ret ?: run(decoder, to.fd, notes, &summary, &err);
 	ret = conclude(ret, notes, &summary, &err);
+	ret = cli_destination_close(&to, ret);
 	tmk_notes_destroy(notes);
 	return ret;
 }

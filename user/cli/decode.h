@@ -9,10 +9,14 @@
 struct cli_decoder {
 	const char *summary;
 	const GOptionEntry *entries; /* its own options, or NULL */
-	const char *formats; /* those it offers, the default first */
+	const char *formats; /* those it offers, the default first, or NULL */
 	bool streams; /* it prints while it decodes */
 	struct tmk_output *(*create)(enum tmk_format format,
 				     struct tmk_error *err);
+	/* Instead of that, for a command that takes -o. @format may be NULL. */
+	struct tmk_output *(*create_file)(const char *format,
+					  struct tmk_error *err);
+	bool seeks; /* so that its output must be a regular file */
 	/* In place of create(), for a command that decodes no trace. */
 	int (*run)(const struct tmk_options *options, enum tmk_format format,
 		   struct tmk_notes *notes, struct tmk_summary *summary,

@@ -18,6 +18,8 @@ static const struct command {
 	{ "compare", cmd_compare,
 	  "show how far the kinds of evidence disagree" },
 	{ "counters", cmd_counters, "sum up counters for each thread" },
+	{ "inject", cmd_inject, "write a perf.data with the true threads" },
+	{ "export", cmd_export, "write a Perfetto trace or folded stacks" },
 	{ "pack", cmd_pack, "add to a capture the programs that it needs" },
 };
 

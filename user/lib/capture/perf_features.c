@@ -4,11 +4,6 @@
 
 #include "capture/perf_file.h"
 
-#define FEATURE_BUILD_ID 2
-#define FEATURE_HOSTNAME 3
-#define FEATURE_ARCH 6
-#define FEATURE_EVENT_DESC 12
-
 #define BUILD_ID_SIZE 20
 #define MISC_BUILD_ID_SIZE BIT(15)
 
@@ -106,20 +101,40 @@ static void add_event_names(struct tmk_perf_file *perf, struct tmk_cursor c)
 }
 
 static void (*const readers[])(struct tmk_perf_file *, struct tmk_cursor) = {
-	[FEATURE_BUILD_ID] = add_build_ids,
-	[FEATURE_HOSTNAME] = add_host,
-	[FEATURE_ARCH] = add_arch,
-	[FEATURE_EVENT_DESC] = add_event_names,
+	[TMK_FEATURE_BUILD_ID] = add_build_ids,
+	[TMK_FEATURE_HOSTNAME] = add_host,
+	[TMK_FEATURE_ARCH] = add_arch,
+	[TMK_FEATURE_EVENT_DESC] = add_event_names,
 };
+
+static bool has_reader(u64 feature)
+{
+	return feature < ARRAY_SIZE(readers) && readers[feature];
+}
+
+static bool describes_machine(u64 feature)
+{
+	switch (feature) {
+	case TMK_FEATURE_HOSTNAME ... TMK_FEATURE_OSRELEASE:
+	case TMK_FEATURE_ARCH ... TMK_FEATURE_TOTAL_MEM:
+	case TMK_FEATURE_NUMA_TOPOLOGY:
+	case TMK_FEATURE_MEM_TOPOLOGY:
+		return true;
+	default:
+		return false;
+	}
+}
 
 bool tmk_perf_wants_feature(u64 feature)
 {
-	return feature < ARRAY_SIZE(readers) && readers[feature];
+	return has_reader(feature) || describes_machine(feature);
 }
 
 void tmk_perf_add_feature(struct tmk_perf_file *perf, u64 feature,
 			  struct tmk_cursor data)
 {
-	if (tmk_perf_wants_feature(feature))
+	if (describes_machine(feature) && data.left && !perf->machine[feature])
+		perf->machine[feature] = g_bytes_new(data.pos, data.left);
+	if (has_reader(feature))
 		readers[feature](perf, data);
 }

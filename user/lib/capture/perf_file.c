@@ -294,6 +294,8 @@ struct tmk_perf_file *tmk_perf_file_open(const char *path,
 
 void tmk_perf_file_close(struct tmk_perf_file *perf)
 {
+	for (int i = 0; i < TMK_FEATURES; i++)
+		g_bytes_unref(perf->machine[i]);
 	g_ptr_array_unref(perf->files);
 	g_array_unref(perf->segments);
 	g_ptr_array_unref(perf->events);

@@ -27,6 +27,21 @@ enum {
 	TMK_PERF_FIRST_SIMPLEPERF_RECORD = 32768,
 };
 
+enum {
+	TMK_FEATURE_BUILD_ID = 2,
+	TMK_FEATURE_HOSTNAME = 3,
+	TMK_FEATURE_OSRELEASE = 4,
+	TMK_FEATURE_ARCH = 6,
+	TMK_FEATURE_NRCPUS = 7,
+	TMK_FEATURE_CPUDESC = 8,
+	TMK_FEATURE_CPUID = 9,
+	TMK_FEATURE_TOTAL_MEM = 10,
+	TMK_FEATURE_EVENT_DESC = 12,
+	TMK_FEATURE_NUMA_TOPOLOGY = 14,
+	TMK_FEATURE_MEM_TOPOLOGY = 22,
+	TMK_FEATURES
+};
+
 #define TMK_PERF_MAGIC "PERFILE2"
 
 struct tmk_perf_event {
@@ -51,6 +66,7 @@ struct tmk_perf_file {
 	GHashTable *events_by_id;
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
 	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
+	GBytes *machine[TMK_FEATURES]; /* those that describe it, unread */
 	bool has_aux_samples;
 	bool has_reads; /* samples carry the values of counters */
 	bool one_layout; /* all events lay out their records alike */

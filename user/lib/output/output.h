@@ -16,16 +16,26 @@ enum tmk_format {
 struct tmk_images;
 struct tmk_output;
 
+/* What lies behind the events. It is set from begin() to end(). */
+struct tmk_backdrop {
+	const struct tmk_capture *capture;
+	const struct tmk_evidence_base *evidence;
+	const struct tmk_filter *filter;
+	int fd; /* where the bytes go */
+};
+
 /*
  * Each thread works on a part of its own. What add() appends is written in
  * the order of the events; what a part keeps is merged when it is finished.
- * begin(), end() and deinit() are optional.
+ * begin(), gap(), end() and deinit() are optional.
  */
 struct tmk_output_ops {
 	void (*begin)(struct tmk_output *output, GString *bytes);
 	void *(*create_part)(struct tmk_output *output);
 	void (*add)(void *part, const struct tmk_event *events, size_t count,
 		    GString *bytes);
+	/* The next events do not go on from those before. */
+	void (*gap)(void *part);
 	void (*finish_part)(struct tmk_output *output, void *part);
 	int (*end)(struct tmk_output *output, GString *bytes,
 		   struct tmk_error *err);
@@ -38,6 +48,8 @@ struct tmk_output_ops {
 
 struct tmk_output {
 	const struct tmk_output_ops *ops;
+	struct tmk_backdrop backdrop;
+	bool wants_order; /* one part, that sees all events in their order */
 	bool wants_locations;
 	bool wants_opinions;
 	bool wants_lines;
@@ -61,5 +73,10 @@ struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
 struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
 				     const char *order, struct tmk_error *err);
 struct tmk_output *tmk_compare_create(enum tmk_format format);
+
+/* It writes to a regular file, from its start. */
+struct tmk_output *tmk_inject_create(void);
+struct tmk_output *tmk_folded_create(void);
+struct tmk_output *tmk_perfetto_create(void);
 
 #endif /* TMK_OUTPUT_OUTPUT_H */

@@ -67,6 +67,8 @@ static void run_workers(struct tmk_job *job)
 		g_new(struct tmk_worker *, count);
 	g_autofree pthread_t *threads = g_new(pthread_t, count);
 
+	if (job->output->wants_order)
+		count = 1;
 	for (size_t i = 0; i < count; i++)
 		workers[i] = tmk_worker_create(job);
 	/* Threads that cannot be had only cost time. */
@@ -92,6 +94,12 @@ static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
 	queue->progress = job->options->progress;
 	job->output->host = job->capture->sideband.host;
 	job->output->capture = job->options->capture;
+	job->output->backdrop = (struct tmk_backdrop){
+		.capture = job->capture,
+		.evidence = &job->evidence,
+		.filter = &job->filter,
+		.fd = fd,
+	};
 	if (ops->begin)
 		ops->begin(job->output, bytes);
 	tmk_queue_write(queue, 0, bytes);

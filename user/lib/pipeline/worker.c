@@ -204,6 +204,8 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 			      size, &worker->err);
 	if (ret)
 		return ret;
+	if (!work->continues && job->output->ops->gap)
+		job->output->ops->gap(worker->part);
 	tmk_attributor_restart(&worker->attributor, work->stream->tid);
 	reset_scout(worker);
 	return tmk_source(work->stream->unit->source)

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "destination.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture/layout.h"
+#include "cli.h"
+
+/* The file that is being written, or empty. A signal handler reads it. */
+static char draft[PATH_MAX];
+
+static void abandon(int number)
+{
+	unlink(draft);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void catch_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (signal(numbers[i], abandon) == SIG_IGN)
+			signal(numbers[i], SIG_IGN);
+	/* The write then fails, with a message. */
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool is_file(const char *path, const struct stat *file)
+{
+	struct stat st;
+
+	if (!path ||
+	    (strcmp(path, "-") ? stat(path, &st) : fstat(STDIN_FILENO, &st)))
+		return false;
+	return st.st_dev == file->st_dev && st.st_ino == file->st_ino;
+}
+
+static bool holds_file(const char *directory, const struct stat *file)
+{
+	g_autoptr(GDir) dir = directory ? g_dir_open(directory, 0, NULL) : NULL;
+	const char *name;
+
+	while (dir && (name = g_dir_read_name(dir))) {
+		g_autofree char *path = g_build_filename(directory, name, NULL);
+
+		if (is_file(path, file))
+			return true;
+	}
+	return false;
+}
+
+static bool is_input(const struct tmk_options *inputs, const struct stat *file)
+{
+	/* perf record --kcore makes it a directory. */
+	g_autofree char *perf =
+		inputs->capture ?
+			g_build_filename(inputs->capture, TMK_FILE_PERF, NULL) :
+			NULL;
+
+	for (char **raw = inputs->raw; raw && *raw; raw++) {
+		const char *equals = strchr(*raw, '=');
+
+		if (equals && is_file(equals + 1, file))
+			return true;
+	}
+	return is_file(inputs->capture, file) ||
+	       holds_file(inputs->capture, file) || holds_file(perf, file) ||
+	       is_file(inputs->kallsyms, file) ||
+	       is_file(inputs->vmlinux, file);
+}
+
+static int open_draft(struct cli_destination *to, struct tmk_error *err)
+{
+	if (g_snprintf(draft, sizeof(draft), "%s.XXXXXX", to->path) <
+	    (int)sizeof(draft))
+		to->fd = mkostemp(draft, O_CLOEXEC);
+	else
+		errno = ENAMETOOLONG;
+	if (to->fd < 0) {
+		*draft = '\0';
+		return tmk_fail_errno(err, "%s", to->path);
+	}
+	catch_signals();
+	return 0;
+}
+
+int cli_destination_open(struct cli_destination *to, const char *path,
+			 bool seeks, const struct tmk_options *inputs,
+			 struct tmk_error *err)
+{
+	struct stat st;
+
+	*to = (struct cli_destination){ .fd = STDOUT_FILENO };
+	if (!path || !strcmp(path, "-"))
+		return seeks ? tmk_fail(err, TMK_EUSAGE,
+					"name the file to write with -o") :
+			       0;
+	*to = (struct cli_destination){ .fd = -1, .path = g_strdup(path) };
+	if (stat(path, &st))
+		return open_draft(to, err);
+	if (is_input(inputs, &st))
+		return tmk_fail(err, TMK_EUSAGE,
+				"%s is part of the input; write elsewhere",
+				path);
+	if (S_ISREG(st.st_mode)) {
+		/* A link stays, and what it points to is replaced. */
+		g_free(to->path);
+		to->path = realpath(path, NULL);
+		return to->path ? open_draft(to, err) :
+				  tmk_fail_errno(err, "%s", path);
+	}
+	if (seeks)
+		return tmk_fail(err, EINVAL, "%s: not a regular file", path);
+	to->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	return to->fd < 0 ? tmk_fail_errno(err, "%s", path) : 0;
+}
+
+int cli_destination_close(struct cli_destination *to, int status)
+{
+	struct tmk_error err;
+
+	if (to->path && to->fd >= 0 &&
+	    (close(to->fd) || (!status && *draft && rename(draft, to->path)))) {
+		tmk_fail_errno(&err, "%s", to->path);
+		status = cli_fail(&err);
+	}
+	if (status && *draft)
+		unlink(draft);
+	g_free(to->path);
+	return status;
+}

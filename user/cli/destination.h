@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where an output goes. A file appears whole or not at all. */
+#ifndef TMK_CLI_DESTINATION_H
+#define TMK_CLI_DESTINATION_H
+
+#include "pipeline/pipeline.h"
+
+struct cli_destination {
+	int fd;
+	char *path; /* NULL for stdout */
+};
+
+/*
+ * A @path of NULL or "-" is stdout. None of the files that @inputs names is
+ * replaced. Call cli_destination_close() also if this fails.
+ */
+int cli_destination_open(struct cli_destination *to, const char *path,
+			 bool seeks, const struct tmk_options *inputs,
+			 struct tmk_error *err);
+
+/* Puts the file in place if @status is success. Returns the exit status. */
+int cli_destination_close(struct cli_destination *to, int status);
+
+#endif /* TMK_CLI_DESTINATION_H */

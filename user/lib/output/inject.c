@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * One SAMPLE record for each event. For PT and ETM there is one for each run
+ * in a function, with the branches that were taken since the sample before.
+ */
+#include "output/inject.h"
+
+#include "output/stack.h"
+
+#define MAX_BRANCHES 64
+#define BRANCH_TYPE_SHIFT 20
+#define HEAD_WORDS 8
+#define TAIL_WORDS 3
+#define SAMPLE_SIZE ((HEAD_WORDS + TAIL_WORDS) * sizeof(u64))
+
+struct inject {
+	struct tmk_output output;
+	struct tmk_inject_kinds kinds;
+	bool knows_sources;
+};
+
+struct branch {
+	u64 from;
+	u64 to;
+	u64 flags;
+};
+
+struct part {
+	const struct inject *inject;
+	bool *used;
+	s32 last_cpu;
+	const char *recent_name;
+	u64 recent_id;
+
+	struct tmk_event last; /* the block before, if @follows */
+	bool follows;
+	struct tmk_event run; /* open while it has instructions */
+	size_t branch_count;
+	struct branch branches[MAX_BRANCHES];
+};
+
+static void name_kinds(struct tmk_inject_kinds *kinds,
+		       const struct tmk_perf_file *perf)
+{
+	size_t own = perf ? perf->events->len : 0;
+
+	/* TMK_INJECT_SAMPLES itself is for events that have no name. */
+	kinds->count = TMK_INJECT_SAMPLES + 1 + own;
+	kinds->used = g_new0(bool, kinds->count);
+	kinds->names = g_new0(const char *, kinds->count);
+	kinds->names[TMK_INJECT_SPE] = "spe";
+	kinds->names[TMK_INJECT_INSTRUCTIONS] = "instructions";
+	kinds->names[TMK_INJECT_ADDRESSES] = "addresses";
+	for (size_t i = 0; i < own; i++) {
+		const struct tmk_perf_event *event = perf->events->pdata[i];
+
+		kinds->names[TMK_INJECT_SAMPLES + 1 + i] = event->name;
+	}
+}
+
+static void inject_begin(struct tmk_output *output, GString *bytes)
+{
+	const struct tmk_capture *capture = output->backdrop.capture;
+	struct inject *inject = (struct inject *)output;
+
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const struct tmk_stream *stream = capture->streams->pdata[i];
+
+		output->wants_blocks |= stream->unit->source != TMK_SOURCE_SPE;
+	}
+	/* A branch may lead from one chunk to the next. */
+	output->wants_order = output->wants_blocks;
+	output->wants_locations = output->wants_blocks;
+	inject->knows_sources = tmk_inject_knows_sources(capture);
+	name_kinds(&inject->kinds, capture->perf);
+	tmk_put_zeros(bytes, TMK_INJECT_HEADER_SIZE);
+	tmk_inject_sideband(&output->backdrop, bytes);
+}
+
+static void *inject_create_part(struct tmk_output *output)
+{
+	struct part *part = g_new0(struct part, 1);
+
+	part->inject = (struct inject *)output;
+	part->used = g_new0(bool, part->inject->kinds.count);
+	part->recent_id = TMK_INJECT_SAMPLES;
+	return part;
+}
+
+static inline u8 *store(u8 *at, u64 word)
+{
+	word = htole64(word);
+	memcpy(at, &word, sizeof(word));
+	return at + sizeof(word);
+}
+
+/* A field that an event lacks may hold anything. */
+static inline u64 field(const struct tmk_event *event, u32 flag, u64 value)
+{
+	return event->has & flag ? value : 0;
+}
+
+#define ADDRESS(e, index) field(e, TMK_HAS_ADDRESS(index), (e)->address[index])
+#define LATENCY(e, index) field(e, TMK_HAS_LATENCY(index), (e)->latency[index])
+
+static inline u8 *store_head(struct part *part, u8 *at,
+			     const struct tmk_event *e, u64 id, u64 period,
+			     size_t size)
+{
+	static const u16 modes[] = {
+		[TMK_MODE_USER] = PERF_RECORD_MISC_USER,
+		[TMK_MODE_KERNEL] = PERF_RECORD_MISC_KERNEL,
+		/* perf would drop a guest's samples, or rename their thread. */
+		[TMK_MODE_GUEST] = PERF_RECORD_MISC_HYPERVISOR,
+	};
+
+	part->used[id] = true;
+	part->last_cpu = MAX(part->last_cpu, e->cpu);
+	at = store(at,
+		   tmk_record_header(PERF_RECORD_SAMPLE, modes[e->mode], size));
+	at = store(at, id);
+	at = store(at, field(e, TMK_HAS_IP, e->ip));
+	at = store(at, e->owner.pid | (u64)e->owner.tid << 32);
+	at = store(at, e->time);
+	at = store(at, ADDRESS(e, TMK_ADDRESS_DATA));
+	at = store(at, (u32)e->cpu);
+	return store(at, period);
+}
+
+static inline void store_tail(const struct part *part, u8 *at,
+			      const struct tmk_event *e)
+{
+	u64 latencies = LATENCY(e, TMK_LATENCY_TOTAL) |
+			LATENCY(e, TMK_LATENCY_ISSUE) << 32;
+
+	at = store(at, e->has & TMK_HAS_CYCLES ? MIN(e->cycles, UINT32_MAX) :
+						 latencies);
+	at = store(at, tmk_inject_data_source(e, part->inject->knows_sources));
+	store(at, ADDRESS(e, TMK_ADDRESS_PHYSICAL));
+}
+
+static inline u8 *extend(GString *bytes, size_t size)
+{
+	if (bytes->len + size < bytes->allocated_len)
+		bytes->len += size;
+	else
+		g_string_set_size(bytes, bytes->len + size);
+	return (u8 *)bytes->str + bytes->len - size;
+}
+
+static inline void put_sample(struct part *part, const struct tmk_event *e,
+			      u64 id, u64 period, GString *bytes)
+{
+	u8 *at = extend(bytes, SAMPLE_SIZE);
+
+	store_tail(part, store_head(part, at, e, id, period, SAMPLE_SIZE), e);
+}
+
+static void end_run(struct part *part, GString *bytes)
+{
+	size_t size = SAMPLE_SIZE + sizeof(u64) +
+		      part->branch_count * sizeof(struct branch);
+	struct tmk_event *run = &part->run;
+	u8 *at;
+
+	if (!run->instructions)
+		return;
+	at = store_head(part, extend(bytes, size), run, TMK_INJECT_INSTRUCTIONS,
+			run->instructions, size);
+	at = store(at, part->branch_count);
+	/* The latest comes first. */
+	while (part->branch_count) {
+		const struct branch *branch =
+			&part->branches[--part->branch_count];
+
+		at = store(at, branch->from);
+		at = store(at, branch->to);
+		at = store(at, branch->flags);
+	}
+	store_tail(part, at, run);
+	run->instructions = 0;
+}
+
+static void add_branch(struct part *part, const struct tmk_event *to)
+{
+	static const u64 types[] = {
+		[TMK_BRANCH_CALL] = PERF_BR_CALL,
+		[TMK_BRANCH_RETURN] = PERF_BR_RET,
+		[TMK_BRANCH_RESUME] = PERF_BR_ERET,
+	};
+	u64 type = to->is_handler ? PERF_BR_IRQ : types[part->last.branch];
+
+	if (to->is_handler || part->last.branch)
+		part->branches[part->branch_count++] =
+			(struct branch){ part->last.last_ip, to->ip,
+					 type << BRANCH_TYPE_SHIFT };
+}
+
+static void add_block(struct part *part, const struct tmk_event *e,
+		      GString *bytes)
+{
+	bool follows = part->follows && tmk_block_follows(&part->last, e);
+	struct tmk_event *run = &part->run;
+
+	if (!follows || !tmk_same_function(run->location, e->location) ||
+	    run->mode != e->mode || run->owner.identity != e->owner.identity ||
+	    part->branch_count == MAX_BRANCHES)
+		end_run(part, bytes);
+	if (follows)
+		add_branch(part, e);
+	if (run->instructions) {
+		run->instructions += e->instructions;
+		run->cycles += e->cycles;
+	} else {
+		*run = *e;
+	}
+	part->last = *e;
+	part->follows = true;
+}
+
+static u64 id_of_sample(struct part *part, const char *name)
+{
+	const struct tmk_inject_kinds *kinds = &part->inject->kinds;
+
+	if (name != part->recent_name) {
+		part->recent_name = name;
+		part->recent_id = kinds->count - 1;
+		while (part->recent_id > TMK_INJECT_SAMPLES &&
+		       (!name || kinds->names[part->recent_id] != name))
+			part->recent_id--;
+	}
+	return part->recent_id;
+}
+
+static void inject_add(void *data, const struct tmk_event *events, size_t count,
+		       GString *bytes)
+{
+	struct part *part = data;
+
+	for (const struct tmk_event *e = events; e < events + count; e++) {
+		if (e->source == TMK_SOURCE_SPE) {
+			put_sample(part, e, TMK_INJECT_SPE, 1, bytes);
+		} else if (e->source == TMK_SOURCE_SAMPLE) {
+			put_sample(part, e, id_of_sample(part, e->name),
+				   e->period ?: 1, bytes);
+		} else if (e->has & TMK_HAS_INSTRUCTIONS) {
+			add_block(part, e, bytes);
+		} else if (!(e->has & TMK_IS_ONLY_CYCLES)) {
+			end_run(part, bytes);
+			part->follows = false;
+			put_sample(part, e, TMK_INJECT_ADDRESSES, 1, bytes);
+		}
+	}
+	end_run(part, bytes);
+}
+
+static void inject_gap(void *data)
+{
+	((struct part *)data)->follows = false;
+}
+
+static void inject_finish_part(struct tmk_output *output, void *data)
+{
+	struct tmk_inject_kinds *kinds = &((struct inject *)output)->kinds;
+	struct part *part = data;
+
+	for (size_t id = 0; id < kinds->count; id++)
+		kinds->used[id] |= part->used[id];
+	kinds->last_cpu = MAX(kinds->last_cpu, part->last_cpu);
+	g_free(part->used);
+	g_free(part);
+}
+
+static int inject_end(struct tmk_output *output, GString *bytes,
+		      struct tmk_error *err)
+{
+	return tmk_inject_header(&output->backdrop,
+				 &((struct inject *)output)->kinds, bytes, err);
+}
+
+static void inject_deinit(struct tmk_output *output)
+{
+	struct inject *inject = (struct inject *)output;
+
+	g_free(inject->kinds.used);
+	g_free((void *)inject->kinds.names);
+}
+
+static const struct tmk_output_ops inject_ops = {
+	.begin = inject_begin,
+	.create_part = inject_create_part,
+	.add = inject_add,
+	.gap = inject_gap,
+	.finish_part = inject_finish_part,
+	.end = inject_end,
+	.deinit = inject_deinit,
+};
+
+struct tmk_output *tmk_inject_create(void)
+{
+	struct inject *inject = g_new0(struct inject, 1);
+
+	inject->output.ops = &inject_ops;
+	return &inject->output;
+}

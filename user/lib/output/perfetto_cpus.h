@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A Perfetto track for each CPU: who ran there, and where trace was lost. */
+#ifndef TMK_OUTPUT_PERFETTO_CPUS_H
+#define TMK_OUTPUT_PERFETTO_CPUS_H
+
+#include "output/output.h"
+#include "output/perfetto_packet.h"
+
+void tmk_perfetto_cpus(struct tmk_perfetto_writer *writer,
+		       const struct tmk_backdrop *backdrop);
+
+/* "name pid/tid", or as much of it as is known. The caller frees it. */
+char *tmk_perfetto_label(struct tmk_owner owner);
+
+#endif /* TMK_OUTPUT_PERFETTO_CPUS_H */

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The trace comes CPU by CPU, so a thread has a stack on each. That stack is
+ * out of date, and is dropped, once the thread has run on another.
+ */
+#include "output/stack.h"
+
+#include "base/text.h"
+
+#define MAX_DEPTH 512
+#define MAX_INSTRUCTION_SIZE 15
+
+struct visit {
+	u64 time;
+	int cpu;
+};
+
+struct tmk_stacks {
+	GHashTable *by_thread; /* the key has the CPU and the tid */
+	GHashTable *visits; /* by tid: where it came from another CPU */
+	struct tmk_stack *current; /* NULL after a gap */
+	struct tmk_event last;
+};
+
+char *tmk_frame_name(struct tmk_location location)
+{
+	g_autofree char *file = NULL, *name = NULL;
+
+	if (location.symbol)
+		return tmk_text_for_terminal(location.symbol);
+	file = g_path_get_basename(location.dso ?: "unknown");
+	name = g_strdup_printf(*file == '[' ? "%s" : "[%s]", file);
+	return tmk_text_for_terminal(name);
+}
+
+const GArray *tmk_best_slices(const struct tmk_evidence_base *evidence, int cpu)
+{
+	return tmk_timeline_of(&evidence->timelines[TMK_FROM_MARKERS], cpu) ?:
+		       tmk_timeline_of(&evidence->timelines[TMK_FROM_PERF],
+				       cpu);
+}
+
+static void add_visit(GHashTable *table, u32 tid, struct visit visit)
+{
+	GArray *visits = g_hash_table_lookup(table, GUINT_TO_POINTER(tid));
+
+	if (!visits) {
+		visits = tmk_array_new(struct visit);
+		g_hash_table_insert(table, GUINT_TO_POINTER(tid), visits);
+	}
+	g_array_append_val(visits, visit);
+}
+
+static int compare_visits(const void *left, const void *right)
+{
+	const struct visit *a = left, *b = right;
+
+	return tmk_compare(a->time, b->time);
+}
+
+static void keep_arrivals(void *tid, void *value, void *unused)
+{
+	GArray *visits = value;
+	struct visit *all = (void *)visits->data;
+	size_t kept = 1;
+
+	g_array_sort(visits, compare_visits);
+	for (size_t i = 1; i < visits->len; i++)
+		if (all[i].cpu != all[kept - 1].cpu)
+			all[kept++] = all[i];
+	g_array_set_size(visits, kept);
+}
+
+static void destroy_stack(void *data)
+{
+	struct tmk_stack *stack = data;
+
+	g_array_unref(stack->frames);
+	g_free(stack);
+}
+
+struct tmk_stacks *tmk_stacks_create(const struct tmk_evidence_base *evidence)
+{
+	struct tmk_stacks *stacks = g_new0(struct tmk_stacks, 1);
+	const struct tmk_slice *slice;
+
+	stacks->by_thread = g_hash_table_new_full(g_int64_hash, g_int64_equal,
+						  g_free, destroy_stack);
+	stacks->visits = g_hash_table_new_full(NULL, NULL, NULL,
+					       (GDestroyNotify)g_array_unref);
+	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++) {
+		const GArray *slices = tmk_best_slices(evidence, cpu);
+
+		if (!slices)
+			continue;
+		tmk_array_for_each(slice, slices)
+			if (slice->task)
+				add_visit(stacks->visits, slice->task->ids.tid,
+					  (struct visit){ slice->end, cpu });
+	}
+	g_hash_table_foreach(stacks->visits, keep_arrivals, NULL);
+	return stacks;
+}
+
+void tmk_stacks_destroy(struct tmk_stacks *stacks)
+{
+	g_hash_table_unref(stacks->by_thread);
+	g_hash_table_unref(stacks->visits);
+	g_free(stacks);
+}
+
+void tmk_stacks_gap(struct tmk_stacks *stacks)
+{
+	stacks->current = NULL;
+}
+
+static bool stayed_on_cpu(const struct tmk_stacks *stacks, u64 since,
+			  const struct tmk_event *block)
+{
+	const GArray *visits = g_hash_table_lookup(
+		stacks->visits, GUINT_TO_POINTER(block->owner.tid));
+
+	/* Each CPU has an idle task of its own. */
+	if (!block->owner.tid)
+		return true;
+	if (!visits)
+		return false;
+	for (size_t i = tmk_array_count_upto(visits, struct visit, time, since);
+	     i < visits->len; i++) {
+		const struct visit *visit =
+			&g_array_index(visits, struct visit, i);
+
+		if (visit->cpu != block->cpu)
+			return visit->time > block->time;
+	}
+	return true;
+}
+
+static struct tmk_stack *find_stack(struct tmk_stacks *stacks,
+				    const struct tmk_event *block)
+{
+	u64 key = (u64)block->cpu << 32 | block->owner.tid;
+	struct tmk_stack *stack = g_hash_table_lookup(stacks->by_thread, &key);
+
+	if (!stack) {
+		stack = g_new0(struct tmk_stack, 1);
+		stack->frames = tmk_array_new(struct tmk_frame);
+		g_hash_table_insert(stacks->by_thread,
+				    g_memdup2(&key, sizeof(key)), stack);
+	}
+	if (stack->lifetime != tmk_owner_lifetime(&block->owner) ||
+	    !stayed_on_cpu(stacks, stack->time, block))
+		stack->frames->len = 0;
+	stack->lifetime = tmk_owner_lifetime(&block->owner);
+	return stack;
+}
+
+static struct tmk_frame *top(const struct tmk_stack *stack)
+{
+	return tmk_array_last(stack->frames, struct tmk_frame);
+}
+
+static void push(struct tmk_stack *stack, const struct tmk_event *block)
+{
+	struct tmk_frame frame = { .location = block->location,
+				   .mode = block->mode };
+
+	stack->frames->len = MIN(stack->frames->len, MAX_DEPTH - 1);
+	g_array_append_val(stack->frames, frame);
+}
+
+/* Another function takes the place of the last, as in a tail call. */
+static void jump(struct tmk_stack *stack, const struct tmk_event *block)
+{
+	if (top(stack) &&
+	    tmk_same_function(top(stack)->location, block->location))
+		return;
+	stack->frames->len -= !!stack->frames->len;
+	push(stack, block);
+}
+
+/* Finds the call that returns to @block, also across a longjmp(). */
+static bool return_to_call(struct tmk_stack *stack,
+			   const struct tmk_event *block)
+{
+	for (size_t i = stack->frames->len; i--;) {
+		const struct tmk_frame *frame = tmk_stack_frame(stack, i);
+
+		if (frame->interrupted)
+			break;
+		if (frame->branch == TMK_BRANCH_CALL &&
+		    block->ip - frame->last_ip - 1 < MAX_INSTRUCTION_SIZE) {
+			stack->frames->len = i + 1;
+			jump(stack, block);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void take_branch(struct tmk_stack *stack, const struct tmk_event *block)
+{
+	u8 branch = top(stack) ? top(stack)->branch : TMK_BRANCH_NONE;
+
+	if (branch == TMK_BRANCH_CALL) {
+		push(stack, block);
+	} else if (branch != TMK_BRANCH_RETURN) {
+		jump(stack, block);
+	} else if (!return_to_call(stack, block)) {
+		/* A retpoline, or a caller from before the trace. */
+		if (stack->frames->len > 1 && !top(stack)[-1].interrupted)
+			stack->frames->len--;
+		jump(stack, block);
+	}
+}
+
+static void leave_kernel(struct tmk_stack *stack)
+{
+	while (top(stack) && top(stack)->mode == TMK_MODE_KERNEL)
+		stack->frames->len--;
+	if (top(stack))
+		top(stack)->interrupted = false;
+}
+
+static void leave_handler(struct tmk_stack *stack)
+{
+	for (size_t i = stack->frames->len; i--;) {
+		struct tmk_frame *frame = tmk_stack_frame(stack, i);
+
+		if (frame->interrupted && frame->mode == TMK_MODE_KERNEL) {
+			frame->interrupted = false;
+			stack->frames->len = i + 1;
+			break;
+		}
+	}
+}
+
+static void follow(struct tmk_stack *stack, const struct tmk_event *block)
+{
+	bool in_kernel = block->mode == TMK_MODE_KERNEL;
+
+	if (in_kernel &&
+	    (block->is_handler || top(stack)->mode != block->mode)) {
+		top(stack)->interrupted = true;
+		push(stack, block);
+		return;
+	}
+	if (!in_kernel)
+		leave_kernel(stack);
+	else if (top(stack)->branch == TMK_BRANCH_RESUME)
+		leave_handler(stack);
+	take_branch(stack, block);
+}
+
+/* Code has run unseen. Only frames that fit the new place are kept. */
+static void pick_up(struct tmk_stack *stack, const struct tmk_event *block)
+{
+	bool in_kernel = block->mode == TMK_MODE_KERNEL;
+
+	if (!in_kernel)
+		leave_kernel(stack);
+	if (top(stack) &&
+	    tmk_same_function(top(stack)->location, block->location))
+		return;
+	if (return_to_call(stack, block))
+		return;
+	leave_kernel(stack);
+	if (!in_kernel)
+		stack->frames->len = 0;
+	else if (top(stack))
+		top(stack)->interrupted = true;
+	push(stack, block);
+}
+
+struct tmk_stack *tmk_stacks_step(struct tmk_stacks *stacks,
+				  const struct tmk_event *block, bool *follows)
+{
+	struct tmk_stack *stack = stacks->current;
+
+	*follows = stack && tmk_block_follows(&stacks->last, block);
+	if (!*follows)
+		stack = find_stack(stacks, block);
+	if (*follows && stacks->last.has & TMK_HAS_INSTRUCTIONS)
+		follow(stack, block);
+	else
+		pick_up(stack, block);
+	top(stack)->last_ip = block->last_ip;
+	top(stack)->branch = block->branch;
+	stack->time = block->time;
+	stacks->current = stack;
+	stacks->last = *block;
+	return stack;
+}

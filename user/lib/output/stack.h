@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Each thread's call stack, followed through the blocks of PT or ETM. */
+#ifndef TMK_OUTPUT_STACK_H
+#define TMK_OUTPUT_STACK_H
+
+#include "attrib/evidence.h"
+
+struct tmk_frame {
+	struct tmk_location location;
+	u64 last_ip; /* of its latest block */
+	u8 branch; /* which that block took */
+	u8 mode;
+	bool interrupted;
+	void *data; /* the caller's; NULL in a new frame */
+};
+
+/* Only the calls that the trace has shown are on it. */
+struct tmk_stack {
+	GArray *frames;
+	u64 time; /* of its latest block */
+	u32 lifetime;
+};
+
+static inline struct tmk_frame *tmk_stack_frame(const struct tmk_stack *stack,
+						size_t index)
+{
+	return &g_array_index(stack->frames, struct tmk_frame, index);
+}
+
+static inline bool tmk_same_function(struct tmk_location a,
+				     struct tmk_location b)
+{
+	return a.symbol == b.symbol && a.dso == b.dso;
+}
+
+static inline u32 tmk_owner_lifetime(const struct tmk_owner *owner)
+{
+	return owner->identity ? owner->identity->lifetime : 0;
+}
+
+/* Whether one task ran @block right after @last, given no gap() between. */
+static inline bool tmk_block_follows(const struct tmk_event *last,
+				     const struct tmk_event *block)
+{
+	return block->link != TMK_LINK_LATER &&
+	       block->link != TMK_LINK_SWITCH &&
+	       !(block->has & TMK_IS_TRACE_START) && last->cpu == block->cpu &&
+	       last->owner.tid == block->owner.tid;
+}
+
+/* The name of a frame: its function, or else its file. The caller frees it. */
+char *tmk_frame_name(struct tmk_location location);
+
+/* The best account that there is of who ran on @cpu, or NULL. */
+const GArray *tmk_best_slices(const struct tmk_evidence_base *evidence,
+			      int cpu);
+
+struct tmk_stacks;
+
+struct tmk_stacks *tmk_stacks_create(const struct tmk_evidence_base *evidence);
+void tmk_stacks_destroy(struct tmk_stacks *stacks);
+
+/* As in struct tmk_output_ops. */
+void tmk_stacks_gap(struct tmk_stacks *stacks);
+
+/*
+ * The stack on which @block ran; it is never empty. Sets @follows to whether
+ * the block before ran on the same one, with nothing between.
+ */
+struct tmk_stack *tmk_stacks_step(struct tmk_stacks *stacks,
+				  const struct tmk_event *block, bool *follows);
+
+#endif /* TMK_OUTPUT_STACK_H */
