@@ -162,6 +162,7 @@ static int print_intervals(struct job *job, GString *to, struct tmk_error *err)
 		.markers = &job->evidence.timelines[TMK_FROM_MARKERS],
 		.selection = &job->selection,
 		.format = job->view->format,
+		.summary = job->summary,
 	};
 
 	if (!job->intervals)

@@ -240,6 +240,7 @@ static void print_lines(const struct tmk_interval_report *report,
 		tmk_note_damage(report->capture->notes,
 				"%s: damaged from line %u on", path,
 				lines->number);
+	report->summary->rows[TMK_UNKNOWN] = reader.table.rows - 1;
 	tmk_table_print(&reader.table, report->format, to);
 }
 

@@ -12,6 +12,7 @@ struct tmk_interval_report {
 	const struct tmk_timeline *markers;
 	const struct tmk_selection *selection;
 	enum tmk_format format;
+	struct tmk_summary *summary; /* no row has an owner */
 };
 
 int tmk_intervals_print(const struct tmk_interval_report *report,

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "counters/groups.h"
+
+#include "counters/reading.h"
+
+/* One group in the kernel: on one CPU, in one task, or both. */
+struct group {
+	u64 id;
+	const struct tmk_task *heir; /* the task that inherited it, or NULL */
+
+	struct tmk_counter **members;
+	size_t size;
+	bool follows_task;
+	bool needs_pmu;
+
+	/* As of its last read. */
+	u64 *values;
+	u64 time;
+	u64 off_pmu;
+	u64 throttles;
+	u64 losses;
+};
+
+struct tmk_groups {
+	const struct tmk_perf_file *perf;
+	struct tmk_counter_set *set;
+	GHashTable *all;
+	struct tmk_reading reading;
+
+	/* How many such records there were so far. */
+	GHashTable *throttles; /* by id */
+	GHashTable *losses; /* by CPU, which may be TMK_NO_CPU */
+	u64 all_losses;
+};
+
+static unsigned int hash_group(const void *key)
+{
+	const struct group *group = key;
+
+	return tmk_hash(group->id ^ (uintptr_t)group->heir, 32);
+}
+
+static gboolean is_same_group(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+
+	return a->id == b->id && a->heir == b->heir;
+}
+
+static void destroy_group(void *data)
+{
+	struct group *group = data;
+
+	g_free(group->members);
+	g_free(group->values);
+	g_free(group);
+}
+
+struct tmk_groups *tmk_groups_create(const struct tmk_perf_file *perf,
+				     struct tmk_counter_set *set)
+{
+	struct tmk_groups *groups = g_new(struct tmk_groups, 1);
+
+	*groups = (struct tmk_groups){
+		.perf = perf,
+		.set = set,
+		.all = g_hash_table_new_full(hash_group, is_same_group,
+					     destroy_group, NULL),
+		.reading.ids = tmk_array_new(u64),
+		.reading.values = tmk_array_new(u64),
+		.throttles = g_hash_table_new(NULL, NULL),
+		.losses = g_hash_table_new(NULL, NULL),
+	};
+	return groups;
+}
+
+void tmk_groups_destroy(struct tmk_groups *groups)
+{
+	g_hash_table_unref(groups->all);
+	g_array_unref(groups->reading.ids);
+	g_array_unref(groups->reading.values);
+	g_hash_table_unref(groups->throttles);
+	g_hash_table_unref(groups->losses);
+	g_free(groups);
+}
+
+static size_t tally(GHashTable *table, u64 key)
+{
+	return GPOINTER_TO_SIZE(
+		g_hash_table_lookup(table, GSIZE_TO_POINTER(key)));
+}
+
+static void bump(GHashTable *table, u64 key)
+{
+	g_hash_table_insert(table, GSIZE_TO_POINTER(key),
+			    GSIZE_TO_POINTER(tally(table, key) + 1));
+}
+
+void tmk_groups_add_throttle(struct tmk_groups *groups, u64 id)
+{
+	bump(groups->throttles, id);
+}
+
+void tmk_groups_add_loss(struct tmk_groups *groups, int cpu)
+{
+	bump(groups->losses, cpu);
+	groups->all_losses++;
+}
+
+static u64 member_id(const struct tmk_groups *groups, size_t place)
+{
+	return g_array_index(groups->reading.ids, u64, place);
+}
+
+static struct group *add_group(struct tmk_groups *groups,
+			       const struct group *key)
+{
+	struct group *group;
+
+	for (size_t i = 0; i < key->size; i++)
+		if (!tmk_perf_event_by_id(groups->perf, member_id(groups, i)))
+			return NULL;
+	group = g_memdup2(key, sizeof(*key));
+	group->members = g_new(struct tmk_counter *, group->size);
+	group->values = g_new0(u64, group->size);
+	for (size_t i = 0; i < group->size; i++) {
+		const struct tmk_perf_event *event = tmk_perf_event_by_id(
+			groups->perf, member_id(groups, i));
+
+		group->members[i] =
+			tmk_counter_get(groups->set, event, group->members, i);
+		group->needs_pmu |= event->attr.type != PERF_TYPE_SOFTWARE &&
+				    event->attr.type != PERF_TYPE_TRACEPOINT;
+	}
+	g_hash_table_add(groups->all, group);
+	return group;
+}
+
+static struct group *find_group(struct tmk_groups *groups,
+				const struct tmk_task *task)
+{
+	struct group key = { .id = member_id(groups, 0),
+			     .size = groups->reading.ids->len };
+	const struct tmk_perf_event *leader =
+		tmk_perf_event_by_id(groups->perf, key.id);
+	struct group *group;
+
+	if (!leader)
+		return NULL;
+	key.follows_task = leader->attr.enable_on_exec ||
+			   g_hash_table_contains(groups->perf->task_bound_ids,
+						 GSIZE_TO_POINTER(key.id));
+	/* Since Linux 6.12 each child has values of its own under one id. */
+	if (key.follows_task && leader->attr.inherit)
+		key.heir = task;
+	group = g_hash_table_lookup(groups->all, &key);
+	if (!group)
+		return add_group(groups, &key);
+	return group->size == key.size ? group : NULL;
+}
+
+static bool has_changed(u64 *last, u64 now)
+{
+	bool changed = *last != now;
+
+	*last = now;
+	return changed;
+}
+
+/*
+ * The kernel writes THROTTLE just before a last sample, so the differences on
+ * both sides of that sample hold some of the stretch.
+ */
+static bool was_throttled(const struct tmk_groups *groups, struct group *group)
+{
+	u64 records = 0;
+
+	for (size_t i = 0; i < group->size; i++)
+		records += tally(groups->throttles, member_id(groups, i));
+	return has_changed(&group->throttles, records);
+}
+
+static bool lost_records(const struct tmk_groups *groups, struct group *group,
+			 int cpu)
+{
+	u64 records = groups->all_losses;
+
+	if (!group->follows_task && cpu != TMK_NO_CPU)
+		records = tally(groups->losses, cpu) +
+			  tally(groups->losses, TMK_NO_CPU);
+	return has_changed(&group->losses, records);
+}
+
+/* A task's software group stands still only while the task is on another CPU. */
+static bool left_pmu(const struct tmk_groups *groups, struct group *group)
+{
+	return has_changed(&group->off_pmu, groups->reading.off_pmu) &&
+	       (group->needs_pmu || !group->follows_task);
+}
+
+/* Turns the reading's values into differences. False if one went backwards. */
+static bool subtract(struct tmk_groups *groups, struct group *group)
+{
+	u64 *values = (u64 *)groups->reading.values->data;
+	bool forwards = true;
+
+	for (size_t i = 0; i < group->size; i++) {
+		u64 last = group->values[i];
+
+		group->values[i] = values[i];
+		if (values[i] >= last)
+			values[i] -= last;
+		else
+			forwards = false;
+	}
+	return forwards;
+}
+
+static enum tmk_cause advance(struct tmk_groups *groups, struct group *group,
+			      int cpu)
+{
+	bool throttled = was_throttled(groups, group);
+	bool lost = lost_records(groups, group, cpu);
+	bool off_pmu = left_pmu(groups, group);
+
+	if (!subtract(groups, group))
+		return TMK_CAUSE_RESET;
+	if (throttled)
+		return TMK_CAUSE_THROTTLED;
+	if (lost)
+		return TMK_CAUSE_LOST;
+	return off_pmu ? TMK_CAUSE_OFF_PMU : TMK_CAUSE_NONE;
+}
+
+bool tmk_groups_read(struct tmk_groups *groups,
+		     const struct tmk_perf_sample *sample,
+		     struct tmk_difference *difference)
+{
+	struct group *group;
+
+	if (!tmk_reading_parse(&groups->reading, sample))
+		return false;
+	group = find_group(groups, difference->task);
+	if (!group)
+		return false;
+	difference->members = group->members;
+	difference->counts = (u64 *)groups->reading.values->data;
+	difference->size = group->size;
+	difference->since = group->time;
+	difference->cause = advance(groups, group, sample->cpu);
+	difference->follows_task = group->follows_task;
+	difference->may_hide_gap = group->needs_pmu &&
+				   !groups->reading.has_times &&
+				   !group->members[0]->attr->pinned;
+	group->time = sample->time;
+	return true;
+}
