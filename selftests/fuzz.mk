@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The decoder under ASan and UBSan: its tests, and fuzzers for our parsers.
+# The decoder under sanitizers: its tests, and fuzzers for our parsers.
 
 FUZZERS := perf markers spe kallsyms
 FUZZ_SECONDS ?= 900
@@ -32,5 +32,15 @@ check-sanitized:
 		CFLAGS='$(SANITIZE)' all property-tests >/dev/null
 	@$(MAKE) $(SUBMAKE_FLAGS) O=$(O)/sanitized check-property
 	@$(MAKE) $(SUBMAKE_FLAGS) CLI_TESTED=$(O)/sanitized check-cli
+
+# GCC 12's run-time cannot map its shadow among randomized addresses.
+.PHONY: check-races
+check-races: export TSAN_OPTIONS = exitcode=99
+check-races: export G_SLICE = always-malloc
+check-races:
+	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) O=$(O)/races \
+		CFLAGS='-O1 -g -fsanitize=thread' all >/dev/null
+	@setarch -R $(MAKE) $(SUBMAKE_FLAGS) CLI_TESTED=$(O)/races \
+		CLI_ARGS='-s /limits' check-cli
 
 -include $(wildcard $(O)/selftests/fuzz/*.d)
