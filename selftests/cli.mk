@@ -11,6 +11,7 @@ ifeq ($(filter user/lib/source/pt.c,$(LIB_SRCS)),)
 CLI_TEST_SRCS := $(filter-out %/lib/pt.c,$(CLI_TEST_SRCS))
 endif
 CLI_TEST_OBJS := $(CLI_TEST_SRCS:%.c=$(O)/%.o)
+CLI_LIB_OBJS := $(filter $(O)/selftests/cli/lib/%,$(CLI_TEST_OBJS))
 
 $(CLI_TEST): $(CLI_TEST_OBJS)
 	@echo "  LINK    $@"
