@@ -185,14 +185,20 @@ static void prepare_perf(void *unused)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
+static char **command_line(const char *perf, const char *events)
+{
+	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
+
+	g_strv_builder_add_many(args, perf, "stat", "-a", "--per-socket",
+				"--no-scale", "-x", "\t", "-I", INTERVAL_MS,
+				"--control", "fd:0,1", "-e", events, NULL);
+	return g_strv_builder_end(args);
+}
+
 static int spawn_perf(struct tmk_count_beside *beside, const char *perf,
 		      const char *events, struct tmk_error *err)
 {
-	const char *argv[] = { perf,	       "stat",	     "-a",
-			       "--per-socket", "--no-scale", "-x",
-			       "\t",	       "-I",	     INTERVAL_MS,
-			       "--control",    "fd:0,1",     "-e",
-			       events,	       NULL };
+	g_auto(GStrv) argv = command_line(perf, events);
 	g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "LC_ALL", "C", 1);
 	const struct timeval patience = { .tv_sec = ANSWER_SECONDS };
 	g_autoptr(GError) error = NULL;
@@ -203,7 +209,7 @@ static int spawn_perf(struct tmk_count_beside *beside, const char *perf,
 	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience,
 		   sizeof(patience));
 	beside->perf = fdopen(ends[0], "r");
-	g_spawn_async_with_fds(NULL, (char **)argv, env,
+	g_spawn_async_with_fds(NULL, argv, env,
 			       G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
 			       prepare_perf, NULL, &beside->pid, ends[1],
 			       ends[1], ends[1], &error);

@@ -33,11 +33,15 @@ static void split_events(const char *list, GPtrArray *events)
 /* perf's line for each counter of @event, or NULL unless all of them count. */
 static char *try_event(const char *perf, const char *event)
 {
-	const char *argv[] = { perf, "stat", "-a",	 "--no-merge",
-			       "-x", "\t",   "--log-fd", "1",
-			       "-e", event,  "true",	 NULL };
-	g_autofree char *lines = tmk_child_output((char **)argv);
+	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
+	g_autofree char *lines = NULL;
+	g_auto(GStrv) argv = NULL;
 
+	g_strv_builder_add_many(args, perf, "stat", "-a", "--no-merge", "-x",
+				"\t", "--log-fd", "1", "-e", event, "true",
+				NULL);
+	argv = g_strv_builder_end(args);
+	lines = tmk_child_output(argv);
 	if (!lines || !*lines || strstr(lines, "<not "))
 		return NULL;
 	return g_steal_pointer(&lines);
