@@ -11,13 +11,14 @@ LAB_LOG_READER := $(call lab_objs,tools,anchors symbols trace util)
 LAB_CAPTURE_WRITER := $(LAB_LOG_READER) $(call lab_objs,tools,aux clock \
 	markers perf_file recording splice)
 LAB_PROGRAMS := $(addprefix $(LAB)/,make-flow make-spe switch-cost tally \
-	arm64.so x86_64.so)
+	count-truth arm64.so x86_64.so)
 
 $(LAB)/make-flow: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-flow etm \
 	etm_driver etm_packets pt pt_driver pt_packets unit x86)
 $(LAB)/make-spe: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-spe spe \
 	spe_packets)
 $(LAB)/switch-cost: $(LAB_LOG_READER) $(call lab_objs,tools,switch-cost)
+$(LAB)/count-truth: $(LAB_LOG_READER) $(call lab_objs,tools,count-truth)
 $(LAB)/tally: $(call lab_objs,tools,tally rows util)
 $(LAB)/arm64.so: $(call lab_objs,plugin,plugin guest arm64)
 $(LAB)/x86_64.so: $(call lab_objs,plugin,plugin guest x86_64)

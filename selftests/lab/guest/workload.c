@@ -117,6 +117,19 @@ static void forks(int count)
 	reap();
 }
 
+/* Processes that each start a thread, all on one CPU. */
+static void family(int rounds)
+{
+	for (int i = 0; i < 3; i++) {
+		if (!spawn()) {
+			one_cpu(rounds);
+			_exit(0);
+		}
+	}
+	for (int i = 0; i < 3; i++)
+		reap();
+}
+
 static void migration(int moves)
 {
 	for (int i = 1; i <= moves; i++) {
@@ -138,6 +151,7 @@ static const struct {
 	{ "threads", threads },	    { "one-cpu", one_cpu },
 	{ "processes", processes }, { "forks", forks },
 	{ "migration", migration }, { "idle", idle },
+	{ "family", family },
 };
 
 int main(int argc, char **argv)
