@@ -1,0 +1,165 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2016,SC2317
+#
+# tidemark record --count and tidemark counters, as a user runs them. For guests
+# only: it mounts over a part of /sys, and lowers the limit on perf's samples.
+
+PMUS=/sys/bus/event_source/devices
+RATE=/proc/sys/kernel/perf_event_max_sample_rate
+
+record()
+{
+	tidemark record --no-kernel-text --perf-option --no-buildid \
+		--perf-option --no-bpf-event "$@"
+}
+
+# refuses EVENTS PATTERN
+refuses()
+{
+	local status=0
+
+	record --count "$1" -- touch ran 2>output || status=$?
+	cat output
+	[ "$status" = 1 ]
+	grep -q "$2" output
+	[ ! -e ran ]
+	[ ! -e tidemark.data ]
+}
+
+# A PMU that looks like an uncore one to perf. Its event 0 is cpu-clock.
+add_uncore()
+{
+	mkdir -p pmus/mock/format
+	for pmu in "$PMUS"/*; do
+		ln -s "$(realpath "$pmu")" pmus
+	done
+	echo 1 >pmus/mock/type
+	echo 0 >pmus/mock/cpumask
+	echo config:0-7 >pmus/mock/format/event
+	mount --bind pmus "$PMUS"
+	trap 'umount $PMUS' EXIT
+}
+
+# The totals are those of perf's own reading of the file.
+check_totals()
+{
+	perf script -i tidemark.data/perf.data -F period,event |
+		awk '{ sum[$2] += $1 }
+		     END { for (e in sum) printf "%s %.0f\n", e, sum[e] }' |
+		sort >expected
+	awk -F, 'NR > 1 { sum[$6] += $7 }
+		 END { for (e in sum) printf "%s: %.0f\n", e, sum[e] }' all |
+		sort | diff expected -
+	[ "$(wc -l <expected)" = 3 ]
+}
+
+check_command()
+{
+	tidemark counters tidemark.data --command --format csv >own
+	awk -F, 'NR > 1 { print $1 }' own | sort -u >seen
+	sort pids | diff - seen
+}
+
+# cpu-clock counts nanoseconds, so the skew bounds its distance from the length.
+check_intervals()
+{
+	tidemark counters tidemark.data --by interval --format csv >intervals
+	cat intervals
+	grep -q "[ ,]$(head -n 1 pids)\\b" intervals
+	awk -F, 'NR > 1 { ns = $7 == "msec" ? $6 * 1e6 : $6
+			  slack = $3 + ($7 == "msec" ? 5000 : 0)
+			  if (ns < $2 - $1 - slack || ns > $2 - $1 + slack)
+				exit 1 }' intervals
+	[ "$(grep -c mock all)" = 0 ]
+}
+
+test_group_and_uncore()
+{
+	local clock=cycles
+
+	[ "$(uname -m)" != x86_64 ] || clock=msr/tsc/
+	add_uncore
+	record --count "$clock,mock/event=0/,page-faults" -- sh -c '
+		echo $$ >pids
+		sh -c "echo \$\$ >>pids; sh -c \"echo \\\$\\\$ >>pids\"; :"; :'
+	tidemark counters tidemark.data --strict --format csv >all 2>notes
+	cat notes
+	grep -q 'true switch is within [1-9]' notes
+	grep -q ' 0 ambiguous, 0 unknown' notes
+	[ "$(wc -l <pids)" = 3 ]
+	check_totals
+	check_command
+	check_intervals
+}
+
+# From perf's dump: the sibling's total, and the part of it that lies between
+# two reads with no record of throttling in between.
+sum_sibling()
+{
+	local clean=0 last=0 broken value
+
+	perf script -D | awk '/PERF_RECORD_(UN)?THROTTLE/ { broken = 1 }
+		/ group nr / { member = 0 }
+		/ id .* value / && ++member == 2 {
+			sub(/,/, "", $5); print broken + 0, $5; broken = 0 }' >reads
+	while read -r broken value; do
+		clean=$((clean + !broken * (0x$value - last)))
+		last=$((0x$value))
+	done <reads
+	echo "$last $clean"
+}
+
+test_throttling()
+{
+	# shellcheck disable=SC2064
+	trap "echo $(cat "$RATE") >$RATE" EXIT
+	echo 1000 >"$RATE"
+	perf record -q -B -N --no-bpf-event --synth=no --per-thread \
+		-e '{cpu-clock/period=200000/,cpu-clock}:S' -- true
+	tidemark counters perf.data --format csv >all 2>notes
+	cat all notes
+	grep -q 'differences that span throttling' notes
+	grep -q ' [1-9][0-9]* from throttling' notes
+	[ "$(sum_sibling)" = "$(awk -F, '$6 == "cpu-clock" {
+		total += $7; if ($5 != "throttled") clean += $7 }
+		END { printf "%.0f %.0f", total, clean }' all)" ]
+}
+
+test_missing_event()
+{
+	refuses no-such-event "'no-such-event'.*no such event"
+	refuses LLC-prefetches "'LLC-prefetches'.*no such event"
+}
+
+# The guests have four watchpoints.
+test_group_too_large()
+{
+	refuses mem:8:w,mem:16:w,mem:24:w,mem:32:w,mem:40:w \
+		"'mem:40:w'.*does not fit.* 4 events"
+}
+
+tests=$(sed -n 's/^test_\(.*\)()$/\1/p' "$0")
+number=0 status=0
+echo "TAP version 13"
+echo "1..$(echo "$tests" | wc -l)"
+for name in $tests; do
+	number=$((number + 1))
+	work=$(mktemp -d)
+	# As the condition of an if, the subshell would ignore set -e.
+	(
+		set -ex
+		cd "$work"
+		"test_$name"
+	) >"$work.log" 2>&1
+	result=$?
+	if [ $result = 0 ]; then
+		echo "ok $number $name"
+	else
+		sed 's/^/# /' "$work.log"
+		echo "not ok $number $name"
+		status=1
+	fi
+	rm -r "$work" "$work.log"
+done
+exit $status
