@@ -31,6 +31,7 @@ struct perfetto {
 	GArray *calls;
 	u64 track; /* of those */
 	u64 now; /* on that track */
+	u64 until; /* its last block had begun by then */
 };
 
 static unsigned int hash_entry(const void *data)
@@ -170,11 +171,12 @@ static void add_block(struct perfetto *p, const struct tmk_event *e)
 	} else {
 		/* Slices end at a switch or a gap, and begin anew after it. */
 		if (e->link == TMK_LINK_SWITCH)
-			p->now = MAX(p->now, e->time);
+			p->now = MAX(p->now, MIN(e->time, p->until));
 		end_calls(p, 0);
 		p->track = call_track(p, e);
 		p->now = e->time;
 	}
+	p->until = e->latest;
 	while (p->calls->len < stack->frames->len)
 		begin_call(p, tmk_stack_frame(stack, p->calls->len));
 	call = &g_array_index(p->calls, struct call, p->calls->len - 1);
