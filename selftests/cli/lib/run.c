@@ -44,6 +44,15 @@ void run_ok(const char *format, ...)
 	expect_status(0);
 }
 
+gboolean require_program(const char *name)
+{
+	g_autofree char *path = g_find_program_in_path(name);
+
+	if (!path)
+		g_test_skip_printf("%s is not installed", name);
+	return path != NULL;
+}
+
 static const char *cell_named(char **header, char **cells, const char *name)
 {
 	for (; *header && *cells; header++, cells++)

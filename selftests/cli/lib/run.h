@@ -19,6 +19,9 @@ void run(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* As run(), and expects an exit status of 0. */
 void run_ok(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Skips the test, and returns FALSE, if @name is not in PATH. */
+gboolean require_program(const char *name);
+
 /* Cuts the output, a CSV without quotes, down to the columns in @names. */
 void keep_columns(const char *names);
 

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the perf in PATH makes of the files that inject writes. */
+#include "lib/etm.h"
+#include "lib/pt_program.h"
+#include "test.h"
+
+#define DEMO "\"$TMK_TOP\"/selftests/lab/demo"
+#define PERF_SCRIPT "echo header; perf script -i out "
+#define FEATURE_CPUID 9
+
+static void save_switch(struct capture *c)
+{
+	kernel_describe(c);
+	perf_comm(c, &ann);
+	perf_comm(c, &bob);
+	perf_switch(c, 2000, 4000, &ann, &bob);
+	spe(c, .time = 2800, .pc = kernel_pc("fpsimd_thread_switch"));
+	spe(c, .time = 3200, .pc = kernel_pc("schedule_tail"));
+	capture_save(c);
+}
+
+TEST(inject, perf_shows_the_owners_that_it_got_wrong)
+{
+	if (!require_program("perf"))
+		return;
+	save_switch(c);
+	run_ok("echo header; perf script -i capture/perf.data --itrace=i1i -F tid");
+	expect_rows("*201*", "*201*");
+	run_ok("tidemark inject capture -o out");
+	run_ok(PERF_SCRIPT "--ns -F comm,pid,tid,cpu,time");
+	expect_rows("* ann *100/101 *[000] *0.000002800:*",
+		    "* bob *200/201 *[000] *0.000003200:*");
+}
+
+TEST(inject, perf_agrees_with_report_on_the_demo)
+{
+	if (!require_program("perf"))
+		return;
+	run_ok(SCRIPT DEMO
+	       " -F tid,comm | sed 1d | sort | uniq -c | awk '{ print $1, $2 }' >ours");
+	run_ok("tidemark inject " DEMO " -o out");
+	run_ok("perf report -i out --stdio -q -F sample,pid,comm | awk 'NF { sub(/:.*/, \"\", $2); print $1, $2 \",\" $3 }' | sort -k2 >theirs");
+	run_ok("test -s ours && sort -k2 ours | diff - theirs");
+}
+
+static void add_load(struct capture *c, uint64_t time, uint64_t source)
+{
+	spe_packet(c, SPE_PC, spe_address(USER_PC, 0));
+	spe_packet(c, SPE_LOAD_STORE, 0);
+	spe_packet(c, SPE_EVENTS, 0x16); /* retired; L1 and TLB hits */
+	spe_packet(c, SPE_TOTAL_LATENCY, 77);
+	spe_packet(c, SPE_DATA_ADDRESS, 0xbeef40);
+	spe_packet(c, SPE_DATA_SOURCE, source);
+	spe_packet(c, SPE_TIMESTAMP, capture_counter(c, time));
+}
+
+static void inject_load(struct capture *c, const char *cpuid)
+{
+	put32(c->features[FEATURE_CPUID], strlen(cpuid) + 1);
+	put(c->features[FEATURE_CPUID], cpuid, strlen(cpuid) + 1);
+	perf_comm(c, &ann);
+	perf_switch(c, 1000, 2000, &idle, &ann);
+	add_load(c, 5000, 0x9); /* from another core */
+	capture_save(c);
+	run_ok("tidemark inject capture -o out");
+}
+
+TEST(inject, mem_and_c2c_read_a_neoverse_load)
+{
+	if (!require_program("perf"))
+		return;
+	inject_load(c, "0x00000000410fd0c0");
+	run_ok("perf mem report -i out --stdio | grep '77 .*L2.* hit.*beef40.*Peer'");
+	run_ok("perf c2c report -i out --stdio | grep 'Load HIT Local Peer *: *1$'");
+}
+
+TEST(inject, data_source_of_an_unknown_cpu_is_not_guessed)
+{
+	if (!require_program("perf"))
+		return;
+	inject_load(c, "0x00000000480fd010");
+	run_ok("perf mem report -i out --stdio | grep '77 .*L1.* hit.*beef40'");
+}
+
+TEST(inject, unknown_owner_is_no_task)
+{
+	if (!require_program("perf"))
+		return;
+	spe(c, .time = 1000);
+	capture_save(c);
+	run_ok("tidemark inject capture -o out");
+	expect_message("1 unknown");
+	run_ok(PERF_SCRIPT "-F pid,tid");
+	expect_rows("*-1/-1*");
+	run_ok("tidemark inject capture --exact-only -o out");
+	run_ok(PERF_SCRIPT "-F pid,tid");
+	expect_row_count(0);
+}
+
+TEST(inject, names_and_build_ids_reach_perf)
+{
+	const struct task odd = { 7, 7, "=a,\"\n;\033\xff" };
+
+	if (!require_program("perf"))
+		return;
+	kernel_describe(c);
+	perf_comm(c, &odd);
+	perf_mmap(c, &odd, 0x400000, 0x2000, "/program");
+	perf_add_build_id(c, "/program", "aaaaaaaaaaaaaaaaaaaa");
+	perf_sample(c, 1000, &odd, USER_PC);
+	capture_save(c);
+	run_ok("tidemark inject capture -o out");
+	run_ok(PERF_SCRIPT "-F comm,ip,dso");
+	expect_rows("*=a,\"\\x0a;\\x1b\xef\xbf\xbd *401010 (/program)");
+	run_ok("perf buildid-list -i out | grep -E '^(61){20} /program'");
+}
+
+TEST(inject, etm_gives_taken_branches_only)
+{
+	if (!require_program("perf"))
+		return;
+	etm(c, .configr = ETM_CONTEXT_ID);
+	etm_program(c, &ann, A64_B_NE(2), A64_B(1), A64_NOP, A64_B(-3));
+	etm_start(c, &ann, ETM_TEXT);
+	etm_atoms(c, "NEEN");
+	perf_span(c, 9000, &idle, ETM_UNFORMATTED);
+	capture_save(c);
+	run_ok("tidemark inject capture --symfs root -o out");
+	run_ok(PERF_SCRIPT "-F tid,period,brstack");
+	expect_rows("*101 * 5 *0x40100c/0x401000/* 0x401004/0x401008/*");
+}
+
+#ifdef TMK_HAVE_LIBIPT
+TEST(inject, pt_gives_a_sample_for_each_run)
+{
+	if (!require_program("perf"))
+		return;
+	program_load(c, &pt_unit);
+	mark_start(c, 100, &ann);
+	pt_sync(c, 1000);
+	pt_enable(c, program_address("main"));
+	program_turn(c, 2);
+	pt_disable(c);
+	pt_time(c, 9000);
+	mark_stop(c, 10000, &ann);
+	capture_save(c);
+	run_ok("tidemark inject" DECODE_OPTIONS "-o out");
+	run_ok(PERF_SCRIPT "-F tid,period,brstack");
+	expect_rows("*101 * 3*", "* 4 *0x401002/0x401100/*CALL*",
+		    "* 4 *0x401007/0x401000/* 0x401103/0x401007/*RET*",
+		    "* 4 *CALL*", "* 2 *RET*");
+}
+#endif
+
+TEST(inject, file_is_the_same_for_any_number_of_threads)
+{
+	for (c->cpu = 0; c->cpu < MAX_CPUS; c->cpu++) {
+		perf_switch(c, 500, 600, &idle, c->cpu % 2 ? &ann : &bob);
+		for (int i = 0; i < 30000; i++)
+			spe(c, .time = 1000 + i, .latency = 1 + i % 9);
+	}
+	c->cpu = 0;
+	capture_save(c);
+	run_ok("tidemark inject capture -j1 -o one");
+	run_ok("tidemark inject capture -j4 -o four && cmp one four");
+}
+
+TEST(inject, input_is_never_replaced)
+{
+	save_switch(c);
+	run_ok("cp capture/perf.data copy && ln -s capture/perf.data link");
+	run("tidemark inject capture -o link");
+	expect_status(2);
+	expect_message("link is part of the input");
+	run("tidemark inject capture/perf.data -o capture/perf.data");
+	expect_status(2);
+	run("tidemark export - --format folded -o link <capture/perf.data");
+	expect_status(2);
+	run_ok("cmp copy capture/perf.data");
+}
+
+TEST(inject, failure_leaves_the_old_file)
+{
+	run_ok("echo good >out");
+	run("tidemark inject missing -o out");
+	expect_status(1);
+	run("ulimit -f 8; tidemark inject " DEMO " -o out");
+	expect_status(1);
+	expect_message("File too large");
+	run_ok("cat out*");
+	expect_output("good\n");
+}
+
+TEST(inject, needs_a_regular_file)
+{
+	save_switch(c);
+	run("tidemark inject capture");
+	expect_status(2);
+	expect_message("-o");
+	run_ok("mkfifo pipe");
+	run("tidemark inject capture -o pipe");
+	expect_status(1);
+	expect_message("pipe: not a regular file");
+}
