@@ -99,10 +99,10 @@ sum_sibling()
 {
 	local clean=0 last=0 broken value
 
-	perf script -D | awk '/PERF_RECORD_(UN)?THROTTLE/ { broken = 1 }
+	awk '/PERF_RECORD_(UN)?THROTTLE/ { broken = 1 }
 		/ group nr / { member = 0 }
 		/ id .* value / && ++member == 2 {
-			sub(/,/, "", $5); print broken + 0, $5; broken = 0 }' >reads
+			sub(/,/, "", $5); print broken + 0, $5; broken = 0 }' dump >reads
 	while read -r broken value; do
 		clean=$((clean + !broken * (0x$value - last)))
 		last=$((0x$value))
@@ -110,13 +110,27 @@ sum_sibling()
 	echo "$last $clean"
 }
 
+# It takes two timers in one tick, which a busy host may deny a short command.
+record_throttled()
+{
+	local steps
+
+	for steps in 300 1000 3000 10000 30000; do
+		perf record -q -B -N --no-bpf-event --synth=no --per-thread \
+			-e '{cpu-clock/period=50000/,cpu-clock}:S' -- \
+			awk "BEGIN { while (i < $steps) i++ }"
+		perf script -D >dump
+		[ "$(grep -c RECORD_UNTHROTTLE dump)" -lt 3 ] || return 0
+	done
+	return 1
+}
+
 test_throttling()
 {
 	# shellcheck disable=SC2064
 	trap "echo $(cat "$RATE") >$RATE" EXIT
-	echo 1000 >"$RATE"
-	perf record -q -B -N --no-bpf-event --synth=no --per-thread \
-		-e '{cpu-clock/period=200000/,cpu-clock}:S' -- true
+	echo 250 >"$RATE"
+	record_throttled
 	tidemark counters perf.data --format csv >all 2>notes
 	cat all notes
 	grep -q 'differences that span throttling' notes
