@@ -10,6 +10,7 @@ struct tmk_symbol {
 	u64 end; /* 0 when added: up to the next symbol */
 	const char *name;
 	const char *module; /* of the kernel, or NULL */
+	const char *shown; /* @name as it is printed, once that was needed */
 	bool is_code;
 	bool is_global;
 };

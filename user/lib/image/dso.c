@@ -47,6 +47,19 @@ void tmk_dsos_deinit(struct tmk_dsos *dsos)
 	g_clear_pointer(&dsos->all, g_hash_table_unref);
 }
 
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon",	  "[anon",     "[heap]",
+		"/anon_hugepage", "/dev/zero", "/memfd:",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (g_str_has_prefix(path, prefixes[i]))
+			return true;
+	return false;
+}
+
 struct tmk_dso *tmk_dsos_get(struct tmk_dsos *dsos, const char *path,
 			     const char *build_id)
 {
@@ -55,6 +68,7 @@ struct tmk_dso *tmk_dsos_get(struct tmk_dsos *dsos, const char *path,
 
 	if (!dso) {
 		dso = g_memdup2(&key, sizeof(key));
+		dso->is_anonymous = is_anonymous(path);
 		g_hash_table_add(dsos->all, dso);
 	}
 	return dso;

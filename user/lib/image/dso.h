@@ -11,6 +11,7 @@
 struct tmk_dso {
 	const char *path;
 	const char *build_id; /* may be NULL */
+	bool is_anonymous; /* memory with no file, as a JIT compiler maps */
 	bool searched;
 	struct tmk_elf *elf; /* NULL if it was not found */
 	GArray *symbols;

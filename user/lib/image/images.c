@@ -5,7 +5,7 @@
 
 #include "image/debug.h"
 
-#define CACHE_BITS 13
+#define CACHE_BITS 14
 /* Addresses this near each other are mostly in one function. */
 #define CACHE_GRAIN 32
 
@@ -17,7 +17,9 @@ struct cached {
 struct tmk_locator {
 	struct tmk_images *images;
 	struct tmk_code nowhere;
-	struct cached cache[1 << CACHE_BITS];
+	/* Apart, since many processes would push out the kernel that all share. */
+	struct cached user[1 << CACHE_BITS];
+	struct cached kernel[1 << CACHE_BITS];
 };
 
 int tmk_images_init(struct tmk_images *images,
@@ -78,13 +80,21 @@ static void confine(struct tmk_code *code, u64 address)
 static const char *name_of(const struct tmk_symbol *symbol)
 {
 	g_autofree char *plain = NULL;
+	const char **shown, *name;
 
 	if (!symbol)
 		return NULL;
+	/* Threads that race here store the same pointer. */
+	shown = (const char **)&symbol->shown;
+	name = __atomic_load_n(shown, __ATOMIC_ACQUIRE);
+	if (name)
+		return name;
 	if (g_str_has_prefix(symbol->name, "_Z") ||
 	    g_str_has_prefix(symbol->name, "_R"))
 		plain = cplus_demangle(symbol->name, DMGL_AUTO);
-	return g_intern_string(plain ?: symbol->name);
+	name = g_intern_string(plain ?: symbol->name);
+	__atomic_store_n(shown, name, __ATOMIC_RELEASE);
+	return name;
 }
 
 static void in_kernel(struct tmk_images *images,
@@ -142,19 +152,6 @@ static void in_file(struct tmk_images *images,
 	set_bytes(code, address, region, inside - region->address);
 }
 
-static bool is_anonymous(const struct tmk_mapping *mapping)
-{
-	static const char *const prefixes[] = {
-		"//anon",	  "[anon",     "[heap]",
-		"/anon_hugepage", "/dev/zero", "/memfd:",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (g_str_has_prefix(mapping->dso->path, prefixes[i]))
-			return true;
-	return false;
-}
-
 static void in_jit(struct tmk_images *images, const struct tmk_mapping *mapping,
 		   u32 pid, u64 address, struct tmk_code *code)
 {
@@ -182,7 +179,7 @@ static void resolve(struct tmk_images *images, u32 pid, u64 time, u64 address,
 		code->end = MIN(code->end, BIT(63));
 	if (pid == TMK_NO_ID)
 		in_kernel(images, mapping, time, address, code);
-	else if (mapping && !is_anonymous(mapping))
+	else if (mapping && !mapping->dso->is_anonymous)
 		in_file(images, mapping, address, code);
 	else
 		in_jit(images, mapping, pid, address, code);
@@ -191,8 +188,10 @@ static void resolve(struct tmk_images *images, u32 pid, u64 time, u64 address,
 static const struct tmk_code *look_up(struct tmk_locator *locator, u32 pid,
 				      u64 time, u64 address)
 {
-	struct cached *entry = &locator->cache[tmk_hash(
-		address / CACHE_GRAIN + pid, CACHE_BITS)];
+	struct cached *cache = pid == TMK_NO_ID ? locator->kernel :
+						  locator->user;
+	struct cached *entry = &cache[tmk_hash(
+		address / CACHE_GRAIN + ((u64)pid << 40), CACHE_BITS)];
 	struct tmk_code *code = &entry->code;
 
 	if (entry->pid != pid || address < code->start ||

@@ -5,17 +5,20 @@
 
 #include "base/text.h"
 
-#define CACHE_BITS 12
-#define MAX_NUMBER_SIZE 32
+#define CACHE_BITS 14
+/* Every number fits in this, and most names. */
+#define SHORT_SIZE 32
+
+struct recent {
+	const char *text;
+	const GString *spelling;
+};
 
 struct tmk_speller {
 	enum tmk_format format;
 	bool json;
 	GHashTable *spellings;
-	struct {
-		const char *text;
-		const GString *spelling;
-	} recent[1 << CACHE_BITS];
+	struct recent recent[1 << CACHE_BITS];
 };
 
 static void free_spelling(void *spelling)
@@ -89,6 +92,9 @@ static const GString *spelling_of(struct tmk_speller *speller, const char *text)
 	spelling = g_hash_table_lookup(speller->spellings, text);
 	if (!spelling) {
 		spelling = escape(speller, text);
+		/* Room for append() to read. */
+		g_string_set_size(spelling, spelling->len + SHORT_SIZE);
+		g_string_truncate(spelling, spelling->len - SHORT_SIZE);
 		g_hash_table_insert(speller->spellings, (char *)text, spelling);
 	}
 	speller->recent[slot].text = text;
@@ -127,27 +133,29 @@ static char *put_hex(char *end, u64 number, bool quoted)
 	return end;
 }
 
-/* g_string_append_len() is a call, and checks more than a cell needs. */
+/* A copy of fixed size needs no call. It may read SHORT_SIZE bytes of @text. */
 static inline void append(GString *to, const char *text, size_t size)
 {
-	if (G_UNLIKELY(to->len + size >= to->allocated_len)) {
+	if (G_UNLIKELY(size > SHORT_SIZE ||
+		       to->len + SHORT_SIZE >= to->allocated_len)) {
 		g_string_append_len(to, text, (gssize)size);
 		return;
 	}
-	memcpy(to->str + to->len, text, size);
+	memcpy(to->str + to->len, text, SHORT_SIZE);
 	to->len += size;
 	to->str[to->len] = '\0';
 }
 
 void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)
 {
-	char digits[MAX_NUMBER_SIZE], *end = digits + sizeof(digits), *start;
+	static const char null[SHORT_SIZE] = "null";
+	char digits[2 * SHORT_SIZE], *end = digits + SHORT_SIZE, *start;
 	const GString *spelling;
 
 	switch (cell.kind) {
 	case TMK_CELL_EMPTY:
 		if (speller->json)
-			append(to, "null", strlen("null"));
+			append(to, null, strlen(null));
 		else if (speller->format == TMK_FORMAT_TEXT)
 			g_string_append_c(to, '-');
 		break;
