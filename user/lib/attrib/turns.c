@@ -248,7 +248,8 @@ bool tmk_turns_precede(const struct tmk_track *track, struct tmk_turns *turns,
 static u64 likely_switch_time(const struct tmk_track *track,
 			      const struct tmk_slice *slice)
 {
-	if (slice->flags & TMK_SLICE_OPEN_END)
+	/* An exec exchanges tids as soon as it has woken from waiting for that. */
+	if (slice->flags & (TMK_SLICE_OPEN_END | TMK_SLICE_NO_SWITCH))
 		return slice->begin;
 	/* The module's hook follows the switch closely. */
 	if (slice->flags & TMK_SLICE_OPEN_BEGIN || track->ends_at_hook)
