@@ -81,13 +81,14 @@ void test_spe_layouts(void)
 				       events };
 	struct tmk_stream *stream = tmk_stream_create(NULL, 0);
 	struct tmk_chunk chunk = { .stream = stream, .min_core_khz = 1 };
+	static const u8 slack[TMK_CHUNK_SLACK];
 	unsigned int start = 0, *end;
 
 	for (int i = 0; i < RECORDS; i++) {
 		put_record(trace, payloads);
 		g_array_append_val(ends, trace->len);
 	}
-	g_byte_array_append(trace, (u8[TMK_CHUNK_SLACK]){}, TMK_CHUNK_SLACK);
+	g_byte_array_append(trace, slack, TMK_CHUNK_SLACK);
 
 	/* A chunk of one record has no layout to remember. */
 	decode(&collector, chunk, trace->data, trace->len - TMK_CHUNK_SLACK);

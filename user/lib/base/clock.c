@@ -41,12 +41,12 @@ void tmk_clock_anchor(struct tmk_clock *clock, u64 time)
 
 	if (clock->known && since_zero > 0)
 		clock->reference =
-			((u128)since_zero << clock->shift) / clock->mult;
+			((__uint128_t)since_zero << clock->shift) / clock->mult;
 }
 
 u64 tmk_clock_span(const struct tmk_clock *clock, u64 counts)
 {
-	u128 scaled = (u128)counts * clock->mult;
+	__uint128_t scaled = (__uint128_t)counts * clock->mult;
 
 	return (scaled + BIT(clock->shift) - 1) >> clock->shift;
 }

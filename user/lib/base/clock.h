@@ -38,7 +38,8 @@ static inline u64 tmk_clock_time(const struct tmk_clock *clock, u64 stamp)
 
 	if (ahead > clock->mask / 2)
 		counter -= clock->mask + 1;
-	return clock->zero + (u64)((u128)counter * clock->mult >> clock->shift);
+	return clock->zero +
+	       (u64)((__uint128_t)counter * clock->mult >> clock->shift);
 }
 
 #endif /* TMK_BASE_CLOCK_H */

@@ -15,7 +15,6 @@ typedef uint32_t u32;
 typedef uint64_t u64;
 typedef int32_t s32;
 typedef int64_t s64;
-typedef __uint128_t u128;
 
 #define ARRAY_SIZE(array) G_N_ELEMENTS(array)
 #define BIT(n) (1ULL << (n))

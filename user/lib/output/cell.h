@@ -40,7 +40,7 @@ static inline struct tmk_cell tmk_cell_id(u32 id)
 
 static inline struct tmk_cell tmk_cell_ratio(u64 factor, u64 part, u64 whole)
 {
-	u128 scaled = (u128)part * factor * 10000;
+	__uint128_t scaled = (__uint128_t)part * factor * 10000;
 
 	return tmk_cell_if(whole, TMK_CELL_RATIO,
 			   whole ? (scaled + whole / 2) / whole : 0);

@@ -315,7 +315,7 @@ static u64 share_of(u64 cycles, u64 part, u64 whole)
 		return cycles;
 	if (!__builtin_mul_overflow(cycles, part, &product))
 		return product / whole;
-	return (u128)cycles * part / whole;
+	return (__uint128_t)cycles * part / whole;
 }
 
 static void share(struct tmk_flow *flow, u64 cycles, u64 total)
