@@ -8,6 +8,8 @@
 
 /* More rows than one reply holds, so that the dump has to resume. */
 #define THREADS 500
+/* For an emulated debug kernel. */
+#define SLOW_SECONDS 240
 
 FIXTURE(netlink)
 {
@@ -89,7 +91,7 @@ static int read_kallsyms(__u64 info[TMK_A_INFO_MAX + 1])
 	return fclose(file);
 }
 
-TEST_F_TIMEOUT(netlink, gives_addresses_as_kallsyms_does, 120)
+TEST_F_TIMEOUT(netlink, gives_addresses_as_kallsyms_does, SLOW_SECONDS)
 {
 	__u64 info[TMK_A_INFO_MAX + 1], listed[TMK_A_INFO_MAX + 1] = {};
 
@@ -140,7 +142,7 @@ static void *sleeper(void *unused)
 	return NULL;
 }
 
-TEST_F(netlink, lists_every_task_once)
+TEST_F_TIMEOUT(netlink, lists_every_task_once, SLOW_SECONDS)
 {
 	struct table table = {};
 	pthread_attr_t attr;

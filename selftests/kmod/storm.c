@@ -55,11 +55,21 @@ struct witness {
 	atomic_bool dismissed;
 };
 
+/* On a slow machine, kernel threads would never leave a quiet moment. */
+static int keep_cpu(bool keep)
+{
+	struct sched_param param = { .sched_priority = keep ? 2 : 0 };
+
+	return -pthread_setschedparam(pthread_self(),
+				      keep ? SCHED_FIFO : SCHED_OTHER, &param);
+}
+
 static void *answer(void *data)
 {
 	struct witness *witness = data;
 
 	pin_to(witness->cpu);
+	keep_cpu(true);
 	while (!witness->dismissed)
 		witness->asked = false;
 	return NULL;
@@ -86,14 +96,19 @@ int take_checkpoint(struct checkpoint *checkpoint)
 
 	for (count = 0; count < others && !ret; count += !ret) {
 		witnesses[count].cpu = count + 1;
+		witnesses[count].asked = true;
 		ret = -pthread_create(&witnesses[count].thread, NULL, answer,
 				      &witnesses[count]);
 	}
 	/* A new thread starts on our CPU, and has to run to leave it. */
-	usleep(10000);
+	for (int i = 0; i < count; i++)
+		while (witnesses[i].asked)
+			usleep(1000);
+	ret = ret ?: keep_cpu(true);
 	while (!ret && !try_checkpoint(checkpoint, witnesses, count))
 		if (!--tries)
 			ret = -EAGAIN;
+	keep_cpu(false);
 	while (count--) {
 		witnesses[count].dismissed = true;
 		pthread_join(witnesses[count].thread, NULL);
