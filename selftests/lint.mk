@@ -16,6 +16,9 @@ TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) \
 	$(if $(filter -lipt,$(TMK_LIBS)),,$(NEEDS_LIBIPT)), \
 	$(filter %.c,$(C_FILES)))
 
+# A tenth of the default for each function, which takes minutes.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=22500
+
 KSELFTEST_TREE = $(shell selftests/guest/fetch kselftest)
 
 .PHONY: lint $(LINTS:%=lint-%)
@@ -32,7 +35,7 @@ lint-tidy:
 	@echo "  TIDY"
 	@printf '%s\n' $(TIDY_FILES) | xargs -r -P$(shell nproc) -I{} \
 		clang-tidy --quiet {} -- $(TMK_CFLAGS) -fno-caret-diagnostics \
-		-Iselftests/cli -Iselftests/lab \
+		$(ANALYZER_BUDGET) -Iselftests/cli -Iselftests/lab \
 		-isystem $(KSELFTEST_TREE)/tools/testing/selftests
 	@clang-tidy --quiet $(ARM64_C) -- -D_GNU_SOURCE -fno-caret-diagnostics \
 		-Iselftests/lab --target=aarch64-linux-gnu \

@@ -226,9 +226,9 @@ TEST_F_TIMEOUT(stress, one_of_racing_threads_starts_and_one_stops, SECONDS)
 			  pthread_create(&threads[i], NULL, run_race, &race));
 	for (int i = 0; i < RACERS; i++)
 		ASSERT_EQ(0, pthread_join(threads[i], NULL));
-	EXPECT_EQ(1, race.starts);
-	EXPECT_EQ(1, race.stops);
-	EXPECT_EQ(0, race.surprises);
+	EXPECT_EQ(1, (int)race.starts);
+	EXPECT_EQ(1, (int)race.stops);
+	EXPECT_EQ(0, (int)race.surprises);
 	EXPECT_EQ(0, close(race.fd));
 }
 

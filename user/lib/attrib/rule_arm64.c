@@ -39,7 +39,8 @@ static bool load(const struct tmk_rule_draft *draft,
 		.code = code.pos,
 		.count = (symbol->end - symbol->start) / INSN_SIZE,
 	};
-	return function->count && code.left >= function->count * INSN_SIZE;
+	return code.pos && function->count &&
+	       code.left >= function->count * INSN_SIZE;
 }
 
 static inline u32 insn_at(const u8 *code, size_t index)

@@ -47,13 +47,14 @@ static int compare_rows(const void *left, const void *right, void *data)
 		(const struct tmk_cell *)left + order->column;
 	const struct tmk_cell *b =
 		(const struct tmk_cell *)right + order->column;
-	int sign = order->descending ? -1 : 1;
+	const struct tmk_cell *first = order->descending ? b : a;
+	const struct tmk_cell *second = order->descending ? a : b;
 
 	if (a->kind == TMK_CELL_EMPTY || b->kind == TMK_CELL_EMPTY)
 		return tmk_compare(b->kind, a->kind);
-	return sign * (a->kind == TMK_CELL_TEXT ?
-			       strcmp(a->text, b->text) :
-			       tmk_compare(a->number, b->number));
+	if (a->kind == TMK_CELL_TEXT)
+		return strcmp(first->text, second->text);
+	return tmk_compare(first->number, second->number);
 }
 
 bool tmk_table_sort(struct tmk_table *table, const char *name, bool descending)

@@ -64,7 +64,7 @@ static void run_workers(struct tmk_job *job)
 	size_t wanted = job->options->jobs ?: (int)g_get_num_processors();
 	size_t count = CLAMP(job->plan->len, 1, wanted), started = 1;
 	g_autofree struct tmk_worker **workers =
-		g_new(struct tmk_worker *, count);
+		g_new0(struct tmk_worker *, count);
 	g_autofree pthread_t *threads = g_new(pthread_t, count);
 
 	if (job->output->wants_order)
