@@ -130,4 +130,12 @@ static inline unsigned long tmk_arch_current_address(void)
 #error "tidemark runs on arm64 and x86-64 only"
 #endif
 
+/* Past ftrace's call, on an architecture whose kprobes would use that. */
+#if defined(CONFIG_X86_64) && defined(CONFIG_KPROBES_ON_FTRACE)
+#define TMK_KPROBE_OFFSET 5
+#else
+#define TMK_KPROBE_OFFSET 0
+#endif
+#define TMK_LANDING_PAD_SIZE 4
+
 #endif /* TMK_ARCH_H */

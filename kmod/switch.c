@@ -196,6 +196,39 @@ static void tmk_ftrace_detach(void)
 
 static struct kprobe tmk_kprobe;
 
+/* Its presence keeps the kprobe from being optimized, which changes the caller. */
+static notrace void tmk_kprobe_post(struct kprobe *kprobe, struct pt_regs *regs,
+				    unsigned long flags)
+{
+}
+NOKPROBE_SYMBOL(tmk_kprobe_post);
+
+static int tmk_kprobe_attach_at(const char *name, unsigned int offset)
+{
+	tmk_kprobe = (struct kprobe){
+		.symbol_name = name,
+		.offset = offset,
+		.pre_handler = tmk_switch_kprobe_hook,
+		.post_handler = offset ? tmk_kprobe_post : NULL,
+	};
+	return register_kprobe(&tmk_kprobe);
+}
+
+/*
+ * Where a kprobe at the entry would go through ftrace, take the instruction
+ * after ftrace's. The other kind needs memory to be unregistered, and without
+ * that it stays, to crash the kernel once the module is gone.
+ */
+static int tmk_kprobe_attach_to(const char *name)
+{
+	int err = tmk_kprobe_attach_at(name, TMK_KPROBE_OFFSET);
+
+	if (err == -EILSEQ && TMK_KPROBE_OFFSET)
+		err = tmk_kprobe_attach_at(name, TMK_LANDING_PAD_SIZE +
+							 TMK_KPROBE_OFFSET);
+	return err;
+}
+
 static int tmk_kprobe_attach(void)
 {
 	static const char *const names[] = {
@@ -207,11 +240,7 @@ static int tmk_kprobe_attach(void)
 	int err;
 
 	for (i = 0; i < ARRAY_SIZE(names); i++) {
-		tmk_kprobe = (struct kprobe){
-			.symbol_name = names[i],
-			.pre_handler = tmk_switch_kprobe_hook,
-		};
-		err = register_kprobe(&tmk_kprobe);
+		err = tmk_kprobe_attach_to(names[i]);
 		if (!err || err == -ENOMEM)
 			break;
 	}
