@@ -3,6 +3,9 @@
 #
 # The checks of who a task is. Each first shows that its situation arose.
 
+# So that a function of a few dozen instructions is sure to be sampled.
+DENSE="--tick 40 --late 2 --period 3"
+
 # role NAME: the tid that the guest gave for it.
 role()
 {
@@ -69,7 +72,7 @@ lines()
 
 reaped_task()
 {
-	local run="switches-reaped --tick 40" tid returns
+	local run="switches-reaped $DENSE" tid returns
 
 	tid=$(role reaped)
 	# perf has no id for such a task, so its records show it coming back.
@@ -91,7 +94,7 @@ reaped_task()
 
 exec_outside_the_leader()
 {
-	local run="switches-takeover --tick 40 $*" pid tid
+	local run="switches-takeover $DENSE $*" pid tid
 
 	pid=$(role leader)
 	tid=$(role usurper)
@@ -112,7 +115,7 @@ exec_outside_the_leader()
 # The register names a tid that is gone, and then one that is another's.
 stale_context()
 {
-	local run="switches-takeover --tick 40 --context 1"
+	local run="switches-takeover $DENSE --context 1"
 
 	exec_outside_the_leader --context 1
 	[ "$(count "context=$(role reuser)" "true_tid=$(role leader)" \
@@ -190,7 +193,7 @@ flow_needs_the_right_file()
 
 kernel_helpers()
 {
-	local run="switches-helpers --tick 40" pid cpu
+	local run="switches-helpers $DENSE" pid cpu
 
 	pid=$(role submitter)
 	never_wrong "$run" --no-perf
@@ -207,7 +210,7 @@ kernel_helpers()
 
 cpu_hotplug()
 {
-	local run="markers-hotplug --tick 40" name
+	local run="markers-hotplug $DENSE" name
 
 	score "$run"
 	decode "$run"
@@ -222,7 +225,7 @@ cpu_hotplug()
 
 small_ring()
 {
-	local run="small-overflow --tick 40" name
+	local run="small-overflow $DENSE" name
 
 	score "$run" --no-perf
 	decode "$run"

@@ -22,6 +22,9 @@
 /* It may run after CONTEXTIDR has changed, and before current has. */
 #define TMK_ZONE_CONTEXT_AHEAD BIT(4)
 
+/* Not the kernel's own code. */
+#define TMK_ZONE_OUTSIDE BIT(5)
+
 #define TMK_ZONES_UNKNOWN (TMK_ZONE_STRAY | TMK_ZONE_BODY | TMK_ZONE_DEPARTURE)
 /* When the address cannot be looked up, or proves nothing. */
 #define TMK_ZONES_BLIND (TMK_ZONE_ANY | TMK_ZONE_STRAY | TMK_ZONE_CONTEXT_AHEAD)

@@ -21,7 +21,7 @@ u8 tmk_event_zones(const struct tmk_rule *rule, const struct tmk_event *event)
 	if (event->has & TMK_IS_SPECULATIVE || !(event->has & TMK_HAS_IP))
 		zones = TMK_ZONES_BLIND;
 	else if (event->mode != TMK_MODE_KERNEL)
-		zones = TMK_ZONE_BODY;
+		zones = TMK_ZONE_BODY | TMK_ZONE_OUTSIDE;
 	else
 		zones = tmk_rule_zones(rule, event->ip);
 	/* perf starts a task's trace after the switch to it. */
@@ -49,6 +49,9 @@ static bool admits(const struct tmk_track *track, u32 index,
 		return false;
 	if (!slice->task)
 		return true;
+	/* A tid changes in the middle of a turn, and any kernel code may follow. */
+	if (slice->flags & TMK_SLICE_NO_SWITCH && !(zones & TMK_ZONE_OUTSIDE))
+		zones |= TMK_ZONE_ARRIVAL;
 	if (zones & TMK_ZONE_STRAY &&
 	    (!track->knows_arrival || slice->flags & LOOSE_BRACKET))
 		zones |= TMK_ZONE_ARRIVAL;
