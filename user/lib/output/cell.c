@@ -6,7 +6,8 @@
 #include "base/text.h"
 
 #define CACHE_BITS 14
-/* Every number fits in this, and most names. */
+#define MAX_DIGITS 20
+/* Most names fit in this. */
 #define SHORT_SIZE 32
 
 struct recent {
@@ -102,35 +103,53 @@ static const GString *spelling_of(struct tmk_speller *speller, const char *text)
 	return spelling;
 }
 
-/* printf() would take most of a decode's time. These write backwards. */
-static char *put_decimal(char *end, u64 number)
+/* Lengthens @to by @size bytes, and returns the end of those. */
+static inline char *extend(GString *to, size_t size)
 {
+	if (G_UNLIKELY(to->len + size >= to->allocated_len)) {
+		g_string_set_size(to, to->len + size);
+	} else {
+		to->len += size;
+		to->str[to->len] = '\0';
+	}
+	return to->str + to->len;
+}
+
+/* printf() would take most of a decode's time. These write backwards. */
+static void put_decimal(GString *to, u64 number, size_t least_digits)
+{
+	size_t digits = 1;
+	char *end;
+
+	for (u64 limit = 10; digits < MAX_DIGITS && number >= limit;
+	     limit *= 10)
+		digits++;
+	digits = MAX(digits, least_digits);
+	end = extend(to, digits);
 	/* Two digits a step halve the chain of divisions. */
-	for (; number >= 100; number /= 100) {
+	for (; digits >= 2; digits -= 2, number /= 100) {
 		unsigned int pair = number % 100;
 
 		*--end = (char)('0' + pair % 10);
 		*--end = (char)('0' + pair / 10);
 	}
-	*--end = (char)('0' + number % 10);
-	if (number >= 10)
-		*--end = (char)('0' + number / 10);
-	return end;
+	if (digits)
+		*--end = (char)('0' + number);
 }
 
-static char *put_hex(char *end, u64 number, bool quoted)
+static void put_hex(GString *to, u64 number, bool quoted)
 {
+	size_t digits = (63 - __builtin_clzll(number | 1)) / 4 + 1;
+	char *end = extend(to, digits + (quoted ? 4 : 2));
+
 	if (quoted)
 		*--end = '"';
-	do {
+	for (; digits; digits--, number /= 16)
 		*--end = "0123456789abcdef"[number % 16];
-		number /= 16;
-	} while (number);
 	*--end = 'x';
 	*--end = '0';
 	if (quoted)
 		*--end = '"';
-	return end;
 }
 
 /* A copy of fixed size needs no call. It may read SHORT_SIZE bytes of @text. */
@@ -149,7 +168,7 @@ static inline void append(GString *to, const char *text, size_t size)
 void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)
 {
 	static const char null[SHORT_SIZE] = "null";
-	char digits[2 * SHORT_SIZE], *end = digits + SHORT_SIZE, *start;
+
 	const GString *spelling;
 
 	switch (cell.kind) {
@@ -160,16 +179,15 @@ void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)
 			g_string_append_c(to, '-');
 		break;
 	case TMK_CELL_NUMBER:
+		put_decimal(to, cell.number, 1);
+		break;
 	case TMK_CELL_HEX:
-		start = cell.kind == TMK_CELL_HEX ?
-				put_hex(end, cell.number, speller->json) :
-				put_decimal(end, cell.number);
-		append(to, start, end - start);
+		put_hex(to, cell.number, speller->json);
 		break;
 	case TMK_CELL_RATIO:
-		g_string_append_printf(to, "%" PRIu64 ".%04" PRIu64,
-				       cell.number / 10000,
-				       cell.number % 10000);
+		put_decimal(to, cell.number / 10000, 1);
+		g_string_append_c(to, '.');
+		put_decimal(to, cell.number % 10000, 4);
 		break;
 	case TMK_CELL_TEXT:
 		spelling = spelling_of(speller, cell.text);

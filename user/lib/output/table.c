@@ -70,16 +70,23 @@ bool tmk_table_sort(struct tmk_table *table, const char *name, bool descending)
 	return true;
 }
 
-static size_t width_of(struct tmk_speller *speller, struct tmk_cell cell)
+/* Tries @cell out at the end of @to, and takes it off again. */
+static size_t width_of(struct tmk_speller *speller, struct tmk_cell cell,
+		       GString *to)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
+	size_t start = to->len, width;
 
-	tmk_spell(speller, cell, text);
-	return g_utf8_strlen(text->str, -1);
+	tmk_spell(speller, cell, to);
+	width = cell.kind == TMK_CELL_TEXT ?
+			(size_t)g_utf8_strlen(to->str + start, -1) :
+			to->len - start;
+	g_string_truncate(to, start);
+	return width;
 }
 
 static struct column measure(const struct tmk_table *table,
-			     struct tmk_speller *speller, size_t index)
+			     struct tmk_speller *speller, size_t index,
+			     GString *to)
 {
 	struct column column = {};
 
@@ -88,7 +95,7 @@ static struct column measure(const struct tmk_table *table,
 
 		if (cell.kind != TMK_CELL_EMPTY)
 			column.width =
-				MAX(column.width, width_of(speller, cell));
+				MAX(column.width, width_of(speller, cell, to));
 		column.is_text |= cell.kind == TMK_CELL_TEXT;
 	}
 	if (column.width || table->rows == 1)
@@ -104,19 +111,21 @@ static void print_aligned(const struct tmk_table *table,
 	g_autofree struct column *columns = g_new(struct column, count);
 
 	for (size_t i = 0; i < count; i++)
-		columns[i] = measure(table, speller, i);
+		columns[i] = measure(table, speller, i, to);
 	for (size_t row = 0; row < table->rows; row++) {
 		int spaces = 0;
 
 		for (size_t i = 0; i < count; i++) {
 			struct tmk_cell cell = row_of(table, row)[i];
-			int slack = (int)(columns[i].width -
-					  width_of(speller, cell));
+			int slack;
 
 			if (!columns[i].width)
 				continue;
-			spaces += columns[i].is_text ? 0 : slack;
-			g_string_append_printf(to, "%*s", spaces, "");
+			slack = (int)(columns[i].width -
+				      width_of(speller, cell, to));
+			for (spaces += columns[i].is_text ? 0 : slack;
+			     spaces > 0; spaces--)
+				g_string_append_c(to, ' ');
 			tmk_spell(speller, cell, to);
 			spaces = 2 + (columns[i].is_text ? slack : 0);
 		}
