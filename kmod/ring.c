@@ -35,6 +35,8 @@ void tmk_rings_reset(size_t size)
 
 		memset(ring, 0, sizeof(*ring));
 		ring->mask = size - 1;
+		ring->departure.header.type = TMK_RECORD_SWITCH;
+		ring->departure.header.size = sizeof(struct tmk_record_switch);
 		ring->woken_tail = U64_MAX;
 		init_irq_work(&ring->wakeup, tmk_ring_wakeup);
 	}

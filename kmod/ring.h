@@ -19,32 +19,33 @@
 #define TMK_RING_SPARE \
 	(2 * (sizeof(struct tmk_record_lost) + sizeof(struct tmk_record_task)))
 
-/* The writer looks at the reader's cache line once in this many bytes. */
-#define TMK_RING_STRIDE 1024
+/* The writer looks at the reader's cache line at least once in this many bytes. */
+#define TMK_RING_STRIDE 8192
 
 struct tmk_counts {
 	u64 switches;
 	u64 others;
 };
 
-/* The half of a switch that is known before it. */
+/* The half of a switch that is known before it, laid out to be copied in pairs. */
 struct tmk_departure {
+	struct tmk_record_header header;
 	u64 begin; /* zero when no switch is under way */
 	u32 pid;
 	u32 tid;
-	u32 flags;
 	u32 nmi_count;
 };
 
 struct tmk_ring {
+	unsigned long lap; /* plus @head is an address, up to @limit */
+	struct tmk_ring_control *control;
 	u64 head;
 	u64 limit; /* @head may grow to here without any other check */
-	void *data;
-	u64 mask;
-	struct tmk_ring_control *control;
 	struct tmk_departure departure;
 	struct tmk_counts written;
 
+	void *data;
+	u64 mask;
 	struct page **pages; /* those of @control and @data */
 	bool live; /* between START and STOP */
 	u64 woken_tail; /* the tail for which the reader was last woken */
@@ -74,19 +75,24 @@ static __always_inline void *tmk_ring_next(struct tmk_ring *ring)
 	return ring->data + (ring->head & ring->mask);
 }
 
+static __always_inline void tmk_ring_publish(struct tmk_ring *ring,
+					     struct tmk_ring_control *control,
+					     u64 head)
+{
+	ring->head = head;
+	/* B in the contract: pairs with the reader's acquire of the head. */
+	smp_store_release(&control->head, head);
+}
+
 static __always_inline void tmk_ring_commit(struct tmk_ring *ring, u16 type,
 					    u16 size, u32 flags, void *record)
 {
-	struct tmk_ring_control *control = ring->control;
 	struct tmk_record_header *header = record;
-	u64 head = ring->head + size;
 
 	header->type = type;
 	header->size = size;
 	header->flags = flags;
-	ring->head = head;
-	/* B in the contract: pairs with the reader's acquire of the head. */
-	smp_store_release(&control->head, head);
+	tmk_ring_publish(ring, ring->control, ring->head + size);
 }
 
 static __always_inline bool tmk_ring_has_gap(const struct tmk_ring *ring)
@@ -139,6 +145,7 @@ static __always_inline bool tmk_ring_make_room(struct tmk_ring *ring, u64 size,
 					       u64 spare)
 {
 	u64 capacity = ring->mask + 1, need = size, tail, used, pad;
+	u64 stride = min_t(u64, capacity / 8, TMK_RING_STRIDE);
 
 	if (!ring->live)
 		return false;
@@ -159,8 +166,9 @@ static __always_inline bool tmk_ring_make_room(struct tmk_ring *ring, u64 size,
 				tmk_ring_next(ring));
 	if (tmk_ring_has_gap(ring))
 		tmk_ring_write_gap(ring);
+	ring->lap = (unsigned long)tmk_ring_next(ring) - ring->head;
 	/* The end of the ring is a multiple of the stride too. */
-	ring->limit = min_t(u64, round_up(ring->head + size, TMK_RING_STRIDE),
+	ring->limit = min_t(u64, round_up(ring->head + size, stride),
 			    tail + capacity - TMK_RING_SPARE);
 	return true;
 }

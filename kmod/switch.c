@@ -35,18 +35,23 @@ static __always_inline void tmk_switch_depart(struct tmk_ring *ring,
 
 	ring->departure.pid = pid;
 	ring->departure.tid = tid;
-	ring->departure.flags = prev_state & TASK_DEAD ? TMK_SWITCH_PREV_DEAD :
-							 0;
+	ring->departure.header.flags =
+		prev_state & TASK_DEAD ? TMK_SWITCH_PREV_DEAD : 0;
 }
 
+/* All loads come first: for all the compiler knows, @record overlaps them. */
 static __always_inline void tmk_switch_fill(struct tmk_ring *ring,
 					    struct task_struct *next, u64 begin,
-					    u64 end, u32 flags)
+					    u64 end)
 {
 	u32 prev_pid = ring->departure.pid, prev_tid = ring->departure.tid;
-	struct tmk_record_switch *record = tmk_ring_next(ring);
+	struct tmk_record_header header = ring->departure.header;
 	u32 next_pid = next->tgid, next_tid = next->pid;
+	struct tmk_ring_control *control = ring->control;
+	u64 head = ring->head;
+	struct tmk_record_switch *record = (void *)(ring->lap + head);
 
+	record->header = header;
 	record->begin = begin;
 	record->end = end;
 	record->prev_pid = prev_pid;
@@ -54,22 +59,21 @@ static __always_inline void tmk_switch_fill(struct tmk_ring *ring,
 	record->next_pid = next_pid;
 	record->next_tid = next_tid;
 	ring->written.switches++;
-	tmk_ring_commit(ring, TMK_RECORD_SWITCH, sizeof(*record), flags,
-			record);
+	tmk_ring_publish(ring, control, head + sizeof(*record));
 }
 
 static __always_inline void tmk_switch_write(struct tmk_ring *ring,
 					     struct task_struct *next,
-					     u64 begin, u64 end, u32 flags)
+					     u64 begin, u64 end)
 {
 	const u64 size = sizeof(struct tmk_record_switch);
 
 	if (likely(tmk_ring_has_room(ring, size))) {
-		tmk_switch_fill(ring, next, begin, end, flags);
+		tmk_switch_fill(ring, next, begin, end);
 		return;
 	}
 	if (tmk_ring_make_room(ring, size, TMK_RING_SPARE))
-		tmk_switch_fill(ring, next, begin, end, flags);
+		tmk_switch_fill(ring, next, begin, end);
 	else
 		tmk_ring_lose(ring, true, begin, end);
 	tmk_ring_kick(ring);
@@ -91,7 +95,6 @@ static __always_inline void tmk_switch_arrive(u64 end, unsigned long caller)
 {
 	struct tmk_ring *ring = raw_cpu_ptr(&tmk_rings);
 	u64 begin = ring->departure.begin;
-	u32 flags = ring->departure.flags;
 
 	/* The probe is not attached yet, or this CPU is not marked online. */
 	if (unlikely(!begin))
@@ -100,12 +103,12 @@ static __always_inline void tmk_switch_arrive(u64 end, unsigned long caller)
 
 	if (tmk_arch_has_nmis() &&
 	    unlikely(tmk_arch_nmi_count() != ring->departure.nmi_count))
-		flags |= TMK_SWITCH_INTERRUPTED;
+		ring->departure.header.flags |= TMK_SWITCH_INTERRUPTED;
 	if (unlikely(caller != READ_ONCE(tmk_hook_caller))) {
 		tmk_hook_note_caller(ring, caller);
-		flags |= TMK_SWITCH_DETOUR;
+		ring->departure.header.flags |= TMK_SWITCH_DETOUR;
 	}
-	tmk_switch_write(ring, current, begin, end, flags);
+	tmk_switch_write(ring, current, begin, end);
 }
 
 static notrace void tmk_switch_probe(void *data, bool preempt,
@@ -133,7 +136,7 @@ static notrace void tmk_switch_lone_probe(void *data, bool preempt,
 	u64 now = tmk_arch_counter_stable();
 
 	tmk_switch_depart(ring, prev, prev_state);
-	tmk_switch_write(ring, next, now, now, ring->departure.flags);
+	tmk_switch_write(ring, next, now, now);
 }
 
 static notrace void tmk_switch_ftrace_hook(unsigned long ip,

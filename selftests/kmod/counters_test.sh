@@ -5,6 +5,9 @@
 # tidemark record --count and tidemark counters, as a user runs them. For guests
 # only: it mounts over a part of /sys, and lowers the limit on perf's samples.
 
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/harness.sh"
+
 PMUS=/sys/bus/event_source/devices
 RATE=/proc/sys/kernel/perf_event_max_sample_rate
 
@@ -153,27 +156,4 @@ test_group_too_large()
 		"'mem:40:w'.*does not fit.* 4 events"
 }
 
-tests=$(sed -n 's/^test_\(.*\)()$/\1/p' "$0")
-number=0 status=0
-echo "TAP version 13"
-echo "1..$(echo "$tests" | wc -l)"
-for name in $tests; do
-	number=$((number + 1))
-	work=$(mktemp -d)
-	# As the condition of an if, the subshell would ignore set -e.
-	(
-		set -ex
-		cd "$work"
-		"test_$name"
-	) >"$work.log" 2>&1
-	result=$?
-	if [ $result = 0 ]; then
-		echo "ok $number $name"
-	else
-		sed 's/^/# /' "$work.log"
-		echo "not ok $number $name"
-		status=1
-	fi
-	rm -r "$work" "$work.log"
-done
-exit $status
+run_tests

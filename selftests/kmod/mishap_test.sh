@@ -5,22 +5,10 @@
 # What tidemark record leaves when things go wrong around it, as the decoder
 # sees it. For guests only: it mounts file systems and makes cgroups.
 
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/harness.sh"
+
 SPIN='while [ ! -e enough ]; do :; done'
-
-await()
-{
-	local tries=1200
-
-	until "$@"; do
-		[ $((tries -= 1)) -gt 0 ]
-		usleep 50000
-	done
-}
-
-says()
-{
-	grep -q -e "$1" output
-}
 
 # start OPTION...: a recorder in the background.
 start()
@@ -237,25 +225,4 @@ clean_up()
 	[ ! -e disk ] || umount -l disk
 }
 
-tests=$(sed -n 's/^test_\(.*\)()$/\1/p' "$0")
-number=0 status=0
-echo "TAP version 13"
-echo "1..$(echo "$tests" | wc -l)"
-for name in $tests; do
-	work=$(mktemp -d)
-	(
-		set -ex
-		cd "$work"
-		trap clean_up EXIT
-		"test_$name"
-	) >"$work.log" 2>&1
-	result=$?
-	if [ $result != 0 ]; then
-		tail -n 40 "$work.log" | sed 's/^/# /'
-		printf 'not '
-		status=1
-	fi
-	echo "ok $((number += 1)) $name"
-	rm -r "$work" "$work.log"
-done
-exit $status
+run_tests clean_up

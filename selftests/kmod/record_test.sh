@@ -5,6 +5,9 @@
 # tidemark record and tidemark status, as a user runs them. For guests only: it
 # unloads the module and mounts over parts of /proc and /sys.
 
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/harness.sh"
+
 PMUS=/sys/bus/event_source/devices
 TRACING=/sys/kernel/tracing
 
@@ -18,11 +21,6 @@ exits()
 	cat output
 	echo "status $got, expected $want"
 	[ "$got" = "$want" ]
-}
-
-says()
-{
-	grep -q -e "$1" output
 }
 
 lacks()
@@ -59,16 +57,6 @@ quick()
 as_nobody()
 {
 	start-stop-daemon -S -c 65534:65534 -x /usr/bin/tidemark -- "$@"
-}
-
-await()
-{
-	local tries=1200
-
-	until "$@"; do
-		[ $((tries -= 1)) -gt 0 ]
-		usleep 50000
-	done
 }
 
 is_idle()
@@ -340,28 +328,4 @@ test_missing_module_and_forced_hook()
 	[ "$(info 1)" = 3 ]
 }
 
-tests=$(sed -n 's/^test_\(.*\)()$/\1/p' "$0")
-number=0 status=0
-echo "TAP version 13"
-echo "1..$(echo "$tests" | wc -l)"
-for name in $tests; do
-	number=$((number + 1))
-	work=$(mktemp -d)
-	chmod 755 "$work"
-	# As the condition of an if, the subshell would ignore set -e.
-	(
-		set -ex
-		cd "$work"
-		"test_$name"
-	) >"$work.log" 2>&1
-	result=$?
-	if [ $result = 0 ]; then
-		echo "ok $number $name"
-	else
-		sed 's/^/# /' "$work.log"
-		echo "not ok $number $name"
-		status=1
-	fi
-	rm -r "$work" "$work.log"
-done
-exit $status
+run_tests
