@@ -19,7 +19,13 @@ says()
 	grep -q -e "$1" output
 }
 
-# run_tests [CLEAN_UP]: each test_NAME of the script, in an empty directory.
+# Follows each test. A script may define its own.
+clean_up()
+{
+	:
+}
+
+# Each test_NAME of the script, in an empty directory.
 run_tests()
 {
 	local tests name work result number=0 status=0
@@ -34,8 +40,7 @@ run_tests()
 		(
 			set -ex
 			cd "$work"
-			# shellcheck disable=SC2064
-			trap "${1:--}" EXIT
+			trap clean_up EXIT
 			"test_$name"
 		) >"$work.log" 2>&1
 		result=$?

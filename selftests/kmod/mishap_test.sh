@@ -225,4 +225,4 @@ clean_up()
 	[ ! -e disk ] || umount -l disk
 }
 
-run_tests clean_up
+run_tests
