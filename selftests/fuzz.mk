@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The decoder under sanitizers: its tests, and fuzzers for our parsers.
 
-FUZZERS := perf markers spe kallsyms
+FUZZERS := perf markers spe kallsyms intervals
 FUZZ_SECONDS ?= 900
 FUZZ := $(O)/fuzz
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -33,6 +33,10 @@ check-sanitized:
 	@$(MAKE) $(SUBMAKE_FLAGS) O=$(O)/sanitized check-property
 	@$(MAKE) $(SUBMAKE_FLAGS) CLI_TESTED=$(O)/sanitized check-cli
 
+# These time and weigh the decoder, which the sanitizer makes slow and heavy.
+RACES_SKIP := perf_data_cut_at_1000_offsets markers_cut_at_1000_offsets \
+	small_file_that_expands_without_end small_file_with_too_many_records
+
 # GCC 12's run-time cannot map its shadow among randomized addresses.
 .PHONY: check-races
 check-races: export TSAN_OPTIONS = exitcode=99
@@ -41,6 +45,6 @@ check-races:
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) O=$(O)/races \
 		CFLAGS='-O1 -g -fsanitize=thread' all >/dev/null
 	@setarch -R $(MAKE) $(SUBMAKE_FLAGS) CLI_TESTED=$(O)/races \
-		CLI_ARGS='-s /limits' check-cli
+		CLI_ARGS='$(RACES_SKIP:%=-s /limits/%)' check-cli
 
 -include $(wildcard $(O)/selftests/fuzz/*.d)

@@ -59,6 +59,31 @@ TEST(markers, latency_counts_at_the_slowest_core)
 	expect_rows("ambiguous");
 }
 
+TEST(markers, exec_outside_the_leader_changes_the_tid_in_mid_turn)
+{
+	const struct task leader = { 500, 500, "old" };
+	const struct task thread = { 500, 502, "thread" };
+	const struct task heir = { 500, 500, "new" };
+
+	mark_existing(c, &thread);
+	mark_start(c, 100, &leader);
+	mark_exit(c, 1500, &leader);
+	mark_switch(c, 2000, 3000, &leader, &thread);
+	mark_rename(c, 8000, &heir);
+	mark_switch(c, 20000, 21000, &heir, &bob);
+	mark_stop(c, 90000, &bob);
+	spe(c, .time = 1000, .pc = 0x400000);
+	spe(c, .time = 4000, .pc = 0x400000);
+	spe(c, .time = 6000, .pc = kernel_pc("_raw_spin_lock"));
+	spe(c, .time = 9000, .pc = 0x400000);
+	capture_save(c);
+	run_ok(SCRIPT "capture -F tid,comm,confidence,other_tid");
+	expect_rows("500,old,exact,", "502,thread,exact,",
+		    "500,new,ambiguous,502", "500,new,exact,");
+	run_ok(REPORT "capture --exact-only --sort comm | cut -d, -f2,3,6");
+	expect_rows("500,new,1", "500,old,1", "502,thread,1");
+}
+
 TEST(markers, saturated_latency_is_no_bound)
 {
 	ann_then_bob(c, 0);

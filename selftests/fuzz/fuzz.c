@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "fuzz.h"
 
-#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#include "counters/counters.h"
 
 const char *fuzz_directory(void)
 {
@@ -24,36 +26,76 @@ char *fuzz_write(const char *name, const u8 *data, size_t size)
 	return path;
 }
 
-static struct tmk_output *create_output(size_t choice, struct tmk_error *err)
+enum command {
+	SCRIPT_CSV,
+	SCRIPT_JSON,
+	REPORT,
+	COMPARE,
+	INJECT,
+	FOLDED,
+	PERFETTO,
+	COUNTERS,
+	COMMANDS,
+	INTERVALS, /* needs a file that most targets lack */
+};
+
+static struct tmk_output *create_output(enum command command,
+					struct tmk_error *err)
 {
-	switch (choice % 4) {
-	case 0:
+	switch (command) {
+	case SCRIPT_CSV:
 		return tmk_script_create(TMK_FORMAT_CSV, NULL, err);
-	case 1:
+	case SCRIPT_JSON:
 		return tmk_script_create(TMK_FORMAT_JSONL, "comm,dso", err);
-	case 2:
+	case REPORT:
 		return tmk_report_create(TMK_FORMAT_TEXT, "thread,symbol",
 					 "comm", err);
-	default:
+	case COMPARE:
 		return tmk_compare_create(TMK_FORMAT_JSON);
+	case INJECT:
+		return tmk_inject_create();
+	case FOLDED:
+		return tmk_folded_create();
+	case PERFETTO:
+		return tmk_perfetto_create();
+	default:
+		return NULL;
 	}
+}
+
+static void run(struct tmk_options *options, enum command command)
+{
+	struct tmk_counters_view view = {
+		.by = command == INTERVALS ? TMK_COUNTERS_BY_INTERVAL :
+					     TMK_COUNTERS_BY_THREAD,
+	};
+	struct tmk_notes *notes = tmk_notes_create();
+	int fd = memfd_create("output", 0), ret;
+	struct tmk_summary summary;
+	struct tmk_error err = {};
+	struct tmk_output *output = create_output(command, &err);
+
+	options->jobs = 1;
+	options->symfs = (char *)fuzz_directory();
+	ret = output ? tmk_decode(options, output, fd, notes, &summary, &err) :
+		       tmk_counters_report(options, &view, fd, notes, &summary,
+					   &err);
+	if (ret && !*err.message)
+		g_error("a failure without a message");
+	g_strfreev(tmk_notes_list(notes));
+	g_clear_pointer(&output, tmk_output_destroy);
+	tmk_notes_destroy(notes);
+	close(fd);
 }
 
 void fuzz_decode(struct tmk_options *options, size_t choice)
 {
-	struct tmk_notes *notes = tmk_notes_create();
-	int fd = open("/dev/null", O_WRONLY);
-	struct tmk_summary summary;
-	struct tmk_error err = {};
-	struct tmk_output *output = create_output(choice, &err);
+	/* Records come in multiples of eight bytes. */
+	run(options, (choice + choice / 8) % COMMANDS);
+}
 
-	options->jobs = 1;
-	options->symfs = (char *)fuzz_directory();
-	if (tmk_decode(options, output, fd, notes, &summary, &err) &&
-	    !*err.message)
-		g_error("a failure without a message");
-	g_strfreev(tmk_notes_list(notes));
-	tmk_output_destroy(output);
-	tmk_notes_destroy(notes);
-	close(fd);
+void fuzz_list_intervals(void)
+{
+	run(&(struct tmk_options){ .capture = (char *)fuzz_directory() },
+	    INTERVALS);
 }

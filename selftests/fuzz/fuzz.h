@@ -13,7 +13,10 @@ const char *fuzz_directory(void);
 /* Writes a file there, and returns its path. The caller frees that. */
 char *fuzz_write(const char *name, const u8 *data, size_t size);
 
-/* Decodes to nowhere, with an output that @choice picks. */
+/* Decodes to nowhere, with a command that @choice picks. */
 void fuzz_decode(struct tmk_options *options, size_t choice);
+
+/* "counters --by interval" on the directory. */
+void fuzz_list_intervals(void);
 
 #endif /* TMK_FUZZ_H */

@@ -153,8 +153,9 @@ static void attribute(const struct scenario *scenario, struct trial *trial)
 	g_autoptr(GArray) thorough = g_array_copy(trial->events);
 	struct tmk_evidence_base base;
 
-	tmk_evidence_init(&base, &trial->machine.sideband,
-			  &trial->machine.kernel);
+	tmk_evidence_init(&base, &trial->machine.sideband);
+	tmk_rule_init(&base.rule, &trial->machine.kernel,
+		      &trial->machine.sideband);
 	run_attributor(scenario, &base, trial->events, false);
 	run_attributor(scenario, &base, thorough, true);
 	for (size_t i = 0; i < thorough->len; i++) {
@@ -238,5 +239,7 @@ int main(int argc, char **argv)
 		g_test_add_data_func(scenarios[i].name, &scenarios[i],
 				     test_scenario);
 	g_test_add_func("/spe/layouts", test_spe_layouts);
+	g_test_add_func("/kallsyms/lookups", test_kallsyms_lookups);
+	g_test_add_func("/kallsyms/digits", test_kallsyms_digits);
 	return g_test_run();
 }

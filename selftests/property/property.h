@@ -3,5 +3,7 @@
 #define PROPERTY_H
 
 void test_spe_layouts(void);
+void test_kallsyms_lookups(void);
+void test_kallsyms_digits(void);
 
 #endif /* PROPERTY_H */

@@ -13,6 +13,8 @@ enum {
 	RECORD_START = 3,
 	RECORD_STOP = 4,
 	RECORD_EXISTING = 5,
+	RECORD_RENAME = 8,
+	RECORD_EXIT = 9,
 };
 
 enum {
@@ -69,6 +71,16 @@ void mark_start(struct capture *c, uint64_t time, const struct task *task)
 void mark_stop(struct capture *c, uint64_t time, const struct task *task)
 {
 	put_task(ring(c), RECORD_STOP, capture_counter(c, time), task);
+}
+
+void mark_rename(struct capture *c, uint64_t time, const struct task *task)
+{
+	put_task(ring(c), RECORD_RENAME, capture_counter(c, time), task);
+}
+
+void mark_exit(struct capture *c, uint64_t time, const struct task *task)
+{
+	put_task(ring(c), RECORD_EXIT, capture_counter(c, time), task);
 }
 
 void mark_switch_flagged(struct capture *c, uint64_t begin, uint64_t end,

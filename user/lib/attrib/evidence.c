@@ -2,15 +2,13 @@
 #include "attrib/evidence.h"
 
 void tmk_evidence_init(struct tmk_evidence_base *base,
-		       struct tmk_sideband *sideband,
-		       const struct tmk_kernel *kernel)
+		       struct tmk_sideband *sideband)
 {
 	tmk_tasks_init(&base->tasks, sideband);
 	base->sole_traced = tmk_tasks_sole_traced(&base->tasks);
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		tmk_timeline_init(&base->timelines[origin], origin, sideband,
 				  &base->tasks);
-	tmk_rule_init(&base->rule, kernel, sideband);
 }
 
 void tmk_evidence_deinit(struct tmk_evidence_base *base)

@@ -13,10 +13,9 @@ struct tmk_evidence_base {
 	const struct tmk_task *sole_traced; /* may be NULL */
 };
 
-/* Without a @kernel there is no address rule. */
+/* All but the rule, which is off while it is zero: see tmk_rule_init(). */
 void tmk_evidence_init(struct tmk_evidence_base *base,
-		       struct tmk_sideband *sideband,
-		       const struct tmk_kernel *kernel);
+		       struct tmk_sideband *sideband);
 void tmk_evidence_deinit(struct tmk_evidence_base *base);
 
 #endif /* TMK_ATTRIB_EVIDENCE_H */

@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "attrib/helpers.h"
 #include "attrib/rule_draft.h"
 
 #define ARRIVED (TMK_ZONE_ARRIVAL | TMK_ZONE_BODY)
@@ -13,6 +14,8 @@
 #define SHARED_LAST_STEPS (TMK_ZONES_UNKNOWN | TMK_ZONE_CONTEXT_AHEAD)
 /* Becomes ARRIVED if we are ftrace's only user, and otherwise TMK_ZONE_ANY. */
 #define FTRACE 0
+/* Every name of the kernel is hashed, and so many tell most of them apart. */
+#define HASHED_LETTERS 8
 
 /*
  * What the scheduler's source says of its functions, in any build. A name
@@ -110,10 +113,11 @@ static const char *const sanitizers[] = {
 /* The compiler adds suffixes such as .isra.0, which names ignore here. */
 static unsigned int hash_name(const void *key)
 {
+	const char *name = key;
 	unsigned int hash = 0;
 
-	for (const char *c = key; *c && *c != '.'; c++)
-		hash = hash * 33 + *c;
+	for (int i = 0; i < HASHED_LETTERS && name[i] && name[i] != '.'; i++)
+		hash = hash * 33 + name[i];
 	return hash;
 }
 
@@ -240,8 +244,6 @@ void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 	bool plain;
 
 	*rule = (struct tmk_rule){ .places = tmk_array_new(struct tmk_place) };
-	if (!kernel)
-		return;
 	plain = add_by_name(&draft);
 	if (!draft.roles[TMK_ROLE_SWITCH_TO])
 		return;
@@ -267,16 +269,18 @@ void tmk_rule_deinit(struct tmk_rule *rule)
 	tmk_array_for_each(place, rule->places)
 		g_free(place->by_instruction);
 	g_clear_pointer(&rule->places, g_array_unref);
+	g_clear_pointer(&rule->helpers, tmk_helpers_destroy);
 }
 
 u8 tmk_rule_zones(const struct tmk_rule *rule, u64 address)
 {
-	size_t count = tmk_array_count_upto(rule->places, struct tmk_place,
-					    start, address);
 	const struct tmk_place *place;
+	size_t count;
 
 	if (rule->grain == TMK_RULE_OFF)
 		return TMK_ZONES_BLIND;
+	count = tmk_array_count_upto(rule->places, struct tmk_place, start,
+				     address);
 	if (!count)
 		return TMK_ZONES_UNKNOWN;
 	place = &g_array_index(rule->places, struct tmk_place, count - 1);
@@ -284,5 +288,8 @@ u8 tmk_rule_zones(const struct tmk_rule *rule, u64 address)
 		return TMK_ZONES_UNKNOWN;
 	if (place->by_instruction)
 		return place->by_instruction[(address - place->start) / 4];
+	if (place->private_zones &&
+	    tmk_helper_is_private(rule->helpers, place->start))
+		return place->private_zones;
 	return place->zones;
 }

@@ -34,6 +34,7 @@ struct tmk_place {
 	u64 start;
 	u64 end;
 	u8 zones;
+	u8 private_zones; /* instead, if only __switch_to() calls it; or 0 */
 	u8 *by_instruction; /* finer than @zones, or NULL */
 };
 
@@ -49,8 +50,10 @@ struct tmk_rule {
 	bool knows_arrival;
 	u64 switch_ip; /* the instruction that changes current, or 0 */
 	GArray *places;
+	struct tmk_helpers *helpers; /* those with @private_zones */
 };
 
+/* @kernel must outlive @rule. */
 void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 		   const struct tmk_sideband *sideband);
 void tmk_rule_deinit(struct tmk_rule *rule);

@@ -1,23 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Follows an arm64 kernel's own code from the switch to the module's hook. */
+#include "attrib/a64.h"
+#include "attrib/helpers.h"
 #include "attrib/rule_draft.h"
 
-#define INSN_SIZE 4
 #define MAX_FUNCTION_SIZE (1 << 20)
 #define MAX_CALL_DEPTH 4
-#define FILTER_SIZE 16384
 /* A landing pad, and the two instructions that ftrace patches. */
 #define FTRACE_SITE_INSNS 3
-
-#define IS_B(insn) (((insn)&0xfc000000) == 0x14000000)
-#define IS_BL(insn) (((insn)&0xfc000000) == 0x94000000)
-#define IS_B_COND_OR_CBZ(insn) \
-	(((insn)&0xff000000) == 0x54000000 || ((insn)&0x7e000000) == 0x34000000)
-#define IS_TBZ(insn) (((insn)&0x7e000000) == 0x36000000)
-/* br, ret and eret, with or without pointer authentication; not blr. */
-#define IS_BR_OR_RET(insn) (((insn)&0xfe200000) == 0xd6000000)
-#define IS_MSR_SP_EL0(insn) (((insn)&0xffffffe0) == 0xd5184100)
-#define IS_KPROBE(insn) ((insn) == 0xd4200080)
 
 struct function {
 	const struct tmk_symbol *symbol;
@@ -41,29 +31,6 @@ static bool load(const struct tmk_rule_draft *draft,
 	};
 	return code.pos && function->count &&
 	       code.left >= function->count * INSN_SIZE;
-}
-
-static inline u32 insn_at(const u8 *code, size_t index)
-{
-	u32 insn;
-
-	memcpy(&insn, code + index * INSN_SIZE, sizeof(insn));
-	return le32toh(insn);
-}
-
-static s64 signed_field(u32 insn, int low, int bits)
-{
-	return (s32)(insn << (32 - low - bits)) >> (32 - bits);
-}
-
-/* In instructions. Zero if @insn is no direct branch. */
-static s64 branch_distance(u32 insn)
-{
-	if (IS_B(insn) || IS_BL(insn))
-		return signed_field(insn, 0, 26);
-	if (IS_B_COND_OR_CBZ(insn))
-		return signed_field(insn, 5, 19);
-	return IS_TBZ(insn) ? signed_field(insn, 5, 14) : 0;
 }
 
 static u64 target_of(const struct function *function, size_t index)
@@ -165,8 +132,12 @@ static void add_zones(struct tmk_rule_draft *draft, GHashTable *functions,
 	void *function;
 
 	g_hash_table_iter_init(&iter, functions);
-	while (g_hash_table_iter_next(&iter, &function, NULL))
-		tmk_rule_draft_place(draft, function)->zones |= zones;
+	while (g_hash_table_iter_next(&iter, &function, NULL)) {
+		struct tmk_place *place = tmk_rule_draft_place(draft, function);
+
+		place->zones |= zones;
+		place->private_zones |= place->private_zones ? zones : 0;
+	}
 }
 
 /* Whatever the path calls is no proof of either side. */
@@ -206,82 +177,6 @@ static u8 *refine(struct tmk_rule_draft *draft, const struct function *function)
 	return place->by_instruction;
 }
 
-struct call {
-	const struct tmk_symbol *caller;
-	const struct tmk_symbol *callee;
-};
-
-static void add_call(const struct tmk_rule_draft *draft, GHashTable *starts,
-		     u64 from, u32 insn, GArray *calls)
-{
-	u64 to = from + signed_field(insn, 0, 26) * INSN_SIZE;
-	struct call call;
-
-	if (!IS_B(insn) && !IS_BL(insn))
-		return;
-	call.callee = g_hash_table_lookup(starts, &to);
-	if (!call.callee)
-		return;
-	call.caller = tmk_symtab_at(draft->kernel->symbols, from);
-	g_array_append_val(calls, call);
-}
-
-/* Every direct branch in the kernel to one of @functions from outside it. */
-static GArray *find_callers(const struct tmk_rule_draft *draft,
-			    GHashTable *functions)
-{
-	g_autoptr(GHashTable)
-		starts = g_hash_table_new(g_int64_hash, g_int64_equal);
-	GArray *found = tmk_array_new(struct call);
-	const struct tmk_region *region;
-	g_autofree bool *filter = g_new0(bool, FILTER_SIZE);
-	GHashTableIter iter;
-	void *key;
-
-	g_hash_table_iter_init(&iter, functions);
-	while (g_hash_table_iter_next(&iter, &key, NULL)) {
-		const struct tmk_symbol *function = key;
-
-		filter[function->start / INSN_SIZE % FILTER_SIZE] = true;
-		g_hash_table_add(starts, key);
-	}
-	tmk_array_for_each(region, draft->kernel->text) {
-		size_t count = region->size / INSN_SIZE;
-		u32 base = region->address / INSN_SIZE;
-		const u8 *code = region->bytes;
-
-		/* Millions of instructions: the low bits rule out nearly all. */
-		for (size_t i = 0; i < count; i++) {
-			u32 insn = insn_at(code, i);
-
-			if (G_UNLIKELY(filter[(base + i + insn) % FILTER_SIZE]))
-				add_call(draft, starts,
-					 region->address + i * INSN_SIZE, insn,
-					 found);
-		}
-	}
-	return found;
-}
-
-/* Leaves in @functions those that only @root and the others in it call. */
-static void keep_private(const struct tmk_rule_draft *draft,
-			 const struct tmk_symbol *root, GHashTable *functions)
-{
-	g_autoptr(GArray) edges = find_callers(draft, functions);
-	const struct call *call;
-	bool changed = true;
-
-	while (changed) {
-		changed = false;
-		tmk_array_for_each(call, edges)
-			if ((!call->caller ||
-			     call->caller->start != root->start) &&
-			    !g_hash_table_contains(functions, call->caller))
-				changed |= g_hash_table_remove(functions,
-							       call->callee);
-	}
-}
-
 static bool has_whole_text(const struct tmk_kernel *kernel)
 {
 	const struct tmk_symbol *start =
@@ -305,11 +200,12 @@ static void mark_last_steps(struct tmk_rule_draft *draft,
 	add_zones(draft, callees, TMK_ZONE_CONTEXT_AHEAD);
 	if (!has_whole_text(draft->kernel))
 		return;
-	keep_private(draft, switch_to->symbol, callees);
 	g_hash_table_iter_init(&iter, callees);
 	while (g_hash_table_iter_next(&iter, &function, NULL))
-		tmk_rule_draft_place(draft, function)->zones =
+		tmk_rule_draft_place(draft, function)->private_zones =
 			TMK_ZONE_DEPARTURE | TMK_ZONE_CONTEXT_AHEAD;
+	draft->rule->helpers =
+		tmk_helpers_create(draft->kernel, switch_to->symbol, callees);
 }
 
 static void split_cpu_switch_to(struct tmk_rule_draft *draft,

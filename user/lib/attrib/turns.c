@@ -93,6 +93,15 @@ static u32 first_unfinished(const struct tmk_track *track, u32 last, u64 time)
 	       1;
 }
 
+static void shrink(struct tmk_turns *turns, u32 first, u32 last,
+		   enum tmk_reason reason)
+{
+	if (first != turns->first || last != turns->last)
+		turns->reason = reason;
+	turns->first = first;
+	turns->last = last;
+}
+
 /* Returns false, and changes nothing, if that would leave no slice. */
 static bool trim(const struct tmk_track *track, struct tmk_turns *turns,
 		 struct window window, u8 zones, enum tmk_reason reason)
@@ -105,10 +114,7 @@ static bool trim(const struct tmk_track *track, struct tmk_turns *turns,
 		return false;
 	while (!admits(track, last, window, zones))
 		last--;
-	if (first != turns->first || last != turns->last)
-		turns->reason = reason;
-	turns->first = first;
-	turns->last = last;
+	shrink(turns, first, last, reason);
 	return true;
 }
 
@@ -180,10 +186,7 @@ bool tmk_turns_narrow(const struct tmk_track *track, struct tmk_turns *turns,
 		first++;
 	while (first < last && tmk_track_skips(track, last))
 		last--;
-	if (first != turns->first || last != turns->last)
-		turns->reason = reason;
-	turns->first = first;
-	turns->last = last;
+	shrink(turns, first, last, reason);
 	return true;
 }
 

@@ -74,9 +74,13 @@ static inline u64 tmk_take_u64(struct tmk_cursor *c)
 /* Fills a struct that may have grown or shrunk since the bytes were written. */
 static inline void tmk_copy_padded(struct tmk_cursor c, void *to, size_t size)
 {
+	if (c.left >= size) {
+		memcpy(to, c.pos, size);
+		return;
+	}
 	memset(to, 0, size);
 	if (c.left)
-		memcpy(to, c.pos, MIN(size, c.left));
+		memcpy(to, c.pos, c.left);
 }
 
 /* The text up to the first NUL, stored once in @strings. */

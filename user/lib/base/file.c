@@ -154,6 +154,16 @@ int tmk_file_read(const struct tmk_file *file, u64 offset, void *to,
 	return 0;
 }
 
+int tmk_file_check_size(const struct tmk_file *file, u64 size,
+			struct tmk_error *err)
+{
+	if (size <= MAX_LOAD_SIZE)
+		return 0;
+	return tmk_fail(err, EFBIG,
+			"%s: a part of it is over the limit of %d MiB",
+			file->name, MAX_LOAD_SIZE >> 20);
+}
+
 void *tmk_file_load(const struct tmk_file *file, u64 offset, u64 size,
 		    struct tmk_error *err)
 {
@@ -163,12 +173,8 @@ void *tmk_file_load(const struct tmk_file *file, u64 offset, u64 size,
 		cut_short(file, err);
 		return NULL;
 	}
-	if (size > MAX_LOAD_SIZE) {
-		tmk_fail(err, EFBIG,
-			 "%s: a part of it is over the limit of %d MiB",
-			 file->name, MAX_LOAD_SIZE >> 20);
+	if (tmk_file_check_size(file, size, err))
 		return NULL;
-	}
 	data = g_malloc(size + 1);
 	data[size] = '\0';
 	if (tmk_file_read(file, offset, data, size, err))

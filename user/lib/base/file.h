@@ -29,6 +29,10 @@ int tmk_write_all(int fd, const void *data, size_t size);
 int tmk_file_append(struct tmk_file *file, const void *data, size_t size,
 		    struct tmk_error *err);
 
+/* Fails if @size bytes of it are more than may be held in memory. */
+int tmk_file_check_size(const struct tmk_file *file, u64 size,
+			struct tmk_error *err);
+
 /* Reads all of @size bytes, or fails. */
 int tmk_file_read(const struct tmk_file *file, u64 offset, void *to,
 		  size_t size, struct tmk_error *err);

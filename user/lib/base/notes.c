@@ -8,6 +8,7 @@
 
 struct sentences {
 	GPtrArray *kept;
+	unsigned int settled; /* those after these came from threads */
 	u64 left_out;
 };
 
@@ -22,6 +23,7 @@ struct tmk_notes {
 	struct sentences limits;
 	struct sentences damage;
 	GTree *losses;
+	bool from_threads;
 };
 
 static int compare_losses(const void *left, const void *right, void *unused)
@@ -50,18 +52,31 @@ void tmk_notes_destroy(struct tmk_notes *notes)
 	g_free(notes);
 }
 
+void tmk_notes_expect_threads(struct tmk_notes *notes, bool expected)
+{
+	notes->from_threads = expected;
+	notes->limits.settled = notes->limits.kept->len;
+	notes->damage.settled = notes->damage.kept->len;
+}
+
 static void __printf(3, 0) add(struct tmk_notes *notes, struct sentences *list,
 			       const char *fmt, va_list args)
 {
 	g_autofree char *text = g_strdup_vprintf(fmt, args);
+	GPtrArray *kept = list->kept;
 
 	pthread_mutex_lock(&notes->lock);
-	if (!g_ptr_array_find_with_equal_func(list->kept, text, g_str_equal,
-					      NULL)) {
-		if (list->kept->len < MAX_SENTENCES)
-			g_ptr_array_add(list->kept, g_steal_pointer(&text));
-		else
-			list->left_out++;
+	if (!g_ptr_array_find_with_equal_func(kept, text, g_str_equal, NULL)) {
+		unsigned int place = kept->len;
+
+		while (notes->from_threads && place > list->settled &&
+		       strverscmp(kept->pdata[place - 1], text) > 0)
+			place--;
+		g_ptr_array_insert(kept, (int)place, g_steal_pointer(&text));
+	}
+	if (kept->len > MAX_SENTENCES) {
+		g_ptr_array_set_size(kept, MAX_SENTENCES);
+		list->left_out++;
 	}
 	pthread_mutex_unlock(&notes->lock);
 }

@@ -10,6 +10,9 @@ struct tmk_notes;
 struct tmk_notes *tmk_notes_create(void);
 void tmk_notes_destroy(struct tmk_notes *notes);
 
+/* While threads are expected, what they add is sorted, so that chance has no say. */
+void tmk_notes_expect_threads(struct tmk_notes *notes, bool expected);
+
 /* A limit on what could be said. The same sentence is kept once. */
 void tmk_note(struct tmk_notes *notes, const char *fmt, ...) __printf(2, 3);
 

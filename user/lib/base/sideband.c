@@ -31,6 +31,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.seen = g_hash_table_new_full(hash_ids, equal_ids, g_free,
 					      NULL),
 	};
+	memset(sideband->just_seen, 0xff, sizeof(sideband->just_seen));
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		sideband->sched[origin] =
 			g_ptr_array_new_with_free_func(free_cpu);
@@ -81,8 +82,8 @@ void tmk_sideband_add_map(struct tmk_sideband *sideband,
 	sideband->events++;
 }
 
-void tmk_sideband_see(struct tmk_sideband *sideband, enum tmk_origin origin,
-		      struct tmk_ids ids, u64 time)
+void tmk_sideband_meet(struct tmk_sideband *sideband, enum tmk_origin origin,
+		       struct tmk_ids ids, u64 time)
 {
 	struct tmk_task_event event = {
 		.time = time,

@@ -121,6 +121,7 @@ struct tmk_sideband {
 	GStringChunk *strings;
 
 	GHashTable *seen; /* pairs of ids that @tasks has */
+	struct tmk_ids just_seen[1024]; /* some of those, by tid */
 	u64 events;
 };
 
@@ -135,9 +136,21 @@ void tmk_sideband_add_task(struct tmk_sideband *sideband,
 void tmk_sideband_add_map(struct tmk_sideband *sideband,
 			  const struct tmk_map_event *event);
 
+void tmk_sideband_meet(struct tmk_sideband *sideband, enum tmk_origin origin,
+		       struct tmk_ids ids, u64 time);
+
 /* Any record that names both ids of a task tells which process it is in. */
-void tmk_sideband_see(struct tmk_sideband *sideband, enum tmk_origin origin,
-		      struct tmk_ids ids, u64 time);
+static inline void tmk_sideband_see(struct tmk_sideband *sideband,
+				    enum tmk_origin origin, struct tmk_ids ids,
+				    u64 time)
+{
+	struct tmk_ids *slot =
+		&sideband->just_seen[ids.tid % ARRAY_SIZE(sideband->just_seen)];
+
+	if (slot->pid != ids.pid || slot->tid != ids.tid)
+		tmk_sideband_meet(sideband, origin, ids, time);
+	*slot = ids;
+}
 
 /* Puts every list in order of time; equal times keep their order. */
 void tmk_sideband_sort(struct tmk_sideband *sideband);

@@ -153,7 +153,8 @@ const struct tmk_symbol *tmk_symtab_named(const GArray *symbols,
 	const struct tmk_symbol *symbol;
 
 	tmk_array_for_each(symbol, symbols)
-		if (!symbol->module && !strcmp(symbol->name, name))
+		if (!symbol->module && *symbol->name == *name &&
+		    !strcmp(symbol->name, name))
 			return symbol;
 	return NULL;
 }

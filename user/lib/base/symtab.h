@@ -25,7 +25,10 @@ const struct tmk_symbol *tmk_symtab_at(const GArray *symbols, u64 address);
 const struct tmk_symbol *tmk_symtab_around(const GArray *symbols, u64 address,
 					   u64 *start, u64 *end);
 
-/* Not in a module. This one searches the whole table. */
+/*
+ * Not in a module. This one searches the whole table. The kernel's has only
+ * those variables that kallsyms.c lists.
+ */
 const struct tmk_symbol *tmk_symtab_named(const GArray *symbols,
 					  const char *name);
 

@@ -22,7 +22,8 @@ char *tmk_text_without_controls(const char *bytes, const char *except)
 int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,
 		   const char *name, struct tmk_error *err)
 {
-	*lines = (struct tmk_lines){ .rest = text };
+	*lines = (struct tmk_lines){ .rest = text,
+				     .has_returns = memchr(text, '\r', size) };
 	if (memchr(text, '\0', size))
 		return tmk_fail(
 			err, EBADMSG,
@@ -36,7 +37,9 @@ int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,
 char *tmk_lines_next(struct tmk_lines *lines)
 {
 	while (*lines->rest) {
-		char *line = lines->rest, *end = line + strcspn(line, "\r\n");
+		char *line = lines->rest;
+		char *end = lines->has_returns ? line + strcspn(line, "\r\n") :
+						 strchrnul(line, '\n');
 
 		lines->number++;
 		lines->rest =

@@ -17,6 +17,7 @@ static inline char *tmk_text_for_terminal(const char *bytes)
 struct tmk_lines {
 	char *rest;
 	unsigned int number;
+	bool has_returns; /* which make the search for an end slower */
 };
 
 /* @text ends in a NUL after @size, and is cut up in place. */

@@ -29,30 +29,37 @@ static int cut_short(const struct tmk_perf_reader *reader,
 		reader->rest.file->name, reader->rest.begin);
 }
 
-/* The next @size bytes, without consuming them. */
-static int peek(struct tmk_perf_reader *reader, size_t size,
-		struct tmk_cursor *bytes, struct tmk_error *err)
+static int refill(struct tmk_perf_reader *reader, size_t size,
+		  struct tmk_error *err)
 {
 	const struct tmk_perf_segment *rest = &reader->rest;
+	/* Where a payload was stepped over, the next may come soon. */
+	bool jumped = rest->begin > reader->buffer_offset + reader->buffered;
+	size_t wanted = CLAMP(jumped ? 0 : 3 * reader->buffered,
+			      MAX(size, PEEK_SIZE), BUFFER_SIZE);
 
 	if (size > rest->end - rest->begin)
 		return cut_short(reader, err);
-	if (rest->begin + size > reader->buffer_offset + reader->buffered) {
-		/* Where a payload was stepped over, the next may come soon. */
-		bool jumped = rest->begin >
-			      reader->buffer_offset + reader->buffered;
-		size_t wanted = jumped ? MAX(size, PEEK_SIZE) : BUFFER_SIZE;
-		int ret;
+	reader->buffer_offset = rest->begin;
+	reader->buffered = MIN(wanted, rest->end - rest->begin);
+	return tmk_file_read(rest->file, rest->begin, reader->buffer,
+			     reader->buffered, err);
+}
 
-		reader->buffer_offset = rest->begin;
-		reader->buffered = MIN(wanted, rest->end - rest->begin);
-		ret = tmk_file_read(rest->file, rest->begin, reader->buffer,
-				    reader->buffered, err);
+/* The next @size bytes, without consuming them. */
+static inline int peek(struct tmk_perf_reader *reader, size_t size,
+		       struct tmk_cursor *bytes, struct tmk_error *err)
+{
+	u64 begin = reader->rest.begin;
+
+	if (begin + size > reader->buffer_offset + reader->buffered) {
+		int ret = refill(reader, size, err);
+
 		if (ret)
 			return ret;
 	}
-	*bytes = tmk_cursor(
-		reader->buffer + (rest->begin - reader->buffer_offset), size);
+	*bytes = tmk_cursor(reader->buffer + (begin - reader->buffer_offset),
+			    size);
 	return 0;
 }
 
@@ -74,7 +81,7 @@ int tmk_perf_reader_next(struct tmk_perf_reader *reader,
 			 struct tmk_perf_record *record, struct tmk_error *err)
 {
 	struct tmk_perf_segment *rest = &reader->rest;
-	struct tmk_cursor header = {};
+	struct tmk_cursor header = {}, body = {};
 	u16 size;
 	int ret;
 
@@ -94,15 +101,18 @@ int tmk_perf_reader_next(struct tmk_perf_reader *reader,
 			"%s: damaged at byte %" PRIu64
 			", where no record begins; the rest is left out",
 			rest->file->name, rest->begin);
-	ret = peek(reader, size, &record->body, err);
+	ret = peek(reader, size, &body, err);
 	if (ret)
 		return ret;
 
-	tmk_take(&record->body, HEADER_SIZE);
+	tmk_take(&body, HEADER_SIZE);
+	record->body = body;
 	record->offset = rest->begin;
 	record->body_offset = rest->begin + HEADER_SIZE;
 	record->payload_offset = rest->begin + size;
-	record->payload_size = payload_size(record);
+	record->payload_size = record->type < TMK_PERF_FIRST_TOOL_RECORD ?
+				       0 :
+				       payload_size(record);
 	if (record->payload_size > rest->end - record->payload_offset) {
 		record->payload_size = rest->end - record->payload_offset;
 		reader->payload_cut = true;

@@ -16,7 +16,7 @@ static size_t words(u64 fields)
 	return __builtin_popcountll(fields) * sizeof(u64);
 }
 
-static u64 take_if(struct tmk_cursor *c, u64 present)
+static inline u64 take_if(struct tmk_cursor *c, u64 present)
 {
 	return present ? tmk_take_u64(c) : 0;
 }
@@ -49,8 +49,8 @@ static const struct tmk_perf_event *find_event(const struct tmk_perf_file *perf,
 	return tmk_perf_event_by_id(perf, tmk_take_u64(&body)) ?: first;
 }
 
-static void take_ids(struct tmk_cursor *c, u64 type,
-		     struct tmk_perf_sample *sample)
+static inline void take_ids(struct tmk_cursor *c, u64 type,
+			    struct tmk_perf_sample *sample)
 {
 	sample->ids = (struct tmk_ids){ TMK_NO_ID, TMK_NO_ID };
 	if (type & PERF_SAMPLE_TID) {
@@ -60,8 +60,8 @@ static void take_ids(struct tmk_cursor *c, u64 type,
 	sample->time = take_if(c, type & PERF_SAMPLE_TIME);
 }
 
-static void take_cpu(struct tmk_cursor *c, u64 type,
-		     struct tmk_perf_sample *sample)
+static inline void take_cpu(struct tmk_cursor *c, u64 type,
+			    struct tmk_perf_sample *sample)
 {
 	u32 cpu;
 
@@ -73,8 +73,8 @@ static void take_cpu(struct tmk_cursor *c, u64 type,
 }
 
 /* Where a record leaves out its CPU, its event may be tied to one. */
-static void find_cpu(const struct tmk_perf_file *perf,
-		     struct tmk_perf_sample *sample)
+static inline void find_cpu(const struct tmk_perf_file *perf,
+			    struct tmk_perf_sample *sample)
 {
 	void *cpu;
 

@@ -72,7 +72,7 @@ static int read_capture(struct job *job, struct tmk_error *err)
 	tmk_capture_finish(job->capture);
 	if (options->ignore & TMK_IGNORE_SWITCH_RECORDS)
 		sideband->has_switch_records = false;
-	tmk_evidence_init(&job->evidence, sideband, NULL);
+	tmk_evidence_init(&job->evidence, sideband);
 
 	job->intervals =
 		g_build_filename(options->capture, TMK_FILE_INTERVALS, NULL);

@@ -2,15 +2,15 @@
 #ifndef TMK_IMAGE_KALLSYMS_H
 #define TMK_IMAGE_KALLSYMS_H
 
-#include "base/error.h"
+#include "base/file.h"
 #include "base/symtab.h"
 
 /*
- * Adds the symbols in a copy of /proc/kallsyms or System.map to @symbols,
- * unsorted. Their names point into @text, which this changes. @name is for
- * messages.
+ * Fills @symbols, unsorted, from a copy of /proc/kallsyms or System.map. Their
+ * names go to @names. Variables may be left out, unless the decoder asks for
+ * them by name or they end a function.
  */
-int tmk_kallsyms_parse(char *text, size_t size, const char *name,
-		       GArray *symbols, struct tmk_error *err);
+int tmk_kallsyms_read(const struct tmk_file *file, GArray *symbols,
+		      GStringChunk *names, struct tmk_error *err);
 
 #endif /* TMK_IMAGE_KALLSYMS_H */

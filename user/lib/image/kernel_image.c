@@ -5,6 +5,7 @@
 #include "image/kallsyms.h"
 
 #define MAX_KERNEL_SIZE BIT(30)
+#define NAMES_CHUNK_SIZE (64 << 10)
 
 /* What the capture knows of the kernel that ran. */
 struct witness {
@@ -37,17 +38,11 @@ static void ask_perf(const struct tmk_sideband *sideband,
 static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
 			 struct tmk_error *err)
 {
-	int ret = -EIO;
+	int ret;
 
 	if (!file)
-		return ret;
-	g_array_set_size(image->kernel.symbols, 0);
-	g_free(image->kallsyms);
-	image->kallsyms = tmk_file_load(file, 0, file->size, err);
-	if (image->kallsyms)
-		ret = tmk_kallsyms_parse(image->kallsyms, file->size,
-					 file->name, image->kernel.symbols,
-					 err);
+		return -EIO;
+	ret = tmk_kallsyms_read(file, image->kernel.symbols, image->names, err);
 	if (ret)
 		g_array_set_size(image->kernel.symbols, 0);
 	tmk_file_close(file);
@@ -230,6 +225,7 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 	*image = (struct tmk_kernel_image){
 		.kernel.symbols = tmk_array_new(struct tmk_symbol),
 		.kernel.text = tmk_array_new(struct tmk_region),
+		.names = g_string_chunk_new(NAMES_CHUNK_SIZE),
 	};
 	ask_perf(sideband, &witness);
 	if (paths->saved_kcore)
@@ -255,6 +251,6 @@ void tmk_kernel_image_deinit(struct tmk_kernel_image *image)
 	g_clear_pointer(&image->kernel.text, g_array_unref);
 	tmk_elf_close(image->vmlinux);
 	tmk_elf_close(image->kcore);
-	g_free(image->kallsyms);
+	g_clear_pointer(&image->names, g_string_chunk_free);
 	g_free(image->cached_kallsyms);
 }

@@ -20,7 +20,7 @@ struct tmk_kernel_paths {
 
 struct tmk_kernel_image {
 	struct tmk_kernel kernel;
-	char *kallsyms;
+	GStringChunk *names; /* of the symbols from kallsyms */
 	char *cached_kallsyms; /* its path, if it came from perf's cache */
 	struct tmk_elf *vmlinux;
 	struct tmk_elf *kcore;

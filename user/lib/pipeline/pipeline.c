@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/parallel.h"
 #include "pipeline/raw.h"
 #include "pipeline/window.h"
 #include "pipeline/worker.h"
@@ -28,8 +29,7 @@ static int read_capture(struct tmk_job *job, struct tmk_error *err)
 	return 0;
 }
 
-static int gather_evidence(struct tmk_job *job, const char *build_id_cache,
-			   struct tmk_error *err)
+static int read_images(struct tmk_job *job, struct tmk_error *err)
 {
 	const struct tmk_options *options = job->options;
 	struct tmk_capture *capture = job->capture;
@@ -39,12 +39,12 @@ static int gather_evidence(struct tmk_job *job, const char *build_id_cache,
 		.vmlinux = options->vmlinux,
 		.saved_kallsyms = capture->kallsyms,
 		.saved_kcore = capture->kcore,
-		.build_id_cache = build_id_cache,
+		.build_id_cache = job->build_id_cache,
 	};
 	struct tmk_dso_paths dso_paths = {
 		.capture = options->capture,
 		.symfs = options->symfs,
-		.build_id_cache = build_id_cache,
+		.build_id_cache = job->build_id_cache,
 	};
 	int ret = tmk_images_init(&job->images, &paths, &dso_paths,
 				  &capture->sideband, capture->notes, err);
@@ -53,32 +53,76 @@ static int gather_evidence(struct tmk_job *job, const char *build_id_cache,
 		return ret;
 	if (options->ignore & TMK_IGNORE_KERNEL_TEXT)
 		g_array_set_size(kernel->text, 0);
-	tmk_evidence_init(&job->evidence, &capture->sideband,
-			  options->ignore & TMK_IGNORE_ADDRESS_RULE ? NULL :
-								      kernel);
+	if (!(options->ignore & TMK_IGNORE_ADDRESS_RULE))
+		tmk_rule_init(&job->evidence.rule, kernel, &capture->sideband);
 	return 0;
+}
+
+static int gather_evidence(struct tmk_job *job, struct tmk_error *err)
+{
+	tmk_evidence_init(&job->evidence, &job->capture->sideband);
+	return 0;
+}
+
+static int plan_work(struct tmk_job *job, struct tmk_error *err)
+{
+	int ret = tmk_plan(job->capture, &job->filter, job->plan, err);
+
+	if (ret)
+		return ret;
+	return tmk_plan_narrow(job->plan, &job->filter,
+			       &job->capture->sideband.clock, err);
+}
+
+struct step {
+	int (*run)(struct tmk_job *job, struct tmk_error *err);
+	struct tmk_job *job;
+	int status;
+	struct tmk_error err;
+};
+
+static void run_step(void *steps, size_t index)
+{
+	struct step *step = (struct step *)steps + index;
+
+	step->status = step->run(step->job, &step->err);
+}
+
+/* None of the steps reads what another writes. */
+static int prepare(struct tmk_job *job, struct tmk_error *err)
+{
+	struct step steps[] = {
+		{ .run = read_images, .job = job },
+		{ .run = gather_evidence, .job = job },
+		{ .run = plan_work, .job = job },
+	};
+
+	tmk_parallel(job->threads, ARRAY_SIZE(steps), run_step, steps);
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		if (steps[i].status) {
+			*err = steps[i].err;
+			return steps[i].status;
+		}
+	}
+	return 0;
+}
+
+static void run_worker(void *workers, size_t index)
+{
+	tmk_worker_run(((struct tmk_worker **)workers)[index]);
 }
 
 static void run_workers(struct tmk_job *job)
 {
-	size_t wanted = job->options->jobs ?: (int)g_get_num_processors();
-	size_t count = CLAMP(job->plan->len, 1, wanted), started = 1;
+	size_t count = job->output->wants_order ?
+			       1 :
+			       CLAMP(job->plan->len, 1, job->threads);
 	g_autofree struct tmk_worker **workers =
 		g_new0(struct tmk_worker *, count);
-	g_autofree pthread_t *threads = g_new(pthread_t, count);
 
-	if (job->output->wants_order)
-		count = 1;
 	for (size_t i = 0; i < count; i++)
 		workers[i] = tmk_worker_create(job);
-	/* Threads that cannot be had only cost time. */
-	while (started < count &&
-	       !pthread_create(&threads[started], NULL, tmk_worker_run,
-			       workers[started]))
-		started++;
-	tmk_worker_run(workers[0]);
-	for (size_t i = 1; i < started; i++)
-		pthread_join(threads[i], NULL);
+	tmk_parallel(count, count, run_worker, workers);
 	for (size_t i = 0; i < count; i++)
 		tmk_worker_finish(workers[i]);
 }
@@ -181,6 +225,8 @@ int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
 	struct tmk_job job = {
 		.options = options,
 		.output = output,
+		.threads = options->jobs ?: (int)g_get_num_processors(),
+		.build_id_cache = cache,
 		.capture = tmk_capture_create(notes),
 		.plan = tmk_array_new(struct tmk_work),
 	};
@@ -188,12 +234,10 @@ int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
 
 	ret = tmk_filter_init(&job.filter, &options->filter, err);
 	ret = ret ?: read_capture(&job, err);
-	ret = ret ?: gather_evidence(&job, cache, err);
-	ret = ret ?: tmk_plan(job.capture, &job.filter, job.plan, err);
-	ret = ret   ?:
-		      tmk_plan_narrow(job.plan, &job.filter,
-				      &job.capture->sideband.clock, err);
+	tmk_notes_expect_threads(notes, true);
+	ret = ret ?: prepare(&job, err);
 	ret = ret ?: produce(&job, fd, err);
+	tmk_notes_expect_threads(notes, false);
 	if (!ret && output->ops->see_images)
 		ret = output->ops->see_images(output, &job.images, err);
 	if (!ret)

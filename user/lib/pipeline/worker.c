@@ -212,9 +212,8 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 		->decode(&chunk, &worker->batch);
 }
 
-void *tmk_worker_run(void *data)
+void tmk_worker_run(struct tmk_worker *worker)
 {
-	struct tmk_worker *worker = data;
 	struct tmk_queue *queue = &worker->job->queue;
 
 	while (tmk_queue_take(queue, &worker->item)) {
@@ -232,7 +231,6 @@ void *tmk_worker_run(void *data)
 			tmk_queue_fail(queue, ret, &worker->err);
 		tmk_queue_done(queue, worker->item);
 	}
-	return NULL;
 }
 
 struct tmk_worker *tmk_worker_create(struct tmk_job *job)

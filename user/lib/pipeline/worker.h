@@ -12,6 +12,8 @@
 struct tmk_job {
 	const struct tmk_options *options;
 	struct tmk_output *output;
+	size_t threads;
+	const char *build_id_cache;
 	struct tmk_capture *capture;
 	struct tmk_images images;
 	struct tmk_evidence_base evidence;
@@ -30,8 +32,8 @@ struct tmk_worker;
 
 struct tmk_worker *tmk_worker_create(struct tmk_job *job);
 
-/* A thread's function. It returns when the queue is empty or has failed. */
-void *tmk_worker_run(void *worker);
+/* Returns when the queue is empty or has failed. */
+void tmk_worker_run(struct tmk_worker *worker);
 
 /* Adds its results to the job, so no thread may be running. */
 void tmk_worker_finish(struct tmk_worker *worker);

@@ -12,15 +12,26 @@
 /* Bytes at a wrong offset may pass for one record, but not for several. */
 #define RECORDS_TO_SYNC 4
 #define LAYOUTS 16
+#define GUESS_BITS 6
 
 struct decoder {
 	const struct tmk_chunk *chunk;
 	struct tmk_clock clock;
+	struct tmk_span_cursor span;
 	u64 ns_per_cycle_q16;
 	u32 time_flags;
 	unsigned int learned;
 	struct tmk_spe_layout layouts[LAYOUTS];
 	struct tmk_spe_layout parsed;
+	/* What is header or padding in all of them mostly tells them apart. */
+	tmk_spe_vector_t telling[TMK_SPE_VECTORS];
+	u8 guesses[1 << GUESS_BITS];
+};
+
+/* By privilege and half. A kernel runs in the upper; KVM's own code may not. */
+static const u8 modes[2][2] = {
+	{ TMK_MODE_USER, TMK_MODE_USER },
+	{ TMK_MODE_GUEST, TMK_MODE_KERNEL },
 };
 
 static u64 extend(u64 payload)
@@ -28,8 +39,8 @@ static u64 extend(u64 payload)
 	return (s64)(payload << (64 - ADDRESS_BITS)) >> (64 - ADDRESS_BITS);
 }
 
-static void read_fields(const struct tmk_spe_layout *layout, const u8 *record,
-			struct tmk_event *event)
+static inline void read_fields(const struct tmk_spe_layout *layout,
+			       const u8 *record, struct tmk_event *event)
 {
 #define FIELD(field) tmk_spe_field(layout, record, field)
 	u64 pc = FIELD(TMK_SPE_ADDRESS);
@@ -40,10 +51,7 @@ static void read_fields(const struct tmk_spe_layout *layout, const u8 *record,
 	event->has = layout->has | (speculative ? TMK_IS_SPECULATIVE : 0);
 	event->ip = extend(pc);
 	event->level = level;
-	/* A kernel runs in the upper half; KVM's own code may not. */
-	event->mode = !level	       ? TMK_MODE_USER :
-		      extend(pc) >> 63 ? TMK_MODE_KERNEL :
-					 TMK_MODE_GUEST;
+	event->mode = modes[!!level][extend(pc) >> 63];
 	event->events = events;
 	event->data_source = FIELD(TMK_SPE_DATA_SOURCE) &
 			     layout->data_source_mask;
@@ -65,7 +73,7 @@ static void read_fields(const struct tmk_spe_layout *layout, const u8 *record,
  * The stamp is taken at some moment between selecting the operation and
  * finishing it, and only the total latency says how far apart those were.
  */
-static void set_time(const struct decoder *d, struct tmk_event *event)
+static inline void set_time(const struct decoder *d, struct tmk_event *event)
 {
 	u16 cycles = event->latency[TMK_LATENCY_TOTAL];
 	u64 late = (cycles * d->ns_per_cycle_q16 + 0xffff) >> 16;
@@ -84,18 +92,32 @@ static void set_time(const struct decoder *d, struct tmk_event *event)
 	event->latest = latest;
 }
 
-static const struct tmk_spe_layout *recall(const struct decoder *d,
-					   size_t offset)
+static inline u8 *guess_for(struct decoder *d, const u8 *record)
 {
-	size_t count = MIN(d->learned, LAYOUTS);
+	return &d->guesses[tmk_hash(tmk_spe_digest(d->telling, record),
+				    GUESS_BITS)];
+}
 
-	for (const struct tmk_spe_layout *layout = d->layouts;
-	     layout < d->layouts + count; layout++)
-		if (tmk_spe_matches(layout, d->chunk->data + offset))
-			return layout->size <= d->chunk->size - offset ?
-				       layout :
-				       NULL;
+/* Layouts come in no order, so a search would be mispredicted each time. */
+static inline const struct tmk_spe_layout *recall(struct decoder *d,
+						  const u8 *record)
+{
+	u8 *guess = guess_for(d, record);
+
+	if (G_LIKELY(tmk_spe_matches(&d->layouts[*guess], record)))
+		return &d->layouts[*guess];
+	for (*guess = 0; *guess < MIN(d->learned, LAYOUTS); ++*guess)
+		if (tmk_spe_matches(&d->layouts[*guess], record))
+			return &d->layouts[*guess];
+	*guess = 0;
 	return NULL;
+}
+
+static void remember(struct decoder *d)
+{
+	d->layouts[d->learned++ % LAYOUTS] = d->parsed;
+	for (size_t i = 0; i < TMK_SPE_VECTORS; i++)
+		d->telling[i] &= d->parsed.is_fixed[i];
 }
 
 /* Returns whether there is a whole record. */
@@ -108,7 +130,7 @@ static bool learn(struct decoder *d, size_t offset)
 			      &d->parsed)) {
 	case TMK_SPE_WHOLE:
 		if (d->parsed.size <= TMK_SPE_PATTERN_SIZE)
-			d->layouts[d->learned++ % LAYOUTS] = d->parsed;
+			remember(d);
 		return true;
 	case TMK_SPE_BROKEN:
 		tmk_chunk_damage(chunk, offset,
@@ -127,8 +149,13 @@ static bool learn(struct decoder *d, size_t offset)
 static void init_decoder(struct decoder *d, const struct tmk_chunk *chunk)
 {
 	d->chunk = chunk;
+	d->span = tmk_span_cursor(chunk);
 	d->ns_per_cycle_q16 = (1000000ULL << 16) / chunk->min_core_khz;
 	d->learned = 0;
+	/* Until one is learned, the guess is a layout that nothing matches. */
+	d->layouts[0] = (struct tmk_spe_layout){ .fixed = { { 1 } } };
+	memset(d->guesses, 0, sizeof(d->guesses));
+	memset(d->telling, 0xff, sizeof(d->telling));
 	d->time_flags = 0;
 	if (chunk->clock) {
 		d->clock = *chunk->clock;
@@ -137,37 +164,59 @@ static void init_decoder(struct decoder *d, const struct tmk_chunk *chunk)
 	}
 }
 
+/*
+ * Adds the record at @offset, and those of its size that follow. To know where
+ * each begins before its layout is found lets the CPU work on several at once.
+ * Returns where it stopped.
+ */
+static size_t add_records(struct decoder *d, size_t offset,
+			  const struct tmk_spe_layout *layout,
+			  struct tmk_batch *batch)
+{
+	size_t size = layout->size, left = (d->chunk->size - offset) / size;
+	struct tmk_event *event = batch->events + batch->count;
+	const u8 *data = d->chunk->data;
+	int cpu = d->chunk->stream->cpu;
+
+	for (left = MIN(left, TMK_BATCH_SIZE - batch->count);;) {
+		read_fields(layout, data + offset, event);
+		event->source = TMK_SOURCE_SPE;
+		event->link = TMK_LINK_NONE;
+		event->cpu = cpu;
+		set_time(d, event);
+		tmk_span_bound(&d->span, offset, event++);
+		offset += size;
+		if (!--left || !data[offset])
+			break;
+		layout = recall(d, data + offset);
+		if (!layout || layout->size != size)
+			break;
+	}
+	batch->count = event - batch->events;
+	return offset;
+}
+
 static int spe_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 {
-	struct tmk_span_cursor span = tmk_span_cursor(chunk);
-	const u8 *data = chunk->data;
-	int cpu = chunk->stream->cpu;
 	struct decoder d;
 	int ret = 0;
 
 	init_decoder(&d, chunk);
 	for (size_t offset = 0, size = chunk->size; offset < size && !ret;) {
-		struct tmk_event *event = &batch->events[batch->count];
 		const struct tmk_spe_layout *layout;
 
-		if (!data[offset]) {
+		if (!chunk->data[offset]) {
 			offset++;
 			continue;
 		}
-		layout = recall(&d, offset);
-		if (!layout && !learn(&d, offset)) {
+		layout = recall(&d, chunk->data + offset);
+		if (layout && layout->size <= size - offset)
+			offset = add_records(&d, offset, layout, batch);
+		else if (learn(&d, offset))
+			offset = add_records(&d, offset, &d.parsed, batch);
+		else
 			offset += d.parsed.size;
-			continue;
-		}
-		layout = layout ?: &d.parsed;
-		read_fields(layout, data + offset, event);
-		event->source = TMK_SOURCE_SPE;
-		event->link = TMK_LINK_NONE;
-		event->cpu = cpu;
-		set_time(&d, event);
-		tmk_span_bound(&span, offset, event);
-		offset += layout->size;
-		if (++batch->count == TMK_BATCH_SIZE)
+		if (batch->count == TMK_BATCH_SIZE)
 			ret = batch->flush(batch);
 	}
 	return ret;

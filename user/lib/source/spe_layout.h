@@ -64,6 +64,19 @@ static inline bool tmk_spe_matches(const struct tmk_spe_layout *layout,
 	return !(differ[0] | differ[1]);
 }
 
+/* A number that depends on the bytes of @record that @mask picks. */
+static inline u64 tmk_spe_digest(const tmk_spe_vector_t *mask, const u8 *record)
+{
+	tmk_spe_vector_t sum = {}, bytes;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < TMK_SPE_VECTORS; i++) {
+		memcpy(&bytes, record + i * sizeof(bytes), sizeof(bytes));
+		sum += bytes & mask[i];
+	}
+	return sum[0] + sum[1];
+}
+
 /* Reads eight bytes. What the record lacks, or has fewer bytes of, is noise. */
 static inline u64 tmk_spe_field(const struct tmk_spe_layout *layout,
 				const u8 *record, int field)
