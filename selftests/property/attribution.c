@@ -241,5 +241,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/spe/layouts", test_spe_layouts);
 	g_test_add_func("/kallsyms/lookups", test_kallsyms_lookups);
 	g_test_add_func("/kallsyms/digits", test_kallsyms_digits);
+	g_test_add_func("/output/digits", test_digits);
 	return g_test_run();
 }

@@ -16,6 +16,11 @@ struct collector {
 	GArray *events;
 };
 
+static bool is_ripe(struct tmk_batch *batch)
+{
+	return true;
+}
+
 static int collect(struct tmk_batch *batch)
 {
 	g_array_append_vals(((struct collector *)batch)->events, batch->events,
@@ -77,7 +82,10 @@ void test_spe_layouts(void)
 	g_autoptr(GArray) ends = tmk_array_new(unsigned int);
 	g_autoptr(GByteArray) trace = g_byte_array_new();
 	g_autoptr(GRand) payloads = g_rand_new_with_seed(1);
-	struct collector collector = { { .events = room, .flush = collect },
+	struct collector collector = { { .events = room,
+					 .due = TMK_BATCH_STEP,
+					 .is_ripe = is_ripe,
+					 .flush = collect },
 				       events };
 	struct tmk_stream *stream = tmk_stream_create(NULL, 0);
 	struct tmk_chunk chunk = { .stream = stream, .min_core_khz = 1 };

@@ -256,3 +256,18 @@ void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
 		memset(event->opinion, 0xff, sizeof(event->opinion));
 	}
 }
+
+bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,
+			      const struct tmk_event *event)
+{
+	for (int origin = 0; origin < TMK_ORIGINS; origin++) {
+		const struct tmk_judge *judge = &attributor->judges[origin];
+
+		if (tmk_timeline_of(&attributor->base->timelines[origin],
+				    event->cpu))
+			return !attributor->wants_opinions &&
+			       judge->cpu == event->cpu &&
+			       tmk_judge_is_timed(judge, event);
+	}
+	return true;
+}

@@ -32,4 +32,8 @@ void tmk_attributor_restart(struct tmk_attributor *attributor, u32 buffer_tid);
 void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
 		   size_t count);
 
+/* Whether time alone places @event, so that those before it gain no more. */
+bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,
+			      const struct tmk_event *event);
+
 #endif /* TMK_ATTRIB_ATTRIBUTE_H */

@@ -34,6 +34,24 @@ static bool load_turn(const struct tmk_track *track, u32 index,
 	return true;
 }
 
+static bool is_timed(const struct turn *turn, const struct tmk_event *event)
+{
+	return event->earliest > turn->surely_after &&
+	       event->latest < turn->surely_before;
+}
+
+bool tmk_judge_is_timed(const struct tmk_judge *judge,
+			const struct tmk_event *event)
+{
+	const struct tmk_track *track = &judge->track;
+	struct turn turn;
+
+	return event->has & TMK_HAS_BOUNDS &&
+	       load_turn(track, tmk_track_last_begun(track, event->latest),
+			 &turn) &&
+	       is_timed(&turn, event);
+}
+
 size_t tmk_judge_plain(struct tmk_judge *judge, struct tmk_event *events,
 		       size_t count)
 {
@@ -46,8 +64,7 @@ size_t tmk_judge_plain(struct tmk_judge *judge, struct tmk_event *events,
 	    !load_turn(&judge->track, judge->carried.first, &turn))
 		return 0;
 	for (; e < events + count; e++) {
-		bool timed = e->earliest > turn.surely_after &&
-			     e->latest < turn.surely_before;
+		bool timed = is_timed(&turn, e);
 		u32 has = e->has;
 
 		if ((has & (TMK_IS_ONLY_CYCLES | TMK_HAS_BOUNDS)) !=

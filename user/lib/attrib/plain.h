@@ -12,4 +12,8 @@
 size_t tmk_judge_plain(struct tmk_judge *judge, struct tmk_event *events,
 		       size_t count);
 
+/* Whether the bounds of @event, on the judge's CPU, lie well inside one turn. */
+bool tmk_judge_is_timed(const struct tmk_judge *judge,
+			const struct tmk_event *event);
+
 #endif /* TMK_ATTRIB_PLAIN_H */

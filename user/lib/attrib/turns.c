@@ -63,7 +63,7 @@ static bool admits(const struct tmk_track *track, u32 index,
 		overlaps(window, next->begin, next->end));
 }
 
-static u32 last_begun(struct tmk_track *track, u64 time)
+u32 tmk_track_last_begun(const struct tmk_track *track, u64 time)
 {
 	const struct tmk_slice *slices = track->slices;
 	u32 index = track->cursor;
@@ -130,7 +130,7 @@ struct tmk_turns tmk_turns_find(struct tmk_track *track,
 				  track->tick - 1 + track->rounding),
 			tmk_plus(event->latest, track->rounding),
 		};
-	turns.last = last_begun(track, window.to);
+	turns.last = tmk_track_last_begun(track, window.to);
 	turns.first = first_unfinished(track, turns.last, window.from);
 	track->cursor = turns.last;
 	if (turns.first != turns.last &&

@@ -34,6 +34,9 @@ struct tmk_track {
 	u32 cursor;
 };
 
+/* The last slice whose bracket has begun at @time. */
+u32 tmk_track_last_begun(const struct tmk_track *track, u64 time);
+
 /* By the event's own time and address. */
 struct tmk_turns tmk_turns_find(struct tmk_track *track,
 				const struct tmk_event *event);

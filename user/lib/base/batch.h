@@ -5,7 +5,9 @@
 
 #include "base/event.h"
 
-/* A source flushes about this often, so that a batch stays in the cache. */
+/* So many events stay in the first cache, if nothing after them can matter. */
+#define TMK_BATCH_STEP 64
+/* A source flushes about this often in any case. */
 #define TMK_BATCH_SIZE 1024
 /* And always at this size, even if it would rather wait for a stamp. */
 #define TMK_BATCH_LIMIT 32768
@@ -13,6 +15,9 @@
 struct tmk_batch {
 	struct tmk_event *events; /* room for TMK_BATCH_LIMIT */
 	size_t count;
+	/* From this count on, ask is_ripe(). That raises it, if it says no. */
+	size_t due;
+	bool (*is_ripe)(struct tmk_batch *batch);
 	/* Passes the events on and empties the batch. A failure ends the decode. */
 	int (*flush)(struct tmk_batch *batch);
 	/* The code that @next, the event after those in the batch, will run. */

@@ -19,8 +19,11 @@ typedef int64_t s64;
 #define ARRAY_SIZE(array) G_N_ELEMENTS(array)
 #define BIT(n) (1ULL << (n))
 #define NSEC_PER_SEC 1000000000ULL
+/* A word with @byte in each of its bytes. */
+#define TMK_BYTES(byte) (0x0101010101010101ULL * (byte))
 
 #define __printf(string, first) G_GNUC_PRINTF(string, first)
+#define __aligned(size) __attribute__((aligned(size)))
 
 #define tmk_array_new(type) g_array_new(FALSE, TRUE, sizeof(type))
 #define tmk_ptr_array_new(destroy) \
@@ -53,6 +56,11 @@ static inline u64 tmk_plus(u64 a, u64 b)
 	return a + b < a ? UINT64_MAX : a + b;
 }
 
+static inline u64 tmk_key_at(const void *array, size_t offset)
+{
+	return *(const u64 *)((const char *)array + offset);
+}
+
 /*
  * How many elements have a key of at most @value. The key is the u64 at
  * @key_offset, and the array is sorted by it.
@@ -62,16 +70,15 @@ static inline size_t tmk_count_upto(const void *array, size_t count,
 {
 	size_t low = 0;
 
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-		const char *element = (const char *)array + middle * size;
-
-		if (*(const u64 *)(element + key_offset) <= value)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
+	if (!count)
+		return 0;
+	/* With no branch on the key, which could not be predicted. */
+	for (size_t half; (half = count / 2); count -= half)
+		low += tmk_key_at(array, (low + half) * size + key_offset) <=
+				       value ?
+			       half :
+			       0;
+	return low + (tmk_key_at(array, low * size + key_offset) <= value);
 }
 
 #define tmk_array_count_upto(array, type, key, value)             \

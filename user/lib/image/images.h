@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From an address in a task, at a time, to its file, function and code. */
+/* All the code that a capture names, and the function at any place in it. */
 #ifndef TMK_IMAGE_IMAGES_H
 #define TMK_IMAGE_IMAGES_H
 
@@ -24,18 +24,25 @@ int tmk_images_init(struct tmk_images *images,
 		    struct tmk_notes *notes, struct tmk_error *err);
 void tmk_images_deinit(struct tmk_images *images);
 
-/* One thread's view, with a cache of its own. */
-struct tmk_locator;
+/* As tmk_spaces_find(). */
+const struct tmk_mapping *
+tmk_images_find_mapping(const struct tmk_images *images, u32 pid, u64 time,
+			u64 address, struct tmk_code *code);
 
-struct tmk_locator *tmk_locator_create(struct tmk_images *images);
-void tmk_locator_destroy(struct tmk_locator *locator);
+void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
+			  struct tmk_code *code);
 
-/* User code needs its owner. The result is valid until the next call. */
-const struct tmk_code *tmk_locate(struct tmk_locator *locator,
-				  const struct tmk_event *event);
+/* These hold at any time. In a file, the range of @code is one of offsets. */
+void tmk_images_in_file(struct tmk_images *images, struct tmk_dso *dso,
+			u64 offset, struct tmk_code *code);
+void tmk_images_in_jit(const struct tmk_jit_map *map, u64 address,
+		       struct tmk_code *code);
 
-/* "FILE:LINE" for user code with debug information, or NULL. */
-const char *tmk_locate_line(struct tmk_locator *locator,
-			    const struct tmk_event *event);
+/* For an answer that need not hold for the next address. */
+static inline void tmk_code_confine(struct tmk_code *code, u64 address)
+{
+	code->start = address;
+	code->end = tmk_plus(address, 1);
+}
 
 #endif /* TMK_IMAGE_IMAGES_H */

@@ -7,7 +7,6 @@
 #define BLOCK_SIZE (64 << 10)
 /* Words are read eight bytes at a time. */
 #define BLOCK_SLACK 32
-#define BYTES(byte) (0x0101010101010101ULL * (byte))
 
 struct parser {
 	const struct tmk_file *file;
@@ -46,7 +45,8 @@ static inline char *take_word(char **line)
 	for (end = word;; end += sizeof(u64)) {
 		u64 bytes = eight_bytes(end);
 
-		spaces = (bytes - BYTES(' ' + 1)) & ~bytes & BYTES(0x80);
+		spaces = (bytes - TMK_BYTES(' ' + 1)) & ~bytes &
+			 TMK_BYTES(0x80);
 		if (spaces)
 			break;
 	}
@@ -60,11 +60,11 @@ static inline char *take_word(char **line)
 static inline bool read_digits(const char *text, u32 *value)
 {
 	u64 bytes = eight_bytes(text);
-	u64 digits = (bytes & BYTES(0xf)) + 9 * (bytes >> 6 & BYTES(1));
-	u64 letters = (digits + BYTES(6)) >> 4 & BYTES(1);
+	u64 digits = (bytes & TMK_BYTES(0xf)) + 9 * (bytes >> 6 & TMK_BYTES(1));
+	u64 letters = (digits + TMK_BYTES(6)) >> 4 & TMK_BYTES(1);
 
-	if (digits & BYTES(0x10) ||
-	    digits + BYTES('0') + ('a' - '9' - 1) * letters != bytes)
+	if (digits & TMK_BYTES(0x10) ||
+	    digits + TMK_BYTES('0') + ('a' - '9' - 1) * letters != bytes)
 		return false;
 	digits = (digits << 4 | digits >> 8) & 0x00ff00ff00ff00ffULL;
 	digits = (digits << 8 | digits >> 16) & 0x0000ffff0000ffffULL;

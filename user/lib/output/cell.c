@@ -4,20 +4,24 @@
 #include <json.h>
 
 #include "base/text.h"
+#include "output/digits.h"
 
 #define CACHE_BITS 14
-#define MAX_DIGITS 20
-/* Most names fit in this. */
-#define SHORT_SIZE 32
+/* Most names fit in this, and a copy of fixed size needs no call. */
+#define SHORT_SIZE 48
+/* The most that is written for a cell that is no long name, and around it. */
+#define CELL_ROOM 64
 
 struct recent {
 	const char *text;
-	const GString *spelling;
+	size_t size;
+	char spelling[SHORT_SIZE]; /* if it fits */
 };
 
 struct tmk_speller {
 	enum tmk_format format;
 	bool json;
+	size_t room; /* that the cell or row at hand may need */
 	GHashTable *spellings;
 	struct recent recent[1 << CACHE_BITS];
 };
@@ -85,133 +89,116 @@ static GString *escape(const struct tmk_speller *speller, const char *text)
 
 static const GString *spelling_of(struct tmk_speller *speller, const char *text)
 {
-	size_t slot = tmk_hash((uintptr_t)text, CACHE_BITS);
-	GString *spelling;
+	GString *spelling = g_hash_table_lookup(speller->spellings, text);
 
-	if (speller->recent[slot].text == text)
-		return speller->recent[slot].spelling;
-	spelling = g_hash_table_lookup(speller->spellings, text);
 	if (!spelling) {
 		spelling = escape(speller, text);
-		/* Room for append() to read. */
-		g_string_set_size(spelling, spelling->len + SHORT_SIZE);
-		g_string_truncate(spelling, spelling->len - SHORT_SIZE);
 		g_hash_table_insert(speller->spellings, (char *)text, spelling);
 	}
-	speller->recent[slot].text = text;
-	speller->recent[slot].spelling = spelling;
 	return spelling;
 }
 
-/* Lengthens @to by @size bytes, and returns the end of those. */
-static inline char *extend(GString *to, size_t size)
+/*
+ * Cells are written at a pen, past the length of the string, until it is put
+ * down. This returns one with @room bytes before it.
+ */
+static inline char *take_pen(GString *to, size_t room)
 {
-	if (G_UNLIKELY(to->len + size >= to->allocated_len)) {
-		g_string_set_size(to, to->len + size);
-	} else {
-		to->len += size;
-		to->str[to->len] = '\0';
+	size_t length = to->len;
+
+	if (G_UNLIKELY(length + room >= to->allocated_len)) {
+		g_string_set_size(to, length + room);
+		to->len = length;
 	}
-	return to->str + to->len;
+	return to->str + length;
 }
 
-/* printf() would take most of a decode's time. These write backwards. */
-static void put_decimal(GString *to, u64 number, size_t least_digits)
+static inline void put_down(GString *to, char *pen)
 {
-	size_t digits = 1;
-	char *end;
-
-	for (u64 limit = 10; digits < MAX_DIGITS && number >= limit;
-	     limit *= 10)
-		digits++;
-	digits = MAX(digits, least_digits);
-	end = extend(to, digits);
-	/* Two digits a step halve the chain of divisions. */
-	for (; digits >= 2; digits -= 2, number /= 100) {
-		unsigned int pair = number % 100;
-
-		*--end = (char)('0' + pair % 10);
-		*--end = (char)('0' + pair / 10);
-	}
-	if (digits)
-		*--end = (char)('0' + number);
+	*pen = '\0';
+	to->len = pen - to->str;
 }
 
-static void put_hex(GString *to, u64 number, bool quoted)
+static char *put_new_text(struct tmk_speller *speller, struct recent *recent,
+			  const char *text, GString *to, char *pen)
 {
-	size_t digits = (63 - __builtin_clzll(number | 1)) / 4 + 1;
-	char *end = extend(to, digits + (quoted ? 4 : 2));
+	const GString *spelling = spelling_of(speller, text);
 
-	if (quoted)
-		*--end = '"';
-	for (; digits; digits--, number /= 16)
-		*--end = "0123456789abcdef"[number % 16];
-	*--end = 'x';
-	*--end = '0';
-	if (quoted)
-		*--end = '"';
+	if (spelling->len <= SHORT_SIZE) {
+		recent->text = text;
+		recent->size = spelling->len;
+		memcpy(recent->spelling, spelling->str, spelling->len);
+	}
+	put_down(to, pen);
+	g_string_append_len(to, spelling->str, (gssize)spelling->len);
+	return take_pen(to, speller->room);
 }
 
-/* A copy of fixed size needs no call. It may read SHORT_SIZE bytes of @text. */
-static inline void append(GString *to, const char *text, size_t size)
+static inline char *put_text(struct tmk_speller *speller, const char *text,
+			     GString *to, char *pen)
 {
-	if (G_UNLIKELY(size > SHORT_SIZE ||
-		       to->len + SHORT_SIZE >= to->allocated_len)) {
-		g_string_append_len(to, text, (gssize)size);
-		return;
+	struct recent *recent =
+		&speller->recent[tmk_hash((uintptr_t)text, CACHE_BITS)];
+
+	if (G_UNLIKELY(recent->text != text))
+		return put_new_text(speller, recent, text, to, pen);
+	memcpy(pen, recent->spelling, SHORT_SIZE);
+	return pen + recent->size;
+}
+
+static __always_inline char *put_cell(struct tmk_speller *speller,
+				      struct tmk_cell cell, GString *to,
+				      char *pen)
+{
+	switch (cell.kind) {
+	case TMK_CELL_TEXT:
+		return put_text(speller, cell.text, to, pen);
+	case TMK_CELL_NUMBER:
+		return tmk_put_decimal(pen, cell.number);
+	case TMK_CELL_HEX:
+		if (!speller->json)
+			return tmk_put_hex(stpcpy(pen, "0x"), cell.number);
+		return stpcpy(tmk_put_hex(stpcpy(pen, "\"0x"), cell.number),
+			      "\"");
+	case TMK_CELL_RATIO:
+		pen = stpcpy(tmk_put_decimal(pen, cell.number / 10000), ".");
+		return tmk_put_digits(
+			pen, tmk_spread_decimal(cell.number % 10000), 4);
+	default:
+		if (speller->json)
+			return stpcpy(pen, "null");
+		return speller->format == TMK_FORMAT_TEXT ? stpcpy(pen, "-") :
+							    pen;
 	}
-	memcpy(to->str + to->len, text, SHORT_SIZE);
-	to->len += size;
-	to->str[to->len] = '\0';
 }
 
 void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)
 {
-	static const char null[SHORT_SIZE] = "null";
-
-	const GString *spelling;
-
-	switch (cell.kind) {
-	case TMK_CELL_EMPTY:
-		if (speller->json)
-			append(to, null, strlen(null));
-		else if (speller->format == TMK_FORMAT_TEXT)
-			g_string_append_c(to, '-');
-		break;
-	case TMK_CELL_NUMBER:
-		put_decimal(to, cell.number, 1);
-		break;
-	case TMK_CELL_HEX:
-		put_hex(to, cell.number, speller->json);
-		break;
-	case TMK_CELL_RATIO:
-		put_decimal(to, cell.number / 10000, 1);
-		g_string_append_c(to, '.');
-		put_decimal(to, cell.number % 10000, 4);
-		break;
-	case TMK_CELL_TEXT:
-		spelling = spelling_of(speller, cell.text);
-		append(to, spelling->str, spelling->len);
-		break;
-	}
+	speller->room = CELL_ROOM;
+	put_down(to, put_cell(speller, cell, to, take_pen(to, speller->room)));
 }
 
 void tmk_spell_row(struct tmk_speller *speller, const char *const *names,
 		   const struct tmk_cell *cells, size_t count, GString *to)
 {
 	char separator = speller->format == TMK_FORMAT_TEXT ? ' ' : ',';
+	bool json = speller->json;
+	char *pen;
 
-	if (speller->json)
-		g_string_append_c(to, '{');
+	speller->room = (2 * count + 1) * CELL_ROOM;
+	pen = take_pen(to, speller->room);
+	if (json)
+		*pen++ = '{';
 	for (size_t i = 0; i < count; i++) {
 		if (i)
-			g_string_append_c(to, separator);
-		if (speller->json) {
-			tmk_spell(speller, tmk_cell_text(names[i]), to);
-			g_string_append_c(to, ':');
+			*pen++ = separator;
+		if (json) {
+			pen = put_text(speller, names[i], to, pen);
+			*pen++ = ':';
 		}
-		tmk_spell(speller, cells[i], to);
+		pen = put_cell(speller, cells[i], to, pen);
 	}
-	if (speller->json)
-		g_string_append_c(to, '}');
+	if (json)
+		*pen++ = '}';
+	put_down(to, pen);
 }

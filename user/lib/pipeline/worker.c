@@ -3,6 +3,7 @@
 
 #include "attrib/attribute.h"
 #include "capture/perf_sample.h"
+#include "image/locator.h"
 #include "source/source.h"
 
 /* A thread that is ahead of its turn waits once it has this much to write. */
@@ -112,6 +113,18 @@ static void locate(struct tmk_worker *worker, struct tmk_event *events,
 	}
 }
 
+static bool is_ripe(struct tmk_batch *batch)
+{
+	struct tmk_worker *worker = (struct tmk_worker *)batch;
+
+	if (batch->count >= TMK_BATCH_SIZE ||
+	    tmk_attributor_may_pause(&worker->attributor,
+				     &batch->events[batch->count - 1]))
+		return true;
+	batch->due = batch->count + TMK_BATCH_STEP;
+	return false;
+}
+
 static int flush(struct tmk_batch *batch)
 {
 	struct tmk_worker *worker = (struct tmk_worker *)batch;
@@ -120,6 +133,7 @@ static int flush(struct tmk_batch *batch)
 	size_t count = batch->count;
 
 	batch->count = 0;
+	batch->due = TMK_BATCH_STEP;
 	tmk_attribute(&worker->attributor, events, count);
 	reset_scout(worker);
 	count = tmk_filter_apply(&job->filter, events, count);
@@ -240,6 +254,8 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 	*worker = (struct tmk_worker){
 		.batch.events = g_new0(struct tmk_event, TMK_BATCH_LIMIT),
 		.batch.flush = flush,
+		.batch.due = TMK_BATCH_STEP,
+		.batch.is_ripe = is_ripe,
 		.batch.find_code = find_code,
 		.job = job,
 		.trace = g_byte_array_new(),

@@ -178,17 +178,19 @@ const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 /* Later events settle earlier ones, and later counts pay for them. */
 static bool may_flush(const struct tmk_flow *flow)
 {
-	const struct tmk_batch *batch = flow->batch;
+	struct tmk_batch *batch = flow->batch;
 
-	if (batch->count < TMK_BATCH_SIZE)
+	if (batch->count < batch->due)
 		return false;
 	if (batch->count == TMK_BATCH_LIMIT)
 		return true;
 	if (flow->chunk->clock && !flow->settled)
 		return false;
-	return !flow->counts_cycles ||
-	       (flow->unpaid + 1 >= batch->count &&
-		flow->paid == batch->events[batch->count - 1].instructions);
+	if (flow->counts_cycles &&
+	    (flow->unpaid + 1 < batch->count ||
+	     flow->paid != batch->events[batch->count - 1].instructions))
+		return false;
+	return batch->is_ripe(batch);
 }
 
 static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)

@@ -178,7 +178,7 @@ static size_t add_records(struct decoder *d, size_t offset,
 	const u8 *data = d->chunk->data;
 	int cpu = d->chunk->stream->cpu;
 
-	for (left = MIN(left, TMK_BATCH_SIZE - batch->count);;) {
+	for (left = MIN(left, batch->due - batch->count);;) {
 		read_fields(layout, data + offset, event);
 		event->source = TMK_SOURCE_SPE;
 		event->link = TMK_LINK_NONE;
@@ -216,7 +216,7 @@ static int spe_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 			offset = add_records(&d, offset, &d.parsed, batch);
 		else
 			offset += d.parsed.size;
-		if (batch->count == TMK_BATCH_SIZE)
+		if (batch->count == batch->due && batch->is_ripe(batch))
 			ret = batch->flush(batch);
 	}
 	return ret;

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From an address in a task, at a time, to its file, function and code. */
+#ifndef TMK_IMAGE_LOCATOR_H
+#define TMK_IMAGE_LOCATOR_H
+
+#include "image/images.h"
+
+/* One thread's view, with a cache of its own. */
+struct tmk_locator;
+
+struct tmk_locator *tmk_locator_create(struct tmk_images *images);
+void tmk_locator_destroy(struct tmk_locator *locator);
+
+/* User code needs its owner. The result is valid until the next call. */
+const struct tmk_code *tmk_locate(struct tmk_locator *locator,
+				  const struct tmk_event *event);
+
+/* "FILE:LINE" for user code with debug information, or NULL. */
+const char *tmk_locate_line(struct tmk_locator *locator,
+			    const struct tmk_event *event);
+
+#endif /* TMK_IMAGE_LOCATOR_H */
