@@ -9,6 +9,8 @@
 /* Addresses this near each other are mostly in one function, or one mapping. */
 #define FUNCTION_GRAIN 16
 #define VIEW_GRAIN (256 << 10)
+/* Within this, neighbouring code has neighbouring slots. */
+#define SLOT_PAGE 4096
 #define CACHE_LINE 64
 
 /* What one process has at some addresses, for some time. */
@@ -73,8 +75,11 @@ static bool holds(const struct tmk_code *code, u64 time, u64 address)
 
 static u16 *slot_of(struct directory *directory, const void *image, u64 offset)
 {
-	return &directory->slots[tmk_hash(
-		offset / FUNCTION_GRAIN + (uintptr_t)image, SLOT_BITS)];
+	size_t page =
+		tmk_hash(offset / SLOT_PAGE + (uintptr_t)image, SLOT_BITS);
+
+	return &directory->slots[(page + offset / FUNCTION_GRAIN) %
+				 BIT(SLOT_BITS)];
 }
 
 static u16 reassign(struct directory *directory, u16 *slot)

@@ -97,19 +97,36 @@ static void count_rows(struct tmk_worker *worker,
 	worker->summary.rows[TMK_EXACT] += exact;
 }
 
-static void locate(struct tmk_worker *worker, struct tmk_event *events,
-		   size_t count)
+static void locate(struct tmk_worker *worker, struct tmk_event *e)
 {
-	bool wants_lines = worker->job->output->wants_lines;
+	bool has_ip = e->has & TMK_HAS_IP;
 
-	for (struct tmk_event *e = events; e < events + count; e++) {
-		e->location = (struct tmk_location){};
-		e->line = NULL;
-		if (!(e->has & TMK_HAS_IP))
-			continue;
-		e->location = tmk_locate(worker->locator, e)->location;
-		if (wants_lines)
-			e->line = tmk_locate_line(worker->locator, e);
+	e->location = has_ip ? tmk_locate(worker->locator, e)->location :
+			       (struct tmk_location){};
+	e->line = has_ip && worker->job->output->wants_lines ?
+			  tmk_locate_line(worker->locator, e) :
+			  NULL;
+}
+
+/* Sorted by mode, so that the CPU can foresee the path and overlap the misses. */
+static void locate_all(struct tmk_worker *worker, struct tmk_event *events,
+		       size_t count)
+{
+	struct tmk_event *sorted[TMK_BATCH_STEP];
+
+	for (size_t done = 0, size; done < count; done += size) {
+		size_t front = 0;
+
+		size = MIN(count - done, ARRAY_SIZE(sorted));
+		for (size_t i = 0; i < size; i++) {
+			struct tmk_event *e = &events[done + i];
+
+			sorted[front] = e;
+			sorted[size - 1 - (i - front)] = e;
+			front += e->mode == TMK_MODE_KERNEL;
+		}
+		for (size_t i = 0; i < size; i++)
+			locate(worker, sorted[i]);
 	}
 }
 
@@ -139,7 +156,7 @@ static int flush(struct tmk_batch *batch)
 	count = tmk_filter_apply(&job->filter, events, count);
 	count_rows(worker, events, count);
 	if (job->output->wants_locations)
-		locate(worker, events, count);
+		locate_all(worker, events, count);
 	job->output->ops->add(worker->part, events, count, worker->bytes);
 	if (worker->bytes->len < MAX_PENDING_BYTES)
 		return 0;

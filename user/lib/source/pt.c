@@ -310,6 +310,7 @@ static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 	struct cache *cache = cache_of(batch);
 	struct decoder d = {
 		.walker.cache = &cache->blocks,
+		.walker.guess = &cache->blocks.blocks[0].after,
 		.flow = &d.walker.flow,
 		.state = LOST,
 	};

@@ -119,10 +119,10 @@ static bool add_instruction(struct tmk_pt_block *block,
 	return block->exit == TMK_PT_EXIT_NEXT;
 }
 
-void tmk_pt_block_decode(struct tmk_pt_block *block,
-			 const struct tmk_code *code, u64 switch_ip)
+/* Fills in the rest of @block from its key. */
+static void decode(struct tmk_pt_block *block, const struct tmk_code *code,
+		   u64 switch_ip)
 {
-	u64 span = MIN(code->end - block->ip, TMK_PT_BLOCK_SPAN);
 	u8 probe[PROBE_SIZE];
 	struct pt_config config = {
 		.size = sizeof(config),
@@ -137,8 +137,23 @@ void tmk_pt_block_decode(struct tmk_pt_block *block,
 	pt_image_set_callback(pt_insn_get_image(decoder), read_code,
 			      (void *)code);
 	more = skip_events(decoder, pt_insn_sync_set(decoder, 0)) >= 0;
-	while (more && block->size < span)
+	while (more && block->size < block->span)
 		more = add_instruction(block, decoder) &&
 		       block->ip + block->last != switch_ip;
 	pt_insn_free_decoder(decoder);
+}
+
+u16 tmk_pt_block_find(struct tmk_pt_cache *cache, const struct tmk_code *code,
+		      u64 ip, u8 mode, u64 switch_ip)
+{
+	/* Programs may have different code at one address. */
+	u16 *slot = &cache->slots[tmk_hash(ip + (uintptr_t)code->bytes,
+					   TMK_PT_SLOT_BITS)];
+
+	if (!tmk_pt_block_is(&cache->blocks[*slot], code, ip, mode)) {
+		*slot = ++cache->newest;
+		cache->blocks[*slot] = tmk_pt_block_key(code, ip, mode);
+		decode(&cache->blocks[*slot], code, switch_ip);
+	}
+	return *slot;
 }

@@ -28,7 +28,7 @@ struct tmk_pt_block {
 	/* The key. */
 	const u8 *bytes;
 	u64 ip;
-	u64 code_end;
+	u8 span; /* in which its instructions may begin */
 	u8 mode;
 
 	u8 exit;
@@ -39,6 +39,9 @@ struct tmk_pt_block {
 	u8 size;
 	u64 starts; /* a bit for the offset of each instruction */
 	u64 target;
+	/* The blocks that last followed it, and its branch. Only guesses. */
+	u16 after;
+	u16 taken;
 };
 
 /* Blocks lie in the order that they first ran, and the oldest makes room. */
@@ -48,34 +51,44 @@ struct tmk_pt_cache {
 	u16 newest;
 };
 
-/* Fills in the rest of @block from its key. It ends at @switch_ip. */
-void tmk_pt_block_decode(struct tmk_pt_block *block,
-			 const struct tmk_code *code, u64 switch_ip);
+/* Returns its index. */
+u16 tmk_pt_block_find(struct tmk_pt_cache *cache, const struct tmk_code *code,
+		      u64 ip, u8 mode, u64 switch_ip);
 
-/* The block at @ip, which @code holds. Valid until the next call. */
-static inline const struct tmk_pt_block *
-tmk_pt_block(struct tmk_pt_cache *cache, const struct tmk_code *code, u64 ip,
-	     u8 mode, u64 switch_ip)
+static inline struct tmk_pt_block tmk_pt_block_key(const struct tmk_code *code,
+						   u64 ip, u8 mode)
 {
-	const u8 *bytes = code->bytes + (ip - code->start);
-	/* Programs may have different code at one address. */
-	u16 *slot = &cache->slots[tmk_hash(ip + (uintptr_t)code->bytes,
-					   TMK_PT_SLOT_BITS)];
-	struct tmk_pt_block *block = &cache->blocks[*slot];
+	return (struct tmk_pt_block){
+		.bytes = code->bytes + (ip - code->start),
+		.ip = ip,
+		.span = MIN(code->end - ip, TMK_PT_BLOCK_SPAN),
+		.mode = mode,
+	};
+}
 
-	if (block->bytes != bytes || block->ip != ip ||
-	    block->code_end != code->end || block->mode != mode) {
-		*slot = ++cache->newest;
-		block = &cache->blocks[*slot];
-		*block = (struct tmk_pt_block){
-			.bytes = bytes,
-			.ip = ip,
-			.code_end = code->end,
-			.mode = mode,
-		};
-		tmk_pt_block_decode(block, code, switch_ip);
-	}
-	return block;
+static inline bool tmk_pt_block_is(const struct tmk_pt_block *block,
+				   const struct tmk_code *code, u64 ip, u8 mode)
+{
+	struct tmk_pt_block key = tmk_pt_block_key(code, ip, mode);
+
+	return block->bytes == key.bytes && block->ip == key.ip &&
+	       block->span == key.span && block->mode == key.mode;
+}
+
+/*
+ * The block at @ip, which @code holds. It ends at @switch_ip, and is valid until
+ * the next call. A right @guess saves a miss in the CPU's cache; a wrong one is
+ * corrected.
+ */
+static inline struct tmk_pt_block *tmk_pt_block(struct tmk_pt_cache *cache,
+						u16 *guess,
+						const struct tmk_code *code,
+						u64 ip, u8 mode, u64 switch_ip)
+{
+	if (G_UNLIKELY(
+		    !tmk_pt_block_is(&cache->blocks[*guess], code, ip, mode)))
+		*guess = tmk_pt_block_find(cache, code, ip, mode, switch_ip);
+	return &cache->blocks[*guess];
 }
 
 #endif /* TMK_SOURCE_PT_BLOCK_H */

@@ -7,31 +7,36 @@ struct goal {
 	bool ptwrite;
 };
 
-static void push(struct tmk_pt_walker *walker, u64 ip)
+static void push(struct tmk_pt_walker *walker, struct tmk_pt_block *call)
 {
-	walker->stack[walker->top++ % TMK_PT_STACK_SIZE] = ip;
+	walker->stack[walker->top++ % TMK_PT_STACK_SIZE] =
+		(struct tmk_pt_return){ call->ip + call->size, &call->after };
 	walker->depth = MIN(walker->depth + 1, TMK_PT_STACK_SIZE);
 }
 
 static bool pop(struct tmk_pt_walker *walker)
 {
+	const struct tmk_pt_return *to;
+
 	if (!walker->depth)
 		return false;
 	walker->depth--;
-	walker->ip = walker->stack[--walker->top % TMK_PT_STACK_SIZE];
+	to = &walker->stack[--walker->top % TMK_PT_STACK_SIZE];
+	walker->ip = to->ip;
+	walker->guess = to->guess;
 	return true;
 }
 
 /* Leaves walker->ip at the block's target. */
-static inline void run(struct tmk_pt_walker *walker,
-		       const struct tmk_pt_block *block)
+static inline void run(struct tmk_pt_walker *walker, struct tmk_pt_block *block)
 {
 	tmk_flow_run(&walker->flow, block->ip, block->ip + block->last,
 		     block->count);
 	tmk_flow_branch(&walker->flow, block->branch);
 	if (block->calls)
-		push(walker, block->ip + block->size);
+		push(walker, block);
 	walker->ip = block->target;
+	walker->guess = &block->taken;
 }
 
 /* Runs the part of @block before @ip, if one of its instructions is there. */
@@ -55,9 +60,9 @@ static bool run_part(struct tmk_pt_walker *walker,
  * before, or to NULL at the goal's address. Such code never leaves a loop, so
  * to come by one address twice is a mismatch (Brent's method).
  */
-static inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
-					  struct goal goal,
-					  const struct tmk_pt_block **last)
+static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
+						   struct goal goal,
+						   struct tmk_pt_block **last)
 {
 	u64 landmark = walker->ip;
 
@@ -65,12 +70,12 @@ static inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 	for (u64 blocks = 1; !goal.ip || walker->ip != *goal.ip; blocks++) {
 		const struct tmk_code *code =
 			tmk_flow_code(&walker->flow, walker->ip);
-		const struct tmk_pt_block *block;
+		struct tmk_pt_block *block;
 
 		if (!code->bytes)
 			return TMK_PT_NO_CODE;
-		block = tmk_pt_block(walker->cache, code, walker->ip,
-				     walker->mode,
+		block = tmk_pt_block(walker->cache, walker->guess, code,
+				     walker->ip, walker->mode,
 				     walker->flow.chunk->switch_ip);
 		if (block->exit == TMK_PT_EXIT_INVALID)
 			return TMK_PT_BAD_CODE;
@@ -94,7 +99,7 @@ enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 				     unsigned int keep)
 {
 	while (walker->bit_count > keep) {
-		const struct tmk_pt_block *block;
+		struct tmk_pt_block *block;
 		bool taken = walker->bits >> 63;
 		enum tmk_pt_outcome outcome =
 			advance(walker, (struct goal){}, &block);
@@ -109,6 +114,7 @@ enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 		if (!taken) {
 			tmk_flow_branch(&walker->flow, TMK_BRANCH_NONE);
 			walker->ip = block->ip + block->size;
+			walker->guess = &block->after;
 		} else if (block->exit == TMK_PT_EXIT_RETURN && !pop(walker)) {
 			return TMK_PT_NO_CALLER;
 		}
@@ -117,8 +123,7 @@ enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 }
 
 /* The CPU forgets a call at every return, also at one that goes elsewhere. */
-static void run_branch(struct tmk_pt_walker *walker,
-		       const struct tmk_pt_block *block)
+static void run_branch(struct tmk_pt_walker *walker, struct tmk_pt_block *block)
 {
 	run(walker, block);
 	if (block->exit == TMK_PT_EXIT_RETURN)
@@ -127,7 +132,7 @@ static void run_branch(struct tmk_pt_walker *walker,
 
 enum tmk_pt_outcome tmk_pt_walk_indirect(struct tmk_pt_walker *walker)
 {
-	const struct tmk_pt_block *block;
+	struct tmk_pt_block *block;
 	enum tmk_pt_outcome outcome = advance(walker, (struct goal){}, &block);
 
 	if (outcome)
@@ -140,7 +145,7 @@ enum tmk_pt_outcome tmk_pt_walk_indirect(struct tmk_pt_walker *walker)
 
 enum tmk_pt_outcome tmk_pt_walk_to(struct tmk_pt_walker *walker, u64 ip)
 {
-	const struct tmk_pt_block *block;
+	struct tmk_pt_block *block;
 	enum tmk_pt_outcome outcome;
 
 	if (walker->bit_count)
@@ -151,7 +156,7 @@ enum tmk_pt_outcome tmk_pt_walk_to(struct tmk_pt_walker *walker, u64 ip)
 
 enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker, const u64 *ip)
 {
-	const struct tmk_pt_block *block;
+	struct tmk_pt_block *block;
 	enum tmk_pt_outcome outcome;
 
 	if (walker->bit_count)
@@ -164,7 +169,7 @@ enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker, const u64 *ip)
 
 enum tmk_pt_outcome tmk_pt_walk_ptwrite(struct tmk_pt_walker *walker)
 {
-	const struct tmk_pt_block *block;
+	struct tmk_pt_block *block;
 	enum tmk_pt_outcome outcome =
 		advance(walker, (struct goal){ .ptwrite = true }, &block);
 

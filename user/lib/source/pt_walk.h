@@ -17,16 +17,22 @@ enum tmk_pt_outcome {
 	TMK_PT_MISMATCH,
 };
 
+struct tmk_pt_return {
+	u64 ip;
+	u16 *guess;
+};
+
 struct tmk_pt_walker {
 	struct tmk_flow flow;
 	struct tmk_pt_cache *cache;
 	u64 ip; /* the first instruction that has not been reported */
 	u8 mode;
+	u16 *guess; /* of the block there; anywhere in @cache */
 	/* TNT bits to come, the next at the top. They wait for a deferred TIP. */
 	u64 bits;
 	unsigned int bit_count;
 
-	u64 stack[TMK_PT_STACK_SIZE];
+	struct tmk_pt_return stack[TMK_PT_STACK_SIZE];
 	unsigned int top;
 	unsigned int depth;
 };
