@@ -132,6 +132,41 @@ TEST(questions, time_window_skips_chunks_and_no_row)
 	}
 }
 
+/* Far more switches than are kept on either side of a window. */
+TEST(questions, time_window_skips_switches_and_changes_no_owner)
+{
+	static const char *const ignored[] = { "context", "markers" };
+	const struct task *tasks[] = { &ann, &bob };
+	uint64_t time = 1000;
+
+	mark_start(c, 100, &ann);
+	for (int i = 0; i < 20000; i++, time += 10000) {
+		spe(c, .time = time);
+		spe(c, .time = time + 5200, .pc = kernel_pc("cpu_switch_to"));
+		mark_switch(c, time + 5000, time + 5500, tasks[i % 2],
+			    tasks[!(i % 2)]);
+		perf_switch(c, time + 5100, time + 5600, tasks[i % 2],
+			    tasks[!(i % 2)]);
+	}
+	mark_stop(c, time, &ann);
+	capture_save(c);
+	for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++) {
+		const char *rows = SCRIPT
+			"capture -F time_ns,tid,confidence,evidence,other_tid";
+
+		run_ok("%s --ignore %s >all; grep -c ,exact, all", rows,
+		       ignored[i]);
+		expect(g_ascii_strtoull(last.out, NULL, 10) >= 20000,
+		       "a row of each turn exact");
+		for (int from = 0; from < 200; from += 13) {
+			run_ok("%s --ignore %s --time 0.%03d,0.%03d >some",
+			       rows, ignored[i], from, from + 3);
+			run_ok("awk -F, 'NR == 1 || $1 >= %d000000 && $1 <= %d000000' all | cmp - some",
+			       from, from + 3);
+		}
+	}
+}
+
 TEST(questions, closed_pipe_ends_quietly)
 {
 	save_long_trace(c);

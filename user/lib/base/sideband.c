@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/sideband.h"
 
+#include "base/focus.h"
+
 static void free_cpu(void *events)
 {
 	if (events)
@@ -22,6 +24,7 @@ static gboolean equal_ids(const void *a, const void *b)
 void tmk_sideband_init(struct tmk_sideband *sideband)
 {
 	*sideband = (struct tmk_sideband){
+		.focus.until = TMK_TIME_MAX,
 		.traced = tmk_array_new(struct tmk_ids),
 		.tasks = tmk_array_new(struct tmk_task_event),
 		.maps = tmk_array_new(struct tmk_map_event),
@@ -62,7 +65,8 @@ void tmk_sideband_add_sched(struct tmk_sideband *sideband,
 		g_ptr_array_set_size(cpus, (int)cpu + 1);
 	if (!cpus->pdata[cpu])
 		cpus->pdata[cpu] = tmk_array_new(struct tmk_sched_event);
-	g_array_append_vals(cpus->pdata[cpu], event, 1);
+	if (tmk_focus_admits(sideband, origin, cpus->pdata[cpu], event))
+		g_array_append_vals(cpus->pdata[cpu], event, 1);
 	sideband->events++;
 }
 

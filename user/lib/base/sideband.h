@@ -35,6 +35,8 @@ enum tmk_sched_kind {
 
 /* Code that the address rule does not know may have run after the switch. */
 #define TMK_SCHED_DISTURBED BIT(0)
+/* Not lost, but left out: see focus.h. */
+#define TMK_SCHED_OUT_OF_FOCUS BIT(1)
 
 struct tmk_sched_event {
 	u64 begin;
@@ -96,6 +98,11 @@ struct tmk_hook_info {
 	u64 current;
 };
 
+struct tmk_period {
+	u64 from;
+	u64 until;
+};
+
 struct tmk_sideband {
 	int machine; /* EM_*, or 0 */
 	const char *host; /* may be NULL */
@@ -103,6 +110,7 @@ struct tmk_sideband {
 	u64 counter_step; /* 0 if it was not measured */
 	u32 min_core_khz;
 	struct tmk_hook_info hook;
+	struct tmk_period focus; /* all time, unless set before reading */
 
 	bool has_switch_records;
 	bool perf_cut_short;

@@ -57,17 +57,24 @@ static int read_perf(struct tmk_capture *capture, const char *path,
 					   capture->notes, err);
 	if (!capture->perf)
 		return -EBADMSG;
-	capture->kallsyms = find(path, "kcore_dir/kallsyms");
-	capture->kcore = find(path, "kcore_dir/kcore");
 	return tmk_perf_scan(capture, err);
 }
 
-static void prefer(char **path, char *better)
+static char *find_saved(const char *directory, const char *name)
 {
-	if (better) {
-		g_free(*path);
-		*path = better;
-	}
+	g_autofree char *by_perf = g_build_filename("kcore_dir", name, NULL);
+	g_autofree char *perf =
+		g_build_filename(directory, TMK_FILE_PERF, NULL);
+
+	return find(directory, name)	   ?:
+		       find(perf, by_perf) ?:
+					     find(directory, by_perf);
+}
+
+void tmk_capture_find_kernel(struct tmk_capture *capture, const char *path)
+{
+	capture->kallsyms = find_saved(path, TMK_FILE_KALLSYMS);
+	capture->kcore = find_saved(path, TMK_FILE_KCORE);
 }
 
 int tmk_capture_read(struct tmk_capture *capture, const char *path,
@@ -91,8 +98,6 @@ int tmk_capture_read(struct tmk_capture *capture, const char *path,
 		return tmk_fail(err, EINVAL, "%s: not a regular file", perf);
 	if (perf)
 		ret = read_perf(capture, perf, err);
-	prefer(&capture->kallsyms, find(path, TMK_FILE_KALLSYMS));
-	prefer(&capture->kcore, find(path, TMK_FILE_KCORE));
 	if (ret || !markers || !with_markers)
 		return ret;
 	return tmk_markers_read(markers, &capture->sideband, capture->notes,

@@ -23,6 +23,9 @@ struct tmk_capture {
 struct tmk_capture *tmk_capture_create(struct tmk_notes *notes);
 void tmk_capture_destroy(struct tmk_capture *capture);
 
+/* Sets the two paths, and reads nothing. */
+void tmk_capture_find_kernel(struct tmk_capture *capture, const char *path);
+
 int tmk_capture_read(struct tmk_capture *capture, const char *path,
 		     bool with_markers, struct tmk_error *err);
 

@@ -4,7 +4,7 @@
 #include <libiberty/demangle.h>
 
 int tmk_images_init(struct tmk_images *images,
-		    const struct tmk_kernel_paths *kernel_paths,
+
 		    const struct tmk_dso_paths *dso_paths,
 		    const struct tmk_sideband *sideband,
 		    struct tmk_notes *notes, struct tmk_error *err)
@@ -13,8 +13,8 @@ int tmk_images_init(struct tmk_images *images,
 	tmk_dsos_init(&images->dsos, dso_paths, notes);
 	tmk_jit_maps_init(&images->jit_maps, &images->dsos.paths, notes);
 	images->spaces = tmk_spaces_create(sideband, &images->dsos);
-	return tmk_kernel_image_init(&images->kernel_image, kernel_paths,
-				     sideband, notes, err);
+	return tmk_kernel_image_fit(&images->kernel_image, sideband, notes,
+				    err);
 }
 
 void tmk_images_deinit(struct tmk_images *images)

@@ -16,9 +16,9 @@ struct tmk_images {
 	struct tmk_spaces *spaces;
 };
 
-/* Call tmk_images_deinit() also if this fails. */
+/* After tmk_kernel_image_init(). Call tmk_images_deinit() also if this fails. */
 int tmk_images_init(struct tmk_images *images,
-		    const struct tmk_kernel_paths *kernel_paths,
+
 		    const struct tmk_dso_paths *dso_paths,
 		    const struct tmk_sideband *sideband,
 		    struct tmk_notes *notes, struct tmk_error *err);

@@ -175,17 +175,21 @@ static void use_saved_kcore(struct tmk_kernel_image *image, const char *path,
 	witness->build_id = witness->build_id ?: image->kcore->build_id;
 }
 
-static void use_saved_kallsyms(struct tmk_kernel_image *image, const char *path,
+static void load_saved_kallsyms(struct tmk_kernel_image *image,
+				const char *path, struct tmk_notes *notes)
+{
+	struct tmk_error err;
+
+	if (path && load_kallsyms(image, tmk_file_open(path, &err), &err))
+		tmk_note_damage(notes, "%s", err.message);
+}
+
+static void fit_saved_kallsyms(struct tmk_kernel_image *image, const char *path,
 			       struct witness *witness, struct tmk_notes *notes)
 {
 	GArray *symbols = image->kernel.symbols;
 	const struct tmk_symbol *start;
-	struct tmk_error err;
 
-	if (load_kallsyms(image, tmk_file_open(path, &err), &err)) {
-		tmk_note_damage(notes, "%s", err.message);
-		return;
-	}
 	relocate(symbols, find_shift(symbols, witness));
 	if (is_other_build(symbols, witness)) {
 		tmk_note_damage(notes, "%s: of another kernel build; not used",
@@ -213,29 +217,37 @@ static char *find_cached_kallsyms(const char *cache, const char *build_id)
 		       NULL;
 }
 
-int tmk_kernel_image_init(struct tmk_kernel_image *image,
-			  const struct tmk_kernel_paths *paths,
-			  const struct tmk_sideband *sideband,
-			  struct tmk_notes *notes, struct tmk_error *err)
+void tmk_kernel_image_init(struct tmk_kernel_image *image,
+			   const struct tmk_kernel_paths *paths,
+			   struct tmk_notes *notes)
 {
-	struct witness witness = {};
-	const char *saved;
-	int ret = 0;
-
 	*image = (struct tmk_kernel_image){
+		.paths = *paths,
 		.kernel.symbols = tmk_array_new(struct tmk_symbol),
 		.kernel.text = tmk_array_new(struct tmk_region),
 		.names = g_string_chunk_new(NAMES_CHUNK_SIZE),
 	};
+	load_saved_kallsyms(image, paths->saved_kallsyms, notes);
+}
+
+int tmk_kernel_image_fit(struct tmk_kernel_image *image,
+			 const struct tmk_sideband *sideband,
+			 struct tmk_notes *notes, struct tmk_error *err)
+{
+	const struct tmk_kernel_paths *paths = &image->paths;
+	struct witness witness = {};
+	int ret = 0;
+
 	ask_perf(sideband, &witness);
 	if (paths->saved_kcore)
 		use_saved_kcore(image, paths->saved_kcore, &witness, notes);
 	if (!paths->saved_kallsyms && !paths->kallsyms && !paths->vmlinux)
 		image->cached_kallsyms = find_cached_kallsyms(
 			paths->build_id_cache, witness.build_id);
-	saved = paths->saved_kallsyms ?: image->cached_kallsyms;
-	if (saved)
-		use_saved_kallsyms(image, saved, &witness, notes);
+	load_saved_kallsyms(image, image->cached_kallsyms, notes);
+	fit_saved_kallsyms(image,
+			   paths->saved_kallsyms ?: image->cached_kallsyms,
+			   &witness, notes);
 
 	if (paths->kallsyms)
 		ret = use_kallsyms(image, paths->kallsyms, &witness, err);

@@ -19,6 +19,7 @@ struct tmk_kernel_paths {
 };
 
 struct tmk_kernel_image {
+	struct tmk_kernel_paths paths;
 	struct tmk_kernel kernel;
 	GStringChunk *names; /* of the symbols from kallsyms */
 	char *cached_kallsyms; /* its path, if it came from perf's cache */
@@ -26,11 +27,13 @@ struct tmk_kernel_image {
 	struct tmk_elf *kcore;
 };
 
-/* Call tmk_kernel_image_deinit() also if this fails. */
-int tmk_kernel_image_init(struct tmk_kernel_image *image,
-			  const struct tmk_kernel_paths *paths,
-			  const struct tmk_sideband *sideband,
-			  struct tmk_notes *notes, struct tmk_error *err);
+/* Does what needs no knowledge of the capture, which is most of the work. */
+void tmk_kernel_image_init(struct tmk_kernel_image *image,
+			   const struct tmk_kernel_paths *paths,
+			   struct tmk_notes *notes);
+int tmk_kernel_image_fit(struct tmk_kernel_image *image,
+			 const struct tmk_sideband *sideband,
+			 struct tmk_notes *notes, struct tmk_error *err);
 void tmk_kernel_image_deinit(struct tmk_kernel_image *image);
 
 #endif /* TMK_IMAGE_KERNEL_IMAGE_H */

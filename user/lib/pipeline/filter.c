@@ -148,6 +148,20 @@ bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
 	return false;
 }
 
+struct tmk_period tmk_filter_period(const struct tmk_filter *filter)
+{
+	struct tmk_period period = { .from = TMK_TIME_MAX };
+	const struct range *range;
+
+	if (!filter->times)
+		return (struct tmk_period){ .until = TMK_TIME_MAX };
+	tmk_array_for_each(range, filter->times) {
+		period.from = MIN(period.from, range->first);
+		period.until = MAX(period.until, range->last);
+	}
+	return period;
+}
+
 static bool passes(const struct tmk_filter *filter,
 		   const struct tmk_event *event)
 {

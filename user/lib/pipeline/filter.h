@@ -3,6 +3,7 @@
 #ifndef TMK_PIPELINE_FILTER_H
 #define TMK_PIPELINE_FILTER_H
 
+#include "base/sideband.h"
 #include "pipeline/pipeline.h"
 
 /* Each is NULL if it lets everything pass. */
@@ -25,6 +26,9 @@ bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
 
 bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
 			     u64 until);
+
+/* From the first to the last moment that passes. */
+struct tmk_period tmk_filter_period(const struct tmk_filter *filter);
 
 /* Moves the events that pass to the front, and counts them. */
 size_t tmk_filter_apply(const struct tmk_filter *filter,
