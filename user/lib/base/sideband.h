@@ -7,6 +7,7 @@
 #define TMK_BASE_SIDEBAND_H
 
 #include "base/clock.h"
+#include "base/cursor.h"
 #include "base/event.h"
 
 enum tmk_origin {
@@ -19,6 +20,13 @@ struct tmk_ids {
 	u32 pid;
 	u32 tid;
 };
+
+static inline struct tmk_ids tmk_take_ids(struct tmk_cursor *c)
+{
+	u64 both = tmk_take_u64(c);
+
+	return (struct tmk_ids){ .pid = both, .tid = both >> 32 };
+}
 
 enum tmk_sched_kind {
 	TMK_SCHED_SWITCH, /* a marker: @prev to @next within the two times */

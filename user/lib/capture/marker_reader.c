@@ -34,18 +34,16 @@ static void add_sched(struct reader *reader, u32 cpu,
 
 static void read_switch(struct reader *reader, u32 cpu, struct tmk_cursor bytes)
 {
-	struct tmk_record_switch record;
-	struct tmk_sched_event event;
+	struct tmk_sched_event event = { .kind = TMK_SCHED_SWITCH };
+	u32 flags;
 
-	tmk_copy_padded(bytes, &record, sizeof(record));
-	event = (struct tmk_sched_event){
-		.kind = TMK_SCHED_SWITCH,
-		.begin = record.begin,
-		.end = record.end,
-		.prev = { record.prev_pid, record.prev_tid },
-		.next = { record.next_pid, record.next_tid },
-	};
-	if (record.header.flags & (TMK_SWITCH_INTERRUPTED | TMK_SWITCH_DETOUR))
+	tmk_take(&bytes, offsetof(struct tmk_record_header, flags));
+	flags = tmk_take_u32(&bytes);
+	event.begin = tmk_take_u64(&bytes);
+	event.end = tmk_take_u64(&bytes);
+	event.prev = tmk_take_ids(&bytes);
+	event.next = tmk_take_ids(&bytes);
+	if (flags & (TMK_SWITCH_INTERRUPTED | TMK_SWITCH_DETOUR))
 		event.flags = TMK_SCHED_DISTURBED;
 	add_sched(reader, cpu, &event);
 	tmk_sideband_see(reader->sideband, TMK_FROM_MARKERS, event.next,

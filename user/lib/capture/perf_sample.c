@@ -22,10 +22,11 @@ static inline u64 take_if(struct tmk_cursor *c, u64 present)
 }
 
 /* perf makes sure that the id is at the same place for every event. */
-static const struct tmk_perf_event *find_event(const struct tmk_perf_file *perf,
-					       struct tmk_cursor body,
-					       bool is_sample)
+static inline const struct tmk_perf_event *
+find_event(const struct tmk_perf_file *perf, const struct tmk_cursor *record,
+	   bool is_sample)
 {
+	struct tmk_cursor body = *record;
 	const struct tmk_perf_event *first;
 	size_t skip;
 	u64 type;
@@ -52,11 +53,9 @@ static const struct tmk_perf_event *find_event(const struct tmk_perf_file *perf,
 static inline void take_ids(struct tmk_cursor *c, u64 type,
 			    struct tmk_perf_sample *sample)
 {
-	sample->ids = (struct tmk_ids){ TMK_NO_ID, TMK_NO_ID };
-	if (type & PERF_SAMPLE_TID) {
-		sample->ids.pid = tmk_take_u32(c);
-		sample->ids.tid = tmk_take_u32(c);
-	}
+	sample->ids = type & PERF_SAMPLE_TID ?
+			      tmk_take_ids(c) :
+			      (struct tmk_ids){ TMK_NO_ID, TMK_NO_ID };
 	sample->time = take_if(c, type & PERF_SAMPLE_TIME);
 }
 
@@ -151,7 +150,7 @@ bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
 	u64 type;
 
 	*sample = (struct tmk_perf_sample){
-		.event = find_event(perf, c, true),
+		.event = find_event(perf, &c, true),
 	};
 	if (!sample->event)
 		return false;
@@ -178,15 +177,16 @@ bool tmk_perf_parse_trailer(const struct tmk_perf_file *perf,
 			    struct tmk_perf_record *record,
 			    struct tmk_perf_sample *sample)
 {
-	struct tmk_cursor c = record->body;
+	struct tmk_cursor c = tmk_cursor(record->body.pos, record->body.left);
+	const struct tmk_perf_event *event = find_event(perf, &c, false);
 	u64 type = 0;
 
-	*sample = (struct tmk_perf_sample){
-		.event = find_event(perf, c, false),
-	};
-	if (sample->event && sample->event->attr.sample_id_all)
-		type = sample->event->attr.sample_type & TRAILER_FIELDS;
-	record->body = tmk_take(&c, c.left - words(type));
+	if (event && event->attr.sample_id_all)
+		type = event->attr.sample_type & TRAILER_FIELDS;
+	sample->event = event;
+	sample->id = 0;
+	sample->per_thread = false;
+	record->body.left = tmk_take(&c, c.left - words(type)).left;
 	take_ids(&c, type, sample);
 	take_cpu(&c, type, sample);
 	if (type & PERF_SAMPLE_IDENTIFIER)

@@ -24,7 +24,7 @@ bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
 			   const struct tmk_perf_record *record,
 			   struct tmk_perf_sample *sample);
 
-/* For the kernel's other records. Takes the trailer off the body. */
+/* For the kernel's other records: takes the trailer off, and sets all up to @id. */
 bool tmk_perf_parse_trailer(const struct tmk_perf_file *perf,
 			    struct tmk_perf_record *record,
 			    struct tmk_perf_sample *sample);

@@ -12,16 +12,7 @@ struct input {
 	u16 misc;
 };
 
-static struct tmk_ids take_ids(struct tmk_cursor *c)
-{
-	struct tmk_ids ids;
-
-	ids.pid = tmk_take_u32(c);
-	ids.tid = tmk_take_u32(c);
-	return ids;
-}
-
-static void see(struct input *in, struct tmk_ids ids)
+static inline void see(struct input *in, struct tmk_ids ids)
 {
 	tmk_sideband_see(in->sideband, TMK_FROM_PERF, ids, in->trailer->time);
 }
@@ -63,7 +54,7 @@ static void read_switch(struct input *in)
 	if (per_task) {
 		add_traced(in, self);
 	} else {
-		other = take_ids(&in->body);
+		other = tmk_take_ids(&in->body);
 		see(in, self);
 		see(in, other);
 	}
@@ -78,7 +69,7 @@ static void read_switch(struct input *in)
 
 static void read_trace_start(struct input *in)
 {
-	struct tmk_ids ids = take_ids(&in->body);
+	struct tmk_ids ids = tmk_take_ids(&in->body);
 
 	add_traced(in, ids);
 	add_sched(in, in->trailer->cpu, TMK_SCHED_TRACE_ON, ids, ids);
@@ -120,7 +111,7 @@ static void read_comm(struct input *in)
 		.kind = in->misc & PERF_RECORD_MISC_COMM_EXEC ? TMK_TASK_EXEC :
 								TMK_TASK_RENAME,
 		.origin = TMK_FROM_PERF,
-		.ids = take_ids(&in->body),
+		.ids = tmk_take_ids(&in->body),
 	};
 
 	event.comm = tmk_intern(in->body, in->sideband->strings);
@@ -166,7 +157,7 @@ static const char *take_mmap2_build_id(struct input *in)
 static void read_mmap(struct input *in)
 {
 	u16 mode = in->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct tmk_ids ids = take_ids(&in->body);
+	struct tmk_ids ids = tmk_take_ids(&in->body);
 	struct tmk_map_event event = {
 		.time = in->trailer->time,
 		.pid = mode == PERF_RECORD_MISC_KERNEL ? TMK_NO_ID : ids.pid,

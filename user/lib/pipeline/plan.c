@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pipeline/plan.h"
 
+#include "pipeline/window.h"
 #include "source/source.h"
 
 #define FIRST_SYNC_WINDOW 1024
@@ -57,9 +58,10 @@ static void set_drained(struct tmk_work *work)
 	work->drained = MAX(work->drained, time);
 }
 
-/* A run is trace with nothing missing inside. */
-static int plan_run(struct planner *p, u64 begin, u64 end)
+static int cut_run(struct planner *p, const struct tmk_work *run)
 {
+	u64 begin = run->position, end = begin + run->size + run->after;
+
 	p->work.continues = false;
 	p->work.before = 0;
 	while (begin < end) {
@@ -108,8 +110,29 @@ static GArray *find_breaks(const struct planner *p)
 	return breaks;
 }
 
-static int plan_stream(const struct tmk_stream *stream, struct tmk_notes *notes,
-		       GArray *plan, struct tmk_error *err)
+/* A run is trace with nothing missing inside. Each stands as its first bytes. */
+static GArray *find_runs(const struct planner *p)
+{
+	g_autoptr(GArray) breaks = find_breaks(p);
+	GArray *runs = tmk_array_new(struct tmk_work);
+	const u64 *all = (const u64 *)breaks->data;
+
+	for (size_t i = 1; i < breaks->len; i++) {
+		struct tmk_work run = p->work;
+
+		run.position = all[i - 1];
+		run.size = MIN(all[i] - run.position, p->source->chunk_size);
+		run.after = all[i] - run.position - run.size;
+		if (run.size)
+			g_array_append_val(runs, run);
+	}
+	return runs;
+}
+
+static int plan_stream(const struct tmk_capture *capture,
+		       const struct tmk_stream *stream,
+		       const struct tmk_filter *filter, GArray *plan,
+		       struct tmk_error *err)
 {
 	struct planner p = {
 		.source = tmk_source(stream->unit->source),
@@ -117,7 +140,7 @@ static int plan_stream(const struct tmk_stream *stream, struct tmk_notes *notes,
 		.plan = plan,
 		.err = err,
 	};
-	g_autoptr(GArray) breaks = NULL;
+	g_autoptr(GArray) runs = NULL;
 	int ret = 0;
 
 	if (!p.source)
@@ -129,11 +152,11 @@ static int plan_stream(const struct tmk_stream *stream, struct tmk_notes *notes,
 		return ret;
 	p.work.stamps_are_usable =
 		!p.source->stamps_are_usable ||
-		p.source->stamps_are_usable(stream->unit, notes);
-	breaks = find_breaks(&p);
-	for (size_t i = 1; !ret && i < breaks->len; i++)
-		ret = plan_run(&p, g_array_index(breaks, u64, i - 1),
-			       g_array_index(breaks, u64, i));
+		p.source->stamps_are_usable(stream->unit, capture->notes);
+	runs = find_runs(&p);
+	ret = tmk_plan_narrow(runs, filter, &capture->sideband.clock, err);
+	for (size_t i = 0; !ret && i < runs->len; i++)
+		ret = cut_run(&p, &g_array_index(runs, struct tmk_work, i));
 	return ret;
 }
 
@@ -183,7 +206,7 @@ int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 		mixed |= mixes_cpus(stream);
 		if (mixes_cpus(stream) ||
 		    tmk_filter_wants_cpu(filter, stream->cpu))
-			ret = plan_stream(stream, capture->notes, plan, err);
+			ret = plan_stream(capture, stream, filter, plan, err);
 	}
 	/* A CPU's trace is then in order only as the sink gave it out. */
 	if (mixed)
@@ -191,5 +214,7 @@ int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 	tmk_array_for_each(segment, capture->samples)
 		g_array_append_vals(
 			plan, &(struct tmk_work){ .samples = segment }, 1);
-	return ret;
+	return ret   ?:
+		       tmk_plan_narrow(plan, filter, &capture->sideband.clock,
+				       err);
 }

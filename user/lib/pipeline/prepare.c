@@ -3,7 +3,6 @@
 
 #include "base/parallel.h"
 #include "pipeline/raw.h"
-#include "pipeline/window.h"
 
 /* Where a capture does not say: slower than the SPE servers' cores can go. */
 #define DEFAULT_MIN_CORE_KHZ 500000
@@ -76,12 +75,7 @@ static int gather_evidence(struct tmk_job *job, struct tmk_error *err)
 
 static int plan_work(struct tmk_job *job, struct tmk_error *err)
 {
-	int ret = tmk_plan(job->capture, &job->filter, job->plan, err);
-
-	if (ret)
-		return ret;
-	return tmk_plan_narrow(job->plan, &job->filter,
-			       &job->capture->sideband.clock, err);
+	return tmk_plan(job->capture, &job->filter, job->plan, err);
 }
 
 struct step {
