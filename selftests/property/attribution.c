@@ -242,5 +242,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/kallsyms/lookups", test_kallsyms_lookups);
 	g_test_add_func("/kallsyms/digits", test_kallsyms_digits);
 	g_test_add_func("/output/digits", test_digits);
+	g_test_add_func("/spaces/mappings", test_spaces);
 	return g_test_run();
 }

@@ -6,5 +6,6 @@ void test_spe_layouts(void);
 void test_kallsyms_lookups(void);
 void test_kallsyms_digits(void);
 void test_digits(void);
+void test_spaces(void);
 
 #endif /* PROPERTY_H */

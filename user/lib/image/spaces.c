@@ -55,6 +55,28 @@ static void add_task_event(struct tmk_spaces *spaces,
 			    latest(spaces, event->parent.pid));
 }
 
+/*
+ * A JIT maps its pages anew all the time. As in a Fenwick tree, the @count-th
+ * mapping knows the bounds of so many, and a search can step over them at once.
+ */
+static size_t covered(size_t count)
+{
+	return count & -count;
+}
+
+static void set_bounds(struct tmk_mapping *all, size_t count)
+{
+	struct tmk_mapping *last = &all[count - 1];
+
+	last->lowest = last->start;
+	last->highest = tmk_plus(last->start, last->size);
+	for (size_t i = count - 1; i > count - covered(count);
+	     i -= covered(i)) {
+		last->lowest = MIN(last->lowest, all[i - 1].lowest);
+		last->highest = MAX(last->highest, all[i - 1].highest);
+	}
+}
+
 static void add_map_event(struct tmk_spaces *spaces,
 			  const struct tmk_map_event *event,
 			  struct tmk_dso *dso)
@@ -70,6 +92,8 @@ static void add_map_event(struct tmk_spaces *spaces,
 	};
 
 	g_array_append_val(space->mappings, mapping);
+	set_bounds((struct tmk_mapping *)space->mappings->data,
+		   space->mappings->len);
 }
 
 struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
@@ -112,33 +136,35 @@ static size_t count_mapped(const struct space *space, u64 time)
 				    time);
 }
 
-static bool holds(const struct tmk_mapping *mapping, u64 address,
-		  struct tmk_code *code)
+/* If not, @code is narrowed to keep clear of the range. */
+static bool holds(u64 start, u64 end, u64 address, struct tmk_code *code)
 {
-	u64 end = tmk_plus(mapping->start, mapping->size);
-
-	if (address < mapping->start) {
-		code->end = MIN(code->end, mapping->start);
-	} else if (address >= end) {
+	if (address < start)
+		code->end = MIN(code->end, start);
+	else if (address >= end)
 		code->start = MAX(code->start, end);
-	} else {
-		code->start = MAX(code->start, mapping->start);
-		code->end = MIN(code->end, end);
-		return true;
-	}
-	return false;
+	return address >= start && address < end;
 }
 
+/* A later mapping replaces what it overlaps. */
 static const struct tmk_mapping *search(const struct space *space, u64 time,
 					u64 address, struct tmk_code *code)
 {
-	for (; space; time = space->born, space = space->parent) {
-		const struct tmk_mapping *all = (void *)space->mappings->data;
+	const struct tmk_mapping *all = (void *)space->mappings->data;
 
-		/* A later mapping replaces what it overlaps. */
-		for (size_t i = count_mapped(space, time); i--;)
-			if (holds(&all[i], address, code))
-				return &all[i];
+	for (size_t count = count_mapped(space, time); count;) {
+		const struct tmk_mapping *last = &all[count - 1];
+		u64 end = tmk_plus(last->start, last->size);
+
+		if (!holds(last->lowest, last->highest, address, code)) {
+			count -= covered(count);
+		} else if (!holds(last->start, end, address, code)) {
+			count--;
+		} else {
+			code->start = MAX(code->start, last->start);
+			code->end = MIN(code->end, end);
+			return last;
+		}
 	}
 	return NULL;
 }
@@ -148,7 +174,7 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 					  struct tmk_code *code)
 {
 	const struct space *space = latest(spaces, pid);
-	const struct tmk_mapping *all;
+	const struct tmk_mapping *all, *found = NULL;
 	size_t count;
 
 	*code = (struct tmk_code){ .end = UINT64_MAX, .until = TMK_TIME_MAX };
@@ -162,5 +188,7 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 	code->from = count ? all[count - 1].time : space->born;
 	if (count < space->mappings->len)
 		code->until = MIN(code->until, all[count].time - 1);
-	return search(space, time, address, code);
+	for (; space && !found; time = space->born, space = space->parent)
+		found = search(space, time, address, code);
+	return found;
 }

@@ -12,6 +12,9 @@ struct tmk_mapping {
 	u64 size;
 	u64 offset;
 	struct tmk_dso *dso;
+	/* Around it and those just before: see spaces.c. */
+	u64 lowest;
+	u64 highest;
 };
 
 struct tmk_spaces;
