@@ -167,6 +167,22 @@ TEST(questions, time_window_skips_switches_and_changes_no_owner)
 	}
 }
 
+TEST(questions, warnings_do_not_depend_on_the_threads)
+{
+	perf_switch(c, 500, 600, &bob, &ann);
+	for (uint64_t i = 1; i <= 200000; i++) {
+		spe(c, .time = 1000 * i,
+		    .pc = kernel_pc(i % 2 ? FINISH : "__schedule"));
+		if (i % 1000 == 0)
+			spe_packet(c, SPE_PC, 0);
+	}
+	capture_save(c);
+	run_ok(SCRIPT "capture -F tid,symbol -j1 >one 2>said");
+	run_ok(SCRIPT "capture -F tid,symbol -j8 2>told | cmp one -");
+	run_ok("cmp said told && grep -c 'damaged SPE' said");
+	expect(!strcmp(last.out, "40\n"), "the first 40 of 200");
+}
+
 TEST(questions, closed_pipe_ends_quietly)
 {
 	save_long_trace(c);

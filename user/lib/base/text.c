@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
 
+#include <pthread.h>
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 char *tmk_text_without_controls(const char *bytes, const char *except)
@@ -17,6 +19,17 @@ char *tmk_text_without_controls(const char *bytes, const char *except)
 			g_string_append_unichar(text, c);
 	}
 	return g_string_free(text, FALSE);
+}
+
+/* GLib has a lock of its own, but ThreadSanitizer cannot see that one. */
+const char *tmk_intern_name(const char *name)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
+	name = g_intern_string(name);
+	pthread_mutex_unlock(&lock);
+	return name;
 }
 
 int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,

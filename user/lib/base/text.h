@@ -13,6 +13,9 @@ static inline char *tmk_text_for_terminal(const char *bytes)
 	return tmk_text_without_controls(bytes, "");
 }
 
+/* One copy of @name, for the life of the process. For any thread. */
+const char *tmk_intern_name(const char *name);
+
 /* The lines of a text file, however its editor ended them. */
 struct tmk_lines {
 	char *rest;

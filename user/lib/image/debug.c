@@ -3,6 +3,8 @@
 
 #include <elfutils/libdwelf.h>
 
+#include "base/text.h"
+
 #define DEBUG_ROOT "/usr/lib/debug"
 
 struct tmk_source_lines {
@@ -84,7 +86,7 @@ static const char *look_up(Dwarf *dwarf, u64 address)
 		return NULL;
 	text = g_strdup_printf("%s:%d", dwarf_linesrc(line, NULL, NULL),
 			       number);
-	return g_intern_string(text);
+	return tmk_intern_name(text);
 }
 
 const char *tmk_source_line(struct tmk_dsos *dsos, struct tmk_dso *dso,

@@ -3,6 +3,8 @@
 
 #include <libiberty/demangle.h>
 
+#include "base/text.h"
+
 int tmk_images_init(struct tmk_images *images,
 
 		    const struct tmk_dso_paths *dso_paths,
@@ -53,7 +55,7 @@ static const char *name_of(const struct tmk_symbol *symbol)
 	if (g_str_has_prefix(symbol->name, "_Z") ||
 	    g_str_has_prefix(symbol->name, "_R"))
 		plain = cplus_demangle(symbol->name, DMGL_AUTO);
-	name = g_intern_string(plain ?: symbol->name);
+	name = tmk_intern_name(plain ?: symbol->name);
 	__atomic_store_n(shown, name, __ATOMIC_RELEASE);
 	return name;
 }

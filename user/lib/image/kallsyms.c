@@ -143,7 +143,7 @@ static bool parse_line(struct parser *p, char *line)
 		const char *module = take_word(&line);
 
 		if (*module && g_strcmp0(p->module, module) != 0)
-			p->module = g_intern_string(module);
+			p->module = tmk_intern_name(module);
 		symbol.module = *module ? p->module : NULL;
 	}
 	symbol.is_code = ((*type | 0x20) == 't' || (*type | 0x20) == 'w') &&

@@ -9,6 +9,7 @@
 #include "source/etm_packets.h"
 
 #include <opencsd/c_api/opencsd_c_api.h>
+#include <pthread.h>
 
 #define HEADER_EXCEPTION_RETURN 0x07
 #define HEADER_INSTRUMENTATION 0x09
@@ -32,7 +33,7 @@ struct tmk_etm_parser {
 };
 
 /* OpenCSD lists its trees, and keeps its last error, in unguarded globals. */
-static GMutex library_lock;
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void add(struct tmk_etm_parser *p, enum tmk_etm_kind kind, u64 value,
 		u8 count)
@@ -279,7 +280,7 @@ static bool configure(struct tmk_etm_parser *p, const struct tmk_etm_cpu *cpu)
 	if (p->tree && !memcmp(&config, &p->config, sizeof(config)))
 		return true;
 	p->config = config;
-	g_mutex_lock(&library_lock);
+	pthread_mutex_lock(&library_lock);
 	destroy_tree(p);
 	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
 	p->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
@@ -289,7 +290,7 @@ static bool configure(struct tmk_etm_parser *p, const struct tmk_etm_cpu *cpu)
 	    ocsd_dt_attach_packet_callback(p->tree, id, OCSD_C_API_CB_PKT_SINK,
 					   take_packet, p))
 		destroy_tree(p);
-	g_mutex_unlock(&library_lock);
+	pthread_mutex_unlock(&library_lock);
 	return p->tree;
 }
 
@@ -331,9 +332,9 @@ struct tmk_etm_parser *tmk_etm_parser_create(void)
 
 void tmk_etm_parser_destroy(struct tmk_etm_parser *p)
 {
-	g_mutex_lock(&library_lock);
+	pthread_mutex_lock(&library_lock);
 	destroy_tree(p);
-	g_mutex_unlock(&library_lock);
+	pthread_mutex_unlock(&library_lock);
 	g_free(p->elements.all);
 	g_free(p);
 }
