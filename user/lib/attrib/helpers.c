@@ -81,7 +81,8 @@ static bool read_stretch(struct tmk_helpers *helpers)
 	base = region.address / INSN_SIZE;
 	end = MIN(count, helpers->index + STRETCH_INSNS);
 
-	/* Millions of instructions: the low bits rule out nearly all. */
+/* Millions of instructions: the low bits rule out nearly all. */
+#pragma GCC unroll 4
 	for (size_t i = helpers->index; i < end; i++) {
 		u32 insn = insn_at(region.bytes, i);
 

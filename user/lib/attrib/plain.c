@@ -58,11 +58,15 @@ size_t tmk_judge_plain(struct tmk_judge *judge, struct tmk_event *events,
 	enum tmk_evidence by_time = tmk_judge_evidence(judge, TMK_REASON_TIME);
 	enum tmk_evidence by_flow = tmk_judge_evidence(judge, TMK_REASON_FLOW);
 	struct tmk_event *e = events;
+	struct tmk_owner owner;
 	struct turn turn;
+	bool renamed;
 
 	if (judge->carried.first != judge->carried.last ||
 	    !load_turn(&judge->track, judge->carried.first, &turn))
 		return 0;
+	owner = tmk_task_owner(turn.task, 0);
+	renamed = turn.task->identities->len > 1;
 	for (; e < events + count; e++) {
 		bool timed = is_timed(&turn, e);
 		u32 has = e->has;
@@ -70,7 +74,7 @@ size_t tmk_judge_plain(struct tmk_judge *judge, struct tmk_event *events,
 		if ((has & (TMK_IS_ONLY_CYCLES | TMK_HAS_BOUNDS)) !=
 			    TMK_HAS_BOUNDS ||
 		    e->link == TMK_LINK_SWITCH ||
-		    (has & TMK_HAS_CONTEXT && e->context != turn.task->ids.tid))
+		    (has & TMK_HAS_CONTEXT && e->context != owner.tid))
 			break;
 		if (!timed &&
 		    (e->link != TMK_LINK_SAME ||
@@ -78,7 +82,9 @@ size_t tmk_judge_plain(struct tmk_judge *judge, struct tmk_event *events,
 		     e->earliest > turn.possibly_until || !turn.ends_in_switch))
 			break;
 		e->has = has & ~(TMK_IS_CONTEXT_AHEAD | TMK_IS_CONTESTED);
-		e->owner = tmk_task_owner(turn.task, tmk_event_moment(e));
+		e->owner = renamed ? tmk_task_owner(turn.task,
+						    tmk_event_moment(e)) :
+				     owner;
 		e->other_tid = TMK_NO_ID;
 		e->confidence = TMK_EXACT;
 		e->evidence = has & TMK_HAS_CONTEXT ? TMK_BY_CONTEXT :

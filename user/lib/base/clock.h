@@ -35,11 +35,14 @@ static inline u64 tmk_clock_time(const struct tmk_clock *clock, u64 stamp)
 {
 	u64 ahead = (stamp - clock->reference) & clock->mask;
 	u64 counter = clock->reference + ahead;
+	__uint128_t product;
 
 	if (ahead > clock->mask / 2)
 		counter -= clock->mask + 1;
-	return clock->zero +
-	       (u64)((__uint128_t)counter * clock->mult >> clock->shift);
+	product = (__uint128_t)counter * clock->mult;
+	/* By halves: x86's shift across two registers is slow. */
+	return clock->zero + ((u64)product >> clock->shift) +
+	       ((u64)(product >> 64) << 1 << (63 - clock->shift));
 }
 
 #endif /* TMK_BASE_CLOCK_H */

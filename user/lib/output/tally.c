@@ -107,29 +107,49 @@ static void offer_name(struct tmk_group *group, struct tmk_owner owner)
 		group->owner = owner;
 }
 
-static void add_sample(struct tmk_group *group, const struct tmk_event *e)
+static void add_samples(struct tmk_group *group, const struct tmk_event *e,
+			const struct tmk_event *end)
 {
-	u64 events = e->has & TMK_HAS_EVENTS ? e->events : 0;
-	bool timed = e->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL);
+	u64 timed = 0, latency = 0, l1 = 0, llc = 0, tlb = 0, mispredicted = 0;
 	u64 *sums = group->sums;
 
+	/* Each flag adds its own value, which is divided out at the end. */
+	for (; e < end; e++) {
+		u64 events = e->has & TMK_HAS_EVENTS ? e->events : 0;
+
+		if (e->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL)) {
+			timed++;
+			latency += e->latency[TMK_LATENCY_TOTAL];
+		}
+		l1 += events & TMK_EVENT_L1_REFILL;
+		llc += events & TMK_EVENT_LLC_MISS;
+		tlb += events & TMK_EVENT_TLB_WALK;
+		mispredicted += events & TMK_EVENT_MISPREDICTED;
+	}
 	sums[TMK_SUM_TIMED] += timed;
-	sums[TMK_SUM_LATENCY] += timed ? e->latency[TMK_LATENCY_TOTAL] : 0;
-	sums[TMK_SUM_L1_MISSES] += !!(events & TMK_EVENT_L1_REFILL);
-	sums[TMK_SUM_LLC_MISSES] += !!(events & TMK_EVENT_LLC_MISS);
-	sums[TMK_SUM_TLB_MISSES] += !!(events & TMK_EVENT_TLB_WALK);
-	sums[TMK_SUM_MISPREDICTIONS] += !!(events & TMK_EVENT_MISPREDICTED);
+	sums[TMK_SUM_LATENCY] += latency;
+	sums[TMK_SUM_L1_MISSES] += l1 / TMK_EVENT_L1_REFILL;
+	sums[TMK_SUM_LLC_MISSES] += llc / TMK_EVENT_LLC_MISS;
+	sums[TMK_SUM_TLB_MISSES] += tlb / TMK_EVENT_TLB_WALK;
+	sums[TMK_SUM_MISPREDICTIONS] += mispredicted / TMK_EVENT_MISPREDICTED;
 }
 
-static void add_flow(struct tmk_group *group, const struct tmk_event *e)
+static void add_flow(struct tmk_group *group, const struct tmk_event *e,
+		     const struct tmk_event *end)
 {
+	u64 instructions = 0, cycles = 0, doubtful = 0, uncounted = 0;
 	u64 *sums = group->sums;
 
-	sums[TMK_SUM_INSTRUCTIONS] += e->instructions;
-	sums[TMK_SUM_CYCLES] += e->cycles;
-	sums[TMK_SUM_DOUBTFUL_CYCLES] += e->doubtful_cycles;
-	if (!(e->has & TMK_HAS_INSTRUCTIONS))
-		sums[TMK_SUM_UNCOUNTED_CYCLES] += e->cycles;
+	for (; e < end; e++) {
+		instructions += e->instructions;
+		cycles += e->cycles;
+		doubtful += e->doubtful_cycles;
+		uncounted += e->has & TMK_HAS_INSTRUCTIONS ? 0 : e->cycles;
+	}
+	sums[TMK_SUM_INSTRUCTIONS] += instructions;
+	sums[TMK_SUM_CYCLES] += cycles;
+	sums[TMK_SUM_DOUBTFUL_CYCLES] += doubtful;
+	sums[TMK_SUM_UNCOUNTED_CYCLES] += uncounted;
 }
 
 /* Most events are of the group before them, and this is cheaper than a key. */
@@ -137,7 +157,7 @@ static bool is_alike(u32 by, const struct tmk_event *a,
 		     const struct tmk_event *b)
 {
 	return a->owner.identity && a->owner.identity == b->owner.identity &&
-	       a->cpu == b->cpu &&
+	       a->cpu == b->cpu && a->confidence == b->confidence &&
 	       (!(by & TMK_KEY_LOCATION) ||
 		(a->location.symbol == b->location.symbol &&
 		 a->location.dso == b->location.dso));
@@ -146,24 +166,27 @@ static bool is_alike(u32 by, const struct tmk_event *a,
 void tmk_tally_add(struct tmk_tally *tally, const struct tmk_event *events,
 		   size_t count)
 {
-	struct tmk_group *group = NULL;
+	const struct tmk_event *end = events + count;
 	u32 by = tally->by;
 
-	for (const struct tmk_event *e = events; e < events + count; e++) {
-		if (!group || !is_alike(by, e - 1, e)) {
-			struct tmk_group_key key = key_of(by, e);
+	/* What has an owner is never only cycles, so a run is of one kind. */
+	for (const struct tmk_event *e = events, *next; e < end; e = next) {
+		struct tmk_group_key key = key_of(by, e);
+		struct tmk_group *group = find_group(tally, &key);
+		u32 has = e->has;
 
-			group = find_group(tally, &key);
-			offer_name(group, e->owner);
-		}
-		group->has |= e->has;
-		group->sums[TMK_SUM_SAMPLES] += !(e->has & TMK_IS_ONLY_CYCLES);
-		group->sums[TMK_SUM_AMBIGUOUS] += e->confidence ==
-						  TMK_AMBIGUOUS;
+		for (next = e + 1; next < end && is_alike(by, e, next); next++)
+			has |= next->has;
+		offer_name(group, e->owner);
+		group->has |= has;
+		if (!(e->has & TMK_IS_ONLY_CYCLES))
+			group->sums[TMK_SUM_SAMPLES] += next - e;
+		if (e->confidence == TMK_AMBIGUOUS)
+			group->sums[TMK_SUM_AMBIGUOUS] += next - e;
 		if (e->source == TMK_SOURCE_SPE)
-			add_sample(group, e);
+			add_samples(group, e, next);
 		else
-			add_flow(group, e);
+			add_flow(group, e, next);
 	}
 }
 

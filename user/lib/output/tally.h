@@ -57,6 +57,7 @@ struct tmk_tally;
 struct tmk_tally *tmk_tally_create(u32 by);
 void tmk_tally_destroy(struct tmk_tally *tally);
 
+/* The events are from one source. */
 void tmk_tally_add(struct tmk_tally *tally, const struct tmk_event *events,
 		   size_t count);
 void tmk_tally_merge(struct tmk_tally *tally, const struct tmk_tally *other);

@@ -14,19 +14,31 @@
 #define LAYOUTS 16
 #define GUESS_BITS 6
 
+struct timing {
+	struct tmk_clock clock;
+	u64 ns_per_cycle_q16;
+	u32 flags;
+};
+
 struct decoder {
 	const struct tmk_chunk *chunk;
-	struct tmk_clock clock;
+	struct timing timing;
 	struct tmk_span_cursor span;
-	u64 ns_per_cycle_q16;
-	u32 time_flags;
 	unsigned int learned;
 	struct tmk_spe_layout layouts[LAYOUTS];
 	struct tmk_spe_layout parsed;
 	/* What is header or padding in all of them mostly tells them apart. */
 	tmk_spe_vector_t telling[TMK_SPE_VECTORS];
-	u8 guesses[1 << GUESS_BITS];
+	const struct tmk_spe_layout *guesses[1 << GUESS_BITS];
 };
+
+struct record {
+	size_t offset;
+	const struct tmk_spe_layout *layout;
+};
+
+/* No record matches it. */
+static const struct tmk_spe_layout no_layout = { .fixed = { { 1 } } };
 
 /* By privilege and half. A kernel runs in the upper; KVM's own code may not. */
 static const u8 modes[2][2] = {
@@ -73,16 +85,16 @@ static inline void read_fields(const struct tmk_spe_layout *layout,
  * The stamp is taken at some moment between selecting the operation and
  * finishing it, and only the total latency says how far apart those were.
  */
-static inline void set_time(const struct decoder *d, struct tmk_event *event)
+static inline void set_time(const struct timing *t, struct tmk_event *event)
 {
 	u16 cycles = event->latency[TMK_LATENCY_TOTAL];
-	u64 late = (cycles * d->ns_per_cycle_q16 + 0xffff) >> 16;
+	u64 late = (cycles * t->ns_per_cycle_q16 + 0xffff) >> 16;
 	u64 time = 0, latest = TMK_TIME_MAX;
 
-	if (event->has & TMK_HAS_COUNTER && d->time_flags) {
-		time = tmk_clock_time(&d->clock, event->counter);
+	if (event->has & TMK_HAS_COUNTER && t->flags) {
+		time = tmk_clock_time(&t->clock, event->counter);
 		latest = time;
-		event->has |= d->time_flags;
+		event->has |= t->flags;
 	}
 	if (!(event->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL)) ||
 	    IS_SATURATED(cycles))
@@ -92,25 +104,22 @@ static inline void set_time(const struct decoder *d, struct tmk_event *event)
 	event->latest = latest;
 }
 
-static inline u8 *guess_for(struct decoder *d, const u8 *record)
-{
-	return &d->guesses[tmk_hash(tmk_spe_digest(d->telling, record),
-				    GUESS_BITS)];
-}
-
 /* Layouts come in no order, so a search would be mispredicted each time. */
 static inline const struct tmk_spe_layout *recall(struct decoder *d,
 						  const u8 *record)
 {
-	u8 *guess = guess_for(d, record);
+	const struct tmk_spe_layout **guess = &d->guesses[tmk_hash(
+		tmk_spe_digest(d->telling, record), GUESS_BITS)];
 
-	if (G_LIKELY(tmk_spe_matches(&d->layouts[*guess], record)))
-		return &d->layouts[*guess];
-	for (*guess = 0; *guess < MIN(d->learned, LAYOUTS); ++*guess)
-		if (tmk_spe_matches(&d->layouts[*guess], record))
-			return &d->layouts[*guess];
-	*guess = 0;
-	return NULL;
+	if (G_LIKELY(tmk_spe_matches(*guess, record)))
+		return *guess;
+	for (size_t i = 0; i < MIN(d->learned, LAYOUTS); i++) {
+		if (tmk_spe_matches(&d->layouts[i], record)) {
+			*guess = &d->layouts[i];
+			return *guess;
+		}
+	}
+	return &no_layout;
 }
 
 static void remember(struct decoder *d)
@@ -150,72 +159,91 @@ static void init_decoder(struct decoder *d, const struct tmk_chunk *chunk)
 {
 	d->chunk = chunk;
 	d->span = tmk_span_cursor(chunk);
-	d->ns_per_cycle_q16 = (1000000ULL << 16) / chunk->min_core_khz;
 	d->learned = 0;
-	/* Until one is learned, the guess is a layout that nothing matches. */
-	d->layouts[0] = (struct tmk_spe_layout){ .fixed = { { 1 } } };
-	memset(d->guesses, 0, sizeof(d->guesses));
+	for (size_t i = 0; i < ARRAY_SIZE(d->guesses); i++)
+		d->guesses[i] = &no_layout;
 	memset(d->telling, 0xff, sizeof(d->telling));
-	d->time_flags = 0;
+	d->timing = (struct timing){
+		.ns_per_cycle_q16 = (1000000ULL << 16) / chunk->min_core_khz,
+	};
 	if (chunk->clock) {
-		d->clock = *chunk->clock;
-		d->time_flags = TMK_HAS_BOUNDS |
-				(d->clock.is_perf ? TMK_HAS_TIME : 0);
+		d->timing.clock = *chunk->clock;
+		d->timing.flags = TMK_HAS_BOUNDS |
+				  (chunk->clock->is_perf ? TMK_HAS_TIME : 0);
 	}
 }
 
 /*
- * Adds the record at @offset, and those of its size that follow. To know where
- * each begins before its layout is found lets the CPU work on several at once.
- * Returns where it stopped.
+ * Lists up to @most records of known layouts, and moves @offset past them. Most
+ * have the size of the one before, which tells early where the next begins.
  */
-static size_t add_records(struct decoder *d, size_t offset,
-			  const struct tmk_spe_layout *layout,
-			  struct tmk_batch *batch)
+static size_t find_records(struct decoder *d, size_t *offset,
+			   struct record *records, size_t most)
 {
-	size_t size = layout->size, left = (d->chunk->size - offset) / size;
-	struct tmk_event *event = batch->events + batch->count;
+	size_t at = *offset, end = d->chunk->size, size = 0, count = 0;
+	const u8 *data = d->chunk->data;
+
+	while (count < most && at < end) {
+		const struct tmk_spe_layout *layout;
+
+		if (!data[at]) {
+			at++;
+			continue;
+		}
+		layout = recall(d, data + at);
+		if (!layout->size || layout->size > end - at)
+			break;
+		if (layout->size != size) {
+			size = layout->size;
+			continue;
+		}
+		records[count++] = (struct record){ at, layout };
+		at += size;
+	}
+	*offset = at;
+	return count;
+}
+
+/* In short loops, the CPU works on many records at once. */
+static void add_records(struct decoder *d, const struct record *records,
+			size_t count, struct tmk_batch *batch)
+{
+	struct tmk_event *events = batch->events + batch->count;
+	const struct timing timing = d->timing;
 	const u8 *data = d->chunk->data;
 	int cpu = d->chunk->stream->cpu;
 
-	for (left = MIN(left, batch->due - batch->count);;) {
-		read_fields(layout, data + offset, event);
-		event->source = TMK_SOURCE_SPE;
-		event->link = TMK_LINK_NONE;
-		event->cpu = cpu;
-		set_time(d, event);
-		tmk_span_bound(&d->span, offset, event++);
-		offset += size;
-		if (!--left || !data[offset])
-			break;
-		layout = recall(d, data + offset);
-		if (!layout || layout->size != size)
-			break;
+	for (size_t i = 0; i < count; i++) {
+		read_fields(records[i].layout, data + records[i].offset,
+			    &events[i]);
+		events[i].source = TMK_SOURCE_SPE;
+		events[i].link = TMK_LINK_NONE;
+		events[i].cpu = cpu;
 	}
-	batch->count = event - batch->events;
-	return offset;
+	for (size_t i = 0; i < count; i++) {
+		set_time(&timing, &events[i]);
+		tmk_span_bound(&d->span, records[i].offset, &events[i]);
+	}
+	batch->count += count;
 }
 
 static int spe_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 {
+	struct record records[TMK_BATCH_STEP];
 	struct decoder d;
 	int ret = 0;
 
 	init_decoder(&d, chunk);
-	for (size_t offset = 0, size = chunk->size; offset < size && !ret;) {
-		const struct tmk_spe_layout *layout;
+	for (size_t offset = 0; offset < chunk->size && !ret;) {
+		size_t most = MIN(batch->due - batch->count, TMK_BATCH_STEP);
+		size_t count = find_records(&d, &offset, records, most);
 
-		if (!chunk->data[offset]) {
-			offset++;
-			continue;
-		}
-		layout = recall(&d, chunk->data + offset);
-		if (layout && layout->size <= size - offset)
-			offset = add_records(&d, offset, layout, batch);
-		else if (learn(&d, offset))
-			offset = add_records(&d, offset, &d.parsed, batch);
-		else
+		if (!count && offset < chunk->size) {
+			records[0] = (struct record){ offset, &d.parsed };
+			count = learn(&d, offset);
 			offset += d.parsed.size;
+		}
+		add_records(&d, records, count, batch);
 		if (batch->count == batch->due && batch->is_ripe(batch))
 			ret = batch->flush(batch);
 	}
