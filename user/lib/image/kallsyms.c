@@ -127,16 +127,20 @@ static bool is_needed(struct parser *p, const struct tmk_symbol *symbol)
 static bool parse_line(struct parser *p, char *line)
 {
 	struct tmk_symbol symbol = {};
-	const char *type;
+	char type;
 
 	if (!take_address(&line, &symbol.start))
 		return false;
-	type = take_word(&line);
+	while (is_blank(*line))
+		line++;
+	type = *line;
+	if (!type || !is_blank(*++line))
+		return false;
 	symbol.name = take_word(&line);
-	if (!*symbol.name || type[1])
+	if (!*symbol.name)
 		return false;
 	/* Arm's $x and $d only tell code from data. */
-	if (*symbol.name == '$' || *type == 'A' || *type == 'a')
+	if (*symbol.name == '$' || type == 'A' || type == 'a')
 		return true;
 
 	if (*line) {
@@ -146,9 +150,9 @@ static bool parse_line(struct parser *p, char *line)
 			p->module = tmk_intern_name(module);
 		symbol.module = *module ? p->module : NULL;
 	}
-	symbol.is_code = ((*type | 0x20) == 't' || (*type | 0x20) == 'w') &&
+	symbol.is_code = ((type | 0x20) == 't' || (type | 0x20) == 'w') &&
 			 !ends_text(symbol.name);
-	symbol.is_global = *type == 'T';
+	symbol.is_global = type == 'T';
 	p->has_addresses |= !!symbol.start;
 	if (is_needed(p, &symbol)) {
 		symbol.name = g_string_chunk_insert(p->names, symbol.name);

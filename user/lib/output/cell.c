@@ -119,12 +119,26 @@ static inline void put_down(GString *to, char *pen)
 	to->len = pen - to->str;
 }
 
+static inline char *put_recent(const struct recent *recent, char *pen)
+{
+	memcpy(pen, recent->spelling, SHORT_SIZE);
+	return pen + recent->size;
+}
+
+/* A name that is pushed out of its slot gets the one beside it. */
 static char *put_new_text(struct tmk_speller *speller, struct recent *recent,
 			  const char *text, GString *to, char *pen)
 {
-	const GString *spelling = spelling_of(speller, text);
+	struct recent *second =
+		&speller->recent[(recent - speller->recent) ^ 1];
+	const GString *spelling;
 
+	if (second->text == text)
+		return put_recent(second, pen);
+	spelling = spelling_of(speller, text);
 	if (spelling->len <= SHORT_SIZE) {
+		if (recent->text)
+			*second = *recent;
 		recent->text = text;
 		recent->size = spelling->len;
 		memcpy(recent->spelling, spelling->str, spelling->len);
@@ -142,8 +156,7 @@ static inline char *put_text(struct tmk_speller *speller, const char *text,
 
 	if (G_UNLIKELY(recent->text != text))
 		return put_new_text(speller, recent, text, to, pen);
-	memcpy(pen, recent->spelling, SHORT_SIZE);
-	return pen + recent->size;
+	return put_recent(recent, pen);
 }
 
 static __always_inline char *put_cell(struct tmk_speller *speller,

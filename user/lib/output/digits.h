@@ -15,7 +15,7 @@
 
 #define TMK_EIGHT_DIGITS 100000000
 
-/* A digit's value in each byte, the first in the lowest. */
+/* Each byte is a digit's distance from '0', the first in the lowest. */
 static inline u64 tmk_spread_decimal(u32 number)
 {
 	u64 fours = number / 10000 | (u64)(number % 10000) << 32;
@@ -30,34 +30,43 @@ static inline u64 tmk_spread_hex(u32 number)
 {
 	u64 fours = number >> 16 | (u64)(number & 0xffff) << 32;
 	u64 pairs = (fours >> 8 | fours << 16) & 0x00ff00ff00ff00ffULL;
+	u64 digits = (pairs >> 4 | pairs << 8) & TMK_BYTES(0xf);
+	u64 letters = (digits + TMK_BYTES(6)) >> 4 & TMK_BYTES(1);
 
-	return (pairs >> 4 | pairs << 8) & TMK_BYTES(0xf);
+	return digits + ('a' - '9' - 1) * letters;
 }
 
 /* Drops leading zeros, down to @least digits. */
 static inline char *tmk_put_digits(char *to, u64 digits, unsigned int least)
 {
-	u64 letters = (digits + TMK_BYTES(6)) >> 4 & TMK_BYTES(1);
-	u64 text = digits + TMK_BYTES('0') + ('a' - '9' - 1) * letters;
 	unsigned int zeros = __builtin_ctzll(digits | BIT(64 - 8 * least)) / 8;
+	u64 text = htole64((digits + TMK_BYTES('0')) >> 8 * zeros);
 
-	text = htole64(text >> 8 * zeros);
 	memcpy(to, &text, sizeof(text));
 	return to + sizeof(text) - zeros;
 }
 
-static inline char *tmk_put_decimal(char *to, u64 number)
+static inline char *tmk_put_long_decimal(char *to, u64 number)
 {
 	u64 high = number / TMK_EIGHT_DIGITS, top = high / TMK_EIGHT_DIGITS;
 
 	if (top)
 		to = tmk_put_digits(to, tmk_spread_decimal(top), 1);
-	if (high)
-		to = tmk_put_digits(to,
-				    tmk_spread_decimal(high % TMK_EIGHT_DIGITS),
-				    top ? 8 : 1);
+	to = tmk_put_digits(to, tmk_spread_decimal(high % TMK_EIGHT_DIGITS),
+			    top ? 8 : 1);
 	return tmk_put_digits(to, tmk_spread_decimal(number % TMK_EIGHT_DIGITS),
-			      high ? 8 : 1);
+			      8);
+}
+
+static __always_inline char *tmk_put_decimal(char *to, u64 number)
+{
+	if (number < 10) {
+		*to = (char)('0' + number);
+		return to + 1;
+	}
+	if (number < TMK_EIGHT_DIGITS)
+		return tmk_put_digits(to, tmk_spread_decimal(number), 1);
+	return tmk_put_long_decimal(to, number);
 }
 
 /* Kernel and user addresses come in no order, so this does not branch. */

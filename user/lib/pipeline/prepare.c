@@ -110,8 +110,8 @@ static int run_together(struct tmk_job *job, struct step *steps, size_t count,
 int tmk_prepare(struct tmk_job *job, struct tmk_error *err)
 {
 	struct step reading[] = {
-		{ .run = read_capture, .job = job },
 		{ .run = read_kallsyms, .job = job },
+		{ .run = read_capture, .job = job },
 	};
 	struct step deriving[] = {
 		{ .run = read_images, .job = job },
