@@ -186,6 +186,11 @@ static bool may_flush(const struct tmk_flow *flow)
 		return true;
 	if (flow->chunk->clock && !flow->settled)
 		return false;
+	/* pass_switch() may yet find that their context was ahead. */
+	if (flow->next.has & TMK_HAS_CONTEXT &&
+	    !(flow->next.has & TMK_IS_CONTEXT_CURRENT) &&
+	    batch->count < TMK_BATCH_SIZE)
+		return false;
 	if (flow->counts_cycles &&
 	    (flow->unpaid + 1 < batch->count ||
 	     flow->paid != batch->events[batch->count - 1].instructions))
