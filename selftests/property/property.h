@@ -7,5 +7,6 @@ void test_kallsyms_lookups(void);
 void test_kallsyms_digits(void);
 void test_digits(void);
 void test_spaces(void);
+void test_names(void);
 
 #endif /* PROPERTY_H */

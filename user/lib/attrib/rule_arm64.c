@@ -173,7 +173,8 @@ static u8 *refine(struct tmk_rule_draft *draft, const struct function *function)
 	struct tmk_place *place = tmk_rule_draft_place(draft, function->symbol);
 
 	place->end = function->symbol->end;
-	place->by_instruction = g_malloc(function->count);
+	place->by_instruction =
+		g_realloc(place->by_instruction, function->count);
 	return place->by_instruction;
 }
 

@@ -21,13 +21,15 @@ char *tmk_text_without_controls(const char *bytes, const char *except)
 	return g_string_free(text, FALSE);
 }
 
-/* GLib has a lock of its own, but ThreadSanitizer cannot see that one. */
+/* Not g_intern_string(), which leaks its whole table each time that grows. */
 const char *tmk_intern_name(const char *name)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static GStringChunk *names;
 
 	pthread_mutex_lock(&lock);
-	name = g_intern_string(name);
+	names = names ?: g_string_chunk_new(4096);
+	name = g_string_chunk_insert_const(names, name);
 	pthread_mutex_unlock(&lock);
 	return name;
 }

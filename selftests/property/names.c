@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Equal names have one address. Under ASan, many of them leak nothing. */
+#include "base/text.h"
+#include "property.h"
+
+#define NAMES 5000
+
+void test_names(void)
+{
+	g_autofree const char **first = g_new0(const char *, NAMES);
+
+	for (int i = 0; i < 2 * NAMES; i++) {
+		g_autofree char *name = g_strdup_printf("f%d", i % NAMES);
+		const char *kept = tmk_intern_name(name);
+
+		g_assert_cmpstr(kept, ==, name);
+		if (i < NAMES)
+			first[i] = kept;
+		else
+			g_assert_true(kept == first[i - NAMES]);
+	}
+}
