@@ -212,6 +212,24 @@ TEST(etm_buffers, cuts_in_a_long_raw_span_lose_nothing)
 	expect_rows("101,180000,900000");
 }
 
+/* Each chunk needs a task's code before it has come to a stamp. */
+TEST(etm_buffers, cuts_lose_nothing_without_context_ids)
+{
+	etm(c, .configr = ETM_STAMPS | ETM_CYCLES);
+	etm_program(c, &ann, A64_NOP, A64_B(-1));
+	mark_start(c, 10, &bob);
+	mark_switch(c, 100, 200, &bob, &ann);
+	mark_stop(c, 2000000, &ann);
+	etm_sync(c);
+	etm_time(c, 900);
+	add_long_run(c, &ann);
+	sink_drain(c, 0, 2000000, ETM_UNFORMATTED);
+	capture_save(c);
+	run_ok(REPORT DECODE);
+	keep_columns("tid,instructions,cycles");
+	expect_rows("101,180000,900000");
+}
+
 TEST(etm_buffers, cuts_in_a_long_shared_span_lose_nothing)
 {
 	struct sink_input inputs[2] = { { .id = ID_OF(0) },

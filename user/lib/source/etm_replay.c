@@ -12,6 +12,8 @@ struct replay {
 	const struct tmk_etm_lane *lane;
 	const struct tmk_etm_element *end;
 	struct tmk_stamps stamps;
+	const struct tmk_etm_element
+		*clear; /* no detour from here to the stamp */
 	enum tmk_etm_kind names_task; /* the element that holds the tid */
 	u8 host_level;
 	u8 level;
@@ -25,6 +27,14 @@ static bool is_guest_level(const struct replay *r, u8 level)
 	return level && level != r->host_level;
 }
 
+/* Another task may run after it. */
+static bool is_detour(const struct tmk_etm_element *element)
+{
+	return element->kind == TMK_ETM_EXCEPTION ||
+	       element->kind == TMK_ETM_UNSEEN ||
+	       element->kind == TMK_ETM_TRACE_ON;
+}
+
 /* The next stamp of the host after @from, unless trace is lost before it. */
 static void look_ahead(struct replay *r, const struct tmk_etm_element *from)
 {
@@ -32,7 +42,9 @@ static void look_ahead(struct replay *r, const struct tmk_etm_element *from)
 	bool in_guest = r->path.flow.in_guest;
 
 	stamps->has_after = false;
-	for (; from < r->end && !tmk_etm_is_loss(from); from++) {
+	for (r->clear = from; from < r->end && !tmk_etm_is_loss(from); from++) {
+		if (is_detour(from))
+			r->clear = from + 1;
 		if (from->kind == TMK_ETM_CONTEXT && from->count)
 			in_guest = is_guest_level(r, from->count);
 		if (from->kind == TMK_ETM_STAMP && from->value && !in_guest) {
@@ -42,6 +54,12 @@ static void look_ahead(struct replay *r, const struct tmk_etm_element *from)
 		}
 	}
 	tmk_flow_time(&r->path.flow, stamps, 0);
+}
+
+static bool runs_to_stamp(const struct replay *r,
+			  const struct tmk_etm_element *from)
+{
+	return r->stamps.has_after && from >= r->clear;
 }
 
 /* Zero stands for a time that the unit does not know. */
@@ -91,6 +109,9 @@ static void take_context(struct replay *r,
 	r->level = element->count;
 	r->path.is_on = true;
 	r->path.is_a32 = !element->value;
+	/* As where a chunk begins: only the next stamp can tell whose code runs. */
+	if (!r->stamps.has_before)
+		flow->runs_to_stamp = runs_to_stamp(r, element);
 }
 
 static void take_loss(struct replay *r, const struct tmk_etm_element *element)
@@ -115,20 +136,6 @@ static void take_loss(struct replay *r, const struct tmk_etm_element *element)
 		tmk_etm_lane_damage(
 			r->lane, flow->chunk, element->index,
 			"damaged ETM trace is left out up to the next sync point");
-}
-
-static bool runs_to_stamp(const struct replay *r,
-			  const struct tmk_etm_element *from)
-{
-	for (; from < r->end && !tmk_etm_is_loss(from); from++) {
-		if (from->kind == TMK_ETM_STAMP && from->value)
-			return true;
-		if (from->kind == TMK_ETM_EXCEPTION ||
-		    from->kind == TMK_ETM_UNSEEN ||
-		    from->kind == TMK_ETM_TRACE_ON)
-			break;
-	}
-	return false;
 }
 
 static void take_trace_on(struct replay *r,
