@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "attrib/a64.h"
+#include "base/a64.h"
 
 #define FILTER_SIZE 16384
 #define STRETCH_INSNS 65536
@@ -42,7 +42,7 @@ struct tmk_helpers *tmk_helpers_create(const struct tmk_kernel *kernel,
 		u64 *start = &((struct tmk_symbol *)callee)->start;
 
 		g_hash_table_add(helpers->starts, start);
-		helpers->filter[*start / INSN_SIZE % FILTER_SIZE] = true;
+		helpers->filter[*start / A64_SIZE % FILTER_SIZE] = true;
 	}
 	return helpers;
 }
@@ -57,7 +57,7 @@ void tmk_helpers_destroy(struct tmk_helpers *helpers)
 static void add_call(struct tmk_helpers *helpers, u64 from, u32 insn)
 {
 	struct call call = { .callee =
-				     from + branch_distance(insn) * INSN_SIZE };
+				     from + branch_distance(insn) * A64_SIZE };
 
 	if ((!IS_B(insn) && !IS_BL(insn)) ||
 	    !g_hash_table_contains(helpers->starts, &call.callee))
@@ -77,8 +77,8 @@ static bool read_stretch(struct tmk_helpers *helpers)
 	if (helpers->region == text->len)
 		return false;
 	region = g_array_index(text, struct tmk_region, helpers->region);
-	count = region.size / INSN_SIZE;
-	base = region.address / INSN_SIZE;
+	count = region.size / A64_SIZE;
+	base = region.address / A64_SIZE;
 	end = MIN(count, helpers->index + STRETCH_INSNS);
 
 /* Millions of instructions: the low bits rule out nearly all. */
@@ -88,7 +88,7 @@ static bool read_stretch(struct tmk_helpers *helpers)
 
 		if (G_UNLIKELY(
 			    helpers->filter[(base + i + insn) % FILTER_SIZE]))
-			add_call(helpers, region.address + i * INSN_SIZE, insn);
+			add_call(helpers, region.address + i * A64_SIZE, insn);
 	}
 	helpers->index = end < count ? end : 0;
 	helpers->region += end == count;

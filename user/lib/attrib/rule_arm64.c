@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Follows an arm64 kernel's own code from the switch to the module's hook. */
-#include "attrib/a64.h"
+#include "base/a64.h"
 #include "attrib/helpers.h"
 #include "attrib/rule_draft.h"
 
@@ -21,23 +21,23 @@ static bool load(const struct tmk_rule_draft *draft,
 	struct tmk_cursor code;
 
 	if (!symbol || symbol->end - symbol->start > MAX_FUNCTION_SIZE ||
-	    (symbol->start | symbol->end) % INSN_SIZE)
+	    (symbol->start | symbol->end) % A64_SIZE)
 		return false;
 	code = tmk_kernel_code(draft->kernel, symbol->start);
 	*function = (struct function){
 		.symbol = symbol,
 		.code = code.pos,
-		.count = (symbol->end - symbol->start) / INSN_SIZE,
+		.count = (symbol->end - symbol->start) / A64_SIZE,
 	};
 	return code.pos && function->count &&
-	       code.left >= function->count * INSN_SIZE;
+	       code.left >= function->count * A64_SIZE;
 }
 
 static u64 target_of(const struct function *function, size_t index)
 {
 	s64 distance = branch_distance(insn_at(function->code, index));
 
-	return function->symbol->start + (index + distance) * INSN_SIZE;
+	return function->symbol->start + (index + distance) * A64_SIZE;
 }
 
 static bool calls(const struct function *function, size_t index,
@@ -110,7 +110,7 @@ static void add_callees(const struct tmk_rule_draft *draft,
 
 		if ((flagged && !flagged[i]) ||
 		    target - function->symbol->start <
-			    function->count * INSN_SIZE)
+			    function->count * A64_SIZE)
 			continue;
 		callee = tmk_symtab_at(draft->kernel->symbols, target);
 		if (!callee || !strcmp(callee->name, "__stack_chk_fail") ||
@@ -218,7 +218,7 @@ static void split_cpu_switch_to(struct tmk_rule_draft *draft,
 		zones[i] = i > msr ?
 				   TMK_ZONE_ARRIVAL :
 				   TMK_ZONE_DEPARTURE | TMK_ZONE_CONTEXT_AHEAD;
-	draft->rule->switch_ip = function->symbol->start + msr * INSN_SIZE;
+	draft->rule->switch_ip = function->symbol->start + msr * A64_SIZE;
 }
 
 static void split_switch_to(struct tmk_rule_draft *draft,

@@ -110,9 +110,7 @@ int tmk_perf_reader_next(struct tmk_perf_reader *reader,
 	record->offset = rest->begin;
 	record->body_offset = rest->begin + HEADER_SIZE;
 	record->payload_offset = rest->begin + size;
-	record->payload_size = record->type < TMK_PERF_FIRST_TOOL_RECORD ?
-				       0 :
-				       payload_size(record);
+	record->payload_size = payload_size(record);
 	if (record->payload_size > rest->end - record->payload_offset) {
 		record->payload_size = rest->end - record->payload_offset;
 		reader->payload_cut = true;

@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 int tmk_images_init(struct tmk_images *images,
-
 		    const struct tmk_dso_paths *dso_paths,
 		    const struct tmk_sideband *sideband,
 		    struct tmk_notes *notes, struct tmk_error *err)
@@ -60,27 +59,12 @@ static const char *name_of(const struct tmk_symbol *symbol)
 	return name;
 }
 
-const struct tmk_mapping *
-tmk_images_find_mapping(const struct tmk_images *images, u32 pid, u64 time,
-			u64 address, struct tmk_code *code)
-{
-	const struct tmk_mapping *mapping =
-		tmk_spaces_find(images->spaces, pid, time, address, code);
-
-	/* No stretch reaches from user space into the kernel. */
-	if (address >> 63)
-		code->start = MAX(code->start, BIT(63));
-	else
-		code->end = MIN(code->end, BIT(63));
-	return mapping;
-}
-
 void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			  struct tmk_code *code)
 {
 	static const char kernel_dso[] = TMK_KERNEL_DSO;
 	const struct tmk_mapping *mapping =
-		tmk_images_find_mapping(images, TMK_NO_ID, time, address, code);
+		tmk_spaces_find(images->spaces, TMK_NO_ID, time, address, code);
 	const struct tmk_kernel *kernel = &images->kernel_image.kernel;
 	const struct tmk_region *text = (void *)kernel->text->data;
 	size_t count = tmk_array_count_upto(kernel->text, struct tmk_region,

@@ -18,16 +18,10 @@ struct tmk_images {
 
 /* After tmk_kernel_image_init(). Call tmk_images_deinit() also if this fails. */
 int tmk_images_init(struct tmk_images *images,
-
 		    const struct tmk_dso_paths *dso_paths,
 		    const struct tmk_sideband *sideband,
 		    struct tmk_notes *notes, struct tmk_error *err);
 void tmk_images_deinit(struct tmk_images *images);
-
-/* As tmk_spaces_find(). */
-const struct tmk_mapping *
-tmk_images_find_mapping(const struct tmk_images *images, u32 pid, u64 time,
-			u64 address, struct tmk_code *code);
 
 void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			  struct tmk_code *code);

@@ -111,8 +111,8 @@ static const struct view *find_view(struct tmk_locator *locator, u32 pid,
 	if (view->pid == pid && holds(&view->bounds, time, address))
 		return view;
 	*view = (struct view){ .pid = pid };
-	mapping = tmk_images_find_mapping(locator->images, pid, time, address,
-					  &view->bounds);
+	mapping = tmk_spaces_find(locator->images->spaces, pid, time, address,
+				  &view->bounds);
 	if (mapping)
 		view->bounds.location.dso = mapping->dso->path;
 	if (mapping && !mapping->dso->is_anonymous) {

@@ -177,7 +177,12 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 	const struct tmk_mapping *all, *found = NULL;
 	size_t count;
 
-	*code = (struct tmk_code){ .end = UINT64_MAX, .until = TMK_TIME_MAX };
+	/* No stretch reaches from user space into the kernel. */
+	*code = (struct tmk_code){
+		.start = address & BIT(63),
+		.end = address >> 63 ? UINT64_MAX : BIT(63),
+		.until = TMK_TIME_MAX,
+	};
 	for (; space && space->born > time; space = space->earlier)
 		code->until = space->born - 1;
 	if (!space)

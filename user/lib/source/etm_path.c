@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/etm_path.h"
 
-#define A64_SIZE 4
+#include "base/a64.h"
+
 #define TRCIDR2_WFXMODE BIT(31)
 
 /* What an instruction is to the trace. All but the first get an atom. */
@@ -23,11 +24,6 @@ struct waypoint {
 	u64 ip;
 	s64 offset; /* of a direct branch, in instructions */
 };
-
-static s64 signed_field(u32 opcode, int low, int bits)
-{
-	return (s32)(opcode << (32 - low - bits)) >> (32 - bits);
-}
 
 static enum step classify_system(const struct tmk_etm_path *path, u32 opcode)
 {
@@ -112,12 +108,10 @@ static struct waypoint scan(struct tmk_etm_path *path, u64 limit)
 		if (!count)
 			return (struct waypoint){ STEP_MISSING, at.ip, 0 };
 		for (limit -= count; count--; at.ip += A64_SIZE) {
-			u32 opcode;
+			u32 opcode =
+				insn_at(code->bytes + (at.ip - code->start), 0);
 
-			memcpy(&opcode, code->bytes + (at.ip - code->start),
-			       sizeof(opcode));
-			at.step = classify(path, GUINT32_FROM_LE(opcode),
-					   &at.offset);
+			at.step = classify(path, opcode, &at.offset);
 			if (at.step != STEP_PLAIN)
 				return at;
 		}

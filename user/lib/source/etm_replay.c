@@ -12,8 +12,8 @@ struct replay {
 	const struct tmk_etm_lane *lane;
 	const struct tmk_etm_element *end;
 	struct tmk_stamps stamps;
-	const struct tmk_etm_element
-		*clear; /* no detour from here to the stamp */
+	/* No detour lies between this and the next stamp. */
+	const struct tmk_etm_element *clear;
 	enum tmk_etm_kind names_task; /* the element that holds the tid */
 	u8 host_level;
 	u8 level;

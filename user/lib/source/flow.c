@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/flow.h"
 
-#define A64_SIZE 4
+#include "base/a64.h"
+
 #define TIME_FLAGS (TMK_HAS_COUNTER | TMK_HAS_TIME | TMK_HAS_BOUNDS)
 
 void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The few A64 instructions that the address rule has to recognize. */
-#ifndef TMK_ATTRIB_A64_H
-#define TMK_ATTRIB_A64_H
+/* A64 instructions: how to read one, and those that the address rule knows. */
+#ifndef TMK_BASE_A64_H
+#define TMK_BASE_A64_H
 
 #include <endian.h>
 
 #include "base/types.h"
 
-#define INSN_SIZE 4
+#define A64_SIZE 4
 
 #define IS_B(insn) (((insn)&0xfc000000) == 0x14000000)
 #define IS_BL(insn) (((insn)&0xfc000000) == 0x94000000)
@@ -23,7 +23,7 @@ static inline u32 insn_at(const u8 *code, size_t index)
 {
 	u32 insn;
 
-	memcpy(&insn, code + index * INSN_SIZE, sizeof(insn));
+	memcpy(&insn, code + index * A64_SIZE, sizeof(insn));
 	return le32toh(insn);
 }
 
@@ -42,4 +42,4 @@ static inline s64 branch_distance(u32 insn)
 	return IS_TBZ(insn) ? signed_field(insn, 5, 14) : 0;
 }
 
-#endif /* TMK_ATTRIB_A64_H */
+#endif /* TMK_BASE_A64_H */
