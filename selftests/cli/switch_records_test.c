@@ -36,6 +36,7 @@ TEST(records, one_command_with_alternating_threads)
 		uint64_t in = 10000 * (turn + 1);
 
 		/* The trace begins before the in record, and outlasts the out. */
+		perf_itrace_start(c, in - 400, task);
 		sample(c, in - 200, "_raw_spin_lock", exactly(task));
 		perf_task_in(c, in, task);
 		sample(c, in + 2000, NULL, exactly(task));
@@ -43,6 +44,21 @@ TEST(records, one_command_with_alternating_threads)
 		sample(c, in + 4200, "_raw_spin_lock", exactly(task));
 		perf_span(c, in + 4400, task, 0);
 	}
+	expect_owners(c);
+}
+
+TEST(records, buffer_fills_between_two_traced_tasks)
+{
+	perf_itrace_start(c, 500, &ann);
+	perf_task_in(c, 1000, &ann);
+	perf_task_out(c, 2000, &ann);
+	sample(c, 2200, "_raw_spin_lock", exactly(&ann));
+	perf_span(c, 2400, &ann, 0);
+	sample(c, 2600, "_raw_spin_lock", never_wrong(&ann, &bob));
+	sample(c, 2800, "fpsimd_thread_switch", exactly(&ann));
+	sample(c, 3400, FINISH, exactly(&bob));
+	perf_task_in(c, 4000, &bob);
+	sample(c, 5000, NULL, exactly(&bob));
 	expect_owners(c);
 }
 

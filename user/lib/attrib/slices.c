@@ -8,7 +8,7 @@ struct builder {
 	bool per_task; /* only traced tasks left switch records */
 	bool nameless; /* the last slice is whoever is next seen running */
 	bool awaits_in; /* the last slice has had its out record only */
-	u64 stopped; /* when the trace last stopped in this slice, or 0 */
+	u64 stopped; /* the time of this slice's last AUX record, or 0 */
 };
 
 static struct tmk_slice *last(const struct builder *b)
@@ -133,7 +133,19 @@ static void on_in(struct builder *b, const struct tmk_sched_event *event)
 }
 
 /*
+ * A full buffer writes an AUX record too, and its interrupt can be an NMI in
+ * the middle of a switch. Only a new start proves that the trace had stopped.
+ */
+static bool has_restarted(const struct builder *b, const struct tmk_task *task,
+			  const struct tmk_sched_event *event)
+{
+	return b->stopped &&
+	       (event->kind == TMK_SCHED_TRACE_ON || last(b)[-1].task == task);
+}
+
+/*
  * The trace starts before this record and stops after the out record. Between
+
  * two traced tasks it may not stop at all.
  */
 static void on_task_in(struct builder *b, const struct tmk_sched_event *event)
@@ -146,8 +158,11 @@ static void on_task_in(struct builder *b, const struct tmk_sched_event *event)
 	if (b->nameless) {
 		last(b)->flags |= TMK_SLICE_UNTRACED;
 		push(b, 0, time, task, 0);
-	} else if (untraced && !stopped) {
+	} else if (untraced && !has_restarted(b, task, event)) {
+		if (stopped)
+			last(b)->begin = MIN(stopped + TMK_ROUNDING + 1, time);
 		close_bracket(b, time);
+
 		last(b)->task = task;
 		last(b)->flags &= ~TMK_SLICE_UNTRACED;
 	} else if (untraced) {
