@@ -138,6 +138,26 @@ TEST(etm, stamps_place_trace_with_no_contexts)
 	expect_rows("101,exact,10000", "201,exact,30000");
 }
 
+TEST(etm, stamp_after_a_gap_outweighs_the_one_before)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_RET);
+	etm_program(c, &bob, A64_NOP, A64_NOP, A64_NOP, A64_RET);
+	etm_start(c, &ann, ETM_TEXT);
+	etm_time(c, 10000);
+	etm_atoms(c, "E");
+	etm_time(c, 11000);
+	etm_start(c, &bob, ETM_TEXT);
+	etm_exception(c, ETM_TEXT + 12);
+	etm_time(c, 30000);
+	mark_start(c, 1000, &ann);
+	mark_switch(c, 20000, 20100, &ann, &bob);
+	mark_stop(c, 40000, &bob);
+	save(c);
+	run_ok(BLOCKS "--strict -F tid,instructions,confidence,other_tid");
+	expect_rows("101,1,exact,", "201,3,ambiguous,101");
+}
+
 TEST(etm, foreign_stamps_are_not_merged)
 {
 	etm(c, .configr = ETM_STAMPS | ETM_CONTEXT_ID, .foreign_stamps = true);

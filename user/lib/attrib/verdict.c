@@ -217,15 +217,17 @@ struct tmk_finding tmk_judge_doubt(const struct tmk_judge *judge,
 	const struct tmk_track *track = &judge->track;
 	struct tmk_turns turns = verdict->turns;
 	struct tmk_finding finding = {};
+	u64 time = event->has & TMK_IS_NEAR_LATEST ? event->latest :
+						     event->time;
 	u32 guess;
 
 	if (turns.first == turns.last)
 		return finding;
-	guess = tmk_turns_guess(track, verdict->likely, event->time);
+	guess = tmk_turns_guess(track, verdict->likely, time);
 	finding.task = track->slices[guess].task;
 	/* With no stamp at all, one slice is as likely as any other. */
 	if (!finding.task || !(event->has & TMK_HAS_BOUNDS) ||
-	    (!event->time && turns.last - turns.first > 1))
+	    (!time && turns.last - turns.first > 1))
 		return (struct tmk_finding){};
 
 	finding.confidence = TMK_AMBIGUOUS;

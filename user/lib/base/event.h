@@ -86,6 +86,7 @@ enum tmk_method {
 #define TMK_HAS_INSTRUCTIONS BIT(18)
 #define TMK_HAS_CYCLES BIT(19)
 /* And what else is true of it. */
+#define TMK_IS_NEAR_LATEST BIT(23) /* a gap parts it from the stamp before */
 #define TMK_IS_SPECULATIVE BIT(24) /* it never retired */
 #define TMK_IS_CONTEXT_AHEAD BIT(25) /* CONTEXTIDR names the next task */
 #define TMK_IS_TRACE_START BIT(26) /* the unit was switched on here */

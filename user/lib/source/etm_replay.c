@@ -27,24 +27,38 @@ static bool is_guest_level(const struct replay *r, u8 level)
 	return level && level != r->host_level;
 }
 
-/* Another task may run after it. */
-static bool is_detour(const struct tmk_etm_element *element)
+/*
+ * Another task may run after an exception or a gap. A stamp that comes before
+ * the handler has shown anything is still the interrupted task's.
+ */
+static void pass_detour(struct replay *r, const struct tmk_etm_element *element,
+			const struct tmk_etm_element **handler)
 {
-	return element->kind == TMK_ETM_EXCEPTION ||
-	       element->kind == TMK_ETM_UNSEEN ||
-	       element->kind == TMK_ETM_TRACE_ON;
+	switch (element->kind) {
+	case TMK_ETM_ATOMS ... TMK_ETM_SOURCE:
+		r->clear = MAX(r->clear, *handler);
+		if (element->kind == TMK_ETM_EXCEPTION)
+			*handler = element + 1;
+		break;
+	case TMK_ETM_UNSEEN:
+	case TMK_ETM_TRACE_ON:
+		r->clear = element + 1;
+		break;
+	default:
+		break;
+	}
 }
 
 /* The next stamp of the host after @from, unless trace is lost before it. */
 static void look_ahead(struct replay *r, const struct tmk_etm_element *from)
 {
+	const struct tmk_etm_element *handler = from;
 	struct tmk_stamps *stamps = &r->stamps;
 	bool in_guest = r->path.flow.in_guest;
 
 	stamps->has_after = false;
 	for (r->clear = from; from < r->end && !tmk_etm_is_loss(from); from++) {
-		if (is_detour(from))
-			r->clear = from + 1;
+		pass_detour(r, from, &handler);
 		if (from->kind == TMK_ETM_CONTEXT && from->count)
 			in_guest = is_guest_level(r, from->count);
 		if (from->kind == TMK_ETM_STAMP && from->value && !in_guest) {
@@ -111,7 +125,7 @@ static void take_context(struct replay *r,
 	r->path.is_a32 = !element->value;
 	/* As where a chunk begins: only the next stamp can tell whose code runs. */
 	if (!r->stamps.has_before)
-		flow->runs_to_stamp = runs_to_stamp(r, element);
+		tmk_flow_runs_to_stamp(flow, runs_to_stamp(r, element));
 }
 
 static void take_loss(struct replay *r, const struct tmk_etm_element *element)
@@ -144,7 +158,7 @@ static void take_trace_on(struct replay *r,
 	tmk_etm_path_settle(&r->path);
 	tmk_etm_path_break(&r->path);
 	r->path.is_on = true;
-	r->path.flow.runs_to_stamp = runs_to_stamp(r, element + 1);
+	tmk_flow_runs_to_stamp(&r->path.flow, runs_to_stamp(r, element + 1));
 	r->idle_cycles = r->idle_cycles ?: TMK_IS_UNTRACED;
 }
 

@@ -3,7 +3,8 @@
 
 #include "base/a64.h"
 
-#define TIME_FLAGS (TMK_HAS_COUNTER | TMK_HAS_TIME | TMK_HAS_BOUNDS)
+#define TIME_FLAGS \
+	(TMK_HAS_COUNTER | TMK_HAS_TIME | TMK_HAS_BOUNDS | TMK_IS_NEAR_LATEST)
 
 void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
 		   struct tmk_batch *batch, int cpu)
@@ -62,7 +63,7 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		flow->anchored = true;
 	}
 	next->earliest = tmk_minus(next->time, stamps->slack_ns);
-	flow->runs_to_stamp = false;
+
 	flow->stamp_earliest = 0;
 	if (clock && stamps->has_after) {
 		u64 after =
@@ -167,7 +168,7 @@ const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 
 	aim(flow, ip);
 	/* The task that the stamp finds is the one that runs now. */
-	if (flow->runs_to_stamp && next->mode == TMK_MODE_USER)
+	if (next->has & TMK_IS_NEAR_LATEST && next->mode == TMK_MODE_USER)
 		next->earliest =
 			CLAMP(flow->stamp_earliest, earliest, next->latest);
 	flow->open = false;

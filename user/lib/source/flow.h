@@ -14,7 +14,6 @@ struct tmk_flow {
 	bool counts_cycles;
 	bool in_guest;
 	bool muted; /* the chunk before this one tells of what runs now */
-	bool runs_to_stamp; /* no exception or gap comes before the next stamp */
 
 	const struct tmk_chunk *chunk;
 	struct tmk_batch *batch;
@@ -54,6 +53,13 @@ struct tmk_stamps {
  */
 void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		   size_t offset);
+
+/* After a gap: whether one task runs on from here to the next stamp. */
+static inline void tmk_flow_runs_to_stamp(struct tmk_flow *flow, bool does)
+{
+	flow->next.has &= ~TMK_IS_NEAR_LATEST;
+	flow->next.has |= does ? TMK_IS_NEAR_LATEST : 0;
+}
 
 /* A context packet, where the trace has it; TMK_NO_ID if there is none. */
 void tmk_flow_context(struct tmk_flow *flow, u32 context);
