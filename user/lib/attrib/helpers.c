@@ -6,17 +6,25 @@
 #include "base/a64.h"
 
 #define FILTER_SIZE 16384
-#define STRETCH_INSNS 65536
+#define STRETCH_SIZE (256 << 10)
 
 struct tmk_helpers {
 	const struct tmk_kernel *kernel;
 	u64 root;
 	pthread_mutex_t lock;
+	pthread_cond_t stretch_read;
+	unsigned int readers;
+
 	GHashTable *starts; /* of those that may still be private */
 	bool filter[FILTER_SIZE]; /* the same by their low bits, and more */
 	GArray *calls; /* of them, in the text that has been read */
 	unsigned int region; /* where reading goes on */
-	size_t index;
+	size_t offset;
+};
+
+struct branch {
+	u64 from;
+	u64 to;
 };
 
 struct call {
@@ -37,6 +45,8 @@ struct tmk_helpers *tmk_helpers_create(const struct tmk_kernel *kernel,
 	helpers->starts = g_hash_table_new(g_int64_hash, g_int64_equal);
 	helpers->calls = tmk_array_new(struct call);
 	pthread_mutex_init(&helpers->lock, NULL);
+	pthread_cond_init(&helpers->stretch_read, NULL);
+
 	g_hash_table_iter_init(&iter, callees);
 	while (g_hash_table_iter_next(&iter, &callee, NULL)) {
 		u64 *start = &((struct tmk_symbol *)callee)->start;
@@ -54,45 +64,64 @@ void tmk_helpers_destroy(struct tmk_helpers *helpers)
 	g_free(helpers);
 }
 
-static void add_call(struct tmk_helpers *helpers, u64 from, u32 insn)
-{
-	struct call call = { .callee =
-				     from + branch_distance(insn) * A64_SIZE };
-
-	if ((!IS_B(insn) && !IS_BL(insn)) ||
-	    !g_hash_table_contains(helpers->starts, &call.callee))
-		return;
-	call.caller = tmk_symtab_at(helpers->kernel->symbols, from);
-	g_array_append_val(helpers->calls, call);
-}
-
-/* Finds the direct branches to helpers in some more text, if there is any. */
-static bool read_stretch(struct tmk_helpers *helpers)
+static struct tmk_region take_stretch(struct tmk_helpers *helpers)
 {
 	const GArray *text = helpers->kernel->text;
-	struct tmk_region region;
-	size_t count, end;
-	u32 base;
+	struct tmk_region stretch =
+		g_array_index(text, struct tmk_region, helpers->region);
 
-	if (helpers->region == text->len)
-		return false;
-	region = g_array_index(text, struct tmk_region, helpers->region);
-	count = region.size / A64_SIZE;
-	base = region.address / A64_SIZE;
-	end = MIN(count, helpers->index + STRETCH_INSNS);
+	stretch.address += helpers->offset;
+	stretch.bytes += helpers->offset;
+	stretch.size -= helpers->offset;
+	if (stretch.size > STRETCH_SIZE) {
+		stretch.size = STRETCH_SIZE;
+		helpers->offset += STRETCH_SIZE;
+	} else {
+		helpers->offset = 0;
+		helpers->region++;
+	}
+	return stretch;
+}
+
+static void add_suspect(GArray *suspects, u64 from, u32 insn)
+{
+	struct branch branch = { from,
+				 from + branch_distance(insn) * A64_SIZE };
+
+	if (IS_B(insn) || IS_BL(insn))
+		g_array_append_val(suspects, branch);
+}
 
 /* Millions of instructions: the low bits rule out nearly all. */
-#pragma GCC unroll 4
-	for (size_t i = helpers->index; i < end; i++) {
-		u32 insn = insn_at(region.bytes, i);
+static GArray *find_suspects(const bool *filter, struct tmk_region text)
+{
+	GArray *suspects = tmk_array_new(struct branch);
+	u32 base = text.address / A64_SIZE;
 
-		if (G_UNLIKELY(
-			    helpers->filter[(base + i + insn) % FILTER_SIZE]))
-			add_call(helpers, region.address + i * A64_SIZE, insn);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < text.size / A64_SIZE; i++) {
+		u32 insn = insn_at(text.bytes, i);
+
+		if (G_UNLIKELY(filter[(base + i + insn) % FILTER_SIZE]))
+			add_suspect(suspects, text.address + i * A64_SIZE,
+				    insn);
 	}
-	helpers->index = end < count ? end : 0;
-	helpers->region += end == count;
-	return true;
+	return suspects;
+}
+
+static void add_calls(struct tmk_helpers *helpers, const GArray *suspects)
+{
+	const struct branch *branch;
+
+	tmk_array_for_each(branch, suspects) {
+		struct call call = { .callee = branch->to };
+
+		if (!g_hash_table_contains(helpers->starts, &call.callee))
+			continue;
+		call.caller =
+			tmk_symtab_at(helpers->kernel->symbols, branch->from);
+		g_array_append_val(helpers->calls, call);
+	}
 }
 
 static bool is_outsider(const struct tmk_helpers *helpers,
@@ -117,15 +146,36 @@ static void drop_shared(struct tmk_helpers *helpers)
 	}
 }
 
+/* Drops the lock meanwhile, so that each thread that asks does a share. */
+static void read_stretch(struct tmk_helpers *helpers)
+{
+	struct tmk_region stretch = take_stretch(helpers);
+	g_autoptr(GArray) suspects = NULL;
+
+	helpers->readers++;
+	pthread_mutex_unlock(&helpers->lock);
+	suspects = find_suspects(helpers->filter, stretch);
+	pthread_mutex_lock(&helpers->lock);
+	helpers->readers--;
+	add_calls(helpers, suspects);
+	drop_shared(helpers);
+	pthread_cond_broadcast(&helpers->stretch_read);
+}
+
 bool tmk_helper_is_private(struct tmk_helpers *helpers, u64 start)
 {
 	bool is_private;
 
 	pthread_mutex_lock(&helpers->lock);
-	while (g_hash_table_contains(helpers->starts, &start) &&
-	       read_stretch(helpers))
-		drop_shared(helpers);
-	is_private = g_hash_table_contains(helpers->starts, &start);
+	while ((is_private = g_hash_table_contains(helpers->starts, &start))) {
+		if (helpers->region < helpers->kernel->text->len)
+			read_stretch(helpers);
+		else if (helpers->readers)
+			pthread_cond_wait(&helpers->stretch_read,
+					  &helpers->lock);
+		else
+			break;
+	}
 	pthread_mutex_unlock(&helpers->lock);
 	return is_private;
 }

@@ -16,6 +16,7 @@
 #define FTRACE 0
 /* Every name of the kernel is hashed, and so many tell most of them apart. */
 #define HASHED_LETTERS 8
+#define FILTER_SIZE 4096
 
 /*
  * What the scheduler's source says of its functions, in any build. A name
@@ -163,9 +164,11 @@ static void add_known(struct tmk_rule_draft *draft,
 static bool add_by_name(struct tmk_rule_draft *draft)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new(hash_name, equal_names);
+	bool is_used[FILTER_SIZE] = {};
 	const struct tmk_symbol *symbol;
+	GHashTableIter iter;
 	bool plain = true;
-	void *known;
+	void *name, *known;
 
 	for (size_t i = 0; i < ARRAY_SIZE(known_functions); i++)
 		g_hash_table_insert(names, (char *)known_functions[i].name,
@@ -173,8 +176,13 @@ static bool add_by_name(struct tmk_rule_draft *draft)
 	for (size_t i = 0; i < ARRAY_SIZE(sanitizers); i++)
 		g_hash_table_insert(names, (char *)sanitizers[i], NULL);
 
+	g_hash_table_iter_init(&iter, names);
+	while (g_hash_table_iter_next(&iter, &name, NULL))
+		is_used[hash_name(name) % FILTER_SIZE] = true;
+
 	tmk_array_for_each(symbol, draft->kernel->symbols) {
 		if (!symbol->is_code || symbol->module ||
+		    !is_used[hash_name(symbol->name) % FILTER_SIZE] ||
 		    !g_hash_table_lookup_extended(names, symbol->name, NULL,
 						  &known))
 			continue;

@@ -11,4 +11,8 @@
 void tmk_parallel(size_t threads, size_t count,
 		  void (*run)(void *data, size_t index), void *data);
 
+/* The same from inside a @run above, with those of its threads that are idle. */
+void tmk_parallel_share(size_t count, void (*run)(void *data, size_t index),
+			void *data);
+
 #endif /* TMK_BASE_PARALLEL_H */

@@ -1,15 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/kallsyms.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "base/cursor.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 #define BLOCK_SIZE (64 << 10)
+/* Eight times the longest name that the kernel allows. */
+#define MAX_LINE_SIZE 4096
+#define MIN_LINE_SIZE sizeof("0 t f")
+#define TEXT_SIZE (MAX_LINE_SIZE + BLOCK_SIZE)
 /* Words are read eight bytes at a time. */
 #define BLOCK_SLACK 32
 
+/* Any thread parses a block. Its symbols point into its text. */
+struct block {
+	char text[TEXT_SIZE + BLOCK_SLACK];
+	struct tmk_symbol symbols[TEXT_SIZE / MIN_LINE_SIZE + 1];
+	size_t count;
+	unsigned int lines; /* up to the first that is wrong */
+	bool is_wrong;
+	int status;
+	struct tmk_error err;
+};
+
 struct parser {
 	const struct tmk_file *file;
+	size_t count;
+	_Atomic(struct block *) *parsed;
+
+	/* The rest belongs to the thread that collects blocks, in order. */
+	pthread_mutex_t collecting;
+	size_t collected;
+	unsigned int lines;
+	atomic_int status;
+	struct tmk_error *err;
+
 	GArray *symbols;
 	GStringChunk *names;
 	const char *module; /* of the last symbol that had one */
@@ -124,7 +153,7 @@ static bool is_needed(struct parser *p, const struct tmk_symbol *symbol)
 	return !in_run || symbol->is_code || is_landmark(symbol->name);
 }
 
-static bool parse_line(struct parser *p, char *line)
+static bool parse_line(struct block *block, char *line)
 {
 	struct tmk_symbol symbol = {};
 	char type;
@@ -143,64 +172,123 @@ static bool parse_line(struct parser *p, char *line)
 	if (*symbol.name == '$' || type == 'A' || type == 'a')
 		return true;
 
-	if (*line) {
-		const char *module = take_word(&line);
-
-		if (*module && g_strcmp0(p->module, module) != 0)
-			p->module = tmk_intern_name(module);
-		symbol.module = *module ? p->module : NULL;
-	}
+	if (*line)
+		symbol.module = take_word(&line);
 	symbol.is_code = ((type | 0x20) == 't' || (type | 0x20) == 'w') &&
 			 !ends_text(symbol.name);
 	symbol.is_global = type == 'T';
-	p->has_addresses |= !!symbol.start;
-	if (is_needed(p, &symbol)) {
-		symbol.name = g_string_chunk_insert(p->names, symbol.name);
-		g_array_append_val(p->symbols, symbol);
-	}
+	block->symbols[block->count++] = symbol;
 	return true;
 }
 
-/* A CR may be half of a line's end, so it is the second choice. */
-static size_t whole_lines(const char *block, size_t size)
+/*
+ * Two blocks meet at the last end of a line in the bytes that both read. A CR
+ * may be half of one, so it is the second choice.
+ */
+static char *find_seam(char *shared)
 {
-	const char *end = memrchr(block, '\n', size) ?:
-				  memrchr(block, '\r', size - 1);
+	char *end = memrchr(shared, '\n', MAX_LINE_SIZE) ?:
+			    memrchr(shared, '\r', MAX_LINE_SIZE - 1);
 
-	return end ? (size_t)(end + 1 - block) : size;
+	return end ? end + 1 : shared;
 }
 
-static int parse_file(struct parser *p, struct tmk_error *err)
+static int parse_block(const struct tmk_file *file, u64 offset,
+		       struct block *block)
 {
-	g_autofree char *block = g_malloc0(BLOCK_SIZE + BLOCK_SLACK);
-	const struct tmk_file *file = p->file;
-	unsigned int number = 0;
+	size_t size = MIN(TEXT_SIZE, file->size - offset);
+	char *begin = block->text, *end = begin + size, *line;
+	struct tmk_lines lines = {};
+	int ret = tmk_file_read(file, offset, begin, size, &block->err);
 
-	g_array_set_size(p->symbols, 0);
-	for (u64 offset = 0, size; offset < file->size; offset += size) {
-		struct tmk_lines lines;
-		char *line;
-		int ret;
+	if (ret)
+		return ret;
+	if (offset)
+		begin = find_seam(begin);
+	if (offset + size < file->size)
+		end = find_seam(end - MAX_LINE_SIZE);
+	memset(end, 0, BLOCK_SLACK);
+	ret = tmk_lines_init(&lines, begin, end - begin, file->name,
+			     &block->err);
+	while (!ret && !block->is_wrong && (line = tmk_lines_next(&lines)))
+		block->is_wrong = !parse_line(block, line);
+	block->lines = lines.number;
+	return ret;
+}
 
-		size = MIN(BLOCK_SIZE, file->size - offset);
-		ret = tmk_file_read(file, offset, block, size, err);
-		if (ret)
-			return ret;
-		if (offset + size < file->size)
-			size = whole_lines(block, size);
-		block[size] = '\0';
-		ret = tmk_lines_init(&lines, block, size, file->name, err);
-		if (ret)
-			return ret;
-		while ((line = tmk_lines_next(&lines)))
-			if (!parse_line(p, line))
-				return tmk_fail(
-					err, EBADMSG,
-					"%s: line %u is not \"ADDRESS TYPE NAME\", as in /proc/kallsyms",
-					file->name, number + lines.number);
-		number += lines.number;
+static void keep(struct parser *p, struct tmk_symbol *symbol)
+{
+	if (symbol->module && !*symbol->module)
+		symbol->module = NULL;
+	p->has_addresses |= !!symbol->start;
+	if (!is_needed(p, symbol))
+		return;
+	if (symbol->module) {
+		if (g_strcmp0(p->module, symbol->module) != 0)
+			p->module = tmk_intern_name(symbol->module);
+		symbol->module = p->module;
 	}
-	return 0;
+	symbol->name = g_string_chunk_insert(p->names, symbol->name);
+	g_array_append_vals(p->symbols, symbol, 1);
+}
+
+static int collect_block(struct parser *p, struct block *block)
+{
+	p->lines += block->lines;
+	if (block->is_wrong)
+		return tmk_fail(
+			p->err, EBADMSG,
+			"%s: line %u is not \"ADDRESS TYPE NAME\", as in /proc/kallsyms",
+			p->file->name, p->lines);
+	if (block->status)
+		*p->err = block->err;
+	for (size_t i = 0; i < block->count; i++)
+		keep(p, &block->symbols[i]);
+	return block->status;
+}
+
+static void collect(struct parser *p)
+{
+	for (; p->collected < p->count && p->parsed[p->collected];
+	     p->collected++) {
+		struct block *block = p->parsed[p->collected];
+
+		p->status = p->status ?: collect_block(p, block);
+		g_free(block);
+	}
+}
+
+static void read_block(void *parser, size_t index)
+{
+	struct parser *p = parser;
+	struct block *block;
+
+	if (p->status)
+		return;
+	block = g_new(struct block, 1);
+	block->count = 0;
+	block->lines = 0;
+	block->is_wrong = false;
+	block->status = parse_block(p->file, index * BLOCK_SIZE, block);
+	p->parsed[index] = block;
+	if (!pthread_mutex_trylock(&p->collecting)) {
+		collect(p);
+		pthread_mutex_unlock(&p->collecting);
+	}
+}
+
+static int parse_file(struct parser *p)
+{
+	p->count = tmk_minus(p->file->size, MAX_LINE_SIZE + 1) / BLOCK_SIZE + 1;
+	p->parsed = g_malloc0_n(p->count, sizeof(*p->parsed));
+	p->collected = 0;
+	g_array_set_size(p->symbols, 0);
+	tmk_parallel_share(p->count, read_block, p);
+	/* What was ready while another thread collected, or follows an error. */
+	for (; p->collected < p->count; p->collected++)
+		collect(p);
+	g_free(p->parsed);
+	return p->status;
 }
 
 int tmk_kallsyms_read(const struct tmk_file *file, GArray *symbols,
@@ -208,6 +296,8 @@ int tmk_kallsyms_read(const struct tmk_file *file, GArray *symbols,
 {
 	struct parser p = {
 		.file = file,
+		.collecting = PTHREAD_MUTEX_INITIALIZER,
+		.err = err,
 		.symbols = symbols,
 		.names = names,
 		.thins = true,
@@ -215,11 +305,11 @@ int tmk_kallsyms_read(const struct tmk_file *file, GArray *symbols,
 	};
 	int ret = tmk_file_check_size(file, file->size, err);
 
-	ret = ret ?: parse_file(&p, err);
+	ret = ret ?: parse_file(&p);
 	/* Out of order, any variable may be the one that ends a function. */
 	if (!ret && !p.in_order) {
 		p.thins = false;
-		ret = parse_file(&p, err);
+		ret = parse_file(&p);
 	}
 	if (ret)
 		return ret;

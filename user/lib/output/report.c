@@ -224,6 +224,7 @@ struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
 	*report = (struct report){
 		.output.ops = &report_ops,
 		.output.wants_locations = by & TMK_KEY_LOCATION,
+		.output.skips_details = true,
 		.format = format,
 		.by = by,
 		.tally = tmk_tally_create(by),

@@ -224,6 +224,7 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 		.min_core_khz = job->min_core_khz,
 		.switch_ip = job->evidence.rule.switch_ip,
 		.by_block = job->output->wants_blocks,
+		.skips_details = job->output->skips_details,
 		.notes = job->capture->notes,
 	};
 	int ret;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* CoreSight: the instruction trace of ETMv4 and ETE. */
+#include "source/etm_library.h"
 #include "source/etm_packets.h"
 #include "source/etm_replay.h"
 
@@ -154,7 +155,7 @@ static int etm_check(const struct tmk_unit *unit, struct tmk_error *err)
 				err, ENOTSUP,
 				"CPU %d has an ETMv3 or PTM trace unit; only ETMv4 and ETE can be decoded",
 				cpu->cpu);
-	return 0;
+	return tmk_opencsd_load(err);
 }
 
 static bool etm_stamps_are_usable(const struct tmk_unit *unit,

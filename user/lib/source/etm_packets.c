@@ -8,8 +8,9 @@
  */
 #include "source/etm_packets.h"
 
-#include <opencsd/c_api/opencsd_c_api.h>
 #include <pthread.h>
+
+#include "source/etm_library.h"
 
 #define HEADER_EXCEPTION_RETURN 0x07
 #define HEADER_INSTRUMENTATION 0x09
@@ -237,21 +238,22 @@ static void parse_stretch(struct tmk_etm_parser *p, u32 begin, u32 end,
 	const u8 *data = p->lane->bytes->data;
 	u32 done;
 
-	ocsd_dt_process_data(p->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+	tmk_opencsd.dt_process_data(p->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	p->index = begin;
 	p->end = end;
 	p->damaged = false;
 	add(p, TMK_ETM_SYNC, 0, 0);
 	for (u32 at = begin; at < end; at = p->resume) {
 		p->resume = end;
-		if (OCSD_DATA_RESP_IS_FATAL(
-			    ocsd_dt_process_data(p->tree, OCSD_OP_DATA, at,
-						 end - at, data + at, &done)))
+		if (OCSD_DATA_RESP_IS_FATAL(tmk_opencsd.dt_process_data(
+			    p->tree, OCSD_OP_DATA, at, end - at, data + at,
+			    &done)))
 			p->damaged = true;
 	}
 	/* This shows up a packet that runs into the next sync point. */
 	if (is_whole && !p->damaged)
-		ocsd_dt_process_data(p->tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
+		tmk_opencsd.dt_process_data(p->tree, OCSD_OP_EOT, 0, 0, NULL,
+					    NULL);
 	if (p->damaged)
 		add_loss(p, TMK_ETM_DAMAGE);
 }
@@ -259,7 +261,7 @@ static void parse_stretch(struct tmk_etm_parser *p, u32 begin, u32 end,
 static void destroy_tree(struct tmk_etm_parser *p)
 {
 	if (p->tree)
-		ocsd_destroy_dcd_tree(p->tree);
+		tmk_opencsd.destroy_dcd_tree(p->tree);
 	p->tree = NULL;
 }
 
@@ -282,13 +284,14 @@ static bool configure(struct tmk_etm_parser *p, const struct tmk_etm_cpu *cpu)
 	p->config = config;
 	pthread_mutex_lock(&library_lock);
 	destroy_tree(p);
-	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
-	p->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	tmk_opencsd.def_errlog_init(OCSD_ERR_SEV_NONE, 0);
+	p->tree = tmk_opencsd.create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	if (!p->tree ||
-	    ocsd_dt_create_decoder(p->tree, OCSD_BUILTIN_DCD_ETMV4I,
-				   OCSD_CREATE_FLG_PACKET_PROC, &config, &id) ||
-	    ocsd_dt_attach_packet_callback(p->tree, id, OCSD_C_API_CB_PKT_SINK,
-					   take_packet, p))
+	    tmk_opencsd.dt_create_decoder(p->tree, OCSD_BUILTIN_DCD_ETMV4I,
+					  OCSD_CREATE_FLG_PACKET_PROC, &config,
+					  &id) ||
+	    tmk_opencsd.dt_attach_packet_callback(
+		    p->tree, id, OCSD_C_API_CB_PKT_SINK, take_packet, p))
 		destroy_tree(p);
 	pthread_mutex_unlock(&library_lock);
 	return p->tree;

@@ -51,34 +51,46 @@ static u64 extend(u64 payload)
 	return (s64)(payload << (64 - ADDRESS_BITS)) >> (64 - ADDRESS_BITS);
 }
 
-static inline void read_fields(const struct tmk_spe_layout *layout,
-			       const u8 *record, struct tmk_event *event)
-{
+#define ESSENTIALS                                                         \
+	(TMK_HAS_IP | TMK_HAS_EVENTS | TMK_HAS_CONTEXT | TMK_HAS_COUNTER | \
+	 TMK_HAS_LATENCY(TMK_LATENCY_TOTAL))
 #define FIELD(field) tmk_spe_field(layout, record, field)
+
+static inline void read_essentials(const struct tmk_spe_layout *layout,
+				   const u8 *record, struct tmk_event *event)
+{
 	u64 pc = FIELD(TMK_SPE_ADDRESS);
 	u64 events = FIELD(TMK_SPE_EVENTS) & layout->events_mask;
 	bool speculative = layout->events_mask & ~events & TMK_EVENT_RETIRED;
 	u8 level = pc >> 61 & 3;
 
-	event->has = layout->has | (speculative ? TMK_IS_SPECULATIVE : 0);
+	event->has = (layout->has & ESSENTIALS) |
+		     (speculative ? TMK_IS_SPECULATIVE : 0);
 	event->ip = extend(pc);
 	event->level = level;
 	event->mode = modes[!!level][extend(pc) >> 63];
 	event->events = events;
+	event->context = FIELD(TMK_SPE_CONTEXT);
+	event->counter = FIELD(TMK_SPE_TIMESTAMP);
+	event->latency[TMK_LATENCY_TOTAL] =
+		FIELD(TMK_SPE_LATENCY + TMK_LATENCY_TOTAL);
+}
+
+static inline void read_details(const struct tmk_spe_layout *layout,
+				const u8 *record, struct tmk_event *event)
+{
+	event->has |= layout->has;
 	event->data_source = FIELD(TMK_SPE_DATA_SOURCE) &
 			     layout->data_source_mask;
 	event->operation = layout->operation_class |
 			   (u8)FIELD(TMK_SPE_OPERATION);
-	event->context = FIELD(TMK_SPE_CONTEXT);
-	event->counter = FIELD(TMK_SPE_TIMESTAMP);
 #pragma GCC unroll 4
 	for (int i = 1; i < TMK_ADDRESSES; i++)
 		event->address[i] = extend(FIELD(TMK_SPE_ADDRESS + i));
 	event->address[TMK_ADDRESS_PHYSICAL] &= BIT(ADDRESS_BITS) - 1;
-#pragma GCC unroll 3
-	for (int i = 0; i < TMK_LATENCIES; i++)
+#pragma GCC unroll 2
+	for (int i = TMK_LATENCY_ISSUE; i < TMK_LATENCIES; i++)
 		event->latency[i] = FIELD(TMK_SPE_LATENCY + i);
-#undef FIELD
 }
 
 /*
@@ -210,16 +222,20 @@ static void add_records(struct decoder *d, const struct record *records,
 {
 	struct tmk_event *events = batch->events + batch->count;
 	const struct timing timing = d->timing;
+	bool skips_details = d->chunk->skips_details;
 	const u8 *data = d->chunk->data;
 	int cpu = d->chunk->stream->cpu;
 
 	for (size_t i = 0; i < count; i++) {
-		read_fields(records[i].layout, data + records[i].offset,
-			    &events[i]);
+		read_essentials(records[i].layout, data + records[i].offset,
+				&events[i]);
 		events[i].source = TMK_SOURCE_SPE;
 		events[i].link = TMK_LINK_NONE;
 		events[i].cpu = cpu;
 	}
+	for (size_t i = 0; i < count && !skips_details; i++)
+		read_details(records[i].layout, data + records[i].offset,
+			     &events[i]);
 	for (size_t i = 0; i < count; i++) {
 		set_time(&timing, &events[i]);
 		tmk_span_bound(&d->span, records[i].offset, &events[i]);
