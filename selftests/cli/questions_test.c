@@ -111,12 +111,16 @@ TEST(questions, debug_file_of_another_build_is_not_used)
 	expect_rows("101,,", "101,,");
 }
 
-/* Long enough for many chunks. */
+/* Many chunks: small ones, and then several in one span. */
 static void save_long_trace(struct capture *c)
 {
 	perf_switch(c, 500, 600, &bob, &ann);
-	for (uint64_t i = 1; i <= 200000; i++)
+	for (uint64_t i = 1; i <= 200000; i++) {
 		spe(c, .time = 1000 * i);
+		if (i < 100000 && i % 1000 == 0)
+			perf_span(c, 1000 * i + 1, &ann, 0);
+	}
+	perf_span(c, 300000000, &ann, 0);
 	capture_save(c);
 }
 

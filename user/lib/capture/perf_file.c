@@ -8,6 +8,10 @@
 #define MAX_EVENTS 65536
 #define MAX_IDS (1 << 22)
 
+#define TRAILER_FIELDS                                         \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 struct section {
 	u64 offset;
 	u64 size;
@@ -50,6 +54,10 @@ int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
 
 	event = g_new0(struct tmk_perf_event, 1);
 	tmk_copy_padded(attr, &event->attr, sizeof(event->attr));
+	if (event->attr.sample_id_all)
+		event->trailer_type = event->attr.sample_type & TRAILER_FIELDS;
+	event->trailer_size =
+		__builtin_popcountll(event->trailer_type) * sizeof(u64);
 	g_ptr_array_add(perf->events, event);
 	if (!same_layout(&event->attr, perf->events->pdata[0]))
 		perf->one_layout = false;

@@ -47,6 +47,8 @@ enum {
 struct tmk_perf_event {
 	struct perf_event_attr attr;
 	const char *name; /* may be NULL */
+	u64 trailer_type; /* the PERF_SAMPLE_* that end its other records */
+	size_t trailer_size;
 };
 
 /* A run of whole records. */

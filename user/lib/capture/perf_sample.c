@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/perf_sample.h"
 
-#define TRAILER_FIELDS                                         \
-	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
-	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define FIELDS_BEFORE_ID \
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define FIELDS_AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
@@ -179,14 +176,13 @@ bool tmk_perf_parse_trailer(const struct tmk_perf_file *perf,
 {
 	struct tmk_cursor c = tmk_cursor(record->body.pos, record->body.left);
 	const struct tmk_perf_event *event = find_event(perf, &c, false);
-	u64 type = 0;
+	u64 type = event ? event->trailer_type : 0;
+	size_t size = event ? event->trailer_size : 0;
 
-	if (event && event->attr.sample_id_all)
-		type = event->attr.sample_type & TRAILER_FIELDS;
 	sample->event = event;
 	sample->id = 0;
 	sample->per_thread = false;
-	record->body.left = tmk_take(&c, c.left - words(type)).left;
+	record->body.left = tmk_take(&c, c.left - size).left;
 	take_ids(&c, type, sample);
 	take_cpu(&c, type, sample);
 	if (type & PERF_SAMPLE_IDENTIFIER)

@@ -6,6 +6,8 @@
 #define PROBE_SIZE 256
 /* Stamps are nearly in order, and a chunk may run on into the next. */
 #define MARGIN 2
+/* Far from the period, one chunk in so many stands for the others. */
+#define STRIDE 16
 
 /* When a chunk begins, or 0 if that cannot be told. */
 static int probe(const struct tmk_work *work, const struct tmk_clock *clock,
@@ -26,6 +28,38 @@ static int probe(const struct tmk_work *work, const struct tmk_clock *clock,
 	ret = tmk_stream_read(work->stream, work->position, bytes, size, err);
 	if (!ret && source->first_stamp(bytes, size, &stamp))
 		*time = tmk_clock_time(clock, stamp);
+	return ret;
+}
+
+/* Whether all from @first to the chunk a stride later begin outside the period. */
+static bool is_far(const GArray *plan, const u64 *starts, size_t first,
+		   const struct tmk_filter *filter)
+{
+	const struct tmk_work *all = (const struct tmk_work *)plan->data;
+	size_t last = first + STRIDE;
+
+	return last < plan->len && all[first].stream == all[last].stream &&
+	       starts[first] && starts[first] < starts[last] &&
+	       !tmk_filter_wants_period(filter, starts[first], starts[last]);
+}
+
+static int find_starts(const GArray *plan, const struct tmk_filter *filter,
+		       const struct tmk_clock *clock, u64 *starts,
+		       struct tmk_error *err)
+{
+	const struct tmk_work *all = (const struct tmk_work *)plan->data;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < plan->len; i += STRIDE)
+		ret = probe(&all[i], clock, &starts[i], err);
+	for (size_t i = 0; !ret && i < plan->len; i++) {
+		size_t first = i - i % STRIDE;
+
+		if (i == first || is_far(plan, starts, first, filter))
+			starts[i] = starts[first];
+		else
+			ret = probe(&all[i], clock, &starts[i], err);
+	}
 	return ret;
 }
 
@@ -56,15 +90,14 @@ int tmk_plan_narrow(GArray *plan, const struct tmk_filter *filter,
 	g_autofree bool *wanted = g_new(bool, plan->len);
 	g_autofree u64 *starts = g_new(u64, plan->len);
 	unsigned int kept = 0;
+	int ret;
 
 	if (!filter->times || !clock->known)
 		return 0;
-	for (size_t i = 0; i < plan->len; i++) {
-		int ret = probe(&all[i], clock, &starts[i], err);
+	ret = find_starts(plan, filter, clock, starts, err);
+	if (ret)
+		return ret;
 
-		if (ret)
-			return ret;
-	}
 	for (size_t i = 0; i < plan->len; i++)
 		wanted[i] = is_wanted(plan, starts, i, filter);
 	for (size_t i = 0; i < plan->len; i++)
