@@ -158,6 +158,26 @@ TEST(etm, stamp_after_a_gap_outweighs_the_one_before)
 	expect_rows("101,1,exact,", "201,3,ambiguous,101");
 }
 
+TEST(etm, a_distant_stamp_settles_what_the_first_could_not)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_B(0));
+	etm_program(c, &bob, A64_B(0));
+	etm_start(c, &bob, ETM_TEXT);
+	etm_time(c, 20200);
+	for (int i = 0; i < 3000; i++)
+		etm_atoms(c, "E");
+	etm_time(c, 30000);
+	etm_atoms(c, "E");
+	etm_time(c, 31000);
+	mark_start(c, 1000, &ann);
+	mark_switch(c, 20000, 20100, &ann, &bob);
+	mark_stop(c, 40000, &bob);
+	save(c);
+	run_ok(BLOCKS "-F tid,confidence >rows; uniq rows");
+	expect_rows("201,exact");
+}
+
 TEST(etm, foreign_stamps_are_not_merged)
 {
 	etm(c, .configr = ETM_STAMPS | ETM_CONTEXT_ID, .foreign_stamps = true);

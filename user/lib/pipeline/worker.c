@@ -36,6 +36,15 @@ static void reset_scout(struct tmk_worker *worker)
 	worker->sure_pid = TMK_NO_ID;
 }
 
+static void catch_up(struct tmk_worker *worker)
+{
+	const struct tmk_batch *batch = &worker->batch;
+
+	tmk_attribute(&worker->scout, batch->events + worker->scouted,
+		      batch->count - worker->scouted);
+	worker->scouted = batch->count;
+}
+
 /* The process that runs @next, as far as the events before it tell. */
 static u32 scout_pid(struct tmk_worker *worker, const struct tmk_event *next)
 {
@@ -50,9 +59,7 @@ static u32 scout_pid(struct tmk_worker *worker, const struct tmk_event *next)
 	if (same)
 		return worker->sure_pid;
 
-	tmk_attribute(&worker->scout, batch->events + worker->scouted,
-		      batch->count - worker->scouted);
-	worker->scouted = batch->count;
+	catch_up(worker);
 	worker->checked = batch->count;
 	probe = worker->scout;
 	event = *next;
@@ -130,15 +137,25 @@ static void locate_all(struct tmk_worker *worker, struct tmk_event *events,
 	}
 }
 
+/* One later stamp can settle all the unbroken flow before it. */
+static bool awaits_stamp(struct tmk_worker *worker,
+			 const struct tmk_event *last)
+{
+	if (last->link == TMK_LINK_NONE)
+		return false;
+	catch_up(worker);
+	return last->confidence == TMK_AMBIGUOUS;
+}
+
 static bool is_ripe(struct tmk_batch *batch)
 {
 	struct tmk_worker *worker = (struct tmk_worker *)batch;
+	const struct tmk_event *last = &batch->events[batch->count - 1];
 
-	if (batch->count >= TMK_BATCH_SIZE ||
-	    tmk_attributor_may_pause(&worker->attributor,
-				     &batch->events[batch->count - 1]))
+	if (tmk_attributor_may_pause(&worker->attributor, last) ||
+	    (batch->count >= TMK_BATCH_SIZE && !awaits_stamp(worker, last)))
 		return true;
-	batch->due = batch->count + TMK_BATCH_STEP;
+	batch->due = MIN(batch->count + TMK_BATCH_STEP, TMK_BATCH_LIMIT);
 	return false;
 }
 
