@@ -220,6 +220,18 @@ static bool knows_arrival(const struct tmk_rule_draft *draft, int machine)
 	       caller && g_hash_table_contains(draft->places, &caller->start);
 }
 
+/* Compilers differ in what they leave for ftrace's list function to call. */
+static bool has_unread_list(const struct tmk_rule_draft *draft)
+{
+	const struct tmk_symbol *list = draft->roles[TMK_ROLE_FTRACE_LIST];
+	u64 caller = draft->hook->hook_caller;
+
+	return list && caller >= list->start && caller < list->end &&
+	       (draft->rule->grain != TMK_RULE_INSTRUCTIONS ||
+		tmk_kernel_code(draft->kernel, list->start).left <
+			list->end - list->start);
+}
+
 static int compare_places(const void *left, const void *right)
 {
 	const struct tmk_place *a = left, *b = right;
@@ -265,6 +277,7 @@ void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 	if (sideband->machine == EM_AARCH64 ? tmk_rule_read_arm64(&draft) :
 					      tmk_rule_read_x86(&draft))
 		rule->grain = TMK_RULE_INSTRUCTIONS;
+	rule->knows_arrival &= !has_unread_list(&draft);
 	publish(&draft);
 }
 
