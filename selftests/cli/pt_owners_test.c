@@ -99,6 +99,33 @@ TEST(pt_owners, two_threads_alternate_and_migrate)
 	run_ok("sed 1d rows | sort -c -t, -k1,1n -k2,2n");
 }
 
+/* Long enough for several chunks, each of which takes over after a switch. */
+TEST(pt_owners, chunk_reads_the_program_of_the_task_since_its_stamp)
+{
+	const unsigned long turns = 20000;
+	uint64_t time = 1000;
+
+	program_load(c, &pt_cycles_unit);
+	mark_start(c, 100, &idle);
+	for (unsigned long turn = 0; turn < turns; turn++, time += 1000) {
+		pt_sync_at(c, time, kernel_address("schedule"));
+		pt_bits(c, "1");
+		mark_switch(c, time + 100, time + 150, &idle, &ann);
+		pt_cycles(c, 10);
+		pt_branch(c, program_address("main"));
+		program_turn(c, 2);
+		pt_branch(c, kernel_address("schedule"));
+		pt_bits(c, "1");
+		mark_switch(c, time + 800, time + 850, &ann, &idle);
+		pt_branch(c, kernel_address("schedule"));
+	}
+	pt_sync_at(c, time, kernel_address("schedule"));
+	mark_stop(c, time + 1000, &idle);
+	capture_save(c);
+	expect_instructions("--exact-only --tid 101",
+			    turns * (2 * LAP + SWITCH_OUT + SWITCH_IN));
+}
+
 TEST(pt_owners, corrupt_kernel_trace_on_one_cpu)
 {
 	program_load(c, &pt_unit);

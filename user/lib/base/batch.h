@@ -23,6 +23,8 @@ struct tmk_batch {
 	/* The code that @next, the event after those in the batch, will run. */
 	const struct tmk_code *(*find_code)(struct tmk_batch *batch,
 					    const struct tmk_event *next);
+	/* Before the first event: a moment that it links to, and that is no row. */
+	void (*anchor)(struct tmk_batch *batch, struct tmk_event *moment);
 	/* The source's own, kept from chunk to chunk: one for each thread. */
 	void *cache[TMK_SOURCES];
 };

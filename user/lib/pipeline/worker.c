@@ -88,6 +88,14 @@ static const struct tmk_code *find_code(struct tmk_batch *batch,
 	return code;
 }
 
+static void anchor(struct tmk_batch *batch, struct tmk_event *moment)
+{
+	struct tmk_worker *worker = (struct tmk_worker *)batch;
+
+	tmk_attribute(&worker->attributor, moment, 1);
+	reset_scout(worker);
+}
+
 static void count_rows(struct tmk_worker *worker,
 		       const struct tmk_event *events, size_t count)
 {
@@ -292,6 +300,7 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 		.batch.due = TMK_BATCH_STEP,
 		.batch.is_ripe = is_ripe,
 		.batch.find_code = find_code,
+		.batch.anchor = anchor,
 		.job = job,
 		.trace = g_byte_array_new(),
 		.locator = tmk_locator_create(&job->images),

@@ -84,6 +84,8 @@ static void take_stamp(struct replay *r, const struct tmk_etm_element *element)
 	r->stamps.has_before = true;
 	r->stamps.before = element->value;
 	look_ahead(r, element + 1);
+	if (r->path.place != TMK_ETM_NOWHERE)
+		tmk_flow_anchor(&r->path.flow, &r->stamps);
 }
 
 /* EL0 is a guest's if its kernel, or the host's way into guests, leads there. */

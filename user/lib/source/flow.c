@@ -81,6 +81,25 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		forget_code(flow);
 }
 
+static void link_to_moment(struct tmk_flow *flow, u64 latest)
+{
+	struct tmk_event moment = flow->next;
+
+	moment.has = TMK_HAS_BOUNDS;
+	moment.latest = latest;
+	flow->batch->anchor(flow->batch, &moment);
+	flow->next.link = TMK_LINK_SAME;
+}
+
+void tmk_flow_anchor(struct tmk_flow *flow, const struct tmk_stamps *stamps)
+{
+	if (!flow->muted || !flow->chunk->clock || !stamps->has_before)
+		return;
+	link_to_moment(flow, MAX(flow->next.earliest,
+				 tmk_plus(flow->next.time, stamps->slack_ns)));
+	flow->follows_anchor = true;
+}
+
 static void set_link(struct tmk_flow *flow, enum tmk_link link)
 {
 	/* The chunk's first event has nothing to link to. */
@@ -207,6 +226,10 @@ static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)
 
 	if (may_flush(flow))
 		flush(flow);
+	/* The chunk before has told of any switch since the anchor. */
+	if (flow->follows_anchor && flow->next.link != TMK_LINK_SAME)
+		link_to_moment(flow, flow->next.latest);
+	flow->follows_anchor = false;
 	event = &batch->events[batch->count++];
 	*event = flow->next;
 	event->has |= flags | (flow->counts_cycles ? TMK_HAS_CYCLES : 0);

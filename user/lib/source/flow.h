@@ -24,6 +24,7 @@ struct tmk_flow {
 	bool open; /* the last event may grow, within @code */
 	bool anchored; /* a stamp has come since switches were last countable */
 	bool settled; /* and an event has come since that stamp */
+	bool follows_anchor; /* the first event links to a muted stamp */
 	bool follows_kernel; /* a switch would be seen */
 	u64 stamp_earliest; /* the next stamp is no earlier; 0 if unknown */
 	size_t unbroken; /* the first event after the last break */
@@ -53,6 +54,13 @@ struct tmk_stamps {
  */
 void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		   size_t offset);
+
+/*
+ * The stamp before was taken just here. While muted, no event comes before it,
+  * so this keeps what it says of the task that runs. A switch after it must show
+ * in the flow, or as a break.
+ */
+void tmk_flow_anchor(struct tmk_flow *flow, const struct tmk_stamps *stamps);
 
 /* After a gap: whether one task runs on from here to the next stamp. */
 static inline void tmk_flow_runs_to_stamp(struct tmk_flow *flow, bool does)

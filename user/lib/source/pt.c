@@ -209,10 +209,12 @@ static void place(struct decoder *d, const struct tmk_pt_step *step)
 static void synchronize(struct decoder *d, const struct tmk_pt_step *step)
 {
 	d->walker.depth = 0;
-	if (step->bits)
-		resume(d, step);
-	else
+	if (!step->in_guest)
+		tmk_flow_anchor(d->flow, &d->stamps);
+	if (!step->bits)
 		lose_track(d, OFF);
+	else if (!resume(d, step) && d->flow->muted)
+		tmk_flow_break(d->flow);
 }
 
 /* What holds from the moment of @step on. */
