@@ -2,10 +2,12 @@
 /* However kallsyms was saved, each address is in the function before it. */
 #include "image/kallsyms.h"
 
+#include "base/parallel.h"
 #include "property.h"
 
 /* Enough for lines to cross from one block of the file to the next. */
 #define SYMBOLS 20000
+#define THREADS 4
 #define TEXT 0xffff800080000000ULL
 
 struct line {
@@ -30,17 +32,36 @@ static GArray *invent_lines(GRand *dice)
 	return lines;
 }
 
+struct reading {
+	const struct tmk_file *file;
+	GArray *symbols;
+	GStringChunk *names;
+	struct tmk_error *err;
+	int status;
+};
+
+/* The other threads have nothing to do, and so take blocks. */
+static void read_in_first(void *data, size_t index)
+{
+	struct reading *r = data;
+
+	if (!index)
+		r->status = tmk_kallsyms_read(r->file, r->symbols, r->names,
+					      r->err);
+}
+
 static int read_text(const GString *text, GArray *symbols, GStringChunk *names,
 		     struct tmk_error *err)
 {
 	struct tmk_file *file = tmk_file_create_scratch("kallsyms", err);
-	int ret;
+	struct reading reading = { file, symbols, names, err, 0 };
 
 	g_assert_cmpint(tmk_file_append(file, text->str, text->len, err), ==,
 			0);
-	ret = tmk_kallsyms_read(file, symbols, names, err);
+	tmk_parallel(text->len > SYMBOLS ? THREADS : 1, THREADS, read_in_first,
+		     &reading);
 	tmk_file_close(file);
-	return ret;
+	return reading.status;
 }
 
 static void check_lookups(const GArray *lines, const GArray *symbols)

@@ -31,6 +31,7 @@ struct parser {
 	const struct tmk_file *file;
 	size_t count;
 	_Atomic(struct block *) *parsed;
+	_Atomic(struct block *) spare; /* fresh pages cost more than parsing */
 
 	/* The rest belongs to the thread that collects blocks, in order. */
 	pthread_mutex_t collecting;
@@ -254,7 +255,7 @@ static void collect(struct parser *p)
 		struct block *block = p->parsed[p->collected];
 
 		p->status = p->status ?: collect_block(p, block);
-		g_free(block);
+		g_free(atomic_exchange(&p->spare, block));
 	}
 }
 
@@ -265,7 +266,7 @@ static void read_block(void *parser, size_t index)
 
 	if (p->status)
 		return;
-	block = g_new(struct block, 1);
+	block = atomic_exchange(&p->spare, NULL) ?: g_new(struct block, 1);
 	block->count = 0;
 	block->lines = 0;
 	block->is_wrong = false;
@@ -287,6 +288,7 @@ static int parse_file(struct parser *p)
 	/* What was ready while another thread collected, or follows an error. */
 	for (; p->collected < p->count; p->collected++)
 		collect(p);
+	g_free(atomic_exchange(&p->spare, NULL));
 	g_free(p->parsed);
 	return p->status;
 }
