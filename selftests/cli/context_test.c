@@ -70,6 +70,32 @@ TEST(context, runs_ahead_at_the_end_of_switch_to)
 	expect_owners(c);
 }
 
+TEST(context, may_be_ahead_where_trace_begins)
+{
+	perf_comm(c, &bob);
+	spe(c, .time = 3000, .pc = kernel_pc("__switch_to"),
+	    .context_el1 = &bob);
+	next_row(c, "200,201,ambiguous,");
+	spe(c, .time = 3500, .context_el1 = &bob);
+	next_row(c, exactly(&bob));
+	spe(c, .time = 4000, .pc = kernel_pc("vfs_read"), .context_el1 = &bob);
+	next_row(c, exactly(&bob));
+	perf_save_file(c, "perf.data");
+	expect_owners_from(c, "perf.data");
+}
+
+TEST(context, runs_ahead_while_the_buffer_fills)
+{
+	perf_task_in(c, 1000, &ann);
+	perf_task_out(c, 2000, &ann);
+	spe(c, .time = 2200, .pc = kernel_pc("__switch_to"),
+	    .context_el1 = &bob);
+	next_row(c, never_wrong(&ann, &bob));
+	perf_span(c, 2400, &ann, 0);
+	perf_task_in(c, 4000, &bob);
+	expect_owners(c);
+}
+
 TEST(context, needs_no_timestamps)
 {
 	perf_comm(c, &ann);

@@ -2,8 +2,9 @@
 #include "attrib/context.h"
 
 /*
- * With nothing but contexts to go by, kernel code is doubted after a change
- * for this long and this many events: far more than __switch_to() takes.
+  * With nothing but contexts to go by, kernel code is doubted after a change
+ * for this long and this many events: far more than __switch_to() takes. Where
+ * a chunk begins, a change may just have gone by.
  */
 #define DOUBT_NS 10000
 #define DOUBT_EVENTS 2
@@ -89,6 +90,7 @@ static void remember(struct tmk_context_history *history,
 		*history = (struct tmk_context_history){
 			.context = event->context,
 			.previous = history->context,
+			.is_recent = true,
 			.changed = event->latest,
 		};
 	history->events_since++;
@@ -97,7 +99,7 @@ static void remember(struct tmk_context_history *history,
 			     event->earliest >
 				     tmk_plus(history->changed, DOUBT_NS) :
 		     history->events_since > DOUBT_EVENTS_WITHOUT_TIME))
-		history->previous = TMK_NO_ID;
+		history->is_recent = false;
 }
 
 static void settle(struct tmk_event *event, struct tmk_owner owner,
@@ -117,15 +119,16 @@ static void apply_alone(const struct tmk_evidence_base *base,
 	bool switching = zones & TMK_ZONE_CONTEXT_AHEAD &&
 			 !(zones & TMK_ZONE_BODY);
 	const struct tmk_task *rival = exec_rival(&base->tasks, event);
+	u32 previous = history->is_recent ? history->previous : TMK_NO_ID;
 
-	if (switching && history->previous != TMK_NO_ID)
+	if (switching && previous != TMK_NO_ID)
 		settle(event,
-		       tmk_context_owner(&base->tasks, history->previous,
+		       tmk_context_owner(&base->tasks, previous,
 					 tmk_event_moment(event)),
 		       TMK_AMBIGUOUS, named.tid);
-	else if (switching || (zones & TMK_ZONE_CONTEXT_AHEAD &&
-			       history->previous != TMK_NO_ID))
-		settle(event, named, TMK_AMBIGUOUS, history->previous);
+	else if (switching ||
+		 (zones & TMK_ZONE_CONTEXT_AHEAD && history->is_recent))
+		settle(event, named, TMK_AMBIGUOUS, previous);
 	else if (rival)
 		settle(event, named, TMK_AMBIGUOUS, rival->ids.tid);
 	else
@@ -178,6 +181,9 @@ static void apply_with_timeline(const struct tmk_judge *judge,
 		event->confidence = TMK_AMBIGUOUS;
 		event->other_tid = named.tid;
 		event->has |= TMK_IS_CONTESTED;
+	} else if (sure && may_be_ahead(event)) {
+		/* Either a record is missing, or the context is ahead. */
+		settle(event, named, TMK_AMBIGUOUS, event->owner.tid);
 	} else if (!old || !(zones & TMK_ZONE_CONTEXT_AHEAD)) {
 		settle(event, named, TMK_EXACT, TMK_NO_ID);
 	} else if (old->task && event->owner.tid == old->task->ids.tid) {
@@ -201,7 +207,7 @@ void tmk_context_apply(const struct tmk_evidence_base *base,
 	remember(history, event);
 	if (event->confidence == TMK_EXACT &&
 	    event->owner.tid == event->context) {
-		history->previous = TMK_NO_ID;
+		history->is_recent = false;
 		event->evidence = TMK_BY_CONTEXT;
 		return;
 	}
