@@ -13,7 +13,7 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib -isystem $(O)/proto $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
-TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS))  -liberty -pthread
+TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -liberty -pthread
 
 LIB_SRCS := $(wildcard user/lib/*/*.c)
 

@@ -208,7 +208,6 @@ static size_t attribute_plain(struct tmk_attributor *attributor,
 	if (done && events[done - 1].has & TMK_HAS_CONTEXT)
 		attributor->history = (struct tmk_context_history){
 			.context = events[done - 1].context,
-
 		};
 	return done;
 }

@@ -2,7 +2,7 @@
 #include "attrib/context.h"
 
 /*
-  * With nothing but contexts to go by, kernel code is doubted after a change
+ * With nothing but contexts to go by, kernel code is doubted after a change
  * for this long and this many events: far more than __switch_to() takes. Where
  * a chunk begins, a change may just have gone by.
  */

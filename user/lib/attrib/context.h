@@ -13,7 +13,6 @@ struct tmk_context_history {
 	u32 context;
 	u32 previous; /* TMK_NO_ID if the trace has not shown it */
 	bool is_recent; /* the switch may be yet to happen */
-
 	u64 changed;
 	u32 events_since;
 };

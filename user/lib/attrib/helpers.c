@@ -14,7 +14,6 @@ struct tmk_helpers {
 	pthread_mutex_t lock;
 	pthread_cond_t stretch_read;
 	unsigned int readers;
-
 	GHashTable *starts; /* of those that may still be private */
 	bool filter[FILTER_SIZE]; /* the same by their low bits, and more */
 	GArray *calls; /* of them, in the text that has been read */

@@ -145,7 +145,6 @@ static bool has_restarted(const struct builder *b, const struct tmk_task *task,
 
 /*
  * The trace starts before this record and stops after the out record. Between
-
  * two traced tasks it may not stop at all.
  */
 static void on_task_in(struct builder *b, const struct tmk_sched_event *event)
@@ -162,7 +161,6 @@ static void on_task_in(struct builder *b, const struct tmk_sched_event *event)
 		if (stopped)
 			last(b)->begin = MIN(stopped + TMK_ROUNDING + 1, time);
 		close_bracket(b, time);
-
 		last(b)->task = task;
 		last(b)->flags &= ~TMK_SLICE_UNTRACED;
 	} else if (untraced) {

@@ -63,7 +63,6 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		flow->anchored = true;
 	}
 	next->earliest = tmk_minus(next->time, stamps->slack_ns);
-
 	flow->stamp_earliest = 0;
 	if (clock && stamps->has_after) {
 		u64 after =

@@ -57,7 +57,7 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 
 /*
  * The stamp before was taken just here. While muted, no event comes before it,
-  * so this keeps what it says of the task that runs. A switch after it must show
+ * so this keeps what it says of the task that runs. A switch after it must show
  * in the flow, or as a break.
  */
 void tmk_flow_anchor(struct tmk_flow *flow, const struct tmk_stamps *stamps);
