@@ -30,8 +30,8 @@ struct block {
 struct parser {
 	const struct tmk_file *file;
 	size_t count;
-	_Atomic(struct block *) *parsed;
-	_Atomic(struct block *) spare; /* fresh pages cost more than parsing */
+	struct block **parsed; /* each is set atomically */
+	struct block *_Atomic spare; /* fresh pages cost more than parsing */
 
 	/* The rest belongs to the thread that collects blocks, in order. */
 	pthread_mutex_t collecting;
@@ -250,10 +250,12 @@ static int collect_block(struct parser *p, struct block *block)
 
 static void collect(struct parser *p)
 {
-	for (; p->collected < p->count && p->parsed[p->collected];
-	     p->collected++) {
-		struct block *block = p->parsed[p->collected];
+	for (; p->collected < p->count; p->collected++) {
+		struct block *block =
+			g_atomic_pointer_get(&p->parsed[p->collected]);
 
+		if (!block)
+			break;
 		p->status = p->status ?: collect_block(p, block);
 		g_free(atomic_exchange(&p->spare, block));
 	}
@@ -271,7 +273,7 @@ static void read_block(void *parser, size_t index)
 	block->lines = 0;
 	block->is_wrong = false;
 	block->status = parse_block(p->file, index * BLOCK_SIZE, block);
-	p->parsed[index] = block;
+	g_atomic_pointer_set(&p->parsed[index], block);
 	if (!pthread_mutex_trylock(&p->collecting)) {
 		collect(p);
 		pthread_mutex_unlock(&p->collecting);
@@ -281,7 +283,7 @@ static void read_block(void *parser, size_t index)
 static int parse_file(struct parser *p)
 {
 	p->count = tmk_minus(p->file->size, MAX_LINE_SIZE + 1) / BLOCK_SIZE + 1;
-	p->parsed = g_malloc0_n(p->count, sizeof(*p->parsed));
+	p->parsed = g_new0(struct block *, p->count);
 	p->collected = 0;
 	g_array_set_size(p->symbols, 0);
 	tmk_parallel_share(p->count, read_block, p);
