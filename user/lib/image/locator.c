@@ -101,11 +101,22 @@ static const struct tmk_code *in_kernel(struct tmk_locator *locator, u64 time,
 	return code;
 }
 
+static struct view *view_slot_of(struct tmk_locator *locator, u32 pid,
+				 u64 address)
+{
+	return &locator->views[tmk_hash(address / VIEW_GRAIN + ((u64)pid << 40),
+					VIEW_BITS)];
+}
+
+static const void *image_of(const struct view *view)
+{
+	return view->file ?: (const void *)view->jit;
+}
+
 static const struct view *find_view(struct tmk_locator *locator, u32 pid,
 				    u64 time, u64 address)
 {
-	struct view *view = &locator->views[tmk_hash(
-		address / VIEW_GRAIN + ((u64)pid << 40), VIEW_BITS)];
+	struct view *view = view_slot_of(locator, pid, address);
 	const struct tmk_mapping *mapping;
 
 	if (view->pid == pid && holds(&view->bounds, time, address))
@@ -127,7 +138,7 @@ static const struct view *find_view(struct tmk_locator *locator, u32 pid,
 static const struct function *find_function(struct tmk_locator *locator,
 					    const struct view *view, u64 offset)
 {
-	const void *image = view->file ?: (const void *)view->jit;
+	const void *image = image_of(view);
 	u16 *slot = slot_of(&locator->user_directory, image, offset);
 	struct function *function = &locator->user[*slot];
 	struct tmk_code code;
@@ -187,6 +198,23 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 	while (!code->location.dso && code->from > event->earliest)
 		code = in_process(locator, pid, code->from - 1, event->ip);
 	return code;
+}
+
+void tmk_locator_prefetch(struct tmk_locator *locator,
+			  const struct tmk_event *event)
+{
+	const struct view *view;
+	const u16 *slot;
+
+	if (event->mode == TMK_MODE_KERNEL) {
+		slot = slot_of(&locator->kernel_directory, NULL, event->ip);
+		__builtin_prefetch(&locator->kernel[*slot]);
+		return;
+	}
+	view = view_slot_of(locator, event->owner.pid, event->ip);
+	slot = slot_of(&locator->user_directory, image_of(view),
+		       event->ip + view->bias);
+	__builtin_prefetch(&locator->user[*slot]);
 }
 
 const char *tmk_locate_line(struct tmk_locator *locator,

@@ -15,6 +15,10 @@ void tmk_locator_destroy(struct tmk_locator *locator);
 const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 				  const struct tmk_event *event);
 
+/* A hint that @event, which has an address, is soon to be located. */
+void tmk_locator_prefetch(struct tmk_locator *locator,
+			  const struct tmk_event *event);
+
 /* "FILE:LINE" for user code with debug information, or NULL. */
 const char *tmk_locate_line(struct tmk_locator *locator,
 			    const struct tmk_event *event);

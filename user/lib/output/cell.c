@@ -119,6 +119,12 @@ static inline void put_down(GString *to, char *pen)
 	to->len = pen - to->str;
 }
 
+static inline struct recent *slot_of(struct tmk_speller *speller,
+				     const char *text)
+{
+	return &speller->recent[tmk_hash((uintptr_t)text, CACHE_BITS)];
+}
+
 static inline char *put_recent(const struct recent *recent, char *pen)
 {
 	memcpy(pen, recent->spelling, SHORT_SIZE);
@@ -151,8 +157,7 @@ static char *put_new_text(struct tmk_speller *speller, struct recent *recent,
 static inline char *put_text(struct tmk_speller *speller, const char *text,
 			     GString *to, char *pen)
 {
-	struct recent *recent =
-		&speller->recent[tmk_hash((uintptr_t)text, CACHE_BITS)];
+	struct recent *recent = slot_of(speller, text);
 
 	if (G_UNLIKELY(recent->text != text))
 		return put_new_text(speller, recent, text, to, pen);
@@ -183,6 +188,14 @@ static __always_inline char *put_cell(struct tmk_speller *speller,
 		return speller->format == TMK_FORMAT_TEXT ? stpcpy(pen, "-") :
 							    pen;
 	}
+}
+
+void tmk_speller_prefetch(struct tmk_speller *speller, const char *text)
+{
+	const struct recent *recent = slot_of(speller, text);
+
+	__builtin_prefetch(recent);
+	__builtin_prefetch(&recent->spelling[SHORT_SIZE - 1]);
 }
 
 void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to)

@@ -58,6 +58,9 @@ struct tmk_speller;
 struct tmk_speller *tmk_speller_create(enum tmk_format format);
 void tmk_speller_destroy(struct tmk_speller *speller);
 
+/* A hint that @text is soon to be spelled. */
+void tmk_speller_prefetch(struct tmk_speller *speller, const char *text);
+
 void tmk_spell(struct tmk_speller *speller, struct tmk_cell cell, GString *to);
 
 /* One line of CSV or JSON, without its end; in text, words with no alignment. */

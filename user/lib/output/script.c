@@ -4,6 +4,7 @@
 #include "output/table.h"
 
 #define MAX_FIELDS 64
+#define ROWS_AHEAD 4
 #define TEXT_FIELDS \
 	"comm,pid,tid,cpu,time_ns,source,confidence,other_tid,ip,symbol,dso"
 
@@ -60,6 +61,11 @@ static void script_add(void *data, const struct tmk_event *events, size_t count,
 	cells[script->count + 1] = tmk_cell_text(script->output.capture);
 
 	for (size_t i = 0; i < count; i++) {
+		/* There are more symbols than the caches hold. */
+		if (script->output.wants_locations && i + ROWS_AHEAD < count)
+			tmk_speller_prefetch(
+				part->speller,
+				events[i + ROWS_AHEAD].location.symbol);
 		if (events[i].has & TMK_IS_ONLY_CYCLES)
 			continue;
 		for (size_t field = 0; field < script->count; field++)

@@ -141,6 +141,10 @@ static void locate_all(struct tmk_worker *worker, struct tmk_event *events,
 			front += e->mode == TMK_MODE_KERNEL;
 		}
 		for (size_t i = 0; i < size; i++)
+			if (sorted[i]->has & TMK_HAS_IP)
+				tmk_locator_prefetch(worker->locator,
+						     sorted[i]);
+		for (size_t i = 0; i < size; i++)
 			locate(worker, sorted[i]);
 	}
 }
