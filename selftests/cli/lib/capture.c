@@ -19,6 +19,7 @@ void capture_init(struct capture *c)
 			   .counter_at_zero = 7000000,
 			   .mask = (1ULL << 56) - 1 },
 		.records = g_byte_array_new(),
+		.events = g_array_new(FALSE, FALSE, sizeof(struct event)),
 		.task_table = g_byte_array_new(),
 		.owners = g_ptr_array_new(),
 	};
@@ -39,6 +40,7 @@ void capture_deinit(struct capture *c)
 	for (int bit = 0; bit < PERF_FEATURES; bit++)
 		g_byte_array_unref(c->features[bit]);
 	g_byte_array_unref(c->records);
+	g_array_unref(c->events);
 	g_byte_array_unref(c->task_table);
 	g_ptr_array_unref(c->owners);
 }

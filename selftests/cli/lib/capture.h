@@ -3,6 +3,8 @@
 #ifndef CLI_CAPTURE_H
 #define CLI_CAPTURE_H
 
+#include <linux/perf_event.h>
+
 #include "bytes.h"
 
 #define MAX_CPUS 4
@@ -47,6 +49,12 @@ struct cpu {
 	GByteArray *markers;
 };
 
+/* A sampled event, besides the trace's and the sideband's. */
+struct event {
+	struct perf_event_attr attr;
+	const char *name;
+};
+
 struct capture {
 	const struct unit *unit;
 	struct clock clock;
@@ -54,6 +62,8 @@ struct capture {
 	struct cpu cpus[MAX_CPUS];
 	GByteArray *records; /* perf's */
 	GByteArray *features[PERF_FEATURES];
+	GArray *events; /* struct event */
+	struct perf_event_attr trace_attr; /* set bits are added to the usual */
 	GByteArray *task_table;
 	GPtrArray *owners; /* expected, one for each row */
 };

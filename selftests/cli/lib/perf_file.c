@@ -5,8 +5,8 @@
 #include <zstd.h>
 
 #define FILE_HEADER_SIZE 104
-#define ATTR_SIZE PERF_ATTR_SIZE_VER5
-#define EVENTS 2
+#define ATTR_SIZE PERF_ATTR_SIZE_VER7
+#define USUAL_EVENTS 2
 #define TIME_SHIFT 10
 #define COMPRESSED_PIECE 40
 
@@ -17,14 +17,6 @@ enum {
 	RECORD_TIME_CONV = 79,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
-};
-
-enum {
-	FEATURE_BUILD_ID = 2,
-	FEATURE_ARCH = 6,
-	FEATURE_NRCPUS = 7,
-	FEATURE_DIR_FORMAT = 24,
-	FEATURE_COMPRESSED = 27,
 };
 
 void perf_put_record(GByteArray *to, uint32_t type, uint16_t misc,
@@ -105,28 +97,83 @@ void perf_compress(struct capture *c)
 	put32(feature, 1 << 20); /* buffer length */
 }
 
-static void put_attr(const struct capture *c, GByteArray *to, bool sideband)
+static void put_text(GByteArray *to, const char *text)
 {
-	struct perf_event_attr attr = {
-		.type = sideband ? PERF_TYPE_SOFTWARE : UNIT_PMU_TYPE,
-		.size = ATTR_SIZE,
-		.config = sideband ? PERF_COUNT_SW_DUMMY : c->unit->config,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
-			       PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_CPU,
-		.sample_id_all = 1,
-		.context_switch = sideband,
-		.use_clockid = c->clock.has_clockid,
+	size_t start = to->len;
+
+	put32(to, 0);
+	put(to, text, strlen(text));
+	put_zeros(to, 8 - strlen(text) % 8);
+	set_int(to, start, to->len - start - 4, 4);
+}
+
+void perf_set_feature(struct capture *c, int feature, const char *text)
+{
+	g_byte_array_set_size(c->features[feature], 0);
+	put_text(c->features[feature], text);
+}
+
+static int count_events(const struct capture *c)
+{
+	return USUAL_EVENTS + (int)c->events->len;
+}
+
+int perf_add_event(struct capture *c, const char *name,
+		   struct perf_event_attr attr)
+{
+	struct event event = { attr, name };
+
+	g_array_append_val(c->events, event);
+	return count_events(c) - 1;
+}
+
+static struct event event_at(const struct capture *c, int number)
+{
+	struct event trace = { c->trace_attr, "trace" };
+	struct event sideband = {
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .config = PERF_COUNT_SW_DUMMY,
+			  .sample_period = 1,
+			  .context_switch = 1 },
+		.name = "dummy",
 	};
 
+	if (number >= USUAL_EVENTS)
+		return g_array_index(c->events, struct event,
+				     number - USUAL_EVENTS);
+	trace.attr.type = UNIT_PMU_TYPE;
+	trace.attr.config |= c->unit->config;
+	trace.attr.sample_period = trace.attr.sample_period ?: 1;
+	return number ? sideband : trace;
+}
+
+static void put_attr(const struct capture *c, GByteArray *to, int event)
+{
+	struct perf_event_attr attr = event_at(c, event).attr;
+
+	attr.size = ATTR_SIZE;
+	attr.sample_type |= USUAL_FIELDS;
+	attr.sample_id_all = 1;
+	attr.use_clockid = c->clock.has_clockid;
 	put(to, &attr, ATTR_SIZE);
 }
 
-static void put_ids(GByteArray *to, bool sideband)
+static void put_ids(GByteArray *to, int event)
 {
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		put64(to, sideband ? SIDEBAND_ID(cpu) : TRACE_ID(cpu));
+		put64(to, EVENT_ID(event, cpu));
+}
+
+static void put_event_names(const struct capture *c, GByteArray *to)
+{
+	put32(to, count_events(c));
+	put32(to, ATTR_SIZE);
+	for (int event = 0; event < count_events(c); event++) {
+		put_attr(c, to, event);
+		put32(to, MAX_CPUS);
+		put_text(to, event_at(c, event).name);
+		put_ids(to, event);
+	}
 }
 
 static void put_time_conv(const struct clock *clock, GByteArray *to)
@@ -156,14 +203,12 @@ static void put_prologue(const struct capture *c, GByteArray *to)
 
 static void finish(struct capture *c)
 {
-	GByteArray *arch = c->features[FEATURE_ARCH];
-
 	perf_drain(c);
-	if (arch->len)
+	if (c->features[FEATURE_ARCH]->len)
 		return;
-	put32(arch, 0);
-	put_string(arch, c->unit->arch);
-	set_int(arch, 0, arch->len - 4, 4);
+	perf_set_feature(c, FEATURE_ARCH, c->unit->arch);
+	if (c->events->len)
+		put_event_names(c, c->features[FEATURE_EVENT_DESC]);
 	put32(c->features[FEATURE_NRCPUS], MAX_CPUS);
 	put32(c->features[FEATURE_NRCPUS], MAX_CPUS);
 }
@@ -198,11 +243,11 @@ static void save_with_header(const struct capture *c, const char *path,
 	put64(file, FILE_HEADER_SIZE);
 	put64(file, ATTR_SIZE + 16);
 	put_zeros(file, FILE_HEADER_SIZE - file->len);
-	for (int event = 0; event < EVENTS; event++)
+	for (int event = 0; event < count_events(c); event++)
 		put_ids(file, event);
 
 	attrs = file->len;
-	for (int event = 0; event < EVENTS; event++) {
+	for (int event = 0; event < count_events(c); event++) {
 		put_attr(c, file, event);
 		put64(file, FILE_HEADER_SIZE + event * MAX_CPUS * 8);
 		put64(file, MAX_CPUS * 8);
@@ -247,7 +292,7 @@ void perf_save_pipe(struct capture *c, const char *path)
 	finish(c);
 	put(file, "PERFILE2", 8);
 	put64(file, 16);
-	for (int event = 0; event < EVENTS; event++) {
+	for (int event = 0; event < count_events(c); event++) {
 		g_autoptr(GByteArray) body = g_byte_array_new();
 
 		put_attr(c, body, event);

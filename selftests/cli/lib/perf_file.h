@@ -8,12 +8,32 @@
 #define UNIT_PMU_TYPE 9
 
 /* Each CPU has an id for the trace event, and one for the sideband's. */
-#define TRACE_ID(cpu) (0x100 + (cpu))
-#define SIDEBAND_ID(cpu) (0x200 + (cpu))
+#define EVENT_ID(event, cpu) (0x100 * ((event) + 1) + (cpu))
+#define TRACE_ID(cpu) EVENT_ID(0, cpu)
+#define SIDEBAND_ID(cpu) EVENT_ID(1, cpu)
+#define USUAL_FIELDS                                                 \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+	 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+enum {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_ARCH = 6,
+	FEATURE_NRCPUS = 7,
+	FEATURE_CPUID = 9,
+	FEATURE_EVENT_DESC = 12,
+	FEATURE_DIR_FORMAT = 24,
+	FEATURE_COMPRESSED = 27,
+};
 
 void perf_put_record(GByteArray *to, uint32_t type, uint16_t misc,
 		     const GByteArray *body);
 void perf_add_build_id(struct capture *c, const char *path, const char *id);
+void perf_set_feature(struct capture *c, int feature, const char *text);
+/* Its samples have USUAL_FIELDS too. Returns its number for EVENT_ID(). */
+int perf_add_event(struct capture *c, const char *name,
+		   struct perf_event_attr attr);
+
 /* Moves every CPU's pending trace into an AUXTRACE record. */
 void perf_drain(struct capture *c);
 /* Replaces the records so far by one zstd stream, in pieces that split them. */

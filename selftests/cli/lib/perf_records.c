@@ -14,9 +14,8 @@ static GByteArray *ids_of(const struct task *task)
 	return body;
 }
 
-/* Appends the sample_id trailer to @body, and frees it. */
-static void add(struct capture *c, uint32_t type, uint16_t misc, uint64_t time,
-		const struct task *current, GByteArray *body)
+void perf_add(struct capture *c, uint32_t type, uint16_t misc, uint64_t time,
+	      const struct task *current, GByteArray *body)
 {
 	bool of_trace = type == PERF_RECORD_AUX ||
 			type == PERF_RECORD_ITRACE_START;
@@ -35,7 +34,7 @@ void perf_comm(struct capture *c, const struct task *task)
 	GByteArray *body = ids_of(task);
 
 	put_string(body, task->comm);
-	add(c, PERF_RECORD_COMM, 0, 0, &idle, body);
+	perf_add(c, PERF_RECORD_COMM, 0, 0, &idle, body);
 }
 
 void perf_mmap(struct capture *c, const struct task *task, uint64_t address,
@@ -48,9 +47,9 @@ void perf_mmap(struct capture *c, const struct task *task, uint64_t address,
 	put64(body, size);
 	put64(body, is_kernel ? address : 0);
 	put_string(body, path);
-	add(c, PERF_RECORD_MMAP,
-	    is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, 0,
-	    &idle, body);
+	perf_add(c, PERF_RECORD_MMAP,
+		 is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, 0,
+		 &idle, body);
 }
 
 void perf_mmap_kernel(struct capture *c, uint64_t address, uint64_t size)
@@ -61,14 +60,14 @@ void perf_mmap_kernel(struct capture *c, uint64_t address, uint64_t size)
 void perf_out(struct capture *c, uint64_t time, const struct task *prev,
 	      const struct task *next)
 {
-	add(c, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT, time,
-	    prev, ids_of(next));
+	perf_add(c, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT,
+		 time, prev, ids_of(next));
 }
 
 void perf_in(struct capture *c, uint64_t time, const struct task *prev,
 	     const struct task *next)
 {
-	add(c, PERF_RECORD_SWITCH_CPU_WIDE, 0, time, next, ids_of(prev));
+	perf_add(c, PERF_RECORD_SWITCH_CPU_WIDE, 0, time, next, ids_of(prev));
 }
 
 void perf_switch(struct capture *c, uint64_t out, uint64_t in,
@@ -80,19 +79,19 @@ void perf_switch(struct capture *c, uint64_t out, uint64_t in,
 
 void perf_task_out(struct capture *c, uint64_t time, const struct task *task)
 {
-	add(c, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, time, task,
-	    g_byte_array_new());
+	perf_add(c, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, time, task,
+		 g_byte_array_new());
 }
 
 void perf_task_in(struct capture *c, uint64_t time, const struct task *task)
 {
-	add(c, PERF_RECORD_SWITCH, 0, time, task, g_byte_array_new());
+	perf_add(c, PERF_RECORD_SWITCH, 0, time, task, g_byte_array_new());
 }
 
 void perf_itrace_start(struct capture *c, uint64_t time,
 		       const struct task *task)
 {
-	add(c, PERF_RECORD_ITRACE_START, 0, time, task, ids_of(task));
+	perf_add(c, PERF_RECORD_ITRACE_START, 0, time, task, ids_of(task));
 }
 
 void perf_span(struct capture *c, uint64_t time, const struct task *task,
@@ -105,7 +104,7 @@ void perf_span(struct capture *c, uint64_t time, const struct task *task,
 	put64(body, cpu->spanned);
 	put64(body, end - cpu->spanned);
 	put64(body, flags);
-	add(c, PERF_RECORD_AUX, 0, time, task, body);
+	perf_add(c, PERF_RECORD_AUX, 0, time, task, body);
 	cpu->spanned = end;
 }
 
@@ -116,7 +115,7 @@ void perf_lost(struct capture *c, uint64_t time, const struct task *task,
 
 	put64(body, SIDEBAND_ID(c->cpu));
 	put64(body, count);
-	add(c, PERF_RECORD_LOST, 0, time, task, body);
+	perf_add(c, PERF_RECORD_LOST, 0, time, task, body);
 }
 
 void perf_sample(struct capture *c, uint64_t time, const struct task *task,
@@ -147,6 +146,6 @@ void perf_text_poke(struct capture *c, uint64_t time, uint64_t address,
 	put(body, old, size);
 	put(body, new, size);
 	put_padding(body, 8);
-	add(c, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL, time, &idle,
-	    body);
+	perf_add(c, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL, time, &idle,
+		 body);
 }

@@ -7,6 +7,10 @@
 
 #include "capture.h"
 
+/* Any record but a sample. Appends the sample_id trailer, and frees @body. */
+void perf_add(struct capture *c, uint32_t type, uint16_t misc, uint64_t time,
+	      const struct task *current, GByteArray *body);
+
 /* As perf synthesizes them for what began before the recording. */
 void perf_comm(struct capture *c, const struct task *task);
 void perf_mmap(struct capture *c, const struct task *task, uint64_t address,

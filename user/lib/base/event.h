@@ -18,10 +18,13 @@ enum tmk_source_id {
 	TMK_SOURCES
 };
 
+extern const char *const tmk_source_names[TMK_SOURCES];
+
 enum tmk_mode {
 	TMK_MODE_USER,
 	TMK_MODE_KERNEL,
-	TMK_MODE_GUEST, /* any code of a virtual machine, or of firmware */
+	TMK_MODE_GUEST, /* any code of a virtual machine */
+	TMK_MODE_FIRMWARE, /* code above the kernel, or in the secure world */
 };
 
 /* What the trace proves about switches since the CPU's previous event. */
@@ -189,7 +192,8 @@ struct tmk_event {
 	u16 latency[TMK_LATENCIES];
 	u16 operation;
 
-	const char *name; /* of the perf event */
+	const char *name; /* of a SAMPLE record's event, which no other has */
+	const char *cgroup; /* that the record names, or NULL */
 	u64 period;
 	u64 last_ip;
 	u64 instructions;
@@ -206,6 +210,12 @@ struct tmk_event {
 	const char *line; /* of source, where asked for */
 	struct tmk_location location;
 };
+
+/* The name under which outputs keep this event's weight apart from others'. */
+static inline const char *tmk_event_name(const struct tmk_event *event)
+{
+	return event->name ?: tmk_source_names[event->source];
+}
 
 /*
  * The time at which to look up names and mappings. Code is mapped before it

@@ -18,6 +18,7 @@ struct tmk_unit {
 	GArray *info;
 	GArray *hardware_ids;
 	u64 config; /* of the perf event */
+	const char *cpuid; /* as perf recorded it, or NULL */
 	u64 span_flags; /* those that any of its spans has */
 	bool user_only;
 	bool snapshots;

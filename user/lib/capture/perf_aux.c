@@ -261,6 +261,7 @@ static void describe_unit(struct tmk_perf_aux *aux)
 			break;
 		}
 	}
+	unit->cpuid = aux->perf->cpuid;
 	sideband->machine = unit->source == TMK_SOURCE_PT ? EM_X86_64 :
 							    EM_AARCH64;
 	if (unit->source == TMK_SOURCE_ETM)

@@ -68,6 +68,7 @@ struct tmk_perf_file {
 	GHashTable *events_by_id;
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
 	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
+	const char *cpuid; /* may be NULL */
 	GBytes *machine[TMK_FEATURES]; /* those that describe it, unread */
 	bool has_aux_samples;
 	bool has_reads; /* samples carry the values of counters */

@@ -200,6 +200,8 @@ static enum tmk_mode sample_mode(u16 misc, u64 ip)
 		return TMK_MODE_USER;
 	case PERF_RECORD_MISC_CPUMODE_UNKNOWN:
 		return ip >> 63 ? TMK_MODE_KERNEL : TMK_MODE_USER;
+	case PERF_RECORD_MISC_HYPERVISOR:
+		return TMK_MODE_FIRMWARE;
 	default:
 		return TMK_MODE_GUEST;
 	}

@@ -2,6 +2,8 @@
 #include "capture/perf_sideband.h"
 
 #define MMAP2_IDENTITY_SIZE 24
+/* PERF_RECORD_MISC_LOST_SAMPLES_BPF: the user asked to leave them out. */
+#define MISC_DROPPED_BY_FILTER BIT(15)
 
 struct input {
 	struct tmk_perf_file *perf;
@@ -100,6 +102,8 @@ static void read_lost(struct input *in)
 
 static void read_lost_samples(struct input *in)
 {
+	if (in->misc & MISC_DROPPED_BY_FILTER)
+		return;
 	tmk_note_loss(in->perf->notes, in->trailer->cpu,
 		      "samples that perf lost", tmk_take_u64(&in->body));
 }

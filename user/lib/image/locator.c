@@ -189,7 +189,7 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 
 	if (event->mode == TMK_MODE_KERNEL)
 		return in_kernel(locator, event->time ?: moment, event->ip);
-	if (event->mode == TMK_MODE_GUEST || pid == TMK_NO_ID) {
+	if (event->mode != TMK_MODE_USER || pid == TMK_NO_ID) {
 		tmk_code_confine(&locator->nowhere, event->ip);
 		return &locator->nowhere;
 	}

@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/fields.h"
 
-static const char *const sources[] = {
-	[TMK_SOURCE_SAMPLE] = "sample",
-	[TMK_SOURCE_SPE] = "spe",
-	[TMK_SOURCE_PT] = "pt",
-	[TMK_SOURCE_ETM] = "etm",
-};
-
 static const char *const modes[] = {
 	[TMK_MODE_USER] = "user",
 	[TMK_MODE_KERNEL] = "kernel",
 	[TMK_MODE_GUEST] = "guest",
+	[TMK_MODE_FIRMWARE] = "firmware",
 };
 
 static const char *const confidences[] = {
@@ -67,7 +61,7 @@ static bool has(const struct tmk_event *e, u32 flag)
 	NUMBER(name, TMK_HAS_LATENCY(index), e->latency[index])
 #define IDENTITY(member) (e->owner.identity ? e->owner.identity->member : 0)
 
-FIELD(source, tmk_cell_text(sources[e->source]))
+FIELD(source, tmk_cell_text(tmk_source_names[e->source]))
 FIELD(cpu, tmk_cell_id(e->cpu))
 NUMBER(time_ns, TMK_HAS_TIME, e->time)
 FIELD(pid, tmk_cell_id(e->owner.pid))

@@ -112,6 +112,7 @@ static inline u8 *store_head(struct part *part, u8 *at,
 		[TMK_MODE_KERNEL] = PERF_RECORD_MISC_KERNEL,
 		/* perf would drop a guest's samples, or rename their thread. */
 		[TMK_MODE_GUEST] = PERF_RECORD_MISC_HYPERVISOR,
+		[TMK_MODE_FIRMWARE] = PERF_RECORD_MISC_HYPERVISOR,
 	};
 
 	part->used[id] = true;

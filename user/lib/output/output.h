@@ -55,6 +55,7 @@ struct tmk_output {
 	bool wants_lines;
 	bool wants_blocks; /* and not whole runs within a function */
 	bool skips_details; /* SPE's operation, addresses and partial latencies */
+	bool several_events; /* set before begin(): rows may differ in event */
 	/* With @shows_origin, each row says where it is from. Either may be NULL. */
 	bool shows_origin;
 	const char *host;

@@ -3,12 +3,6 @@
 
 #include "source/source.h"
 
-static const char *const formats[TMK_SOURCES] = {
-	[TMK_SOURCE_SPE] = "spe",
-	[TMK_SOURCE_PT] = "pt",
-	[TMK_SOURCE_ETM] = "etm",
-};
-
 static int parse_buffer(const char *text, enum tmk_source_id *source, int *cpu,
 			const char **path, struct tmk_error *err)
 {
@@ -22,8 +16,9 @@ static int parse_buffer(const char *text, enum tmk_source_id *source, int *cpu,
 				       &number, NULL)) {
 		*cpu = (int)number;
 		*path = text + name_size + 1;
-		for (*source = 0; *source < TMK_SOURCES; (*source)++)
-			if (!g_strcmp0(formats[*source], parts[0]))
+		for (*source = TMK_SOURCE_SPE; *source < TMK_SOURCES;
+		     (*source)++)
+			if (!g_strcmp0(tmk_source_names[*source], parts[0]))
 				return 0;
 	}
 	return tmk_fail(
@@ -51,7 +46,7 @@ static int configure(struct tmk_unit *unit, const char *setting,
 		return tmk_fail(
 			err, TMK_EUSAGE,
 			"--aux-config: %s trace has no setting called '%s'",
-			formats[unit->source], parts[0]);
+			tmk_source_names[unit->source], parts[0]);
 	return 0;
 }
 
