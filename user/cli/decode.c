@@ -231,6 +231,7 @@ int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
 	ret = cli_destination_open(&to, output_path, decoder->seeks, &options,
 				   &err);
 	ret = ret ?: run(decoder, to.fd, notes, &summary, &err);
+	ret = tmk_notes_check(notes, &err) ?: ret;
 	ret = conclude(ret, notes, &summary, &err);
 	ret = cli_destination_close(&to, ret);
 	tmk_notes_destroy(notes);

@@ -21,6 +21,7 @@ static int pack(void)
 	g_auto(GStrv) lines = tmk_notes_list(notes);
 	g_autofree char *size = g_format_size(result.bytes);
 
+	ret = tmk_notes_check(notes, &err) ?: ret;
 	tmk_notes_destroy(notes);
 	for (char **line = lines; *line; line++)
 		cli_say("%s", *line);

@@ -23,6 +23,7 @@ struct tmk_notes {
 	struct sentences limits;
 	struct sentences damage;
 	GTree *losses;
+	char *failure;
 	bool from_threads;
 };
 
@@ -49,6 +50,7 @@ void tmk_notes_destroy(struct tmk_notes *notes)
 	g_ptr_array_unref(notes->limits.kept);
 	g_ptr_array_unref(notes->damage.kept);
 	g_tree_unref(notes->losses);
+	g_free(notes->failure);
 	g_free(notes);
 }
 
@@ -114,6 +116,29 @@ void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
 	}
 	loss->count += count;
 	pthread_mutex_unlock(&notes->lock);
+}
+
+void tmk_note_failure(struct tmk_notes *notes, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	pthread_mutex_lock(&notes->lock);
+	if (!notes->failure)
+		notes->failure = g_strdup_vprintf(fmt, args);
+	pthread_mutex_unlock(&notes->lock);
+	va_end(args);
+}
+
+int tmk_notes_check(struct tmk_notes *notes, struct tmk_error *err)
+{
+	int ret = 0;
+
+	pthread_mutex_lock(&notes->lock);
+	if (notes->failure)
+		ret = tmk_fail(err, EIO, "%s", notes->failure);
+	pthread_mutex_unlock(&notes->lock);
+	return ret;
 }
 
 bool tmk_notes_have_loss(const struct tmk_notes *notes)

@@ -3,7 +3,7 @@
 #ifndef TMK_BASE_NOTES_H
 #define TMK_BASE_NOTES_H
 
-#include "base/types.h"
+#include "base/error.h"
 
 struct tmk_notes;
 
@@ -23,6 +23,16 @@ void tmk_note_damage(struct tmk_notes *notes, const char *fmt, ...)
 /* Data that never reached the capture. @what is a plural and a constant. */
 void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
 		   u64 count);
+
+/*
+ * The system failed, as when descriptors run out, where no error can be
+ * returned. The command then fails with the first such message.
+ */
+void tmk_note_failure(struct tmk_notes *notes, const char *fmt, ...)
+	__printf(2, 3);
+
+/* Fails with that message, if there is one. */
+int tmk_notes_check(struct tmk_notes *notes, struct tmk_error *err);
 
 bool tmk_notes_have_loss(const struct tmk_notes *notes);
 

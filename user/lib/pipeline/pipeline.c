@@ -23,6 +23,14 @@ static void run_workers(struct tmk_job *job)
 		tmk_worker_finish(workers[i]);
 }
 
+static bool has_several_events(const struct tmk_capture *capture)
+{
+	return capture->units->len + (capture->samples->len ?
+					      capture->perf->events->len :
+					      0) >
+	       1;
+}
+
 static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
 {
 	const struct tmk_output_ops *ops = job->output->ops;
@@ -32,6 +40,7 @@ static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
 
 	tmk_queue_init(queue, job->plan->len, fd);
 	queue->progress = job->options->progress;
+	job->output->several_events = has_several_events(job->capture);
 	job->output->host = job->capture->sideband.host;
 	job->output->capture = job->options->capture;
 	job->output->backdrop = (struct tmk_backdrop){
@@ -130,6 +139,7 @@ int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
 
 	ret = tmk_filter_init(&job.filter, &options->filter, err);
 	ret = ret ?: tmk_prepare(&job, err);
+	ret = ret ?: tmk_notes_check(notes, err);
 	tmk_notes_expect_threads(notes, true);
 	ret = ret ?: produce(&job, fd, err);
 	tmk_notes_expect_threads(notes, false);

@@ -286,6 +286,9 @@ void tmk_worker_run(struct tmk_worker *worker)
 
 		ret = ret ?: flush(&worker->batch);
 		ret = ret   ?:
+			      tmk_notes_check(worker->job->capture->notes,
+					      &worker->err);
+		ret = ret   ?:
 			      tmk_queue_write(queue, worker->item,
 					      worker->bytes);
 		if (ret)
