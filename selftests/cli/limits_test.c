@@ -96,7 +96,7 @@ static void repeat_records(struct capture *c, size_t bytes)
 	g_byte_array_set_size(c->records, whole);
 }
 
-TEST(limits, small_file_that_expands_without_end)
+TEST(limits, compressed_records_expand_as_far_as_there_is_room)
 {
 	g_autoptr(GByteArray) nothing = g_byte_array_new();
 
@@ -104,9 +104,11 @@ TEST(limits, small_file_that_expands_without_end)
 	repeat_records(c, 100 << 20);
 	perf_compress(c);
 	perf_save_file(c, "bomb");
-	run("timeout 20 " REPORT "bomb");
+	run_ok("timeout 20 " REPORT "bomb");
+	run("ulimit -f 20480 && timeout 20 " REPORT "bomb");
 	expect_status(1);
-	expect_message("bomb: expands beyond the limit");
+	expect_message(
+		"bomb (decompressed): over the limit of * MiB for a copy");
 	expect_little_memory();
 }
 

@@ -18,6 +18,8 @@ int cmd_inject(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_pack(int argc, char **argv);
 
+void cli_guard_process(void);
+
 /* One line on stderr, after the program's name, made safe for a terminal. */
 void cli_say(const char *fmt, ...) __printf(1, 2);
 

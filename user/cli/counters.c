@@ -32,6 +32,10 @@ static int run(const struct tmk_options *options, enum tmk_format format,
 		return tmk_fail(err, TMK_EUSAGE,
 				"--by takes thread|process|interval, not '%s'",
 				key);
+	if (options->filter.events)
+		return tmk_fail(
+			err, TMK_EUSAGE,
+			"counters shows each event apart: drop --event");
 	if (options->raw)
 		return tmk_fail(err, TMK_EUSAGE,
 				"raw buffers hold no counters: drop --aux");

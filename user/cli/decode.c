@@ -43,6 +43,7 @@ static const GOptionEntry entries[] = {
 	TEXT("cpu", &options.filter.cpus, "LIST", "Only these CPUs"),
 	TEXT("time", &options.filter.times, "START,STOP",
 	     "Only these seconds on perf's clock"),
+	LIST("event", &options.filter.events, "NAME", "Only this event"),
 	{ "exact-only", 0, 0, G_OPTION_ARG_NONE, &options.filter.exact_only,
 	  "Leave out what is ambiguous or unknown", NULL },
 	TEXT("ignore", &ignored, "LIST",
@@ -226,7 +227,9 @@ int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
 	if (isatty(STDERR_FILENO) &&
 	    !(decoder->streams && isatty(STDOUT_FILENO)))
 		options.progress = show_progress;
+	/* Writes then fail, with a cause. */
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	notes = tmk_notes_create();
 	ret = cli_destination_open(&to, output_path, decoder->seeks, &options,
 				   &err);

@@ -2,35 +2,15 @@
 #include "destination.h"
 
 #include <fcntl.h>
-#include <signal.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/draft.h"
 #include "capture/layout.h"
 #include "cli.h"
-
-/* The file that is being written, or empty. A signal handler reads it. */
-static char draft[PATH_MAX];
-
-static void abandon(int number)
-{
-	unlink(draft);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-static void catch_signals(void)
-{
-	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM };
-
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		if (signal(numbers[i], abandon) == SIG_IGN)
-			signal(numbers[i], SIG_IGN);
-	/* The write then fails, with a message. */
-	signal(SIGXFSZ, SIG_IGN);
-}
 
 static bool is_file(const char *path, const struct stat *file)
 {
@@ -78,17 +58,9 @@ static bool is_input(const struct tmk_options *inputs, const struct stat *file)
 
 static int open_draft(struct cli_destination *to, struct tmk_error *err)
 {
-	if (g_snprintf(draft, sizeof(draft), "%s.XXXXXX", to->path) <
-	    (int)sizeof(draft))
-		to->fd = mkostemp(draft, O_CLOEXEC);
-	else
-		errno = ENAMETOOLONG;
-	if (to->fd < 0) {
-		*draft = '\0';
-		return tmk_fail_errno(err, "%s", to->path);
-	}
-	catch_signals();
-	return 0;
+	to->fd = tmk_draft_open(to->path, err);
+	to->is_draft = true;
+	return MIN(to->fd, 0);
 }
 
 int cli_destination_open(struct cli_destination *to, const char *path,
@@ -126,13 +98,13 @@ int cli_destination_close(struct cli_destination *to, int status)
 {
 	struct tmk_error err;
 
-	if (to->path && to->fd >= 0 &&
-	    (close(to->fd) || (!status && *draft && rename(draft, to->path)))) {
+	if (!status && to->is_draft &&
+	    tmk_draft_publish(to->fd, to->path, &err))
+		status = cli_fail(&err);
+	if (to->path && to->fd >= 0 && close(to->fd) && !status) {
 		tmk_fail_errno(&err, "%s", to->path);
 		status = cli_fail(&err);
 	}
-	if (status && *draft)
-		unlink(draft);
 	g_free(to->path);
 	return status;
 }

@@ -8,6 +8,7 @@
 struct cli_destination {
 	int fd;
 	char *path; /* NULL for stdout */
+	bool is_draft;
 };
 
 /*

@@ -42,6 +42,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	cli_guard_process();
 	setlocale(LC_CTYPE, "");
 	if (argc < 2) {
 		usage(stderr);

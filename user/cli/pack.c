@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <signal.h>
 #include <stdlib.h>
 
 #include "cli.h"
@@ -48,5 +49,6 @@ int cmd_pack(int argc, char **argv)
 	if (argc != 2)
 		return cli_misuse("name one capture directory");
 	options.capture = argv[1];
+	signal(SIGXFSZ, SIG_IGN);
 	return pack();
 }

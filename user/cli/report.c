@@ -7,7 +7,7 @@ static gboolean origin;
 
 static const GOptionEntry entries[] = {
 	{ "by", 0, 0, G_OPTION_ARG_FILENAME, &keys,
-	  "Group by any of thread (the default), process, cpu, symbol, dso, cgroup",
+	  "Group by any of thread (the default), process, cpu, symbol, dso, cgroup, event",
 	  "LIST" },
 	{ "sort", 0, 0, G_OPTION_ARG_FILENAME, &order,
 	  "Sort by these columns: figures from the largest, keys from the smallest",

@@ -78,7 +78,7 @@ static bool may_be_stale(const struct tmk_track *track, struct tmk_turns turns,
 static bool may_be_ahead(const struct tmk_event *event)
 {
 	return event->mode == TMK_MODE_KERNEL &&
-	       !(event->has & (TMK_IS_CONTEXT_CURRENT | TMK_IS_TRACE_START));
+	       !(event->has & TMK_IS_CONTEXT_CURRENT);
 }
 
 static void remember(struct tmk_context_history *history,

@@ -102,7 +102,10 @@ static void on_marker(struct builder *b, const struct tmk_sched_event *event)
 							 0;
 
 	expect(b, event->prev, event->begin);
-	push(b, event->begin, b->has_end_stamp ? event->end : TMK_TIME_MAX,
+	if (event->flags & TMK_SCHED_NO_BEGIN)
+		flags |= TMK_SLICE_OPEN_BEGIN;
+	push(b, flags & TMK_SLICE_OPEN_BEGIN ? last_seen(b) : event->begin,
+	     b->has_end_stamp ? event->end : TMK_TIME_MAX,
 	     get(b, event->next, event->end),
 	     b->has_end_stamp ? flags : flags | TMK_SLICE_OPEN_END);
 }
@@ -248,6 +251,9 @@ static void apply(struct builder *b, const struct tmk_sched_event *event,
 		break;
 	case TMK_SCHED_LOST:
 		on_lost(b, event, origin);
+		break;
+	case TMK_SCHED_MISTIMED:
+		push_point(b, last_seen(b), NULL);
 		break;
 	}
 }

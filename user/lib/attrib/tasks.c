@@ -186,8 +186,9 @@ void tmk_tasks_init(struct tmk_tasks *tasks,
 	last_identity(add_task(tasks, (struct tmk_ids){}, 0))->comm = "swapper";
 	tmk_array_for_each(event, sideband->tasks)
 		apply(tasks, event);
-	if (sideband->traces_tasks && !sideband->perf_lost_records &&
-	    !sideband->perf_cut_short && !sideband->perf_times_unusable)
+	if (sideband->traces_tasks && !sideband->trace_is_unbounded &&
+	    !sideband->perf_lost_records && !sideband->perf_cut_short &&
+	    !sideband->perf_times_unusable)
 		mark_traced(tasks, sideband);
 }
 

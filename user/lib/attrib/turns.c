@@ -16,18 +16,12 @@ struct window {
 
 u8 tmk_event_zones(const struct tmk_rule *rule, const struct tmk_event *event)
 {
-	u8 zones;
-
-	if (event->has & TMK_IS_SPECULATIVE || !(event->has & TMK_HAS_IP))
-		zones = TMK_ZONES_BLIND;
-	else if (event->mode != TMK_MODE_KERNEL)
-		zones = TMK_ZONE_BODY | TMK_ZONE_OUTSIDE;
-	else
-		zones = tmk_rule_zones(rule, event->ip);
-	/* perf starts a task's trace after the switch to it. */
-	if (event->has & TMK_IS_TRACE_START)
-		zones &= ~TMK_ZONE_DEPARTURE;
-	return zones;
+	if (event->has & TMK_IS_SPECULATIVE || !(event->has & TMK_HAS_IP) ||
+	    event->mode == TMK_MODE_FIRMWARE)
+		return TMK_ZONES_BLIND;
+	if (event->mode != TMK_MODE_KERNEL)
+		return TMK_ZONE_BODY | TMK_ZONE_OUTSIDE;
+	return tmk_rule_zones(rule, event->ip);
 }
 
 static bool overlaps(struct window window, u64 begin, u64 end)

@@ -10,6 +10,7 @@ int tmk_fail(struct tmk_error *err, int code, const char *fmt, ...)
 	va_start(args, fmt);
 	g_vsnprintf(err->message, sizeof(err->message), fmt, args);
 	va_end(args);
+	err->code = code;
 	return -code;
 }
 

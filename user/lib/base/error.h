@@ -12,6 +12,7 @@
 #define TMK_EUSAGE EDOM
 
 struct tmk_error {
+	int code;
 	char message[1024];
 };
 

@@ -39,8 +39,10 @@ enum tmk_link {
 enum tmk_branch {
 	TMK_BRANCH_NONE,
 	TMK_BRANCH_JUMP,
+	TMK_BRANCH_INDIRECT, /* a jump whose target is not in the code */
 	TMK_BRANCH_CALL,
 	TMK_BRANCH_RETURN,
+	TMK_BRANCH_SYSCALL, /* or any other instruction that enters the kernel */
 	TMK_BRANCH_RESUME, /* out of an interrupt, exception or system call */
 };
 
@@ -92,7 +94,7 @@ enum tmk_method {
 #define TMK_IS_NEAR_LATEST BIT(23) /* a gap parts it from the stamp before */
 #define TMK_IS_SPECULATIVE BIT(24) /* it never retired */
 #define TMK_IS_CONTEXT_AHEAD BIT(25) /* CONTEXTIDR names the next task */
-#define TMK_IS_TRACE_START BIT(26) /* the unit was switched on here */
+#define TMK_IS_MISTIMED BIT(26) /* its stamp lies outside its span of trace */
 #define TMK_IS_CONTESTED BIT(27) /* its context and the markers disagree */
 #define TMK_IS_CONTEXT_CURRENT BIT(28) /* flow shows that it is not ahead */
 /* Not code that ran, but cycles that belong to none: these have no owner. */
@@ -204,8 +206,10 @@ struct tmk_event {
 	u32 other_tid;
 	u8 confidence;
 	u8 evidence;
-	u8 branch; /* these two only for an output that wants blocks */
+	u8 branch; /* these four only for an output that wants blocks */
 	bool is_handler; /* an interrupt or exception led here */
+	bool is_entry; /* it begins at the start of its function */
+	bool skips_kernel; /* only untraced kernel code ran in the gap before it */
 	u32 opinion[TMK_METHODS]; /* each method's tid, where asked for */
 	const char *line; /* of source, where asked for */
 	struct tmk_location location;
@@ -215,6 +219,23 @@ struct tmk_event {
 static inline const char *tmk_event_name(const struct tmk_event *event)
 {
 	return event->name ?: tmk_source_names[event->source];
+}
+
+/* How much of its event a row stands for. */
+static inline u64 tmk_event_weight(const struct tmk_event *event)
+{
+	if (event->has & TMK_HAS_INSTRUCTIONS)
+		return event->instructions;
+	if (event->has & TMK_HAS_PERIOD)
+		return event->period;
+	return !(event->has & TMK_IS_ONLY_CYCLES);
+}
+
+static inline const char *tmk_event_cgroup(const struct tmk_event *event)
+{
+	const struct tmk_identity *identity = event->owner.identity;
+
+	return event->cgroup ?: identity ? identity->cgroup : NULL;
 }
 
 /*

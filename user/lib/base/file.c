@@ -2,7 +2,9 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define COPY_SIZE (1 << 16)
@@ -12,7 +14,9 @@ static struct tmk_file *wrap(const char *name, int fd, u64 size)
 {
 	struct tmk_file *file = g_new(struct tmk_file, 1);
 
-	*file = (struct tmk_file){ g_strdup(name), fd, size };
+	*file = (struct tmk_file){ .name = g_strdup(name),
+				   .fd = fd,
+				   .size = size };
 	return file;
 }
 
@@ -38,12 +42,24 @@ struct tmk_file *tmk_file_open(const char *path, struct tmk_error *err)
 	return wrap(path, fd, st.st_size);
 }
 
+static u64 find_room(int fd)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	struct statvfs fs;
+
+	getrlimit(RLIMIT_FSIZE, &limit);
+	if (fstatvfs(fd, &fs) || !fs.f_blocks)
+		return limit.rlim_cur;
+	return MIN(limit.rlim_cur, (u64)fs.f_bavail * fs.f_frsize / 2);
+}
+
 struct tmk_file *tmk_file_create_scratch(const char *name,
 					 struct tmk_error *err)
 {
 	g_autofree char *path =
 		g_build_filename(g_get_tmp_dir(), "tidemark-XXXXXX", NULL);
 	int fd = mkostemp(path, O_CLOEXEC);
+	struct tmk_file *file;
 
 	if (fd < 0) {
 		tmk_fail_errno(err, "%s: no temporary file in %s (set TMPDIR)",
@@ -51,10 +67,13 @@ struct tmk_file *tmk_file_create_scratch(const char *name,
 		return NULL;
 	}
 	unlink(path);
-	return wrap(name, fd, 0);
+	file = wrap(name, fd, 0);
+	file->room = find_room(fd);
+	return file;
 }
 
-static struct tmk_file *spool(const char *name, int fd, struct tmk_error *err)
+static struct tmk_file *spool(const char *name, int fd, const char *magic,
+			      struct tmk_error *err)
 {
 	struct tmk_file *file = tmk_file_create_scratch(name, err);
 	g_autofree void *buffer = g_malloc(COPY_SIZE);
@@ -68,18 +87,23 @@ static struct tmk_file *spool(const char *name, int fd, struct tmk_error *err)
 			tmk_file_close(file);
 			return NULL;
 		}
+		if (strncmp(buffer, magic, MIN((size_t)size, strlen(magic))) !=
+		    0)
+			break;
+		magic += MIN((size_t)size, strlen(magic));
 	}
 	return file;
 }
 
-struct tmk_file *tmk_file_open_input(const char *path, struct tmk_error *err)
+struct tmk_file *tmk_file_open_input(const char *path, const char *magic,
+				     struct tmk_error *err)
 {
 	struct tmk_file *file;
 	struct stat st;
 	int fd;
 
 	if (!strcmp(path, "-"))
-		return spool("standard input", STDIN_FILENO, err);
+		return spool("standard input", STDIN_FILENO, magic, err);
 	/* Files in /proc claim to be empty. */
 	if (stat(path, &st) ||
 	    !(S_ISFIFO(st.st_mode) || (S_ISREG(st.st_mode) && !st.st_size)))
@@ -90,7 +114,7 @@ struct tmk_file *tmk_file_open_input(const char *path, struct tmk_error *err)
 		tmk_fail_errno(err, "%s", path);
 		return NULL;
 	}
-	file = spool(path, fd, err);
+	file = spool(path, fd, magic, err);
 	close(fd);
 	return file;
 }
@@ -120,6 +144,11 @@ int tmk_write_all(int fd, const void *data, size_t size)
 int tmk_file_append(struct tmk_file *file, const void *data, size_t size,
 		    struct tmk_error *err)
 {
+	if (size > file->room - file->size)
+		return tmk_fail(err, EFBIG,
+				"%s: over the limit of %" PRIu64
+				" MiB for a copy in %s (set TMPDIR)",
+				file->name, file->room >> 20, g_get_tmp_dir());
 	if (tmk_write_all(file->fd, data, size))
 		return tmk_fail_errno(err, "%s: writing a copy in %s",
 				      file->name, g_get_tmp_dir());

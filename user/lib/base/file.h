@@ -9,15 +9,20 @@ struct tmk_file {
 	char *name;
 	int fd;
 	u64 size;
+	u64 room; /* how large a scratch file may grow */
 };
 
 /* For a path that a capture names: refuses all but regular files. */
 struct tmk_file *tmk_file_open(const char *path, struct tmk_error *err);
 
-/* For a path that the user gave: a pipe, or "-", is first copied to disk. */
-struct tmk_file *tmk_file_open_input(const char *path, struct tmk_error *err);
+/*
+ * For a path that the user gave: a pipe, or "-", is first copied to disk. The
+ * copy stops early if it does not begin with @magic, which may be empty.
+ */
+struct tmk_file *tmk_file_open_input(const char *path, const char *magic,
+				     struct tmk_error *err);
 
-/* An empty file in $TMPDIR that goes when it is closed. */
+/* An empty file in $TMPDIR that may take half of the free space until closed. */
 struct tmk_file *tmk_file_create_scratch(const char *name,
 					 struct tmk_error *err);
 

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdarg.h>
 
+#include "base/event.h"
+
 #define MAX_SENTENCES 40
 
 struct sentences {
@@ -128,6 +130,37 @@ void tmk_note_failure(struct tmk_notes *notes, const char *fmt, ...)
 		notes->failure = g_strdup_vprintf(fmt, args);
 	pthread_mutex_unlock(&notes->lock);
 	va_end(args);
+}
+
+static bool is_exhaustion(const struct tmk_error *err)
+{
+	return err->code == ENOMEM || err->code == EMFILE ||
+	       err->code == ENFILE;
+}
+
+void tmk_note_if_exhausted(struct tmk_notes *notes, const struct tmk_error *err)
+{
+	if (is_exhaustion(err))
+		tmk_note_failure(notes, "%s", err->message);
+}
+
+void tmk_note_unreadable(struct tmk_notes *notes, const struct tmk_error *err)
+{
+	if (is_exhaustion(err))
+		tmk_note_failure(notes, "%s", err->message);
+	else
+		tmk_note_damage(notes, "%s", err->message);
+}
+
+int tmk_check_cpu(struct tmk_notes *notes, const char *name, u32 cpu)
+{
+	if (cpu < TMK_MAX_CPUS)
+		return (int)cpu;
+	if (cpu != (u32)TMK_NO_CPU)
+		tmk_note_failure(notes,
+				 "%s: CPU %u is over the limit of %d CPUs",
+				 name, cpu, TMK_MAX_CPUS);
+	return TMK_NO_CPU;
 }
 
 int tmk_notes_check(struct tmk_notes *notes, struct tmk_error *err)

@@ -31,7 +31,14 @@ void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
 void tmk_note_failure(struct tmk_notes *notes, const char *fmt, ...)
 	__printf(2, 3);
 
-/* Fails with that message, if there is one. */
+/* For a file that is optional: only a lack of memory or descriptors is fatal. */
+void tmk_note_if_exhausted(struct tmk_notes *notes,
+			   const struct tmk_error *err);
+/* The same, and any other cause is noted as damage. */
+void tmk_note_unreadable(struct tmk_notes *notes, const struct tmk_error *err);
+/* A CPU's number from the file @name. One over the limit is a failure. */
+int tmk_check_cpu(struct tmk_notes *notes, const char *name, u32 cpu);
+/* Fails with the first such message, if there is one. */
 int tmk_notes_check(struct tmk_notes *notes, struct tmk_error *err);
 
 bool tmk_notes_have_loss(const struct tmk_notes *notes);

@@ -39,12 +39,15 @@ enum tmk_sched_kind {
 	TMK_SCHED_TRACE_ON, /* the trace unit starts under @next */
 	TMK_SCHED_TRACE_OFF, /* it has stopped under @next */
 	TMK_SCHED_LOST, /* switches between the two times are missing */
+	TMK_SCHED_MISTIMED, /* something happened here, but its stamps are false */
 };
 
 /* Code that the address rule does not know may have run after the switch. */
 #define TMK_SCHED_DISTURBED BIT(0)
 /* Not lost, but left out: see focus.h. */
 #define TMK_SCHED_OUT_OF_FOCUS BIT(1)
+/* The first stamp was taken on another clock, and @begin only repeats @end. */
+#define TMK_SCHED_NO_BEGIN BIT(2)
 
 struct tmk_sched_event {
 	u64 begin;
@@ -111,6 +114,13 @@ struct tmk_period {
 	u64 until;
 };
 
+/* Widens @period to hold @time. It is empty while @until is 0. */
+static inline void tmk_period_add(struct tmk_period *period, u64 time)
+{
+	period->from = period->until ? MIN(period->from, time) : time;
+	period->until = MAX(period->until, time);
+}
+
 struct tmk_sideband {
 	int machine; /* EM_*, or 0 */
 	const char *host; /* may be NULL */
@@ -118,6 +128,7 @@ struct tmk_sideband {
 	u64 counter_step; /* 0 if it was not measured */
 	u32 min_core_khz;
 	struct tmk_hook_info hook;
+	struct tmk_period recorded; /* from the first record to the last */
 	struct tmk_period focus; /* all time, unless set before reading */
 
 	bool has_switch_records;
@@ -128,6 +139,8 @@ struct tmk_sideband {
 	/* If only some tasks were traced, these and their descendants were. */
 	bool traces_tasks;
 	GArray *traced; /* struct tmk_ids */
+	/* The trace event has unknown settings, so it may run under any task. */
+	bool trace_is_unbounded;
 
 	GPtrArray *sched[TMK_ORIGINS]; /* by CPU: struct tmk_sched_event */
 	GArray *tasks; /* struct tmk_task_event */

@@ -17,7 +17,9 @@ struct tmk_unit {
 	/* The words of perf's AUXTRACE_INFO record. A raw buffer has none. */
 	GArray *info;
 	GArray *hardware_ids;
-	u64 config; /* of the perf event */
+	const char *name; /* of the perf event, or NULL */
+	u64 config; /* of that event */
+	bool has_unknown_bits; /* in its attributes */
 	const char *cpuid; /* as perf recorded it, or NULL */
 	u64 span_flags; /* those that any of its spans has */
 	bool user_only;

@@ -14,6 +14,13 @@ static void destroy_unit(struct tmk_unit *unit)
 	g_free(unit);
 }
 
+static void clear_segment(void *data)
+{
+	struct tmk_perf_segment *segment = data;
+
+	g_clear_pointer(&segment->values, g_hash_table_unref);
+}
+
 struct tmk_capture *tmk_capture_create(struct tmk_notes *notes)
 {
 	struct tmk_capture *capture = g_new(struct tmk_capture, 1);
@@ -25,6 +32,7 @@ struct tmk_capture *tmk_capture_create(struct tmk_notes *notes)
 		.units = tmk_ptr_array_new(destroy_unit),
 		.raw_files = tmk_ptr_array_new(tmk_file_close),
 	};
+	g_array_set_clear_func(capture->samples, clear_segment);
 	tmk_sideband_init(&capture->sideband);
 	return capture;
 }
@@ -120,7 +128,7 @@ int tmk_capture_add_raw(struct tmk_capture *capture,
 			const struct tmk_unit *unit, int cpu, const char *path,
 			struct tmk_error *err)
 {
-	struct tmk_file *file = tmk_file_open_input(path, err);
+	struct tmk_file *file = tmk_file_open_input(path, "", err);
 	struct tmk_stream *stream;
 
 	if (!file)
@@ -183,4 +191,18 @@ void tmk_capture_finish(struct tmk_capture *capture)
 			capture->notes,
 			"%s has no TIME_CONV record, so its records cannot be placed in the trace by time",
 			capture->perf->name);
+}
+
+bool tmk_capture_follows_tasks(const struct tmk_capture *capture)
+{
+	const struct tmk_perf_file *perf = capture->perf;
+	bool follows = capture->sideband.traces_tasks ||
+		       (perf && g_hash_table_size(perf->task_bound_ids));
+
+	for (unsigned int i = 0; perf && i < perf->events->len; i++) {
+		const struct tmk_perf_event *event = perf->events->pdata[i];
+
+		follows |= event->attr.enable_on_exec;
+	}
+	return follows;
 }

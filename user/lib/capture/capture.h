@@ -35,6 +35,9 @@ int tmk_capture_add_raw(struct tmk_capture *capture,
 			const struct tmk_unit *unit, int cpu, const char *path,
 			struct tmk_error *err);
 
+/* Whether perf recorded certain tasks, and not whole CPUs. */
+bool tmk_capture_follows_tasks(const struct tmk_capture *capture);
+
 /* Call after the last input: settles the clock and orders the sideband. */
 void tmk_capture_finish(struct tmk_capture *capture);
 

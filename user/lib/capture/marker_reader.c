@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "capture/layout.h"
+#include "capture/marker_order.h"
 #include "uapi/tidemark.h"
 
 /* A cgroup's path may come after the records that name its id. */
@@ -19,6 +20,7 @@ struct reader {
 	struct tmk_block_info info;
 	struct tmk_block_clock clock;
 	u64 first_stamp;
+	u64 last_stamp;
 	GHashTable *cgroups; /* paths by id */
 	GArray *memberships;
 	bool finished;
@@ -28,7 +30,8 @@ static void add_sched(struct reader *reader, u32 cpu,
 		      const struct tmk_sched_event *event)
 {
 	if (!reader->first_stamp)
-		reader->first_stamp = event->begin;
+		reader->first_stamp = event->end;
+	reader->last_stamp = event->end;
 	tmk_sideband_add_sched(reader->sideband, TMK_FROM_MARKERS, cpu, event);
 }
 
@@ -47,7 +50,7 @@ static void read_switch(struct reader *reader, u32 cpu, struct tmk_cursor bytes)
 		event.flags = TMK_SCHED_DISTURBED;
 	add_sched(reader, cpu, &event);
 	tmk_sideband_see(reader->sideband, TMK_FROM_MARKERS, event.next,
-			 event.begin);
+			 event.end);
 }
 
 static void read_lost(struct reader *reader, u32 cpu, struct tmk_cursor bytes)
@@ -180,6 +183,8 @@ static bool read_block(struct reader *reader,
 					sizeof(reader->clock));
 		break;
 	case TMK_BLOCK_RECORDS:
+		tmk_check_cpu(reader->notes, reader->file->name, header->cpu);
+		return read_records(reader, header->cpu, body);
 	case TMK_BLOCK_TASKS:
 		return read_records(reader, header->cpu, body);
 	case TMK_BLOCK_CGROUP:
@@ -272,8 +277,9 @@ static void set_clock(const struct reader *reader, struct tmk_clock *clock)
 		clock->reference = reader->first_stamp;
 }
 
-static void convert_stamps(struct tmk_sideband *sideband)
+static void convert_stamps(const struct reader *reader)
 {
+	struct tmk_sideband *sideband = reader->sideband;
 	const struct tmk_clock *clock = &sideband->clock;
 	GPtrArray *cpus = sideband->sched[TMK_FROM_MARKERS];
 	struct tmk_sched_event *event;
@@ -288,6 +294,13 @@ static void convert_stamps(struct tmk_sideband *sideband)
 			event->begin = tmk_clock_time(clock, event->begin);
 			event->end = tmk_clock_time(clock, event->end);
 		}
+		tmk_markers_check_order(events, (int)cpu, reader->notes);
+	}
+	if (reader->first_stamp && clock->is_perf) {
+		tmk_period_add(&sideband->recorded,
+			       tmk_clock_time(clock, reader->first_stamp));
+		tmk_period_add(&sideband->recorded,
+			       tmk_clock_time(clock, reader->last_stamp));
 	}
 	tmk_array_for_each(task, sideband->tasks)
 		if (task->origin == TMK_FROM_MARKERS)
@@ -320,7 +333,7 @@ static void publish(const struct reader *reader)
 	struct tmk_sideband *sideband = reader->sideband;
 
 	set_clock(reader, &sideband->clock);
-	convert_stamps(sideband);
+	convert_stamps(reader);
 	name_cgroups(reader);
 	sideband->machine = sideband->machine ?: (int)info->machine;
 	sideband->counter_step = info->counter_step;

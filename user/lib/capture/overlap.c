@@ -58,40 +58,51 @@ static void join(struct tmk_stream *stream, struct tmk_extent *extent,
 	extent->continues = true;
 }
 
+/* Takes off the start of @extent what the end of @stream has already. */
+static int drop_overlap(struct tmk_stream *stream, struct tmk_extent *extent,
+			struct tmk_error *err)
+{
+	const struct tmk_extent *last =
+		tmk_array_last(stream->extents, struct tmk_extent);
+	u64 end = last->position + last->size;
+	size_t old_size = MIN(end, extent->size + MAX_PADDING), overlap,
+	       padding = 0;
+	g_autofree u8 *new = tmk_file_load(extent->file, extent->file_offset,
+					   extent->size, err);
+	g_autofree u8 *old = new ? g_malloc(old_size) : NULL;
+
+	if (!new || tmk_stream_read(stream, end - old_size, old, old_size, err))
+		return -EIO;
+	overlap = find_overlap(tmk_cursor(old, old_size),
+			       tmk_cursor(new, extent->size), &padding);
+	if (overlap)
+		join(stream, extent, overlap, padding);
+	return 0;
+}
+
 int tmk_stream_drop_overlaps(struct tmk_stream *stream, struct tmk_error *err)
 {
 	g_autoptr(GArray) snapshots = stream->extents;
-	g_autofree u8 *old = NULL;
-	struct tmk_extent *snapshot;
-	size_t old_size = 0;
+	struct tmk_extent *extent;
 
 	stream->extents = tmk_array_new(struct tmk_extent);
-	tmk_array_for_each(snapshot, snapshots) {
-		struct tmk_extent extent = *snapshot;
-		u8 *new = tmk_file_load(extent.file, extent.file_offset,
-					extent.size, err);
-		size_t overlap, padding = 0;
+	tmk_array_for_each(extent, snapshots) {
+		/* Until the ring wraps, perf writes only what is new. */
+		bool is_new = extent->continues || !stream->extents->len;
 
-		if (!new)
+		extent->continues = false;
+		if (!is_new && drop_overlap(stream, extent, err))
 			return -EIO;
-		overlap = find_overlap(tmk_cursor(old, old_size),
-				       tmk_cursor(new, extent.size), &padding);
-		extent.continues = false;
-		if (overlap)
-			join(stream, &extent, overlap, padding);
-		tmk_stream_append(stream, &extent);
-		if (extent.taken && extent.size) {
+		tmk_stream_append(stream, extent);
+		if (extent->taken && extent->size) {
 			struct tmk_span span = {
-				.end = extent.position + extent.size,
-				.size = extent.size,
-				.time = extent.taken,
+				.end = extent->position + extent->size,
+				.size = extent->size,
+				.time = extent->taken,
 			};
 
 			g_array_append_val(stream->spans, span);
 		}
-		g_free(old);
-		old = new;
-		old_size = snapshot->size;
 	}
 	return 0;
 }

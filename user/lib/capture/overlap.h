@@ -5,8 +5,8 @@
 #include "base/trace.h"
 
 /*
- * Each snapshot is a copy of the whole ring, and may repeat the end of the one
- * before. This leaves every byte in @stream once.
+ * Each snapshot is a copy of the whole ring, and may repeat any number of those
+ * before it. This leaves every byte in @stream once.
  */
 int tmk_stream_drop_overlaps(struct tmk_stream *stream, struct tmk_error *err);
 

@@ -107,7 +107,8 @@ bool tmk_perf_aux_add_data(struct tmk_perf_aux *aux,
 	tmk_take(&body, sizeof(u64) + sizeof(u32)); /* reference, index */
 	tid = tmk_take_u32(&body);
 	cpu = (s32)tmk_take_u32(&body);
-	if (body.overrun || cpu < TMK_NO_CPU || cpu >= TMK_MAX_CPUS)
+	if (body.overrun ||
+	    tmk_check_cpu(aux->perf->notes, file->name, cpu) != cpu)
 		return false;
 
 	stream = get_stream(aux, cpu, tid);
@@ -256,10 +257,19 @@ static void describe_unit(struct tmk_perf_aux *aux)
 			aux->perf->events->pdata[i];
 
 		if (is_trace_event(unit, event->attr.type)) {
+			unit->name = event->name;
 			unit->config = event->attr.config;
+			unit->has_unknown_bits = event->has_unknown_bits;
 			unit->user_only = event->attr.exclude_kernel;
 			break;
 		}
+	}
+	if (unit->has_unknown_bits) {
+		sideband->trace_is_unbounded = true;
+		tmk_note(
+			aux->perf->notes,
+			"%s has attributes that this tidemark does not know, so where the trace stops and starts is no evidence",
+			unit->name);
 	}
 	unit->cpuid = aux->perf->cpuid;
 	sideband->machine = unit->source == TMK_SOURCE_PT ? EM_X86_64 :

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/perf_file.h"
 
+#include "capture/perf_events.h"
+
 #define HEADER_SIZE 104
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16
@@ -29,7 +31,7 @@ static struct section take_section(struct tmk_cursor *c)
 static void add_segment(struct tmk_perf_file *perf, const struct tmk_file *file,
 			u64 begin, u64 end)
 {
-	struct tmk_perf_segment segment = { file, begin, end };
+	struct tmk_perf_segment segment = { file, begin, end, NULL };
 
 	g_array_append_val(perf->segments, segment);
 }
@@ -63,8 +65,7 @@ int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
 		perf->one_layout = false;
 	perf->has_aux_samples |= !!(event->attr.sample_type & PERF_SAMPLE_AUX);
 	perf->has_reads |= !!(event->attr.sample_type & PERF_SAMPLE_READ);
-	if (event->attr.context_switch)
-		perf->sideband->has_switch_records = true;
+	event->has_unknown_bits = tmk_perf_attr_has_unknown_bits(attr);
 	while (ids.left >= sizeof(u64))
 		g_hash_table_insert(perf->events_by_id,
 				    GSIZE_TO_POINTER(tmk_take_u64(&ids)),
@@ -72,8 +73,8 @@ int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
 	return 0;
 }
 
-const struct tmk_perf_event *
-tmk_perf_event_by_id(const struct tmk_perf_file *perf, u64 id)
+struct tmk_perf_event *tmk_perf_event_by_id(const struct tmk_perf_file *perf,
+					    u64 id)
 {
 	return g_hash_table_lookup(perf->events_by_id, GSIZE_TO_POINTER(id));
 }
@@ -265,8 +266,9 @@ static int open_files(struct tmk_perf_file *perf, const char *path,
 {
 	bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
 	g_autofree char *inner = g_build_filename(path, "data", NULL);
-	struct tmk_file *file = is_directory ? tmk_file_open(inner, err) :
-					       tmk_file_open_input(path, err);
+	struct tmk_file *file =
+		is_directory ? tmk_file_open(inner, err) :
+			       tmk_file_open_input(path, TMK_PERF_MAGIC, err);
 	int ret;
 
 	if (!file)
@@ -293,6 +295,7 @@ struct tmk_perf_file *tmk_perf_file_open(const char *path,
 		.events_by_id = g_hash_table_new(NULL, NULL),
 		.cpus_by_id = g_hash_table_new(NULL, NULL),
 		.task_bound_ids = g_hash_table_new(NULL, NULL),
+		.cgroups = g_hash_table_new(NULL, NULL),
 		.one_layout = true,
 	};
 	if (open_files(perf, path, err))
@@ -310,5 +313,6 @@ void tmk_perf_file_close(struct tmk_perf_file *perf)
 	g_hash_table_unref(perf->events_by_id);
 	g_hash_table_unref(perf->cpus_by_id);
 	g_hash_table_unref(perf->task_bound_ids);
+	g_hash_table_unref(perf->cgroups);
 	g_free(perf);
 }

@@ -17,6 +17,7 @@ enum {
 	TMK_PERF_TRACING_DATA = 66,
 	TMK_PERF_BUILD_ID = 67,
 
+	TMK_PERF_FINISHED_ROUND = 68,
 	TMK_PERF_ID_INDEX = 69,
 	TMK_PERF_AUXTRACE_INFO = 70,
 	TMK_PERF_AUXTRACE = 71,
@@ -46,7 +47,10 @@ enum {
 
 struct tmk_perf_event {
 	struct perf_event_attr attr;
-	const char *name; /* may be NULL */
+	const char *name; /* no two are alike, once the records are scanned */
+	bool is_guest; /* perf inject --guest-data brought it in */
+	bool has_samples;
+	bool has_unknown_bits; /* in its attributes */
 	u64 trailer_type; /* the PERF_SAMPLE_* that end its other records */
 	size_t trailer_size;
 };
@@ -56,6 +60,8 @@ struct tmk_perf_segment {
 	const struct tmk_file *file;
 	u64 begin;
 	u64 end;
+	GHashTable *
+		values; /* of the counters that its samples read, as it begins */
 };
 
 struct tmk_perf_file {
@@ -67,6 +73,7 @@ struct tmk_perf_file {
 	GPtrArray *events;
 	GHashTable *events_by_id;
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
+	GHashTable *cgroups; /* paths by id */
 	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
 	const char *cpuid; /* may be NULL */
 	GBytes *machine[TMK_FEATURES]; /* those that describe it, unread */
@@ -94,8 +101,8 @@ void tmk_perf_add_build_id(struct tmk_perf_file *perf, u16 misc,
 
 bool tmk_perf_wants_feature(u64 feature);
 
-const struct tmk_perf_event *
-tmk_perf_event_by_id(const struct tmk_perf_file *perf, u64 id);
+struct tmk_perf_event *tmk_perf_event_by_id(const struct tmk_perf_file *perf,
+					    u64 id);
 
 /* In hex; NULL if it is empty or all zero. */
 const char *tmk_perf_intern_build_id(struct tmk_perf_file *perf,

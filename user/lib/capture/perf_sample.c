@@ -19,12 +19,12 @@ static inline u64 take_if(struct tmk_cursor *c, u64 present)
 }
 
 /* perf makes sure that the id is at the same place for every event. */
-static inline const struct tmk_perf_event *
+static inline struct tmk_perf_event *
 find_event(const struct tmk_perf_file *perf, const struct tmk_cursor *record,
 	   bool is_sample)
 {
 	struct tmk_cursor body = *record;
-	const struct tmk_perf_event *first;
+	struct tmk_perf_event *first;
 	size_t skip;
 	u64 type;
 
@@ -47,6 +47,12 @@ find_event(const struct tmk_perf_file *perf, const struct tmk_cursor *record,
 	return tmk_perf_event_by_id(perf, tmk_take_u64(&body)) ?: first;
 }
 
+struct tmk_perf_event *tmk_perf_event_of(const struct tmk_perf_file *perf,
+					 const struct tmk_perf_record *record)
+{
+	return find_event(perf, &record->body, true);
+}
+
 static inline void take_ids(struct tmk_cursor *c, u64 type,
 			    struct tmk_perf_sample *sample)
 {
@@ -56,7 +62,8 @@ static inline void take_ids(struct tmk_cursor *c, u64 type,
 	sample->time = take_if(c, type & PERF_SAMPLE_TIME);
 }
 
-static inline void take_cpu(struct tmk_cursor *c, u64 type,
+static inline void take_cpu(const struct tmk_perf_file *perf,
+			    struct tmk_cursor *c, u64 type,
 			    struct tmk_perf_sample *sample)
 {
 	u32 cpu;
@@ -65,7 +72,9 @@ static inline void take_cpu(struct tmk_cursor *c, u64 type,
 		sample->id = tmk_take_u64(c);
 	take_if(c, type & PERF_SAMPLE_STREAM_ID);
 	cpu = type & PERF_SAMPLE_CPU ? tmk_take_u64(c) : UINT32_MAX;
-	sample->cpu = cpu < TMK_MAX_CPUS ? (int)cpu : TMK_NO_CPU;
+	sample->cpu = cpu < TMK_MAX_CPUS ?
+			      (int)cpu :
+			      tmk_check_cpu(perf->notes, perf->name, cpu);
 }
 
 /* Where a record leaves out its CPU, its event may be tied to one. */
@@ -113,8 +122,8 @@ static void skip_registers(struct tmk_cursor *c, u64 mask)
 		tmk_take(c, words(mask));
 }
 
-static void skip_to_aux(struct tmk_cursor *c,
-			const struct perf_event_attr *attr)
+static void skip_to_cgroup(struct tmk_cursor *c,
+			   const struct perf_event_attr *attr)
 {
 	u64 type = attr->sample_type;
 
@@ -133,9 +142,7 @@ static void skip_to_aux(struct tmk_cursor *c,
 			  (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)));
 	if (type & PERF_SAMPLE_REGS_INTR)
 		skip_registers(c, attr->sample_regs_intr);
-	tmk_take(c, words(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
-				  PERF_SAMPLE_DATA_PAGE_SIZE |
-				  PERF_SAMPLE_CODE_PAGE_SIZE)));
+	take_if(c, type & PERF_SAMPLE_PHYS_ADDR);
 }
 
 bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
@@ -158,15 +165,22 @@ bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
 	sample->ip = take_if(&c, type & PERF_SAMPLE_IP);
 	take_ids(&c, type, sample);
 	sample->address = take_if(&c, type & PERF_SAMPLE_ADDR);
-	take_cpu(&c, type, sample);
+	take_cpu(perf, &c, type, sample);
 	find_cpu(perf, sample);
 	sample->period = take_if(&c, type & PERF_SAMPLE_PERIOD);
 	if (type & PERF_SAMPLE_READ)
 		sample->read = take_read(&c, attr->read_format);
+	if (type & (PERF_SAMPLE_CGROUP | PERF_SAMPLE_AUX))
+		skip_to_cgroup(&c, attr);
+	sample->cgroup = take_if(&c, type & PERF_SAMPLE_CGROUP);
 	if (type & PERF_SAMPLE_AUX) {
-		skip_to_aux(&c, attr);
+		tmk_take(&c, words(type & (PERF_SAMPLE_DATA_PAGE_SIZE |
+					   PERF_SAMPLE_CODE_PAGE_SIZE)));
 		sample->aux = tmk_take(&c, tmk_take_u64(&c));
 	}
+	/* A guest's ids mean nothing on the host. */
+	if (sample->event->is_guest)
+		sample->ids = (struct tmk_ids){ TMK_NO_ID, TMK_NO_ID };
 	return !c.overrun;
 }
 
@@ -175,7 +189,7 @@ bool tmk_perf_parse_trailer(const struct tmk_perf_file *perf,
 			    struct tmk_perf_sample *sample)
 {
 	struct tmk_cursor c = tmk_cursor(record->body.pos, record->body.left);
-	const struct tmk_perf_event *event = find_event(perf, &c, false);
+	struct tmk_perf_event *event = find_event(perf, &c, false);
 	u64 type = event ? event->trailer_type : 0;
 	size_t size = event ? event->trailer_size : 0;
 
@@ -184,7 +198,7 @@ bool tmk_perf_parse_trailer(const struct tmk_perf_file *perf,
 	sample->per_thread = false;
 	record->body.left = tmk_take(&c, c.left - size).left;
 	take_ids(&c, type, sample);
-	take_cpu(&c, type, sample);
+	take_cpu(perf, &c, type, sample);
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		sample->id = tmk_take_u64(&c);
 	find_cpu(perf, sample);

@@ -6,7 +6,7 @@
 #include "capture/perf_reader.h"
 
 struct tmk_perf_sample {
-	const struct tmk_perf_event *event;
+	struct tmk_perf_event *event;
 	struct tmk_ids ids; /* TMK_NO_ID, TMK_NO_CPU or zero where absent */
 	int cpu;
 	bool per_thread; /* the event is known to be tied to no CPU */
@@ -15,9 +15,14 @@ struct tmk_perf_sample {
 	u64 ip;
 	u64 address;
 	u64 period;
+	u64 cgroup;
 	struct tmk_cursor read;
 	struct tmk_cursor aux;
 };
+
+/* The event of a SAMPLE record, or NULL. */
+struct tmk_perf_event *tmk_perf_event_of(const struct tmk_perf_file *perf,
+					 const struct tmk_perf_record *record);
 
 /* Both return false for a record that does not fit its event's layout. */
 bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,

@@ -2,6 +2,8 @@
 #include "capture/perf_scan.h"
 
 #include "capture/perf_aux.h"
+#include "capture/perf_events.h"
+#include "capture/perf_reading.h"
 #include "capture/perf_sideband.h"
 #include "capture/perf_zstd.h"
 
@@ -18,6 +20,8 @@ struct scan {
 	bool inside_compressed;
 	u64 max_events;
 	u64 first_time;
+	struct tmk_reading reading;
+	GHashTable *values;
 };
 
 static bool read_time_conv(struct scan *scan, struct tmk_cursor body)
@@ -44,20 +48,30 @@ static bool read_time_conv(struct scan *scan, struct tmk_cursor body)
 
 static bool read_id_index(struct scan *scan, struct tmk_cursor body)
 {
-	for (u64 count = tmk_take_u64(&body); count && !body.overrun; count--) {
-		u64 id = tmk_take_u64(&body);
-		u64 cpu;
+	struct tmk_perf_file *perf = scan->perf;
+	u64 count = tmk_take_u64(&body);
+	struct tmk_cursor entries =
+		tmk_take_array(&body, count, 4 * sizeof(u64));
+	/* Only a file with guests has a second table, of their pids and vCPUs. */
+	struct tmk_cursor guests = body;
 
-		tmk_take_u64(&body); /* index */
-		cpu = tmk_take_u64(&body);
-		if ((s32)tmk_take_u64(&body) > 0) /* tid */
-			g_hash_table_add(scan->perf->task_bound_ids,
+	while (entries.left) {
+		u64 id = tmk_take_u64(&entries);
+		struct tmk_perf_event *event = tmk_perf_event_by_id(perf, id);
+		int cpu;
+
+		tmk_take_u64(&entries); /* index */
+		cpu = tmk_check_cpu(perf->notes, perf->name,
+				    tmk_take_u64(&entries));
+		if ((s32)tmk_take_u64(&entries) > 0) /* tid */
+			g_hash_table_add(perf->task_bound_ids,
 					 GSIZE_TO_POINTER(id));
-		g_hash_table_insert(
-			scan->perf->cpus_by_id, GSIZE_TO_POINTER(id),
-			GINT_TO_POINTER(cpu < TMK_MAX_CPUS ? (int)cpu :
-							     TMK_NO_CPU));
-		scan->perf->sideband->events++;
+		g_hash_table_insert(perf->cpus_by_id, GSIZE_TO_POINTER(id),
+				    GINT_TO_POINTER(cpu));
+		if (tmk_take_u64(&guests) && event)
+			event->is_guest = true;
+		tmk_take_u64(&guests);
+		perf->sideband->events++;
 	}
 	return !body.overrun;
 }
@@ -108,8 +122,14 @@ static bool read_kernel_record(struct scan *scan,
 {
 	struct tmk_perf_sample trailer;
 
+	/* perf inject --guest-data adds the records of a guest's own kernel. */
+	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) >
+	    PERF_RECORD_MISC_USER)
+		return true;
 	if (!tmk_perf_parse_trailer(scan->perf, record, &trailer))
 		return false;
+	if (trailer.time)
+		tmk_period_add(&scan->perf->sideband->recorded, trailer.time);
 	if (!scan->first_time)
 		scan->first_time = trailer.time;
 	if (record->type == PERF_RECORD_AUX &&
@@ -127,7 +147,7 @@ static void locate_sample(struct scan *scan,
 	struct tmk_perf_segment *last =
 		tmk_array_last(segments, struct tmk_perf_segment);
 	struct tmk_perf_segment next = { scan->file, record->offset,
-					 record->payload_offset };
+					 record->payload_offset, NULL };
 
 	if (last && last->file == next.file &&
 	    next.end - last->begin <= SAMPLE_SEGMENT_SIZE)
@@ -136,14 +156,49 @@ static void locate_sample(struct scan *scan,
 		g_array_append_val(segments, next);
 }
 
+/* Segments are decoded in any order, so each needs the values before it. */
+static void follow_counters(struct scan *scan,
+			    const struct tmk_perf_record *record)
+{
+	struct tmk_perf_segment *segment =
+		tmk_array_last(scan->capture->samples, struct tmk_perf_segment);
+	struct tmk_perf_sample sample;
+	const u64 *id;
+
+	if (!tmk_perf_parse_sample(scan->perf, record, &sample) ||
+	    !tmk_reading_parse(&scan->reading, &sample))
+		return;
+	segment->values = segment->values ?: tmk_last_values_create();
+	tmk_reading_subtract(&scan->reading, scan->perf, sample.ids.tid,
+			     scan->values, segment->values);
+	tmk_array_for_each(id, scan->reading.ids) {
+		struct tmk_perf_event *member =
+			tmk_perf_event_by_id(scan->perf, *id);
+
+		if (member)
+			member->has_samples = true;
+	}
+}
+
+static void read_sample(struct scan *scan, const struct tmk_perf_record *record)
+{
+	struct tmk_perf_event *event = tmk_perf_event_of(scan->perf, record);
+
+	locate_sample(scan, record);
+	if (event)
+		event->has_samples = true;
+	if (scan->perf->has_reads)
+		follow_counters(scan, record);
+	if (scan->perf->has_aux_samples)
+		tmk_perf_aux_add_sample(&scan->aux, scan->file, record);
+}
+
 static int read_record(struct scan *scan, struct tmk_perf_record *record,
 		       struct tmk_error *err)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		locate_sample(scan, record);
-		if (scan->perf->has_aux_samples)
-			tmk_perf_aux_add_sample(&scan->aux, scan->file, record);
+		read_sample(scan, record);
 		return 0;
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
@@ -220,8 +275,10 @@ static int read_segment(struct scan *scan,
 	if (ret || !plain)
 		return ret;
 	scan->inside_compressed = true;
-	return read_records(
-		scan, &(struct tmk_perf_segment){ plain, 0, plain->size }, err);
+	return read_records(scan,
+			    &(struct tmk_perf_segment){ .file = plain,
+							.end = plain->size },
+			    err);
 }
 
 static int finish(struct scan *scan, struct tmk_error *err)
@@ -236,6 +293,13 @@ static int finish(struct scan *scan, struct tmk_error *err)
 			err, ENODATA,
 			"%s: cut short or damaged: it describes no event",
 			perf->name);
+	for (unsigned int i = 0; i < perf->events->len; i++) {
+		const struct tmk_perf_event *event = perf->events->pdata[i];
+
+		if (event->attr.context_switch && !event->is_guest)
+			sideband->has_switch_records = true;
+	}
+	tmk_perf_name_events(perf);
 	ret = tmk_perf_aux_finish(&scan->aux, err);
 	if (ret)
 		return ret;
@@ -256,10 +320,12 @@ int tmk_perf_scan(struct tmk_capture *capture, struct tmk_error *err)
 		.capture = capture,
 		.perf = capture->perf,
 		.max_events = EVENT_ALLOWANCE,
+		.values = tmk_last_values_create(),
 	};
 	const struct tmk_perf_segment *segment;
 	int ret = 0;
 
+	tmk_reading_init(&scan.reading);
 	tmk_perf_aux_init(&scan.aux, scan.perf,
 			  tmk_capture_add_unit(capture, TMK_SOURCES),
 			  capture->streams);
@@ -270,5 +336,7 @@ int tmk_perf_scan(struct tmk_capture *capture, struct tmk_error *err)
 	}
 	ret = ret ?: finish(&scan, err);
 	tmk_perf_aux_deinit(&scan.aux);
+	tmk_reading_deinit(&scan.reading);
+	g_hash_table_unref(scan.values);
 	return ret;
 }

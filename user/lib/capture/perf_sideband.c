@@ -172,9 +172,7 @@ static void read_mmap(struct input *in)
 	event.offset = tmk_take_u64(&in->body);
 	if (in->type == PERF_RECORD_MMAP2)
 		event.build_id = take_mmap2_build_id(in);
-	if (in->body.overrun || in->misc & PERF_RECORD_MISC_MMAP_DATA ||
-	    mode == PERF_RECORD_MISC_GUEST_KERNEL ||
-	    mode == PERF_RECORD_MISC_GUEST_USER)
+	if (in->body.overrun || in->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return;
 	event.path = tmk_intern(in->body, in->sideband->strings);
 	tmk_sideband_add_map(in->sideband, &event);
@@ -202,6 +200,16 @@ static void read_text_poke(struct input *in)
 	in->sideband->events += 1 + bytes.left / sizeof(poke);
 }
 
+static void read_cgroup(struct input *in)
+{
+	u64 id = tmk_take_u64(&in->body);
+
+	g_hash_table_insert(in->perf->cgroups, GSIZE_TO_POINTER(id),
+			    (char *)tmk_intern(in->body,
+					       in->sideband->strings));
+	in->sideband->events++;
+}
+
 static void (*const readers[])(struct input *) = {
 	[PERF_RECORD_MMAP] = read_mmap,
 	[PERF_RECORD_LOST] = read_lost,
@@ -214,6 +222,7 @@ static void (*const readers[])(struct input *) = {
 	[PERF_RECORD_LOST_SAMPLES] = read_lost_samples,
 	[PERF_RECORD_SWITCH] = read_switch,
 	[PERF_RECORD_SWITCH_CPU_WIDE] = read_switch,
+	[PERF_RECORD_CGROUP] = read_cgroup,
 	[PERF_RECORD_TEXT_POKE] = read_text_poke,
 };
 

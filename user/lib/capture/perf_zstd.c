@@ -2,12 +2,9 @@
 #include "capture/perf_zstd.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define OUTPUT_SIZE (1 << 17)
-/* Stack dumps full of zeros, the best real case, shrink some hundred times. */
-#define MAX_RATIO 1000
-#define ALLOWANCE (64 << 20)
-
 static int start(struct tmk_perf_inflater *inflater, struct tmk_perf_file *perf,
 		 struct tmk_error *err)
 {
@@ -38,13 +35,15 @@ int tmk_perf_inflate(struct tmk_perf_inflater *inflater,
 	if (record->type == TMK_PERF_COMPRESSED2)
 		bytes = tmk_take(&bytes, tmk_take_u64(&bytes));
 	in = (ZSTD_inBuffer){ .src = bytes.pos, .size = bytes.left };
-	inflater->consumed += bytes.left;
 
 	do {
 		size_t status;
 
 		out.pos = 0;
 		status = ZSTD_decompressStream(inflater->zstd, &out, &in);
+		if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+			return tmk_fail(err, ENOMEM, "%s: out of memory",
+					perf->name);
 		if (ZSTD_isError(status))
 			return tmk_fail(
 				err, EBADMSG,
@@ -52,12 +51,6 @@ int tmk_perf_inflate(struct tmk_perf_inflater *inflater,
 				" (%s); the rest is left out",
 				perf->name, record->offset,
 				ZSTD_getErrorName(status));
-		if (inflater->plain->size >
-		    ALLOWANCE + MAX_RATIO * inflater->consumed)
-			return tmk_fail(
-				err, EFBIG,
-				"%s: expands beyond the limit of %d times its size",
-				perf->name, MAX_RATIO);
 		ret = tmk_file_append(inflater->plain, buffer, out.pos, err);
 	} while (!ret && (in.pos < in.size || out.pos == out.size));
 	return ret;

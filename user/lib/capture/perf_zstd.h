@@ -8,7 +8,6 @@
 struct tmk_perf_inflater {
 	struct ZSTD_DCtx_s *zstd;
 	struct tmk_file *plain;
-	u64 consumed;
 };
 
 /* Appends to @plain, which the first call creates and @perf owns. */

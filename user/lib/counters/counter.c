@@ -1,23 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counters/counter.h"
 
-/* For files that do not name their events, such as simpleperf's. */
-static const char *const hardware_names[] = {
-	[PERF_COUNT_HW_CPU_CYCLES] = "cycles",
-	[PERF_COUNT_HW_INSTRUCTIONS] = "instructions",
-	[PERF_COUNT_HW_CACHE_REFERENCES] = "cache-references",
-	[PERF_COUNT_HW_CACHE_MISSES] = "cache-misses",
-	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "branches",
-	[PERF_COUNT_HW_BRANCH_MISSES] = "branch-misses",
-};
-
-static const char *const software_names[] = {
-	[PERF_COUNT_SW_CPU_CLOCK] = "cpu-clock",
-	[PERF_COUNT_SW_TASK_CLOCK] = "task-clock",
-	[PERF_COUNT_SW_PAGE_FAULTS] = "page-faults",
-	[PERF_COUNT_SW_CONTEXT_SWITCHES] = "context-switches",
-};
-
 /* Parts of names, so that a PMU and modifiers have to match as well. */
 static const struct {
 	const char *dividend;
@@ -34,15 +17,9 @@ static const struct {
 	{ "store-misses", "stores" },
 };
 
-static void destroy_counter(struct tmk_counter *counter)
-{
-	g_free(counter->name);
-	g_free(counter);
-}
-
 void tmk_counter_set_init(struct tmk_counter_set *set)
 {
-	set->all = tmk_ptr_array_new(destroy_counter);
+	set->all = tmk_ptr_array_new(g_free);
 	set->by_event = g_hash_table_new(NULL, NULL);
 	set->by_name = g_hash_table_new(g_str_hash, g_str_equal);
 }
@@ -52,33 +29,6 @@ void tmk_counter_set_deinit(struct tmk_counter_set *set)
 	g_hash_table_unref(set->by_name);
 	g_hash_table_unref(set->by_event);
 	g_ptr_array_unref(set->all);
-}
-
-static char *name_of(const struct tmk_perf_event *event)
-{
-	u64 config = event->attr.config;
-	u32 type = event->attr.type;
-
-	if (event->name)
-		return g_strdup(event->name);
-	if (type == PERF_TYPE_HARDWARE && config < ARRAY_SIZE(hardware_names))
-		return g_strdup(hardware_names[config]);
-	if (type == PERF_TYPE_SOFTWARE && config < ARRAY_SIZE(software_names))
-		return g_strdup(software_names[config]);
-	return g_strdup_printf("%u/config=%#" PRIx64 "/", type, config);
-}
-
-static char *unique_name(const struct tmk_counter_set *set,
-			 const struct tmk_perf_event *event)
-{
-	g_autofree char *base = name_of(event);
-	char *name = g_strdup(base);
-
-	for (int copy = 2; g_hash_table_contains(set->by_name, name); copy++) {
-		g_free(name);
-		name = g_strdup_printf("%s#%d", base, copy);
-	}
-	return name;
 }
 
 static bool count_alike(const struct perf_event_attr *a,
@@ -106,7 +56,7 @@ struct tmk_counter *tmk_counter_get(struct tmk_counter_set *set,
 	counter = g_new(struct tmk_counter, 1);
 	*counter = (struct tmk_counter){
 		.attr = &event->attr,
-		.name = unique_name(set, event),
+		.name = event->name,
 		.index = set->all->len,
 		.place = place,
 		.leader = place ? group[0] : counter,
@@ -116,7 +66,7 @@ struct tmk_counter *tmk_counter_get(struct tmk_counter_set *set,
 			counter->twin = group[i];
 	g_ptr_array_add(set->all, counter);
 	g_hash_table_insert(set->by_event, (void *)event, counter);
-	g_hash_table_insert(set->by_name, counter->name, counter);
+	g_hash_table_insert(set->by_name, (void *)counter->name, counter);
 	return counter;
 }
 
@@ -135,6 +85,30 @@ const struct tmk_counter *tmk_counter_divisor(const struct tmk_counter_set *set,
 			return divisor;
 	}
 	return NULL;
+}
+
+static bool counts_switches(const struct tmk_counter *counter)
+{
+	return counter->attr->type == PERF_TYPE_SOFTWARE &&
+	       counter->attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
+void tmk_counter_explain_split(const struct tmk_counter_set *set,
+			       struct tmk_notes *notes)
+{
+	bool any = false;
+
+	for (unsigned int i = 0; i < set->all->len; i++)
+		any |= counts_switches(set->all->pdata[i]);
+	for (unsigned int i = 0; any && i < set->all->len; i++) {
+		const struct tmk_counter *counter = set->all->pdata[i];
+
+		if (counter->leader == counter && !counts_switches(counter))
+			tmk_note(
+				notes,
+				"the group of %s is not read at switches: perf has split it off, as it does for each core PMU of a hybrid machine; record one group for each PMU, each led by context-switches",
+				counter->name);
+	}
 }
 
 static void disagree(struct tmk_disagreement *sum, u64 count, u64 twin,

@@ -28,7 +28,7 @@ struct tmk_disagreement {
 
 struct tmk_counter {
 	const struct perf_event_attr *attr;
-	char *name; /* no two are alike */
+	const char *name; /* no two are alike */
 	u32 index;
 	u32 place; /* in its group */
 	const struct tmk_counter *leader;
@@ -56,6 +56,10 @@ struct tmk_counter *tmk_counter_get(struct tmk_counter_set *set,
 const struct tmk_counter *
 tmk_counter_divisor(const struct tmk_counter_set *set,
 		    const struct tmk_counter *counter);
+
+/* Notes each group that is not read at switches, if another is. */
+void tmk_counter_explain_split(const struct tmk_counter_set *set,
+			       struct tmk_notes *notes);
 
 /* Sets one difference of each member of a group against that of its twin. */
 void tmk_counter_compare_twins(struct tmk_counter *const *group,

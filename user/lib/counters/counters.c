@@ -120,6 +120,8 @@ static void explain(struct job *job, const struct tmk_counter_set *set)
 		tmk_note(notes, "the group was never read");
 	tmk_counter_explain_owners(&job->owners, notes);
 	tmk_counter_explain_twins(set, notes);
+	if (job->causes & BIT(TMK_CAUSE_SHARED))
+		tmk_counter_explain_split(set, notes);
 	for (int cause = 0; cause < TMK_CAUSES; cause++)
 		if (job->causes & BIT(cause) && limits[cause])
 			tmk_note(notes, "%s", limits[cause]);
@@ -190,7 +192,9 @@ int tmk_counters_report(const struct tmk_options *options,
 			struct tmk_notes *notes, struct tmk_summary *summary,
 			struct tmk_error *err)
 {
+	struct tmk_filter_tally filtered = {};
 	struct job job = {
+		.selection.filtered = &filtered,
 		.options = options,
 		.view = view,
 		.summary = summary,
@@ -201,8 +205,12 @@ int tmk_counters_report(const struct tmk_options *options,
 	*summary = (struct tmk_summary){};
 	ret = tmk_filter_init(&job.selection.filter, &options->filter, err);
 	ret = ret ?: read_capture(&job, err);
+	ret = ret ?: tmk_notes_check(notes, err);
 	ret = ret ?: select_command(&job, err);
 	ret = ret ?: produce(&job, fd, err);
+	ret = ret   ?:
+		      tmk_filter_explain(&job.selection.filter, &filtered,
+					 notes, err);
 
 	g_free(job.intervals);
 	g_clear_pointer(&job.selection.family, g_hash_table_unref);

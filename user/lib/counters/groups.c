@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counters/groups.h"
 
-#include "counters/reading.h"
+#include "capture/perf_events.h"
+#include "capture/perf_reading.h"
 
 /* One group in the kernel: on one CPU, in one task, or both. */
 struct group {
@@ -66,19 +67,18 @@ struct tmk_groups *tmk_groups_create(const struct tmk_perf_file *perf,
 		.set = set,
 		.all = g_hash_table_new_full(hash_group, is_same_group,
 					     destroy_group, NULL),
-		.reading.ids = tmk_array_new(u64),
-		.reading.values = tmk_array_new(u64),
+
 		.throttles = g_hash_table_new(NULL, NULL),
 		.losses = g_hash_table_new(NULL, NULL),
 	};
+	tmk_reading_init(&groups->reading);
 	return groups;
 }
 
 void tmk_groups_destroy(struct tmk_groups *groups)
 {
 	g_hash_table_unref(groups->all);
-	g_array_unref(groups->reading.ids);
-	g_array_unref(groups->reading.values);
+	tmk_reading_deinit(&groups->reading);
 	g_hash_table_unref(groups->throttles);
 	g_hash_table_unref(groups->losses);
 	g_free(groups);
@@ -147,9 +147,7 @@ static struct group *find_group(struct tmk_groups *groups,
 
 	if (!leader)
 		return NULL;
-	key.follows_task = leader->attr.enable_on_exec ||
-			   g_hash_table_contains(groups->perf->task_bound_ids,
-						 GSIZE_TO_POINTER(key.id));
+	key.follows_task = tmk_perf_follows_task(groups->perf, leader, key.id);
 	/* Since Linux 6.12 each child has values of its own under one id. */
 	if (key.follows_task && leader->attr.inherit)
 		key.heir = task;

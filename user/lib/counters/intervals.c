@@ -244,6 +244,11 @@ static void print_lines(const struct tmk_interval_report *report,
 	tmk_table_print(&reader.table, report->format, to);
 }
 
+static bool is_line_end(char c)
+{
+	return c == '\n' || c == '\r';
+}
+
 /* The file's whole lines. */
 static char *load(const char *path, size_t *size, struct tmk_notes *notes,
 		  struct tmk_error *err)
@@ -256,9 +261,9 @@ static char *load(const char *path, size_t *size, struct tmk_notes *notes,
 	text = tmk_file_load(file, 0, file->size, err);
 	*size = file->size;
 	tmk_file_close(file);
-	if (text && *size && text[*size - 1] != '\n') {
+	if (text && *size && !is_line_end(text[*size - 1])) {
 		tmk_note_damage(notes, "%s: cut short", path);
-		while (*size && text[*size - 1] != '\n')
+		while (*size && !is_line_end(text[*size - 1]))
 			text[--*size] = '\0';
 	}
 	return text;

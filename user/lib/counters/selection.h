@@ -8,6 +8,7 @@
 
 struct tmk_selection {
 	struct tmk_filter filter;
+	struct tmk_filter_tally *filtered;
 	GHashTable *family; /* NULL lets every process pass */
 };
 
@@ -28,7 +29,8 @@ static inline bool tmk_selection_has(const struct tmk_selection *selection,
 		event.owner = tmk_task_owner(task, time);
 	if (selection->family && !tmk_family_has(selection->family, task))
 		return false;
-	return tmk_filter_apply(&selection->filter, &event, 1);
+	return tmk_filter_apply(&selection->filter, &event, 1,
+				selection->filtered);
 }
 
 #endif /* TMK_COUNTERS_SELECTION_H */

@@ -78,8 +78,13 @@ struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err)
 	elf_version(EV_CURRENT);
 	elf = g_new0(struct tmk_elf, 1);
 	elf->regions = tmk_array_new(struct tmk_region);
+	errno = 0;
 	elf->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
-	if (elf_kind(elf->elf) == ELF_K_ELF) {
+	/* Where it cannot map a file, libelf goes on without the bytes. */
+	if (errno == ENOMEM) {
+		tmk_fail_errno(err, "%s", path);
+		g_clear_pointer(&elf, tmk_elf_close);
+	} else if (elf_kind(elf->elf) == ELF_K_ELF) {
 		read_segments(elf);
 		/* A capture can name more files than may be open at once. */
 		elf_cntl(elf->elf, ELF_C_FDDONE);

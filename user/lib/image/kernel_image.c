@@ -100,7 +100,7 @@ static int use_kallsyms(struct tmk_kernel_image *image, const char *path,
 			const struct witness *witness, struct tmk_error *err)
 {
 	GArray *symbols = image->kernel.symbols;
-	int ret = load_kallsyms(image, tmk_file_open_input(path, err), err);
+	int ret = load_kallsyms(image, tmk_file_open_input(path, "", err), err);
 
 	if (ret)
 		return ret;
@@ -168,7 +168,7 @@ static void use_saved_kcore(struct tmk_kernel_image *image, const char *path,
 
 	image->kcore = tmk_elf_open(path, &err);
 	if (!image->kcore) {
-		tmk_note_damage(notes, "%s", err.message);
+		tmk_note_unreadable(notes, &err);
 		return;
 	}
 	add_text(image, image->kcore, 0);
@@ -181,7 +181,7 @@ static void load_saved_kallsyms(struct tmk_kernel_image *image,
 	struct tmk_error err;
 
 	if (path && load_kallsyms(image, tmk_file_open(path, &err), &err))
-		tmk_note_damage(notes, "%s", err.message);
+		tmk_note_unreadable(notes, &err);
 }
 
 static void fit_saved_kallsyms(struct tmk_kernel_image *image, const char *path,

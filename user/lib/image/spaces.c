@@ -197,3 +197,34 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 		found = search(space, time, address, code);
 	return found;
 }
+
+static void list_space(const struct space *space, GArray *mappings)
+{
+	size_t first = mappings->len;
+	u64 born = space->born;
+
+	for (u64 time = TMK_TIME_MAX; space;
+	     time = space->born, space = space->parent)
+		g_array_insert_vals(mappings, first, space->mappings->data,
+				    count_mapped(space, time));
+	for (size_t i = first; i < mappings->len; i++) {
+		struct tmk_mapping *mapping =
+			&g_array_index(mappings, struct tmk_mapping, i);
+
+		mapping->time = MAX(mapping->time, born);
+	}
+}
+
+void tmk_spaces_list(const struct tmk_spaces *spaces, u32 pid,
+		     struct tmk_period period, GHashTable *listed,
+		     GArray *mappings)
+{
+	for (struct space *space = latest(spaces, pid); space;
+	     space = space->earlier) {
+		if (space->born <= period.until &&
+		    g_hash_table_add(listed, space))
+			list_space(space, mappings);
+		if (space->born <= period.from)
+			break;
+	}
+}

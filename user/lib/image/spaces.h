@@ -24,6 +24,14 @@ struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
 void tmk_spaces_destroy(struct tmk_spaces *spaces);
 
 /*
+ * Adds to @mappings all that @pid had mapped during @period. What it inherited
+ * has the time of its fork. @listed keeps any from being added twice.
+ */
+void tmk_spaces_list(const struct tmk_spaces *spaces, u32 pid,
+		     struct tmk_period period, GHashTable *listed,
+		     GArray *mappings);
+
+/*
  * A @pid of TMK_NO_ID is the kernel. Sets the addresses and times of @code to
  * those between which the answer holds.
  */

@@ -129,7 +129,7 @@ static void folded_add(void *part, const struct tmk_event *events, size_t count,
 			[INSTRUCTIONS] = e->has & TMK_HAS_INSTRUCTIONS ?
 						 e->instructions :
 						 0,
-			[SAMPLES] = !(e->has & TMK_IS_ONLY_CYCLES),
+			[SAMPLES] = tmk_event_weight(e),
 		};
 
 		for (int i = 0; i < WEIGHTS; i++) {
@@ -279,6 +279,7 @@ struct tmk_output *tmk_folded_create(void)
 
 	folded->output = (struct tmk_output){
 		.ops = &folded_ops,
+		.takes_one_event = true,
 		.wants_order = true,
 		.wants_locations = true,
 		.wants_blocks = true,

@@ -3,8 +3,11 @@
  * One SAMPLE record for each event. For PT and ETM there is one for each run
  * in a function, with the branches that were taken since the sample before.
  */
+#include <unistd.h>
+
 #include "output/inject.h"
 
+#include "arch/spe_memory.h"
 #include "output/stack.h"
 
 #define MAX_BRANCHES 64
@@ -16,7 +19,9 @@
 struct inject {
 	struct tmk_output output;
 	struct tmk_inject_kinds kinds;
-	bool knows_sources;
+	struct tmk_inject_users users;
+	u64 offset; /* of the first sample */
+	struct tmk_spe_cores cores;
 };
 
 struct branch {
@@ -28,6 +33,9 @@ struct branch {
 struct part {
 	const struct inject *inject;
 	bool *used;
+	struct tmk_inject_users users;
+	const struct tmk_identity *recent_user;
+	struct tmk_period *recent_period;
 	s32 last_cpu;
 	const char *recent_name;
 	u64 recent_id;
@@ -62,19 +70,64 @@ static void inject_begin(struct tmk_output *output, GString *bytes)
 {
 	const struct tmk_capture *capture = output->backdrop.capture;
 	struct inject *inject = (struct inject *)output;
+	const struct tmk_unit *unit = NULL;
 
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const struct tmk_stream *stream = capture->streams->pdata[i];
 
 		output->wants_blocks |= stream->unit->source != TMK_SOURCE_SPE;
+		if (stream->unit->source == TMK_SOURCE_SPE &&
+		    stream->unit->info->len)
+			unit = stream->unit;
 	}
 	/* A branch may lead from one chunk to the next. */
 	output->wants_order = output->wants_blocks;
 	output->wants_locations = output->wants_blocks;
-	inject->knows_sources = tmk_inject_knows_sources(capture);
+
 	name_kinds(&inject->kinds, capture->perf);
-	tmk_put_zeros(bytes, TMK_INJECT_HEADER_SIZE);
-	tmk_inject_sideband(&output->backdrop, bytes);
+	if (unit)
+		tmk_spe_cores_init(&inject->cores, unit);
+
+	/* The sideband comes first, but depends on the rows. */
+	inject->offset = TMK_INJECT_HEADER_SIZE +
+			 tmk_inject_sideband_size(&output->backdrop);
+	lseek(output->backdrop.fd, (off_t)inject->offset, SEEK_SET);
+}
+
+static GHashTable *create_periods(void)
+{
+	return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+static struct tmk_period *period_of(struct tmk_inject_users *users,
+				    const void *identity)
+{
+	struct tmk_period *period =
+		g_hash_table_lookup(users->periods, identity);
+
+	if (!period) {
+		period = g_new0(struct tmk_period, 1);
+		period->from = TMK_TIME_MAX;
+		g_hash_table_insert(users->periods, (void *)identity, period);
+	}
+	return period;
+}
+
+static void widen(struct tmk_period *period, u64 from, u64 until)
+{
+	period->from = MIN(period->from, from);
+	period->until = MAX(period->until, until);
+}
+
+static inline void add_user(struct part *part, const struct tmk_event *e)
+{
+	if (!part->recent_period || part->recent_user != e->owner.identity) {
+		part->recent_user = e->owner.identity;
+		part->recent_period =
+			period_of(&part->users, part->recent_user);
+	}
+	widen(part->recent_period, e->earliest, e->latest);
+	part->users.kernel |= e->mode == TMK_MODE_KERNEL;
 }
 
 static void *inject_create_part(struct tmk_output *output)
@@ -83,6 +136,7 @@ static void *inject_create_part(struct tmk_output *output)
 
 	part->inject = (struct inject *)output;
 	part->used = g_new0(bool, part->inject->kinds.count);
+	part->users.periods = create_periods();
 	part->recent_id = TMK_INJECT_SAMPLES;
 	return part;
 }
@@ -136,7 +190,7 @@ static inline void store_tail(const struct part *part, u8 *at,
 
 	at = store(at, e->has & TMK_HAS_CYCLES ? MIN(e->cycles, UINT32_MAX) :
 						 latencies);
-	at = store(at, tmk_inject_data_source(e, part->inject->knows_sources));
+	at = store(at, tmk_spe_data_source(&part->inject->cores, e));
 	store(at, ADDRESS(e, TMK_ADDRESS_PHYSICAL));
 }
 
@@ -187,6 +241,7 @@ static void add_branch(struct part *part, const struct tmk_event *to)
 	static const u64 types[] = {
 		[TMK_BRANCH_CALL] = PERF_BR_CALL,
 		[TMK_BRANCH_RETURN] = PERF_BR_RET,
+		[TMK_BRANCH_SYSCALL] = PERF_BR_SYSCALL,
 		[TMK_BRANCH_RESUME] = PERF_BR_ERET,
 	};
 	u64 type = to->is_handler ? PERF_BR_IRQ : types[part->last.branch];
@@ -239,6 +294,7 @@ static void inject_add(void *data, const struct tmk_event *events, size_t count,
 	struct part *part = data;
 
 	for (const struct tmk_event *e = events; e < events + count; e++) {
+		add_user(part, e);
 		if (e->source == TMK_SOURCE_SPE) {
 			put_sample(part, e, TMK_INJECT_SPE, 1, bytes);
 		} else if (e->source == TMK_SOURCE_SAMPLE) {
@@ -263,8 +319,18 @@ static void inject_gap(void *data)
 static void inject_finish_part(struct tmk_output *output, void *data)
 {
 	struct tmk_inject_kinds *kinds = &((struct inject *)output)->kinds;
+	struct tmk_inject_users *users = &((struct inject *)output)->users;
 	struct part *part = data;
+	void *identity, *period;
+	GHashTableIter iter;
 
+	g_hash_table_iter_init(&iter, part->users.periods);
+	while (g_hash_table_iter_next(&iter, &identity, &period))
+		widen(period_of(users, identity),
+		      ((struct tmk_period *)period)->from,
+		      ((struct tmk_period *)period)->until);
+	users->kernel |= part->users.kernel;
+	g_hash_table_unref(part->users.periods);
 	for (size_t id = 0; id < kinds->count; id++)
 		kinds->used[id] |= part->used[id];
 	kinds->last_cpu = MAX(kinds->last_cpu, part->last_cpu);
@@ -275,14 +341,17 @@ static void inject_finish_part(struct tmk_output *output, void *data)
 static int inject_end(struct tmk_output *output, GString *bytes,
 		      struct tmk_error *err)
 {
-	return tmk_inject_header(&output->backdrop,
-				 &((struct inject *)output)->kinds, bytes, err);
+	const struct inject *inject = (struct inject *)output;
+
+	return tmk_inject_finish(&output->backdrop, &inject->kinds,
+				 &inject->users, inject->offset, bytes, err);
 }
 
 static void inject_deinit(struct tmk_output *output)
 {
 	struct inject *inject = (struct inject *)output;
 
+	g_hash_table_unref(inject->users.periods);
 	g_free(inject->kinds.used);
 	g_free((void *)inject->kinds.names);
 }
@@ -302,5 +371,6 @@ struct tmk_output *tmk_inject_create(void)
 	struct inject *inject = g_new0(struct inject, 1);
 
 	inject->output.ops = &inject_ops;
+	inject->users.periods = create_periods();
 	return &inject->output;
 }

@@ -25,6 +25,12 @@ struct tmk_inject_kinds {
 	s32 last_cpu;
 };
 
+/* Whose rows the file has. It names nobody else, as it may be sent to others. */
+struct tmk_inject_users {
+	GHashTable *periods; /* by identity: from its first row to its last */
+	bool kernel;
+};
+
 static inline void tmk_put(GString *to, const void *data, size_t size)
 {
 	g_string_append_len(to, data, (gssize)size);
@@ -54,18 +60,19 @@ static inline u64 tmk_record_header(u32 type, u16 misc, size_t size)
 }
 
 /* The records that give perf the tasks, their names and their mappings. */
-void tmk_inject_sideband(const struct tmk_backdrop *backdrop, GString *to);
-/* The body of the BUILD_ID feature. */
-void tmk_inject_build_ids(const struct tmk_sideband *sideband, GString *to);
+void tmk_inject_sideband(const struct tmk_backdrop *backdrop,
+			 const struct tmk_inject_users *users, GString *records,
+			 GString *build_ids);
+/* About the most that those records take. */
+u64 tmk_inject_sideband_size(const struct tmk_backdrop *backdrop);
 
-/* Writes the file's header, and leaves in @tail what follows the records. */
-int tmk_inject_header(const struct tmk_backdrop *backdrop,
-		      const struct tmk_inject_kinds *kinds, GString *tail,
-		      struct tmk_error *err);
-
-/* Whether the CPU's data source packets have the meaning that Arm gives them. */
-bool tmk_inject_knows_sources(const struct tmk_capture *capture);
-/* An SPE record as union perf_mem_data_src. */
-u64 tmk_inject_data_source(const struct tmk_event *event, bool knows_sources);
+/*
+ * The samples lie from @offset on. Writes the file's header and the sideband
+ * before them, and leaves in @tail what follows them.
+ */
+int tmk_inject_finish(const struct tmk_backdrop *backdrop,
+		      const struct tmk_inject_kinds *kinds,
+		      const struct tmk_inject_users *users, u64 offset,
+		      GString *tail, struct tmk_error *err);
 
 #endif /* TMK_OUTPUT_INJECT_H */

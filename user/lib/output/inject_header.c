@@ -10,6 +10,7 @@
 #define SECTION_SIZE 16
 #define FEATURE_WORDS 4
 #define STRING_ALIGN 64
+#define MOVE_SIZE (1 << 20)
 
 /* inject.c writes the fields in this order. */
 #define SAMPLE_TYPE                                                  \
@@ -21,6 +22,7 @@
 struct writer {
 	const struct tmk_capture *capture;
 	const struct tmk_inject_kinds *kinds;
+	const GString *build_ids;
 	GArray *ids; /* u64: those of the events that have samples */
 };
 
@@ -86,7 +88,7 @@ static void make_feature(const struct writer *w, int feature, GString *to)
 
 	switch (feature) {
 	case TMK_FEATURE_BUILD_ID:
-		tmk_inject_build_ids(&w->capture->sideband, to);
+		tmk_put(to, w->build_ids->str, w->build_ids->len);
 		break;
 	case TMK_FEATURE_ARCH:
 		if (machine)
@@ -171,27 +173,68 @@ static GArray *used_ids(const struct tmk_inject_kinds *kinds)
 	return ids;
 }
 
-int tmk_inject_header(const struct tmk_backdrop *backdrop,
-		      const struct tmk_inject_kinds *kinds, GString *tail,
-		      struct tmk_error *err)
+static bool write_at(int fd, u64 offset, const void *data, size_t size)
 {
-	g_autoptr(GString) header = g_string_new(TMK_PERF_MAGIC);
-	g_autoptr(GArray) ids = used_ids(kinds);
-	struct writer w = { backdrop->capture, kinds, ids };
-	off_t end = lseek(backdrop->fd, 0, SEEK_CUR);
-	u64 features = put_features(&w, end, tail);
-	u64 attrs = put_events(&w, end, tail);
+	return lseek(fd, (off_t)offset, SEEK_SET) >= 0 &&
+	       !tmk_write_all(fd, data, size);
+}
+
+/* Moves the bytes from @begin to @end further into the file. */
+static bool move_up(int fd, u64 begin, u64 end, u64 distance)
+{
+	g_autofree void *buffer = g_malloc(MOVE_SIZE);
+
+	while (distance && end > begin) {
+		size_t size = MIN(MOVE_SIZE, end - begin);
+
+		end -= size;
+		if (pread(fd, buffer, size, (off_t)end) != (ssize_t)size ||
+		    !write_at(fd, end + distance, buffer, size))
+			return false;
+	}
+	return true;
+}
+
+static void put_header(const struct writer *w, u64 begin, u64 end,
+		       GString *header, GString *tail)
+{
+	u64 features = put_features(w, end, tail);
+	u64 attrs = put_events(w, end, tail);
 
 	tmk_put_u64(header, TMK_INJECT_HEADER_SIZE);
 	tmk_put_u64(header, ATTR_SIZE + SECTION_SIZE);
 	put_section(header, attrs, end + tail->len - attrs);
-	put_section(header, TMK_INJECT_HEADER_SIZE,
-		    end - TMK_INJECT_HEADER_SIZE);
+	put_section(header, begin, end - begin);
 	put_section(header, 0, 0);
 	tmk_put_u64(header, features);
 	tmk_put_zeros(header, (FEATURE_WORDS - 1) * sizeof(u64));
-	if (end < 0 || pwrite(backdrop->fd, header->str, header->len, 0) !=
-			       (ssize_t)header->len)
+}
+
+int tmk_inject_finish(const struct tmk_backdrop *backdrop,
+		      const struct tmk_inject_kinds *kinds,
+		      const struct tmk_inject_users *users, u64 offset,
+		      GString *tail, struct tmk_error *err)
+{
+	g_autoptr(GString) header = g_string_new(TMK_PERF_MAGIC);
+	g_autoptr(GString) sideband = g_string_new(NULL);
+	g_autoptr(GString) build_ids = g_string_new(NULL);
+	g_autoptr(GArray) ids = used_ids(kinds);
+	struct writer w = { backdrop->capture, kinds, build_ids, ids };
+	int fd = backdrop->fd;
+	u64 end = lseek(fd, 0, SEEK_CUR), lacking, begin;
+
+	tmk_inject_sideband(backdrop, users, sideband, build_ids);
+	/* perf takes a file with no records for one that was interrupted. */
+	if (!sideband->len)
+		tmk_put_u64(sideband, tmk_record_header(TMK_PERF_FINISHED_ROUND,
+							0, sizeof(u64)));
+	lacking = tmk_minus(TMK_INJECT_HEADER_SIZE + sideband->len, offset);
+	begin = offset + lacking - sideband->len;
+	put_header(&w, begin, end + lacking, header, tail);
+	if (!move_up(fd, offset, end, lacking) ||
+	    !write_at(fd, begin, sideband->str, sideband->len) ||
+	    !write_at(fd, 0, header->str, header->len) ||
+	    lseek(fd, (off_t)(end + lacking), SEEK_SET) < 0)
 		return tmk_fail_errno(err, "writing the output");
 	return 0;
 }

@@ -7,12 +7,16 @@
 
 #include "attrib/evidence.h"
 #include "base/text.h"
+#include "image/kernel_image.h"
+#include "image/spaces.h"
 #include "output/inject.h"
 
 #define BUILD_ID_SIZE 20
 #define MISC_BUILD_ID_SIZE BIT(15)
 /* A record's size has 16 bits. */
 #define MAX_NAME (PATH_MAX - 1)
+
+#define USUAL_RECORD_SIZE 160
 
 static size_t begin_record(GString *to)
 {
@@ -67,25 +71,44 @@ static void put_comm(GString *to, struct tmk_ids ids, const char *comm,
 	end_record(to, start, PERF_RECORD_COMM, 0);
 }
 
+static bool has_rows(const struct tmk_inject_users *users,
+		     const struct tmk_task *task)
+{
+	const struct tmk_identity *identity;
+
+	if (task)
+		tmk_array_for_each(identity, task->identities)
+			if (g_hash_table_contains(users->periods, identity))
+				return true;
+	return false;
+}
+
 /* perf begins the thread anew, with its parent's mappings and name. */
 static void put_fork(GString *to, const struct tmk_task_event *event,
-		     const struct tmk_tasks *tasks)
+		     const struct tmk_tasks *tasks,
+		     const struct tmk_inject_users *users)
 {
 	const struct tmk_task *task =
 		tmk_tasks_find(tasks, event->ids, event->time);
-	size_t start = begin_record(to);
+	struct tmk_ids ids = event->ids, parent = event->parent;
+	struct tmk_owner owner;
+	size_t start;
 
-	tmk_put_u32(to, event->ids.pid);
-	tmk_put_u32(to, event->parent.pid);
-	tmk_put_u32(to, event->ids.tid);
-	tmk_put_u32(to, event->parent.tid);
+	if (!has_rows(users, task))
+		return;
+	if (!has_rows(users, tmk_tasks_find(tasks, parent, event->time)))
+		parent.pid = parent.tid = ids.pid == ids.tid ? 0 : ids.pid;
+	start = begin_record(to);
+	tmk_put_u32(to, ids.pid);
+	tmk_put_u32(to, parent.pid);
+	tmk_put_u32(to, ids.tid);
+	tmk_put_u32(to, parent.tid);
 	tmk_put_u64(to, event->time);
-	put_trailer(to, event->ids, event->time);
+	put_trailer(to, ids, event->time);
 	end_record(to, start, PERF_RECORD_FORK, 0);
-	if (task)
-		put_comm(to, event->ids,
-			 tmk_task_owner(task, event->time).identity->comm,
-			 event->time);
+	owner = tmk_task_owner(task, event->time);
+	if (g_hash_table_contains(users->periods, owner.identity))
+		put_comm(to, ids, owner.identity->comm, event->time);
 }
 
 /* Its bytes, padded, and then their number. */
@@ -99,14 +122,14 @@ static void parse_build_id(const char *hex, u8 id[BUILD_ID_SIZE + 1])
 	id[BUILD_ID_SIZE] = size;
 }
 
-static void put_map(GString *to, const struct tmk_map_event *map)
+static void put_map(GString *to, u32 pid, const struct tmk_mapping *map)
 {
-	bool is_kernel = map->pid == TMK_NO_ID;
-	struct tmk_ids ids = { map->pid, is_kernel ? 0 : map->pid };
+	bool is_kernel = pid == TMK_NO_ID;
+	struct tmk_ids ids = { pid, is_kernel ? 0 : pid };
 	u8 id[BUILD_ID_SIZE + 1] = {};
 	size_t start = begin_record(to);
 
-	parse_build_id(map->build_id ?: "", id);
+	parse_build_id(map->dso->build_id ?: "", id);
 	put_ids(to, ids);
 	tmk_put_u64(to, map->start);
 	tmk_put_u64(to, map->size);
@@ -115,69 +138,95 @@ static void put_map(GString *to, const struct tmk_map_event *map)
 	tmk_put(to, id, BUILD_ID_SIZE);
 	tmk_put_u32(to, PROT_READ | PROT_EXEC);
 	tmk_put_u32(to, MAP_PRIVATE);
-	put_name(to, map->path);
+	put_name(to, map->dso->path);
 	put_trailer(to, ids, map->time);
 	end_record(
 		to, start, PERF_RECORD_MMAP2,
 		(is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
-			(map->build_id ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+			(map->dso->build_id ? PERF_RECORD_MISC_MMAP_BUILD_ID :
+					      0));
 }
 
-void tmk_inject_sideband(const struct tmk_backdrop *backdrop, GString *to)
+static void put_build_id(GString *to, const char *path, const char *hex,
+			 bool is_kernel)
+{
+	u8 id[BUILD_ID_SIZE + sizeof(u32)] = {};
+	size_t start = begin_record(to);
+
+	parse_build_id(hex, id);
+	tmk_put_u32(to, TMK_NO_ID); /* the host, and no guest */
+	tmk_put(to, id, sizeof(id));
+	put_name(to, path);
+	end_record(to, start, 0,
+		   MISC_BUILD_ID_SIZE | (is_kernel ? PERF_RECORD_MISC_KERNEL :
+						     PERF_RECORD_MISC_USER));
+}
+
+struct lister {
+	const struct tmk_backdrop *backdrop;
+	GHashTable *
+		listed; /* address spaces, and the paths that have a build id */
+	GString *records;
+	GString *build_ids;
+};
+
+static void put_maps(struct lister *l, u32 pid, struct tmk_period period)
+{
+	GHashTable *build_ids = l->backdrop->capture->sideband.build_ids;
+	g_autoptr(GArray) maps = tmk_array_new(struct tmk_mapping);
+	const struct tmk_mapping *map;
+
+	tmk_spaces_list(l->backdrop->spaces, pid, period, l->listed, maps);
+	tmk_array_for_each(map, maps) {
+		const char *path = map->dso->path, *id;
+
+		put_map(l->records, pid, map);
+		if (g_str_has_prefix(path, TMK_KERNEL_DSO))
+			path = TMK_KERNEL_DSO;
+		id = g_hash_table_lookup(build_ids, path);
+		if (id && g_hash_table_add(l->listed, (void *)path))
+			put_build_id(l->build_ids, path, id, pid == TMK_NO_ID);
+	}
+}
+
+void tmk_inject_sideband(const struct tmk_backdrop *backdrop,
+			 const struct tmk_inject_users *users, GString *records,
+			 GString *build_ids)
 {
 	const struct tmk_sideband *sideband = &backdrop->capture->sideband;
 	const struct tmk_tasks *tasks = &backdrop->evidence->tasks;
+	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+	struct lister lister = { backdrop, listed, records, build_ids };
 	const struct tmk_identity *identity;
 	const struct tmk_task_event *event;
-	const struct tmk_map_event *map;
 
 	/* Mappings are inherited in the order of perf's own records. */
 	tmk_array_for_each(event, sideband->tasks)
 		if (event->kind == TMK_TASK_FORK &&
 		    (event->origin == TMK_FROM_PERF || !sideband->maps->len))
-			put_fork(to, event, tasks);
+			put_fork(records, event, tasks, users);
+	if (users->kernel)
+		put_maps(&lister, TMK_NO_ID,
+			 (struct tmk_period){ 0, TMK_TIME_MAX });
 	for (unsigned int i = 0; i < tasks->all->len; i++) {
 		const struct tmk_task *task = tasks->all->pdata[i];
 
-		tmk_array_for_each(identity, task->identities)
-			put_comm(to, task->ids, identity->comm,
+		tmk_array_for_each(identity, task->identities) {
+			const struct tmk_period *period =
+				g_hash_table_lookup(users->periods, identity);
+
+			if (!period)
+				continue;
+			put_comm(records, task->ids, identity->comm,
 				 MAX(identity->since, task->born));
+			if (task->ids.pid != TMK_NO_ID)
+				put_maps(&lister, task->ids.pid, *period);
+		}
 	}
-	tmk_array_for_each(map, sideband->maps)
-		put_map(to, map);
 }
 
-static bool is_kernel_path(const struct tmk_sideband *sideband,
-			   const char *path)
+u64 tmk_inject_sideband_size(const struct tmk_backdrop *backdrop)
 {
-	const struct tmk_map_event *map;
-
-	tmk_array_for_each(map, sideband->maps)
-		if (map->pid == TMK_NO_ID && g_str_has_prefix(map->path, path))
-			return true;
-	return false;
-}
-
-void tmk_inject_build_ids(const struct tmk_sideband *sideband, GString *to)
-{
-	g_autoptr(GList)
-		paths = g_list_sort(g_hash_table_get_keys(sideband->build_ids),
-				    (GCompareFunc)strcmp);
-
-	for (const GList *path = paths; path; path = path->next) {
-		u8 id[BUILD_ID_SIZE + sizeof(u32)] = {};
-		size_t start = begin_record(to);
-
-		parse_build_id(g_hash_table_lookup(sideband->build_ids,
-						   path->data),
-			       id);
-		tmk_put_u32(to, TMK_NO_ID); /* the host, and no guest */
-		tmk_put(to, id, sizeof(id));
-		put_name(to, path->data);
-		end_record(to, start, 0,
-			   MISC_BUILD_ID_SIZE |
-				   (is_kernel_path(sideband, path->data) ?
-					    PERF_RECORD_MISC_KERNEL :
-					    PERF_RECORD_MISC_USER));
-	}
+	return (u64)USUAL_RECORD_SIZE * (backdrop->evidence->tasks.all->len +
+					 backdrop->capture->sideband.maps->len);
 }

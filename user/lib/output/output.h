@@ -21,6 +21,7 @@ struct tmk_backdrop {
 	const struct tmk_capture *capture;
 	const struct tmk_evidence_base *evidence;
 	const struct tmk_filter *filter;
+	const struct tmk_spaces *spaces;
 	int fd; /* where the bytes go */
 };
 
@@ -55,7 +56,10 @@ struct tmk_output {
 	bool wants_lines;
 	bool wants_blocks; /* and not whole runs within a function */
 	bool skips_details; /* SPE's operation, addresses and partial latencies */
-	bool several_events; /* set before begin(): rows may differ in event */
+	bool wants_records; /* a group read is one row, and not one for each member */
+	bool takes_one_event;
+	const GPtrArray
+		*events; /* set before begin(): the names that rows can have */
 	/* With @shows_origin, each row says where it is from. Either may be NULL. */
 	bool shows_origin;
 	const char *host;

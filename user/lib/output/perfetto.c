@@ -26,7 +26,9 @@ struct perfetto {
 	struct tmk_stacks *stacks;
 	GHashTable *names;
 	GHashTable *threads;
+	GHashTable *lifetimes; /* of those threads */
 	GHashTable *call_tracks;
+	GHashTable *event_tracks;
 
 	GArray *calls;
 	u64 track; /* of those */
@@ -105,7 +107,10 @@ static u64 thread_track(struct perfetto *p, const struct tmk_event *e)
 					 (u64)e->owner.pid << 32 | e->owner.tid,
 					 tmk_owner_lifetime(&e->owner));
 
-	entry->number = entry->number ?: describe_thread(p, e);
+	if (!entry->number) {
+		entry->number = describe_thread(p, e);
+		g_hash_table_add(p->lifetimes, GSIZE_TO_POINTER(entry->key[1]));
+	}
 	return entry->number;
 }
 
@@ -119,6 +124,24 @@ static u64 call_track(struct perfetto *p, const struct tmk_event *e)
 		name = e->cpu == TMK_NO_CPU ?
 			       g_strdup("calls") :
 			       g_strdup_printf("calls on CPU %d", e->cpu);
+		entry->number = tmk_perfetto_track(&p->writer, thread, name);
+	}
+	return entry->number;
+}
+
+/* With several events, each has a track of its own under the thread's. */
+static u64 sample_track(struct perfetto *p, const struct tmk_event *e)
+{
+	u64 thread = thread_track(p, e);
+	g_autofree char *name = NULL;
+	struct entry *entry;
+
+	if (p->output.events->len < 2)
+		return thread;
+	entry = find_entry(p->event_tracks, thread,
+			   (uintptr_t)tmk_event_name(e));
+	if (!entry->number) {
+		name = tmk_text_for_terminal(tmk_event_name(e));
 		entry->number = tmk_perfetto_track(&p->writer, thread, name);
 	}
 	return entry->number;
@@ -196,18 +219,13 @@ static void add_sample(struct perfetto *p, const struct tmk_event *e)
 	if (e->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL)) {
 		event.arguments[1].name = "latency";
 		event.arguments[1].value = e->latency[TMK_LATENCY_TOTAL];
+	} else if (e->has & TMK_HAS_PERIOD) {
+		event.arguments[1].name = "period";
+		event.arguments[1].value = e->period;
 	}
-	event.track = thread_track(p, e);
+	event.track = sample_track(p, e);
 	event.name = name_of(p, e->location);
 	tmk_perfetto_event(&p->writer, &event);
-}
-
-static void perfetto_begin(struct tmk_output *output, GString *bytes)
-{
-	struct perfetto *p = (struct perfetto *)output;
-
-	p->writer.bytes = bytes;
-	tmk_perfetto_cpus(&p->writer, &output->backdrop);
 }
 
 static void *perfetto_create_part(struct tmk_output *output)
@@ -247,6 +265,7 @@ static int perfetto_end(struct tmk_output *output, GString *bytes,
 
 	p->writer.bytes = bytes;
 	end_calls(p, 0);
+	tmk_perfetto_cpus(&p->writer, &output->backdrop, p->lifetimes);
 	return 0;
 }
 
@@ -256,12 +275,14 @@ static void perfetto_deinit(struct tmk_output *output)
 
 	g_hash_table_unref(p->names);
 	g_hash_table_unref(p->threads);
+	g_hash_table_unref(p->lifetimes);
 	g_hash_table_unref(p->call_tracks);
+	g_hash_table_unref(p->event_tracks);
 	g_array_unref(p->calls);
 }
 
 static const struct tmk_output_ops perfetto_ops = {
-	.begin = perfetto_begin,
+
 	.create_part = perfetto_create_part,
 	.add = perfetto_add,
 	.gap = perfetto_gap,
@@ -282,7 +303,9 @@ struct tmk_output *tmk_perfetto_create(void)
 	};
 	p->names = create_table();
 	p->threads = create_table();
+	p->lifetimes = g_hash_table_new(NULL, NULL);
 	p->call_tracks = create_table();
+	p->event_tracks = create_table();
 	p->calls = tmk_array_new(struct call);
 	return &p->output;
 }

@@ -10,6 +10,7 @@ struct painter {
 	struct tmk_perfetto_writer *writer;
 	const struct tmk_backdrop *backdrop;
 	GHashTable *names; /* by identity */
+	GHashTable *only; /* the lifetimes to show, or NULL for all */
 	int cpu;
 	u64 track; /* 0 until it has an event */
 };
@@ -60,16 +61,15 @@ static void paint(struct painter *p, enum tmk_perfetto_type type, u64 time,
 static bool is_wanted(const struct painter *p, struct tmk_owner owner,
 		      u64 begin, u64 end)
 {
-	struct tmk_filter timeless = *p->backdrop->filter;
-	struct tmk_event event = {
-		.cpu = p->cpu,
-		.owner = owner,
-		.confidence = owner.identity ? TMK_EXACT : TMK_UNKNOWN,
-	};
+	const struct tmk_filter *filter = p->backdrop->filter;
 
-	timeless.times = NULL;
-	return tmk_filter_wants_period(p->backdrop->filter, begin, end) &&
-	       tmk_filter_apply(&timeless, &event, 1);
+	if (p->only &&
+	    !g_hash_table_contains(
+		    p->only, GUINT_TO_POINTER(tmk_owner_lifetime(&owner))))
+		return false;
+	return tmk_filter_wants_period(filter, begin, end) &&
+	       tmk_filter_wants_owner(filter, owner) &&
+	       (owner.identity || !filter->exact_only);
 }
 
 /* The switch is nearer to the end of its bracket than to the beginning. */
@@ -100,20 +100,25 @@ static void paint_losses(struct painter *p, const struct tmk_stream *stream,
 	const struct tmk_span *span;
 
 	tmk_array_for_each(span, stream->spans)
-		if (span->flags & PERF_AUX_FLAG_TRUNCATED && span->time)
+		if (span->flags & PERF_AUX_FLAG_TRUNCATED && span->time &&
+		    tmk_filter_wants_period(p->backdrop->filter, span->time,
+					    span->time))
 			paint(p, TMK_PERFETTO_INSTANT, span->time, name);
 }
 
 void tmk_perfetto_cpus(struct tmk_perfetto_writer *writer,
-		       const struct tmk_backdrop *backdrop)
+		       const struct tmk_backdrop *backdrop,
+		       GHashTable *with_rows)
 {
+	GHashTable *only =
+		tmk_capture_follows_tasks(backdrop->capture) ? with_rows : NULL;
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
 	const GPtrArray *streams = backdrop->capture->streams;
 	u64 lost = tmk_perfetto_name(writer, "trace lost");
 
 	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++) {
 		const GArray *slices = tmk_best_slices(backdrop->evidence, cpu);
-		struct painter p = { writer, backdrop, names, cpu, 0 };
+		struct painter p = { writer, backdrop, names, only, cpu, 0 };
 
 		if (!tmk_filter_wants_cpu(backdrop->filter, cpu))
 			continue;

@@ -6,8 +6,10 @@
 #include "output/output.h"
 #include "output/perfetto_packet.h"
 
+/* A recording of some tasks shows only those whose lifetimes are in @with_rows. */
 void tmk_perfetto_cpus(struct tmk_perfetto_writer *writer,
-		       const struct tmk_backdrop *backdrop);
+		       const struct tmk_backdrop *backdrop,
+		       GHashTable *with_rows);
 
 /* "name pid/tid", or as much of it as is known. The caller frees it. */
 char *tmk_perfetto_label(struct tmk_owner owner);

@@ -12,8 +12,14 @@ struct report {
 };
 
 static const char *const key_names[] = {
-	"thread", "process", "cpu", "symbol", "dso", "cgroup", NULL,
+	"thread", "process", "cpu", "symbol", "dso", "cgroup", "event", NULL,
 };
+
+static void report_begin(struct tmk_output *output, GString *bytes)
+{
+	if (output->events->len > 1)
+		((struct report *)output)->by |= TMK_KEY_EVENT;
+}
 
 static void *report_create_part(struct tmk_output *output)
 {
@@ -50,6 +56,7 @@ static int compare_groups(const void *left, const void *right)
 	static const enum tmk_sum weights[] = {
 		TMK_SUM_CYCLES,
 		TMK_SUM_INSTRUCTIONS,
+		TMK_SUM_PERIOD,
 		TMK_SUM_SAMPLES,
 	};
 	const struct tmk_group *a = *(void *const *)left;
@@ -118,12 +125,19 @@ static void add_row(struct tmk_table *table, const struct report *report,
 		    const struct tmk_group *group,
 		    const struct tmk_group *total)
 {
+	if (report->format == TMK_FORMAT_TEXT)
+		tmk_table_add(table, "event",
+			      tmk_cell_text(report->by & TMK_KEY_EVENT ?
+						    group->key.event :
+						    NULL));
 	/* On a terminal, long names are best at the end of the line. */
 	if (report->format == TMK_FORMAT_TEXT)
 		add_measures(table, group, total);
 	add_key_columns(table, report->by, group);
-	if (report->format != TMK_FORMAT_TEXT)
+	if (report->format != TMK_FORMAT_TEXT) {
 		add_measures(table, group, total);
+		tmk_table_add(table, "event", tmk_cell_text(group->key.event));
+	}
 	if (report->output.shows_origin) {
 		tmk_table_add(table, "host",
 			      tmk_cell_text(report->output.host));
@@ -154,22 +168,39 @@ static int sort_table(struct tmk_table *table, GStrv order,
 	return 0;
 }
 
+static void add_rows(struct tmk_table *table, const struct report *report,
+		     const GPtrArray *groups, const char *event)
+{
+	struct tmk_group total = {};
+
+	for (unsigned int i = 0; i < groups->len; i++) {
+		const struct tmk_group *group = groups->pdata[i];
+
+		if (group->key.event == event)
+			tmk_group_add(&total, group);
+	}
+	for (unsigned int i = 0; i < groups->len; i++) {
+		const struct tmk_group *group = groups->pdata[i];
+
+		if (group->key.event == event)
+			add_row(table, report, group, &total);
+	}
+}
+
 static int report_end(struct tmk_output *output, GString *bytes,
 		      struct tmk_error *err)
 {
 	const struct report *report = (struct report *)output;
 	GPtrArray *groups = tmk_tally_groups(report->tally);
-	struct tmk_group total = {};
+	const struct tmk_group nothing = {};
 	struct tmk_table table;
 	int ret;
 
 	g_ptr_array_sort(groups, compare_groups);
-	for (unsigned int i = 0; i < groups->len; i++)
-		tmk_group_add(&total, groups->pdata[i]);
 	tmk_table_init(&table);
-	add_row(&table, report, &total, &total);
-	for (unsigned int i = 0; i < groups->len; i++)
-		add_row(&table, report, groups->pdata[i], &total);
+	add_row(&table, report, &nothing, &nothing);
+	for (unsigned int i = 0; groups->len && i < output->events->len; i++)
+		add_rows(&table, report, groups, output->events->pdata[i]);
 	ret = sort_table(&table, report->order, err);
 	tmk_table_print(&table, report->format, bytes);
 	return ret;
@@ -182,6 +213,7 @@ static void report_deinit(struct tmk_output *output)
 }
 
 static const struct tmk_output_ops report_ops = {
+	.begin = report_begin,
 	.create_part = report_create_part,
 	.add = report_add,
 	.finish_part = report_finish_part,

@@ -133,6 +133,7 @@ struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
 	g_auto(GStrv) names = NULL;
 
 	script->output.ops = &script_ops;
+	script->output.wants_records = true;
 	script->format = format;
 	if (!fields && format == TMK_FORMAT_TEXT)
 		fields = TEXT_FIELDS;

@@ -6,9 +6,7 @@
 #include "output/stack.h"
 
 #include "base/text.h"
-
-#define MAX_DEPTH 512
-#define MAX_INSTRUCTION_SIZE 15
+#include "output/unwind.h"
 
 struct visit {
 	u64 time;
@@ -20,6 +18,7 @@ struct tmk_stacks {
 	GHashTable *visits; /* by tid: where it came from another CPU */
 	struct tmk_stack *current; /* NULL after a gap */
 	struct tmk_event last;
+	struct tmk_unwinder unwinder;
 };
 
 char *tmk_frame_name(struct tmk_location location)
@@ -76,6 +75,7 @@ static void destroy_stack(void *data)
 	struct tmk_stack *stack = data;
 
 	g_array_unref(stack->frames);
+	g_ptr_array_unref(stack->parked);
 	g_free(stack);
 }
 
@@ -145,147 +145,36 @@ static struct tmk_stack *find_stack(struct tmk_stacks *stacks,
 	if (!stack) {
 		stack = g_new0(struct tmk_stack, 1);
 		stack->frames = tmk_array_new(struct tmk_frame);
+		stack->parked = tmk_ptr_array_new(g_array_unref);
 		g_hash_table_insert(stacks->by_thread,
 				    g_memdup2(&key, sizeof(key)), stack);
 	}
 	if (stack->lifetime != tmk_owner_lifetime(&block->owner) ||
-	    !stayed_on_cpu(stacks, stack->time, block))
+	    !stayed_on_cpu(stacks, stack->time, block)) {
 		stack->frames->len = 0;
+		stack->hidden = 0;
+		g_ptr_array_set_size(stack->parked, 0);
+	}
 	stack->lifetime = tmk_owner_lifetime(&block->owner);
 	return stack;
-}
-
-static struct tmk_frame *top(const struct tmk_stack *stack)
-{
-	return tmk_array_last(stack->frames, struct tmk_frame);
-}
-
-static void push(struct tmk_stack *stack, const struct tmk_event *block)
-{
-	struct tmk_frame frame = { .location = block->location,
-				   .mode = block->mode };
-
-	stack->frames->len = MIN(stack->frames->len, MAX_DEPTH - 1);
-	g_array_append_val(stack->frames, frame);
-}
-
-/* Another function takes the place of the last, as in a tail call. */
-static void jump(struct tmk_stack *stack, const struct tmk_event *block)
-{
-	if (top(stack) &&
-	    tmk_same_function(top(stack)->location, block->location))
-		return;
-	stack->frames->len -= !!stack->frames->len;
-	push(stack, block);
-}
-
-/* Finds the call that returns to @block, also across a longjmp(). */
-static bool return_to_call(struct tmk_stack *stack,
-			   const struct tmk_event *block)
-{
-	for (size_t i = stack->frames->len; i--;) {
-		const struct tmk_frame *frame = tmk_stack_frame(stack, i);
-
-		if (frame->interrupted)
-			break;
-		if (frame->branch == TMK_BRANCH_CALL &&
-		    block->ip - frame->last_ip - 1 < MAX_INSTRUCTION_SIZE) {
-			stack->frames->len = i + 1;
-			jump(stack, block);
-			return true;
-		}
-	}
-	return false;
-}
-
-static void take_branch(struct tmk_stack *stack, const struct tmk_event *block)
-{
-	u8 branch = top(stack) ? top(stack)->branch : TMK_BRANCH_NONE;
-
-	if (branch == TMK_BRANCH_CALL) {
-		push(stack, block);
-	} else if (branch != TMK_BRANCH_RETURN) {
-		jump(stack, block);
-	} else if (!return_to_call(stack, block)) {
-		/* A retpoline, or a caller from before the trace. */
-		if (stack->frames->len > 1 && !top(stack)[-1].interrupted)
-			stack->frames->len--;
-		jump(stack, block);
-	}
-}
-
-static void leave_kernel(struct tmk_stack *stack)
-{
-	while (top(stack) && top(stack)->mode == TMK_MODE_KERNEL)
-		stack->frames->len--;
-	if (top(stack))
-		top(stack)->interrupted = false;
-}
-
-static void leave_handler(struct tmk_stack *stack)
-{
-	for (size_t i = stack->frames->len; i--;) {
-		struct tmk_frame *frame = tmk_stack_frame(stack, i);
-
-		if (frame->interrupted && frame->mode == TMK_MODE_KERNEL) {
-			frame->interrupted = false;
-			stack->frames->len = i + 1;
-			break;
-		}
-	}
-}
-
-static void follow(struct tmk_stack *stack, const struct tmk_event *block)
-{
-	bool in_kernel = block->mode == TMK_MODE_KERNEL;
-
-	if (in_kernel &&
-	    (block->is_handler || top(stack)->mode != block->mode)) {
-		top(stack)->interrupted = true;
-		push(stack, block);
-		return;
-	}
-	if (!in_kernel)
-		leave_kernel(stack);
-	else if (top(stack)->branch == TMK_BRANCH_RESUME)
-		leave_handler(stack);
-	take_branch(stack, block);
-}
-
-/* Code has run unseen. Only frames that fit the new place are kept. */
-static void pick_up(struct tmk_stack *stack, const struct tmk_event *block)
-{
-	bool in_kernel = block->mode == TMK_MODE_KERNEL;
-
-	if (!in_kernel)
-		leave_kernel(stack);
-	if (top(stack) &&
-	    tmk_same_function(top(stack)->location, block->location))
-		return;
-	if (return_to_call(stack, block))
-		return;
-	leave_kernel(stack);
-	if (!in_kernel)
-		stack->frames->len = 0;
-	else if (top(stack))
-		top(stack)->interrupted = true;
-	push(stack, block);
 }
 
 struct tmk_stack *tmk_stacks_step(struct tmk_stacks *stacks,
 				  const struct tmk_event *block, bool *follows)
 {
 	struct tmk_stack *stack = stacks->current;
+	struct tmk_frame *top;
 
 	*follows = stack && tmk_block_follows(&stacks->last, block);
 	if (!*follows)
 		stack = find_stack(stacks, block);
 	if (*follows && stacks->last.has & TMK_HAS_INSTRUCTIONS)
-		follow(stack, block);
+		tmk_unwind_follow(&stacks->unwinder, stack, block);
 	else
-		pick_up(stack, block);
-	top(stack)->last_ip = block->last_ip;
-	top(stack)->branch = block->branch;
+		tmk_unwind_pick_up(&stacks->unwinder, stack, block);
+	top = tmk_stack_frame(stack, stack->frames->len - 1);
+	top->last_ip = block->last_ip;
+	top->branch = block->branch;
 	stack->time = block->time;
 	stacks->current = stack;
 	stacks->last = *block;

@@ -11,12 +11,15 @@ struct tmk_frame {
 	u8 branch; /* which that block took */
 	u8 mode;
 	bool interrupted;
+	u64 serial; /* tells apart two calls of one function */
 	void *data; /* the caller's; NULL in a new frame */
 };
 
 /* Only the calls that the trace has shown are on it. */
 struct tmk_stack {
 	GArray *frames;
+	u64 hidden; /* calls beyond the greatest depth */
+	GPtrArray *parked; /* frames that a coroutine or longjmp() left behind */
 	u64 time; /* of its latest block */
 	u32 lifetime;
 };
@@ -43,8 +46,7 @@ static inline bool tmk_block_follows(const struct tmk_event *last,
 				     const struct tmk_event *block)
 {
 	return block->link != TMK_LINK_LATER &&
-	       block->link != TMK_LINK_SWITCH &&
-	       !(block->has & TMK_IS_TRACE_START) && last->cpu == block->cpu &&
+	       block->link != TMK_LINK_SWITCH && last->cpu == block->cpu &&
 	       last->owner.tid == block->owner.tid;
 }
 

@@ -7,7 +7,7 @@
 	{                                                                \
 		return cell;                                             \
 	}
-/* It is empty if no event of the capture has the field. */
+/* It is empty if no row of the event has the field. */
 #define SUM(name, flag, sum) MEASURE(name, sum_if(group, total, flag, sum))
 
 static struct tmk_cell sum_if(const struct tmk_group *group,
@@ -18,7 +18,7 @@ static struct tmk_cell sum_if(const struct tmk_group *group,
 			   group->sums[sum]);
 }
 
-/* By the best measure of time that the capture has. */
+/* By the best measure of time that the event has. */
 static struct tmk_cell get_percent(const struct tmk_group *group,
 				   const struct tmk_group *total)
 {
@@ -28,6 +28,8 @@ static struct tmk_cell get_percent(const struct tmk_group *group,
 		sum = TMK_SUM_CYCLES;
 	else if (total->sums[TMK_SUM_INSTRUCTIONS])
 		sum = TMK_SUM_INSTRUCTIONS;
+	else if (total->sums[TMK_SUM_PERIOD])
+		sum = TMK_SUM_PERIOD;
 	return tmk_cell_ratio(100, group->sums[sum], total->sums[sum]);
 }
 
@@ -53,6 +55,7 @@ SUM(l1_misses, TMK_HAS_EVENTS, TMK_SUM_L1_MISSES)
 SUM(llc_misses, TMK_HAS_EVENTS, TMK_SUM_LLC_MISSES)
 SUM(tlb_misses, TMK_HAS_EVENTS, TMK_SUM_TLB_MISSES)
 SUM(mispredictions, TMK_HAS_EVENTS, TMK_SUM_MISPREDICTIONS)
+SUM(period, TMK_HAS_PERIOD, TMK_SUM_PERIOD)
 
 const struct tmk_measure tmk_measures[] = {
 	{ "percent", get_percent },
@@ -67,6 +70,7 @@ const struct tmk_measure tmk_measures[] = {
 	{ "llc_misses", get_llc_misses },
 	{ "tlb_misses", get_tlb_misses },
 	{ "mispredictions", get_mispredictions },
+	{ "period", get_period },
 };
 
 const size_t tmk_measure_count = ARRAY_SIZE(tmk_measures);

@@ -18,7 +18,7 @@ static unsigned int hash_key(const void *data)
 	return tmk_hash(ids + ((u64)key->cpu << 20) + key->lifetime +
 				(uintptr_t)key->location.symbol +
 				(uintptr_t)key->location.dso +
-				(uintptr_t)key->cgroup,
+				(uintptr_t)key->cgroup + (uintptr_t)key->event,
 			32);
 }
 
@@ -47,7 +47,7 @@ void tmk_tally_destroy(struct tmk_tally *tally)
 static struct tmk_group_key key_of(u32 by, const struct tmk_event *event)
 {
 	const struct tmk_identity *identity = event->owner.identity;
-	struct tmk_group_key key = {};
+	struct tmk_group_key key = { .event = tmk_event_name(event) };
 
 	if (by & (TMK_KEY_THREAD | TMK_KEY_PROCESS)) {
 		key.pid = event->owner.pid;
@@ -65,8 +65,8 @@ static struct tmk_group_key key_of(u32 by, const struct tmk_event *event)
 		key.location.symbol = event->location.symbol;
 	if (by & TMK_KEY_LOCATION)
 		key.location.dso = event->location.dso;
-	if (by & TMK_KEY_CGROUP && identity)
-		key.cgroup = identity->cgroup;
+	if (by & TMK_KEY_CGROUP)
+		key.cgroup = tmk_event_cgroup(event);
 	return key;
 }
 
@@ -156,8 +156,9 @@ static void add_flow(struct tmk_group *group, const struct tmk_event *e,
 static bool is_alike(u32 by, const struct tmk_event *a,
 		     const struct tmk_event *b)
 {
-	return a->owner.identity && a->owner.identity == b->owner.identity &&
-	       a->cpu == b->cpu && a->confidence == b->confidence &&
+	return a->source != TMK_SOURCE_SAMPLE && a->owner.identity &&
+	       a->owner.identity == b->owner.identity && a->cpu == b->cpu &&
+	       a->confidence == b->confidence &&
 	       (!(by & TMK_KEY_LOCATION) ||
 		(a->location.symbol == b->location.symbol &&
 		 a->location.dso == b->location.dso));
@@ -185,6 +186,8 @@ void tmk_tally_add(struct tmk_tally *tally, const struct tmk_event *events,
 			group->sums[TMK_SUM_AMBIGUOUS] += next - e;
 		if (e->source == TMK_SOURCE_SPE)
 			add_samples(group, e, next);
+		else if (e->source == TMK_SOURCE_SAMPLE)
+			group->sums[TMK_SUM_PERIOD] += tmk_event_weight(e);
 		else
 			add_flow(group, e, next);
 	}

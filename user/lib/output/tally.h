@@ -11,6 +11,7 @@
 #define TMK_KEY_SYMBOL BIT(3)
 #define TMK_KEY_DSO BIT(4)
 #define TMK_KEY_CGROUP BIT(5)
+#define TMK_KEY_EVENT BIT(6)
 #define TMK_KEY_LOCATION (TMK_KEY_SYMBOL | TMK_KEY_DSO)
 
 /* The lifetime of the group for cycles that went by with tracing off. */
@@ -24,11 +25,13 @@ struct tmk_group_key {
 	s32 cpu;
 	struct tmk_location location;
 	const char *cgroup;
+	const char *event; /* always: weights of two events are never added */
 };
 
 enum tmk_sum {
 	TMK_SUM_SAMPLES,
 	TMK_SUM_AMBIGUOUS,
+	TMK_SUM_PERIOD,
 	TMK_SUM_INSTRUCTIONS,
 	TMK_SUM_CYCLES,
 	TMK_SUM_DOUBTFUL_CYCLES,

@@ -2,6 +2,11 @@
 #include "pipeline/filter.h"
 
 #define NSEC_DIGITS 9
+#define MAX_SECONDS (UINT64_MAX / NSEC_PER_SEC - 1)
+/* An uptime in nanoseconds is more than this. */
+#define LEAST_NANOSECONDS 1000000
+#define SECONDS_FORMAT "%" PRIu64 ".%09" PRIu64
+#define SECONDS(ns) (u64)((ns) / NSEC_PER_SEC), (u64)((ns) % NSEC_PER_SEC)
 
 struct range {
 	u64 first;
@@ -34,11 +39,10 @@ static bool parse_seconds(const char *text, u64 *ns)
 		return false;
 	memcpy(fraction, parts[1] ?: "", strlen(parts[1] ?: ""));
 	if (!g_ascii_string_to_unsigned(*parts[0] ? parts[0] : "0", 10, 0,
-					UINT64_MAX / NSEC_PER_SEC - 1, &seconds,
-					NULL) ||
+					UINT64_MAX, &seconds, NULL) ||
 	    !parse_id(fraction, &rest))
 		return false;
-	*ns = seconds * NSEC_PER_SEC + rest;
+	*ns = MIN(seconds, MAX_SECONDS) * NSEC_PER_SEC + rest;
 	return true;
 }
 
@@ -162,36 +166,124 @@ struct tmk_period tmk_filter_period(const struct tmk_filter *filter)
 	return period;
 }
 
-static bool passes(const struct tmk_filter *filter,
-		   const struct tmk_event *event)
+bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name)
 {
-	const struct tmk_identity *identity = event->owner.identity;
+	return !filter->events || g_ptr_array_find(filter->events, name, NULL);
+}
 
-	if (filter->exact_only && event->confidence != TMK_EXACT)
-		return false;
-	if (filter->times &&
-	    !(event->has & TMK_HAS_TIME && admits(filter->times, event->time)))
-		return false;
+bool tmk_filter_wants_owner(const struct tmk_filter *filter,
+			    struct tmk_owner owner)
+{
+	const char *comm = owner.identity ? owner.identity->comm : NULL;
+
 	if (filter->comms &&
-	    !(identity && identity->comm &&
-	      g_strv_contains((const char *const *)filter->comms,
-			      identity->comm)))
+	    !(comm &&
+	      g_strv_contains((const char *const *)filter->comms, comm)))
 		return false;
-	return admits(filter->pids, event->owner.pid) &&
-	       admits(filter->tids, event->owner.tid) &&
-	       tmk_filter_wants_cpu(filter, event->cpu);
+	return admits(filter->pids, owner.pid) &&
+	       admits(filter->tids, owner.tid);
+}
+
+static bool is_in_time(const struct tmk_filter *filter,
+		       const struct tmk_event *event,
+		       struct tmk_filter_tally *tally)
+{
+	if (!(event->has & TMK_HAS_TIME))
+		return false;
+	tmk_period_add(&tally->seen, event->time);
+	if (!admits(filter->times, event->time))
+		return false;
+	tally->any_in_time = true;
+	return true;
+}
+
+static bool passes(const struct tmk_filter *filter,
+		   const struct tmk_event *event,
+		   struct tmk_filter_tally *tally)
+{
+	if ((filter->times && !is_in_time(filter, event, tally)) ||
+	    !tmk_filter_wants_event(filter, tmk_event_name(event)) ||
+	    !tmk_filter_wants_owner(filter, event->owner) ||
+	    !tmk_filter_wants_cpu(filter, event->cpu))
+		return false;
+	if (!filter->exact_only)
+		return true;
+	tally->weight[event->source] += tmk_event_weight(event);
+	if (event->confidence != TMK_EXACT)
+		tally->inexact[event->source] += tmk_event_weight(event);
+	return event->confidence == TMK_EXACT;
 }
 
 size_t tmk_filter_apply(const struct tmk_filter *filter,
-			struct tmk_event *events, size_t count)
+			struct tmk_event *events, size_t count,
+			struct tmk_filter_tally *tally)
 {
 	size_t kept = 0;
 
 	if (!filter->pids && !filter->tids && !filter->cpus && !filter->times &&
-	    !filter->comms && !filter->exact_only)
+	    !filter->comms && !filter->events && !filter->exact_only)
 		return count;
 	for (size_t i = 0; i < count; i++)
-		if (passes(filter, &events[i]))
+		if (passes(filter, &events[i], tally))
 			events[kept++] = events[i];
 	return kept;
+}
+
+void tmk_filter_tally_add(struct tmk_filter_tally *sum,
+			  const struct tmk_filter_tally *part)
+{
+	if (part->seen.until) {
+		tmk_period_add(&sum->seen, part->seen.from);
+		tmk_period_add(&sum->seen, part->seen.until);
+	}
+	sum->any_in_time |= part->any_in_time;
+	for (int source = 0; source < TMK_SOURCES; source++) {
+		sum->weight[source] += part->weight[source];
+		sum->inexact[source] += part->inexact[source];
+	}
+}
+
+static bool may_be_nanoseconds(u64 bound, struct tmk_period seen)
+{
+	u64 seconds = bound / NSEC_PER_SEC;
+
+	return bound != TMK_TIME_MAX && bound > seen.until &&
+	       seconds >= CLAMP(seen.from / 2, LEAST_NANOSECONDS, MAX_SECONDS);
+}
+
+static int explain_times(const struct tmk_filter *filter,
+			 const struct tmk_filter_tally *tally,
+			 struct tmk_notes *notes, struct tmk_error *err)
+{
+	struct tmk_period asked = tmk_filter_period(filter), seen = tally->seen;
+	g_autofree char *range = g_strdup_printf(
+		"the capture runs from " SECONDS_FORMAT " to " SECONDS_FORMAT,
+		SECONDS(seen.from), SECONDS(seen.until));
+
+	if (!seen.until)
+		tmk_note(notes, "no row has a time, so --time leaves none");
+	else if (may_be_nanoseconds(asked.from, seen))
+		return tmk_fail(err, TMK_EUSAGE,
+				"--time takes seconds, not nanoseconds: %s",
+				range);
+	else if (may_be_nanoseconds(asked.until, seen))
+		tmk_note(notes, "--time takes seconds, and %s", range);
+	else if (!tally->any_in_time)
+		tmk_note(notes, "no row lies within --time: %s", range);
+	return 0;
+}
+
+int tmk_filter_explain(const struct tmk_filter *filter,
+		       const struct tmk_filter_tally *tally,
+		       struct tmk_notes *notes, struct tmk_error *err)
+{
+	for (int source = 0; source < TMK_SOURCES; source++)
+		if (tally->inexact[source])
+			tmk_note(
+				notes,
+				"--exact-only left out %.3g%% of the weight of the %s rows",
+				100.0 * (double)tally->inexact[source] /
+					(double)tally->weight[source],
+				tmk_source_names[source]);
+	return filter->times ? explain_times(filter, tally, notes, err) : 0;
 }

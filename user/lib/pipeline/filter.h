@@ -13,7 +13,16 @@ struct tmk_filter {
 	GArray *cpus;
 	GArray *times;
 	GStrv comms;
+	GPtrArray *events; /* as tmk_event_name() gives them; not owned */
 	bool exact_only;
+};
+
+/* What a filter saw, for telling the user what it left out. */
+struct tmk_filter_tally {
+	struct tmk_period seen;
+	bool any_in_time;
+	u64 weight[TMK_SOURCES]; /* that passed all but --exact-only */
+	u64 inexact[TMK_SOURCES];
 };
 
 /* Call tmk_filter_deinit() also if this fails. */
@@ -30,8 +39,19 @@ bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
 /* From the first to the last moment that passes. */
 struct tmk_period tmk_filter_period(const struct tmk_filter *filter);
 
+bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name);
+bool tmk_filter_wants_owner(const struct tmk_filter *filter,
+			    struct tmk_owner owner);
 /* Moves the events that pass to the front, and counts them. */
 size_t tmk_filter_apply(const struct tmk_filter *filter,
-			struct tmk_event *events, size_t count);
+			struct tmk_event *events, size_t count,
+			struct tmk_filter_tally *tally);
+
+void tmk_filter_tally_add(struct tmk_filter_tally *sum,
+			  const struct tmk_filter_tally *part);
+/* Fails if --time found nothing because it was given in nanoseconds. */
+int tmk_filter_explain(const struct tmk_filter *filter,
+		       const struct tmk_filter_tally *tally,
+		       struct tmk_notes *notes, struct tmk_error *err);
 
 #endif /* TMK_PIPELINE_FILTER_H */

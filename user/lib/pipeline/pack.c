@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "capture/layout.h"
 #include "image/images.h"
@@ -19,16 +20,19 @@ struct pack {
 	struct tmk_pack_result *result;
 };
 
-/* By a rename: a crash leaves no half file, and the old one may be mapped. */
+/* Not in place: the old file may be mapped. */
 static int save(struct pack *pack, const char *path, const char *data,
 		size_t size, struct tmk_error *err)
 {
-	g_autoptr(GError) error = NULL;
+	int fd = tmk_draft_open(path, err), ret;
 
-	if (!g_file_set_contents_full(path, data, (ssize_t)size,
-				      G_FILE_SET_CONTENTS_CONSISTENT, 0600,
-				      &error))
-		return tmk_fail(err, EIO, "%s", error->message);
+	if (fd < 0)
+		return fd;
+	ret = tmk_write_all(fd, data, size) ? tmk_fail_errno(err, "%s", path) :
+					      tmk_draft_publish(fd, path, err);
+	close(fd);
+	if (ret)
+		return ret;
 	pack->result->files++;
 	pack->result->bytes += size;
 	return 0;

@@ -23,14 +23,6 @@ static void run_workers(struct tmk_job *job)
 		tmk_worker_finish(workers[i]);
 }
 
-static bool has_several_events(const struct tmk_capture *capture)
-{
-	return capture->units->len + (capture->samples->len ?
-					      capture->perf->events->len :
-					      0) >
-	       1;
-}
-
 static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
 {
 	const struct tmk_output_ops *ops = job->output->ops;
@@ -40,13 +32,14 @@ static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
 
 	tmk_queue_init(queue, job->plan->len, fd);
 	queue->progress = job->options->progress;
-	job->output->several_events = has_several_events(job->capture);
+	job->output->events = job->events;
 	job->output->host = job->capture->sideband.host;
 	job->output->capture = job->options->capture;
 	job->output->backdrop = (struct tmk_backdrop){
 		.capture = job->capture,
 		.evidence = &job->evidence,
 		.filter = &job->filter,
+		.spaces = job->images.spaces,
 		.fd = fd,
 	};
 	if (ops->begin)
@@ -88,7 +81,8 @@ static void explain_rule(const struct tmk_job *job, struct tmk_notes *notes)
 			"ftrace may have had other users, whose code cannot be placed around a switch");
 }
 
-static void explain(const struct tmk_job *job, struct tmk_notes *notes)
+static int explain(struct tmk_job *job, struct tmk_notes *notes,
+		   struct tmk_error *err)
 {
 	const struct tmk_capture *capture = job->capture;
 	const struct tmk_sideband *sideband = &capture->sideband;
@@ -119,6 +113,16 @@ static void explain(const struct tmk_job *job, struct tmk_notes *notes)
 			"the trace's switches and times disagreed %" PRIu64
 			" times; owners were found afresh each time",
 			job->slips);
+	if (job->mistimed)
+		tmk_note_damage(
+			notes,
+			"the stamps of %" PRIu64
+			" rows lie outside the time in which the kernel says they were written, and are not used; a guest's counter offset can cause that",
+			job->mistimed);
+	tmk_filter_tally_add(
+		&job->filtered,
+		&(struct tmk_filter_tally){ .seen = sideband->recorded });
+	return tmk_filter_explain(&job->filter, &job->filtered, notes, err);
 }
 
 int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
@@ -133,6 +137,7 @@ int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
 		.threads = options->jobs ?: (int)g_get_num_processors(),
 		.build_id_cache = cache,
 		.capture = tmk_capture_create(notes),
+		.events = g_ptr_array_new(),
 		.plan = tmk_array_new(struct tmk_work),
 	};
 	int ret;
@@ -146,10 +151,11 @@ int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
 	if (!ret && output->ops->see_images)
 		ret = output->ops->see_images(output, &job.images, err);
 	if (!ret)
-		explain(&job, notes);
+		ret = explain(&job, notes, err);
 	*summary = job.summary;
 
 	g_array_unref(job.plan);
+	g_ptr_array_unref(job.events);
 	tmk_evidence_deinit(&job.evidence);
 	tmk_images_deinit(&job.images);
 	tmk_capture_destroy(job.capture);

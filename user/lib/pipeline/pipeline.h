@@ -20,6 +20,7 @@ struct tmk_filter_options {
 	char *comms;
 	char *cpus;
 	char *times;
+	char **events;
 	gboolean exact_only;
 };
 

@@ -203,6 +203,9 @@ int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 	for (unsigned int i = 0; !ret && i < capture->streams->len; i++) {
 		const struct tmk_stream *stream = capture->streams->pdata[i];
 
+		if (!tmk_filter_wants_event(
+			    filter, tmk_source_names[stream->unit->source]))
+			continue;
 		mixed |= mixes_cpus(stream);
 		if (mixes_cpus(stream) ||
 		    tmk_filter_wants_cpu(filter, stream->cpu))

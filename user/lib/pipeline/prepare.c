@@ -2,10 +2,32 @@
 #include "pipeline/prepare.h"
 
 #include "base/parallel.h"
+#include "pipeline/events.h"
 #include "pipeline/raw.h"
 
 /* Where a capture does not say: slower than the SPE servers' cores can go. */
 #define DEFAULT_MIN_CORE_KHZ 500000
+
+static int select_events(struct tmk_job *job, struct tmk_error *err)
+{
+	char **wanted = job->options->filter.events;
+	int ret = tmk_select_events(job->capture, wanted, job->events, err);
+	g_autofree char *all = tmk_join_events(job->events);
+	bool too_many = job->output->takes_one_event && job->events->len > 1;
+
+	if (ret)
+		return ret;
+	if (too_many) {
+		g_ptr_array_set_size(job->events, 1);
+		tmk_note(
+			job->capture->notes,
+			"this format holds one event, so only the first of %s is written: choose with --event",
+			all);
+	}
+	if (wanted || too_many)
+		job->filter.events = job->events;
+	return 0;
+}
 
 static int read_capture(struct tmk_job *job, struct tmk_error *err)
 {
@@ -27,7 +49,7 @@ static int read_capture(struct tmk_job *job, struct tmk_error *err)
 	job->min_core_khz = sideband->min_core_khz ?: DEFAULT_MIN_CORE_KHZ;
 	if (options->min_core_mhz)
 		job->min_core_khz = options->min_core_mhz * 1000;
-	return 0;
+	return select_events(job, err);
 }
 
 static int read_kallsyms(struct tmk_job *job, struct tmk_error *err)

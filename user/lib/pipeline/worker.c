@@ -2,6 +2,7 @@
 #include "pipeline/worker.h"
 
 #include "attrib/attribute.h"
+#include "capture/perf_reading.h"
 #include "capture/perf_sample.h"
 #include "image/locator.h"
 #include "source/source.h"
@@ -14,6 +15,7 @@ struct tmk_worker {
 	struct tmk_job *job;
 	size_t item;
 	GByteArray *trace;
+	struct tmk_reading reading;
 	struct tmk_attributor attributor;
 	/* Runs ahead of the attributor, to find whose code to read. */
 	struct tmk_attributor scout;
@@ -25,7 +27,9 @@ struct tmk_worker {
 	void *part;
 	GString *bytes;
 	struct tmk_summary summary;
+	struct tmk_filter_tally filtered;
 	u64 contested;
+	u64 mistimed;
 	struct tmk_error err;
 };
 
@@ -102,6 +106,7 @@ static void count_rows(struct tmk_worker *worker,
 	u64 exact = count;
 
 	for (const struct tmk_event *e = events; e < events + count; e++) {
+		worker->mistimed += !!(e->has & TMK_IS_MISTIMED);
 		if (e->confidence == TMK_EXACT)
 			continue;
 		exact--;
@@ -182,7 +187,8 @@ static int flush(struct tmk_batch *batch)
 	batch->due = TMK_BATCH_STEP;
 	tmk_attribute(&worker->attributor, events, count);
 	reset_scout(worker);
-	count = tmk_filter_apply(&job->filter, events, count);
+	count = tmk_filter_apply(&job->filter, events, count,
+				 &worker->filtered);
 	count_rows(worker, events, count);
 	if (job->output->wants_locations)
 		locate_all(worker, events, count);
@@ -192,14 +198,43 @@ static int flush(struct tmk_batch *batch)
 	return tmk_queue_write(&job->queue, worker->item, worker->bytes);
 }
 
+static int add_event(struct tmk_batch *batch, const struct tmk_event *event)
+{
+	batch->events[batch->count++] = *event;
+	return batch->count == TMK_BATCH_SIZE ? flush(batch) : 0;
+}
+
+/* As in perf, each member of a group weighs what it counted since the last read. */
+static int add_members(struct tmk_worker *worker, GHashTable *values,
+		       struct tmk_event *event)
+{
+	const struct tmk_perf_file *perf = worker->job->capture->perf;
+	struct tmk_reading *reading = &worker->reading;
+	int ret = 0;
+
+	tmk_reading_subtract(reading, perf, event->owner.tid, values, NULL);
+	event->has |= TMK_HAS_PERIOD;
+	for (size_t i = 0; !ret && i < reading->ids->len; i++) {
+		const struct tmk_perf_event *member = tmk_perf_event_by_id(
+			perf, g_array_index(reading->ids, u64, i));
+
+		event->period = g_array_index(reading->values, u64, i);
+		if (!member || !event->period)
+			continue;
+		event->name = member->name;
+		ret = add_event(&worker->batch, event);
+	}
+	return ret;
+}
+
 static int add_sample(struct tmk_worker *worker,
 		      const struct tmk_perf_segment *segment,
 		      const struct tmk_perf_record *record)
 {
-	const struct tmk_capture *capture = worker->job->capture;
-	struct tmk_batch *batch = &worker->batch;
-	struct tmk_event *event = &batch->events[batch->count];
+	const struct tmk_job *job = worker->job;
+	const struct tmk_capture *capture = job->capture;
 	struct tmk_perf_sample sample;
+	struct tmk_event event;
 
 	if (!tmk_perf_parse_sample(capture->perf, record, &sample)) {
 		tmk_note_damage(capture->notes,
@@ -207,12 +242,20 @@ static int add_sample(struct tmk_worker *worker,
 				segment->file->name, record->offset);
 		return 0;
 	}
-	tmk_perf_sample_to_event(record, &sample, event);
+	tmk_perf_sample_to_event(record, &sample, &event);
+	if (sample.cgroup)
+		event.cgroup =
+			g_hash_table_lookup(capture->perf->cgroups,
+					    GSIZE_TO_POINTER(sample.cgroup));
 	if (capture->sideband.perf_times_unusable)
-		event->has &= ~TMK_HAS_BOUNDS;
-	if (!(event->has & TMK_HAS_BOUNDS))
-		event->latest = TMK_TIME_MAX;
-	return ++batch->count == TMK_BATCH_SIZE ? flush(batch) : 0;
+		event.has &= ~TMK_HAS_BOUNDS;
+	if (!(event.has & TMK_HAS_BOUNDS))
+		event.latest = TMK_TIME_MAX;
+	if (segment->values &&
+	    (!job->output->wants_records || job->filter.events) &&
+	    tmk_reading_parse(&worker->reading, &sample))
+		return add_members(worker, segment->values, &event);
+	return add_event(&worker->batch, &event);
 }
 
 static int decode_samples(struct tmk_worker *worker,
@@ -314,6 +357,7 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 		.part = job->output->ops->create_part(job->output),
 		.bytes = g_string_new(NULL),
 	};
+	tmk_reading_init(&worker->reading);
 	tmk_attributor_init(&worker->attributor, &job->evidence,
 			    job->output->wants_opinions);
 	worker->attributor.ignores_context = job->options->ignore &
@@ -329,7 +373,9 @@ void tmk_worker_finish(struct tmk_worker *worker)
 		job->summary.rows[i] += worker->summary.rows[i];
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		job->slips += worker->attributor.judges[origin].slips;
+	tmk_filter_tally_add(&job->filtered, &worker->filtered);
 	job->contested += worker->contested;
+	job->mistimed += worker->mistimed;
 	job->lacked_kernel_text |= worker->lacked_kernel_text;
 	for (int id = 0; id < TMK_SOURCES; id++)
 		if (worker->batch.cache[id])
@@ -338,6 +384,7 @@ void tmk_worker_finish(struct tmk_worker *worker)
 
 	tmk_attributor_deinit(&worker->attributor);
 	tmk_locator_destroy(worker->locator);
+	tmk_reading_deinit(&worker->reading);
 	g_byte_array_unref(worker->trace);
 	g_string_free(worker->bytes, TRUE);
 	g_free(worker->batch.events);

@@ -18,12 +18,15 @@ struct tmk_job {
 	struct tmk_images images;
 	struct tmk_evidence_base evidence;
 	struct tmk_filter filter;
+	GPtrArray *events; /* the names that rows can have */
 	u32 min_core_khz;
 	GArray *plan;
 	struct tmk_queue queue;
 
 	struct tmk_summary summary;
+	struct tmk_filter_tally filtered;
 	u64 contested;
+	u64 mistimed;
 	u64 slips;
 	bool lacked_kernel_text;
 };

@@ -138,7 +138,7 @@ static void take_loss(struct replay *r, const struct tmk_etm_element *element)
 	tmk_etm_path_break(&r->path);
 	tmk_flow_context(flow, TMK_NO_ID);
 	r->path.depth = 0;
-	flow->next.has &= ~TMK_IS_TRACE_START;
+
 	r->idle_cycles = TMK_IS_UNPLACED;
 	/* The last stamp before damage may be a part of it. */
 	r->stamps.has_before &= element->kind != TMK_ETM_DAMAGE;
@@ -308,10 +308,8 @@ int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
 	survey(&r, elements->all);
 	bound_by_span(&flow->span, lane, shares_sink);
 	look_ahead(&r, elements->all);
-	if (begins_at_start(chunk, lane)) {
-		tmk_flow_start(flow);
+	if (begins_at_start(chunk, lane))
 		r.idle_cycles = TMK_IS_UNTRACED;
-	}
 	for (size_t i = 0; i < last && !flow->status; i++) {
 		flow->muted = i < first;
 		take(&r, &elements->all[i]);

@@ -3,8 +3,9 @@
 
 #include "base/a64.h"
 
-#define TIME_FLAGS \
-	(TMK_HAS_COUNTER | TMK_HAS_TIME | TMK_HAS_BOUNDS | TMK_IS_NEAR_LATEST)
+#define TIME_FLAGS                                                           \
+	(TMK_IS_MISTIMED | TMK_HAS_COUNTER | TMK_HAS_TIME | TMK_HAS_BOUNDS | \
+	 TMK_IS_NEAR_LATEST)
 
 void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
 		   struct tmk_batch *batch, int cpu)
@@ -152,12 +153,7 @@ void tmk_flow_break(struct tmk_flow *flow)
 	lose_count(flow);
 	forget_code(flow);
 	flow->follows_kernel = false;
-}
-
-void tmk_flow_start(struct tmk_flow *flow)
-{
-	tmk_flow_break(flow);
-	flow->next.has |= TMK_IS_TRACE_START;
+	flow->next.skips_kernel = false;
 }
 
 static enum tmk_mode mode_at(const struct tmk_flow *flow, u64 ip)
@@ -231,11 +227,13 @@ static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)
 	flow->follows_anchor = false;
 	event = &batch->events[batch->count++];
 	*event = flow->next;
+	event->is_entry = event->ip == flow->code.start;
 	event->has |= flags | (flow->counts_cycles ? TMK_HAS_CYCLES : 0);
 	flow->settled = flow->anchored;
 	flow->next.link = TMK_LINK_SAME;
 	flow->next.is_handler = false;
-	flow->next.has &= ~TMK_IS_TRACE_START;
+	flow->next.skips_kernel = false;
+
 	return event;
 }
 

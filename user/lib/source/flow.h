@@ -75,8 +75,11 @@ void tmk_flow_context(struct tmk_flow *flow, u32 context);
 /* Anything may have run unseen: tracing was off, or trace was lost. */
 void tmk_flow_break(struct tmk_flow *flow);
 
-/* The same, where perf started the unit. */
-void tmk_flow_start(struct tmk_flow *flow);
+/* After a break: tracing was off only because the kernel is not traced. */
+static inline void tmk_flow_skip_kernel(struct tmk_flow *flow)
+{
+	flow->next.skips_kernel = true;
+}
 
 const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip);
 

@@ -180,19 +180,6 @@ static void arrive(struct decoder *d, const struct tmk_pt_step *step)
 		tmk_flow_address(d->flow, step->value);
 }
 
-/* Without a filter, only perf begins tracing in the middle of the kernel. */
-static void enable(struct decoder *d, const struct tmk_pt_step *step)
-{
-	const struct tmk_unit *unit = d->flow->chunk->stream->unit;
-
-	if (step->value >> 63 && !step->in_guest && !d->flow->muted &&
-	    !tmk_unit_word(unit, TMK_PT_INFO_FILTER_SIZE))
-		tmk_flow_start(d->flow);
-	else
-		tmk_flow_break(d->flow);
-	arrive(d, step);
-}
-
 /* With branch tracing off, as for PTWRITE alone, there are only such places. */
 static void place(struct decoder *d, const struct tmk_pt_step *step)
 {
@@ -225,7 +212,8 @@ static void apply(struct decoder *d, const struct tmk_pt_step *step)
 		arrive(d, step);
 		break;
 	case TMK_PT_ENABLE:
-		enable(d, step);
+		tmk_flow_break(d->flow);
+		arrive(d, step);
 		break;
 	case TMK_PT_DISABLE:
 		d->state = OFF;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/source.h"
 
+/* A unit goes on writing for a moment while the kernel stamps its span. */
+#define SPAN_SLACK_NS 1000000
+
 static const struct tmk_source_ops *const sources[TMK_SOURCES] = {
 	[TMK_SOURCE_SPE] = &tmk_spe_source,
 #ifdef TMK_HAVE_LIBIPT
@@ -46,4 +49,16 @@ void tmk_span_seek(struct tmk_span_cursor *cursor, size_t offset)
 		cursor->stopped = all[index].time ?: TMK_TIME_MAX;
 		cursor->end = all[index].end - chunk->position;
 	}
+}
+
+void tmk_span_contradict(const struct tmk_span_cursor *cursor,
+			 struct tmk_event *event)
+{
+	if (cursor->started <= tmk_plus(event->latest, SPAN_SLACK_NS) &&
+	    cursor->stopped >= tmk_minus(event->earliest, SPAN_SLACK_NS))
+		return;
+	event->has = (event->has & ~TMK_HAS_TIME) | TMK_IS_MISTIMED;
+	event->time = 0;
+	event->earliest = cursor->started;
+	event->latest = cursor->stopped;
 }

@@ -76,6 +76,9 @@ struct tmk_span_cursor {
 };
 
 void tmk_span_seek(struct tmk_span_cursor *cursor, size_t offset);
+/* For an event whose stamps lie outside its span. */
+void tmk_span_contradict(const struct tmk_span_cursor *cursor,
+			 struct tmk_event *event);
 
 static inline struct tmk_span_cursor
 tmk_span_cursor(const struct tmk_chunk *chunk)
@@ -93,6 +96,8 @@ static inline void tmk_span_bound(struct tmk_span_cursor *cursor, size_t offset,
 	    cursor->stopped >= event->earliest) {
 		event->earliest = MAX(event->earliest, cursor->started);
 		event->latest = MIN(event->latest, cursor->stopped);
+	} else {
+		tmk_span_contradict(cursor, event);
 	}
 }
 

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The values of a group as one sample has them. */
+#ifndef TMK_CAPTURE_PERF_READING_H
+#define TMK_CAPTURE_PERF_READING_H
+
+#include "capture/perf_sample.h"
+
+struct tmk_reading {
+	bool has_times;
+	u64 off_pmu; /* for so long it was enabled and did not run */
+	GArray *ids; /* u64, the leader's first */
+	GArray *values; /* u64 */
+};
+
+void tmk_reading_init(struct tmk_reading *reading);
+void tmk_reading_deinit(struct tmk_reading *reading);
+
+/* Fills the arrays anew. False unless there are values, each with its id. */
+bool tmk_reading_parse(struct tmk_reading *reading,
+		       const struct tmk_perf_sample *sample);
+
+/* The last value of each counter. Free it with g_hash_table_unref(). */
+GHashTable *tmk_last_values_create(void);
+/*
+ * Turns the values into what was counted since those in @last, and updates it.
+ * If @first is not NULL, it gets the old value of each counter that it lacks.
+ */
+void tmk_reading_subtract(struct tmk_reading *reading,
+			  const struct tmk_perf_file *perf, u32 tid,
+			  GHashTable *last, GHashTable *first);
+
+#endif /* TMK_CAPTURE_PERF_READING_H */
