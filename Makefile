@@ -15,14 +15,16 @@ TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
 TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -liberty -pthread
 
+LIB_FILES := libiberty.a
 LIB_SRCS := $(wildcard user/lib/*/*.c)
 
 # Debian has libipt for x86 only. Without it, all but Intel PT is decoded.
 ifeq ($(shell $(CC) $(CPPFLAGS) -print-file-name=libipt.so),libipt.so)
-LIB_SRCS := $(filter-out user/lib/source/pt%,$(LIB_SRCS))
+LIB_SRCS := $(filter-out user/lib/source/pt% user/lib/arch/x86.c,$(LIB_SRCS))
 else
 TMK_CFLAGS += -DTMK_HAVE_LIBIPT
-TMK_LIBS += -lipt
+TMK_LIBS += -lipt -lZydis
+LIB_FILES += libZydis.so
 endif
 
 PROTO := $(O)/proto/perfetto.pb-c
@@ -35,7 +37,9 @@ all: $(O)/tidemark
 MISSING = $(shell $(PKG_CONFIG) --exists $(PKGS) 2>/dev/null || \
 	for name in $(PKGS); do \
 		$(PKG_CONFIG) --exists $$name 2>/dev/null || echo $$name; \
-	done; $(CC) -print-file-name=libiberty.a 2>/dev/null | grep -v /; \
+	done; for name in $(LIB_FILES); do \
+		$(CC) -print-file-name=$$name 2>/dev/null | grep -v /; \
+	done; \
 	command -v $(PROTOC_C) >/dev/null || echo $(PROTOC_C))
 
 libraries:

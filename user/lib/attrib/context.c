@@ -77,7 +77,8 @@ static bool may_be_stale(const struct tmk_track *track, struct tmk_turns turns,
 
 static bool may_be_ahead(const struct tmk_event *event)
 {
-	return event->mode == TMK_MODE_KERNEL &&
+	return (event->mode == TMK_MODE_KERNEL ||
+		event->mode == TMK_MODE_FIRMWARE) &&
 	       !(event->has & TMK_IS_CONTEXT_CURRENT);
 }
 

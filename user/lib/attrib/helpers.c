@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "base/a64.h"
+#include "arch/a64.h"
 
 #define FILTER_SIZE 16384
 #define STRETCH_SIZE (256 << 10)
@@ -84,10 +84,11 @@ static struct tmk_region take_stretch(struct tmk_helpers *helpers)
 
 static void add_suspect(GArray *suspects, u64 from, u32 insn)
 {
+	struct tmk_a64_insn decoded = tmk_a64_decode(insn);
 	struct branch branch = { from,
-				 from + branch_distance(insn) * A64_SIZE };
+				 from + (s64)decoded.distance * A64_SIZE };
 
-	if (IS_B(insn) || IS_BL(insn))
+	if (decoded.kind == TMK_A64_JUMP || decoded.kind == TMK_A64_CALL)
 		g_array_append_val(suspects, branch);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Follows an arm64 kernel's own code from the switch to the module's hook. */
-#include "base/a64.h"
+#include "arch/a64.h"
 #include "attrib/helpers.h"
 #include "attrib/rule_draft.h"
 
@@ -33,9 +33,15 @@ static bool load(const struct tmk_rule_draft *draft,
 	       code.left >= function->count * A64_SIZE;
 }
 
+static struct tmk_a64_insn decode_at(const struct function *function,
+				     size_t index)
+{
+	return tmk_a64_decode(insn_at(function->code, index));
+}
+
 static u64 target_of(const struct function *function, size_t index)
 {
-	s64 distance = branch_distance(insn_at(function->code, index));
+	s64 distance = decode_at(function, index).distance;
 
 	return function->symbol->start + (index + distance) * A64_SIZE;
 }
@@ -73,15 +79,17 @@ static bool *reach(const struct function *function, size_t from,
 	for (size_t next = 0; next < pending->len; next++) {
 		for (size_t i = g_array_index(pending, size_t, next);
 		     i < function->count && !reached[i]; i++) {
-			u32 insn = insn_at(function->code, i);
-			size_t target = i + branch_distance(insn);
+			struct tmk_a64_insn insn = decode_at(function, i);
+			size_t target = i + insn.distance;
+			bool is_call = insn.kind == TMK_A64_CALL ||
+				       insn.kind == TMK_A64_INDIRECT_CALL;
 
 			reached[i] = true;
 			if (stop && calls(function, i, stop))
 				break;
-			if (target != i && !IS_BL(insn))
+			if (target != i && !is_call)
 				g_array_append_val(pending, target);
-			if (IS_B(insn) || IS_BR_OR_RET(insn))
+			if (insn.kind >= TMK_A64_JUMP && !is_call)
 				break;
 		}
 	}
@@ -230,7 +238,7 @@ static void split_switch_to(struct tmk_rule_draft *draft,
 	u8 *zones = refine(draft, function);
 
 	/* After a tail call nothing comes back here. */
-	if (IS_B(insn_at(function->code, call)))
+	if (decode_at(function, call).kind == TMK_A64_JUMP)
 		memset(after, 0, function->count);
 	for (size_t i = 0; i < function->count; i++)
 		zones[i] =

@@ -164,6 +164,7 @@ struct tmk_code {
 	u64 end;
 	const u8 *bytes;
 	size_t size;
+	u64 bias; /* from an address to its offset in the file, in user code */
 	struct tmk_location location;
 	/* The times between which this holds. */
 	u64 from;

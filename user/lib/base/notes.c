@@ -24,6 +24,7 @@ struct tmk_notes {
 	pthread_mutex_t lock;
 	struct sentences limits;
 	struct sentences damage;
+	GTree *counts;
 	GTree *losses;
 	char *failure;
 	bool from_threads;
@@ -43,6 +44,7 @@ struct tmk_notes *tmk_notes_create(void)
 	pthread_mutex_init(&notes->lock, NULL);
 	notes->limits.kept = g_ptr_array_new_with_free_func(g_free);
 	notes->damage.kept = g_ptr_array_new_with_free_func(g_free);
+	notes->counts = g_tree_new_full(compare_losses, NULL, g_free, NULL);
 	notes->losses = g_tree_new_full(compare_losses, NULL, g_free, NULL);
 	return notes;
 }
@@ -51,6 +53,7 @@ void tmk_notes_destroy(struct tmk_notes *notes)
 {
 	g_ptr_array_unref(notes->limits.kept);
 	g_ptr_array_unref(notes->damage.kept);
+	g_tree_unref(notes->counts);
 	g_tree_unref(notes->losses);
 	g_free(notes->failure);
 	g_free(notes);
@@ -103,21 +106,32 @@ void tmk_note_damage(struct tmk_notes *notes, const char *fmt, ...)
 	va_end(args);
 }
 
-void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
-		   u64 count)
+static void add_count(struct tmk_notes *notes, GTree *tree, int cpu,
+		      const char *what, u64 count)
 {
 	struct loss key = { .cpu = cpu, .what = what }, *loss;
 
 	if (!count)
 		return;
 	pthread_mutex_lock(&notes->lock);
-	loss = g_tree_lookup(notes->losses, &key);
+	loss = g_tree_lookup(tree, &key);
 	if (!loss) {
 		loss = g_memdup2(&key, sizeof(key));
-		g_tree_insert(notes->losses, loss, loss);
+		g_tree_insert(tree, loss, loss);
 	}
 	loss->count += count;
 	pthread_mutex_unlock(&notes->lock);
+}
+
+void tmk_note_count(struct tmk_notes *notes, const char *what, u64 count)
+{
+	add_count(notes, notes->counts, TMK_NO_CPU, what, count);
+}
+
+void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
+		   u64 count)
+{
+	add_count(notes, notes->losses, cpu, what, count);
 }
 
 void tmk_note_failure(struct tmk_notes *notes, const char *fmt, ...)
@@ -191,6 +205,15 @@ static void list_sentences(const struct sentences *list, const char *kind,
 						kind, list->left_out));
 }
 
+static gboolean list_count(void *key, void *value, void *lines)
+{
+	const struct loss *count = value;
+
+	g_ptr_array_add(lines, g_strdup_printf("note: %" PRIu64 " %s",
+					       count->count, count->what));
+	return FALSE;
+}
+
 static gboolean list_loss(void *key, void *value, void *lines)
 {
 	const struct loss *loss = value;
@@ -208,6 +231,7 @@ GStrv tmk_notes_list(const struct tmk_notes *notes)
 	GPtrArray *lines = g_ptr_array_new();
 
 	list_sentences(&notes->limits, "note", lines);
+	g_tree_foreach(notes->counts, list_count, lines);
 	list_sentences(&notes->damage, "warning", lines);
 	g_tree_foreach(notes->losses, list_loss, lines);
 	g_ptr_array_add(lines, NULL);

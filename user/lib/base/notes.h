@@ -20,6 +20,8 @@ void tmk_note(struct tmk_notes *notes, const char *fmt, ...) __printf(2, 3);
 void tmk_note_damage(struct tmk_notes *notes, const char *fmt, ...)
 	__printf(2, 3);
 
+/* A limit that applies to so many things. @what is a plural and a constant. */
+void tmk_note_count(struct tmk_notes *notes, const char *what, u64 count);
 /* Data that never reached the capture. @what is a plural and a constant. */
 void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
 		   u64 count);

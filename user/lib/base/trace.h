@@ -22,6 +22,7 @@ struct tmk_unit {
 	bool has_unknown_bits; /* in its attributes */
 	const char *cpuid; /* as perf recorded it, or NULL */
 	u64 span_flags; /* those that any of its spans has */
+	bool may_pause; /* another event stops and starts it */
 	bool user_only;
 	bool snapshots;
 };

@@ -271,6 +271,7 @@ static void describe_unit(struct tmk_perf_aux *aux)
 			"%s has attributes that this tidemark does not know, so where the trace stops and starts is no evidence",
 			unit->name);
 	}
+	unit->may_pause = aux->perf->has_aux_actions || unit->has_unknown_bits;
 	unit->cpuid = aux->perf->cpuid;
 	sideband->machine = unit->source == TMK_SOURCE_PT ? EM_X86_64 :
 							    EM_AARCH64;

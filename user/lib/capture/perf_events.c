@@ -41,6 +41,11 @@ bool tmk_perf_attr_has_unknown_bits(struct tmk_cursor attr)
 		       ~KNOWN_AUX_ACTIONS;
 }
 
+bool tmk_perf_attr_has_aux_action(struct tmk_cursor attr)
+{
+	return field_at(attr, ATTR_AUX_ACTION, sizeof(u32));
+}
+
 bool tmk_perf_follows_task(const struct tmk_perf_file *perf,
 			   const struct tmk_perf_event *event, u64 id)
 {

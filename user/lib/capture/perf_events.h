@@ -8,6 +8,8 @@
 /* Whether @attr sets anything that Linux 7.2 does not define. */
 bool tmk_perf_attr_has_unknown_bits(struct tmk_cursor attr);
 
+bool tmk_perf_attr_has_aux_action(struct tmk_cursor attr);
+
 /* Whether the counter with @id runs only while certain tasks do. */
 bool tmk_perf_follows_task(const struct tmk_perf_file *perf,
 			   const struct tmk_perf_event *event, u64 id);

@@ -65,6 +65,7 @@ int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
 		perf->one_layout = false;
 	perf->has_aux_samples |= !!(event->attr.sample_type & PERF_SAMPLE_AUX);
 	perf->has_reads |= !!(event->attr.sample_type & PERF_SAMPLE_READ);
+	perf->has_aux_actions |= tmk_perf_attr_has_aux_action(attr);
 	event->has_unknown_bits = tmk_perf_attr_has_unknown_bits(attr);
 	while (ids.left >= sizeof(u64))
 		g_hash_table_insert(perf->events_by_id,

@@ -77,6 +77,7 @@ struct tmk_perf_file {
 	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
 	const char *cpuid; /* may be NULL */
 	GBytes *machine[TMK_FEATURES]; /* those that describe it, unread */
+	bool has_aux_actions; /* events pause and resume the trace */
 	bool has_aux_samples;
 	bool has_reads; /* samples carry the values of counters */
 	bool one_layout; /* all events lay out their records alike */

@@ -10,10 +10,15 @@ int tmk_images_init(struct tmk_images *images,
 		    const struct tmk_sideband *sideband,
 		    struct tmk_notes *notes, struct tmk_error *err)
 {
+	const struct tmk_map_event *map;
+
 	tmk_pokes_init(&images->pokes, sideband->pokes);
 	tmk_dsos_init(&images->dsos, dso_paths, notes);
 	tmk_jit_maps_init(&images->jit_maps, &images->dsos.paths, notes);
 	images->spaces = tmk_spaces_create(sideband, &images->dsos);
+	images->is_bare_metal = !sideband->hook.present;
+	tmk_array_for_each(map, sideband->maps)
+		images->is_bare_metal &= map->pid != TMK_NO_ID;
 	return tmk_kernel_image_fit(&images->kernel_image, sideband, notes,
 				    err);
 }

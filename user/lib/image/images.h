@@ -14,6 +14,7 @@ struct tmk_images {
 	struct tmk_dsos dsos;
 	struct tmk_jit_maps jit_maps;
 	struct tmk_spaces *spaces;
+	bool is_bare_metal; /* the capture knows of no kernel */
 };
 
 /* After tmk_kernel_image_init(). Call tmk_images_deinit() also if this fails. */

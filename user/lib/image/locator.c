@@ -168,6 +168,7 @@ static const struct tmk_code *in_process(struct tmk_locator *locator, u32 pid,
 			  tmk_minus(address, offset - function->start));
 	code->end = MIN(view->bounds.end,
 			tmk_plus(address, MAX(function->end - offset, 1)));
+	code->bias = view->bias;
 	code->from = view->bounds.from;
 	code->until = view->bounds.until;
 	code->location.dso = function->location.dso ?:
@@ -189,7 +190,10 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 
 	if (event->mode == TMK_MODE_KERNEL)
 		return in_kernel(locator, event->time ?: moment, event->ip);
-	if (event->mode != TMK_MODE_USER || pid == TMK_NO_ID) {
+	/* Where there is no kernel, a program's mappings hold all of its code. */
+	if (event->mode == TMK_MODE_GUEST || pid == TMK_NO_ID ||
+	    (event->mode == TMK_MODE_FIRMWARE &&
+	     !locator->images->is_bare_metal)) {
 		tmk_code_confine(&locator->nowhere, event->ip);
 		return &locator->nowhere;
 	}

@@ -95,7 +95,8 @@ ADDRESS(physical_address, TMK_ADDRESS_PHYSICAL)
 HEX(data_source, TMK_HAS_DATA_SOURCE, e->data_source)
 ADDRESS(branch_target, TMK_ADDRESS_TARGET)
 ADDRESS(previous_target, TMK_ADDRESS_PREVIOUS_TARGET)
-HEX(last_ip, TMK_HAS_INSTRUCTIONS, e->last_ip)
+FIELD(last_ip, tmk_cell_if(has(e, TMK_HAS_IP) && has(e, TMK_HAS_INSTRUCTIONS),
+			   TMK_CELL_HEX, e->last_ip))
 NUMBER(doubtful_cycles, TMK_HAS_CYCLES, e->doubtful_cycles)
 
 FIELD(srcline, tmk_cell_text(e->line))

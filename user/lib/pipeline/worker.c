@@ -81,7 +81,7 @@ static const struct tmk_code *find_code(struct tmk_batch *batch,
 	const struct tmk_code *code;
 	struct tmk_event event;
 
-	if (next->mode == TMK_MODE_USER) {
+	if (next->mode == TMK_MODE_USER || next->mode == TMK_MODE_FIRMWARE) {
 		event = *next;
 		event.owner.pid = scout_pid(worker, next);
 		return tmk_locate(worker->locator, &event);

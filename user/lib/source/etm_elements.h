@@ -10,11 +10,12 @@ enum tmk_etm_kind {
 	TMK_ETM_ATOMS, /* @count outcomes of branches, the oldest in bit 0 */
 	TMK_ETM_EXCEPTION, /* taken before the instruction at @value */
 	TMK_ETM_SOURCE, /* the next branch that was taken is at @value */
-	TMK_ETM_UNSEEN, /* instructions ran by a path that is not told */
+	TMK_ETM_COUNT, /* @value instructions ran by a path that is not told */
+	TMK_ETM_UNSEEN, /* the same with no number if @count is 1; else a restart */
 	TMK_ETM_TRANSACTION,
 	/* These are cancelled with the execution before them. */
 	TMK_ETM_ADDRESS, /* @count is 1 for Thumb code */
-	TMK_ETM_CONTEXT, /* @count is the exception level; @value is 1 for A64 */
+	TMK_ETM_CONTEXT, /* @count is the exception level; @value has the flags below */
 	TMK_ETM_CONTEXT_ID,
 	TMK_ETM_VMID,
 	TMK_ETM_TRACE_ON,
@@ -27,6 +28,9 @@ enum tmk_etm_kind {
 	TMK_ETM_DAMAGE,
 	TMK_ETM_NOTHING,
 };
+
+#define TMK_ETM_IS_A64 BIT(0)
+#define TMK_ETM_IS_SECURE BIT(1)
 
 struct tmk_etm_element {
 	u64 value;

@@ -62,7 +62,10 @@ static void add_context(struct tmk_etm_parser *p,
 {
 	if (!context->updated)
 		return;
-	add(p, TMK_ETM_CONTEXT, context->SF, context->EL);
+	add(p, TMK_ETM_CONTEXT,
+	    (context->SF ? TMK_ETM_IS_A64 : 0) |
+		    (context->NS ? 0 : TMK_ETM_IS_SECURE),
+	    context->EL);
 	if (context->updated_c)
 		add(p, TMK_ETM_CONTEXT_ID, context->ctxtID, 0);
 	if (context->updated_v)
@@ -151,7 +154,10 @@ static bool take_flow(struct tmk_etm_parser *p, const ocsd_etmv4_i_pkt *packet)
 		p->exception = packet->exception_info.addr_interp ?: 1;
 		return true;
 	case ETM4_PKT_I_Q:
-		add(p, TMK_ETM_UNSEEN, 0, 0);
+		add(p,
+		    packet->Q_pkt.count_present ? TMK_ETM_COUNT :
+						  TMK_ETM_UNSEEN,
+		    packet->Q_pkt.q_count, 1);
 		if (packet->Q_pkt.addr_present || packet->Q_pkt.addr_match)
 			add_address(p, packet);
 		return true;

@@ -1,90 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/etm_path.h"
 
-#include "base/a64.h"
+#include "arch/a64.h"
 
 #define TRCIDR2_WFXMODE BIT(31)
 
-/* What an instruction is to the trace. All but the first get an atom. */
-enum step {
-	STEP_PLAIN,
-	STEP_ONWARD, /* a barrier or a wait: it goes on with the next */
-	STEP_CONDITIONAL,
-	STEP_JUMP,
-	STEP_CALL,
-	STEP_INDIRECT,
-	STEP_INDIRECT_CALL,
-	STEP_RETURN,
-	STEP_RESUME,
-	STEP_MISSING, /* there is no code to read */
-};
-
+/* An instruction that gets an atom, or else the end of a search for one. */
 struct waypoint {
-	enum step step;
+	struct tmk_a64_insn insn;
 	u64 ip;
-	s64 offset; /* of a direct branch, in instructions */
+	bool is_missing; /* there is no code to read */
 };
-
-static enum step classify_system(const struct tmk_etm_path *path, u32 opcode)
-{
-	bool is_isb = (opcode & 0xfffff0ff) == 0xd50330df;
-	bool is_tstart = (opcode & 0xffffffe0) == 0xd5233060;
-	bool is_wait = (opcode & 0xffffffdf) == 0xd503205f ||
-		       (opcode & 0xffffffc0) == 0xd5031000;
-
-	if (is_isb || is_tstart || (is_wait && path->traces_waits))
-		return STEP_ONWARD;
-	return STEP_PLAIN;
-}
-
-static enum step classify_indirect(u32 opcode)
-{
-	switch (opcode >> 21 & 7) {
-	case 1:
-		return STEP_INDIRECT_CALL;
-	case 2:
-		return STEP_RETURN;
-	case 4:
-		return STEP_RESUME;
-	default:
-		return STEP_INDIRECT;
-	}
-}
-
-static enum step classify(const struct tmk_etm_path *path, u32 opcode,
-			  s64 *offset)
-{
-	/* Branches and system instructions share one group of encodings. */
-	if ((opcode & 0x1c000000) != 0x14000000)
-		return STEP_PLAIN;
-	switch (opcode >> 24) {
-	case 0x14 ... 0x17: /* B */
-	case 0x94 ... 0x97: /* BL */
-		*offset = signed_field(opcode, 0, 26);
-		return opcode >> 31 ? STEP_CALL : STEP_JUMP;
-	case 0x34 ... 0x35: /* CBZ, CBNZ */
-	case 0xb4 ... 0xb5:
-	case 0x54: /* B.cond, BC.cond */
-		*offset = signed_field(opcode, 5, 19);
-		return STEP_CONDITIONAL;
-	case 0x36 ... 0x37: /* TBZ, TBNZ */
-	case 0xb6 ... 0xb7:
-		*offset = signed_field(opcode, 5, 14);
-		return STEP_CONDITIONAL;
-	case 0x74 ... 0x75: /* CB<cc> */
-	case 0xf4 ... 0xf5:
-		*offset = signed_field(opcode, 5, 9);
-		return STEP_CONDITIONAL;
-	case 0x55: /* RETAASPPC, RETABSPPC */
-		return STEP_RETURN;
-	case 0xd6 ... 0xd7: /* BR, BLR, RET, ERET, and with authentication */
-		return classify_indirect(opcode);
-	case 0xd5:
-		return classify_system(path, opcode);
-	default:
-		return STEP_PLAIN;
-	}
-}
 
 /* How many whole instructions @code has from @ip on. */
 static u64 available(const struct tmk_etm_path *path,
@@ -106,13 +32,16 @@ static struct waypoint scan(struct tmk_etm_path *path, u64 limit)
 		u64 count = MIN(available(path, code, at.ip), limit);
 
 		if (!count)
-			return (struct waypoint){ STEP_MISSING, at.ip, 0 };
+			return (struct waypoint){ .ip = at.ip,
+						  .is_missing = true };
 		for (limit -= count; count--; at.ip += A64_SIZE) {
 			u32 opcode =
 				insn_at(code->bytes + (at.ip - code->start), 0);
 
-			at.step = classify(path, opcode, &at.offset);
-			if (at.step != STEP_PLAIN)
+			at.insn = tmk_a64_decode(opcode);
+			if (at.insn.kind == TMK_A64_WAIT && !path->traces_waits)
+				at.insn.kind = TMK_A64_PLAIN;
+			if (at.insn.kind != TMK_A64_PLAIN)
 				return at;
 		}
 	}
@@ -140,7 +69,7 @@ static void lose_sight(struct tmk_etm_path *path, u64 ip)
 void tmk_etm_path_settle(struct tmk_etm_path *path)
 {
 	if (path->place == TMK_ETM_TOLD && path->is_on &&
-	    scan(path, 1).step == STEP_MISSING)
+	    scan(path, 1).is_missing)
 		lose_sight(path, path->ip);
 }
 
@@ -175,6 +104,8 @@ static bool find_place(struct tmk_etm_path *path)
 	if (path->place == TMK_ETM_NOWHERE)
 		return false;
 	if (!path->has_return_stack || !path->depth) {
+		path->lost_returns += path->has_return_stack &&
+				      !path->flow.muted;
 		tmk_etm_path_break(path);
 		return false;
 	}
@@ -184,36 +115,38 @@ static bool find_place(struct tmk_etm_path *path)
 	return true;
 }
 
-static const u8 branches[STEP_MISSING] = {
-	[STEP_CONDITIONAL] = TMK_BRANCH_JUMP,
-	[STEP_JUMP] = TMK_BRANCH_JUMP,
-	[STEP_CALL] = TMK_BRANCH_CALL,
-	[STEP_INDIRECT] = TMK_BRANCH_JUMP,
-	[STEP_INDIRECT_CALL] = TMK_BRANCH_CALL,
-	[STEP_RETURN] = TMK_BRANCH_RETURN,
-	[STEP_RESUME] = TMK_BRANCH_RESUME,
+static const u8 branches[TMK_A64_KINDS] = {
+	[TMK_A64_CONDITIONAL] = TMK_BRANCH_JUMP,
+	[TMK_A64_JUMP] = TMK_BRANCH_JUMP,
+	[TMK_A64_CALL] = TMK_BRANCH_CALL,
+	[TMK_A64_INDIRECT] = TMK_BRANCH_INDIRECT,
+	[TMK_A64_INDIRECT_CALL] = TMK_BRANCH_CALL,
+	[TMK_A64_RETURN] = TMK_BRANCH_RETURN,
+	[TMK_A64_EXCEPTION_RETURN] = TMK_BRANCH_RESUME,
 };
 
 static bool pass(struct tmk_etm_path *path, struct waypoint at, bool taken)
 {
-	if (at.step == STEP_MISSING) {
+	enum tmk_a64_kind kind = at.insn.kind;
+
+	if (at.is_missing) {
 		lose_sight(path, at.ip);
 		return true;
 	}
-	if (at.step == STEP_PLAIN || (!taken && at.step > STEP_CONDITIONAL))
+	if (kind == TMK_A64_PLAIN || (!taken && kind >= TMK_A64_JUMP))
 		return misfit(path);
 	run_until(path, at.ip + A64_SIZE);
 	if (taken)
-		tmk_flow_branch(&path->flow, branches[at.step]);
-	if (at.step == STEP_CALL || at.step == STEP_INDIRECT_CALL) {
+		tmk_flow_branch(&path->flow, branches[kind]);
+	if (branches[kind] == TMK_BRANCH_CALL) {
 		path->returns[path->top++ % TMK_ETM_RETURNS] = path->ip;
 		path->depth = MIN(path->depth + 1, TMK_ETM_RETURNS);
 	}
-	if (at.step >= STEP_INDIRECT) {
+	if (kind >= TMK_A64_INDIRECT) {
 		path->last_branch = at.ip;
 		path->place = TMK_ETM_BRANCHED;
-	} else if (taken && at.step != STEP_ONWARD) {
-		path->ip = at.ip + at.offset * A64_SIZE;
+	} else if (taken && kind >= TMK_A64_CONDITIONAL) {
+		path->ip = at.ip + (s64)at.insn.distance * A64_SIZE;
 	}
 	return true;
 }
@@ -228,7 +161,7 @@ bool tmk_etm_path_source(struct tmk_etm_path *path, u64 branch)
 	while (find_place(path)) {
 		struct waypoint at = scan(path, UINT64_MAX);
 
-		if (at.step != STEP_MISSING && at.ip > branch)
+		if (!at.is_missing && at.ip > branch)
 			return misfit(path);
 		if (!pass(path, at, at.ip == branch))
 			return false;
@@ -246,9 +179,9 @@ bool tmk_etm_path_exception(struct tmk_etm_path *path, u64 return_ip)
 		struct waypoint at =
 			scan(path, (return_ip - path->ip) / A64_SIZE);
 
-		if (at.step == STEP_MISSING)
+		if (at.is_missing)
 			lose_sight(path, at.ip);
-		else if (at.step == STEP_PLAIN)
+		else if (at.insn.kind == TMK_A64_PLAIN)
 			run_until(path, at.ip);
 		else
 			return misfit(path);
@@ -256,6 +189,32 @@ bool tmk_etm_path_exception(struct tmk_etm_path *path, u64 return_ip)
 	tmk_flow_interrupt(&path->flow);
 	path->place = TMK_ETM_NOWHERE;
 	return true;
+}
+
+void tmk_etm_path_count(struct tmk_etm_path *path, u64 count)
+{
+	struct waypoint at = { .is_missing = true };
+
+	if (!count)
+		return;
+	if (find_place(path))
+		at = scan(path, count - 1);
+	if (!at.is_missing && at.insn.kind == TMK_A64_PLAIN)
+		at = scan(path, count);
+	else
+		at.is_missing = true;
+
+	if (at.is_missing) {
+		tmk_etm_path_break(path);
+		tmk_flow_count(&path->flow, path->ip, count);
+		path->depth = 0;
+	} else if (at.insn.kind >= TMK_A64_JUMP) {
+		pass(path, at, true);
+	} else {
+		run_until(path, path->ip + count * A64_SIZE);
+	}
+	/* An address follows, whichever way the last instruction went. */
+	path->place = TMK_ETM_NOWHERE;
 }
 
 void tmk_etm_path_init(struct tmk_etm_path *path, const struct tmk_chunk *chunk,

@@ -28,6 +28,7 @@ struct tmk_etm_path {
 	u64 returns[TMK_ETM_RETURNS];
 	unsigned int top;
 	unsigned int depth;
+	u64 lost_returns; /* whose call was not seen */
 };
 
 void tmk_etm_path_init(struct tmk_etm_path *path, const struct tmk_chunk *chunk,
@@ -39,6 +40,8 @@ void tmk_etm_path_settle(struct tmk_etm_path *path);
 void tmk_etm_path_break(struct tmk_etm_path *path);
 void tmk_etm_path_address(struct tmk_etm_path *path, u64 ip);
 
+/* A Q element: @count instructions ran, and no atoms tell the way. */
+void tmk_etm_path_count(struct tmk_etm_path *path, u64 count);
 /* These return false, and break the path, if the code cannot have run so. */
 bool tmk_etm_path_atom(struct tmk_etm_path *path, bool taken);
 bool tmk_etm_path_source(struct tmk_etm_path *path, u64 branch);

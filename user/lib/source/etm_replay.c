@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/etm_replay.h"
 
+#include "source/etm_host.h"
 #include "source/etm_path.h"
 
 /* A stamp is requested at one place in the trace, and inserted when it suits. */
 #define STAMP_SLACK_NS 250
-#define IS_KERNEL(ip) ((ip) >> 63)
 
 struct replay {
 	struct tmk_etm_path path;
@@ -14,17 +14,35 @@ struct replay {
 	struct tmk_stamps stamps;
 	/* No detour lies between this and the next stamp. */
 	const struct tmk_etm_element *clear;
-	enum tmk_etm_kind names_task; /* the element that holds the tid */
-	u8 host_level;
+	struct tmk_etm_host host;
 	u8 level;
+	u64 vmid;
+	bool in_exception; /* nothing has run since one was taken */
 	u64 guest_entry; /* the branch that has been seen to enter a guest */
+	u64 uncounted;
 	u32 idle_cycles; /* the kind of those counted now, if no code has them */
 };
 
-/* The stamps of a guest may be offset. */
-static bool is_guest_level(const struct replay *r, u8 level)
+static bool is_id(const struct replay *r, const struct tmk_etm_element *element)
 {
-	return level && level != r->host_level;
+	return element < r->end && (element->kind == TMK_ETM_CONTEXT_ID ||
+				    element->kind == TMK_ETM_VMID);
+}
+
+/* The VMID that holds from @context on, if @vmid held before. */
+static u64 vmid_after(const struct replay *r,
+		      const struct tmk_etm_element *context, u64 vmid)
+{
+	while (is_id(r, ++context))
+		if (context->kind == TMK_ETM_VMID)
+			vmid = context->value;
+	return vmid;
+}
+
+/* A kernel at EL1 is a guest's under a host at EL2, or if it has a VMID. */
+static bool is_guest_kernel(const struct replay *r, u8 level, u64 vmid)
+{
+	return level == 1 && (r->host.level == 2 || vmid);
 }
 
 /*
@@ -40,6 +58,7 @@ static void pass_detour(struct replay *r, const struct tmk_etm_element *element,
 		if (element->kind == TMK_ETM_EXCEPTION)
 			*handler = element + 1;
 		break;
+	case TMK_ETM_COUNT:
 	case TMK_ETM_UNSEEN:
 	case TMK_ETM_TRACE_ON:
 		r->clear = element + 1;
@@ -49,18 +68,23 @@ static void pass_detour(struct replay *r, const struct tmk_etm_element *element,
 	}
 }
 
-/* The next stamp of the host after @from, unless trace is lost before it. */
+/* The next stamp after @from, unless trace is lost first. A guest's may be offset. */
 static void look_ahead(struct replay *r, const struct tmk_etm_element *from)
 {
 	const struct tmk_etm_element *handler = from;
 	struct tmk_stamps *stamps = &r->stamps;
 	bool in_guest = r->path.flow.in_guest;
+	u64 vmid = r->vmid;
 
 	stamps->has_after = false;
 	for (r->clear = from; from < r->end && !tmk_etm_is_loss(from); from++) {
 		pass_detour(r, from, &handler);
-		if (from->kind == TMK_ETM_CONTEXT && from->count)
-			in_guest = is_guest_level(r, from->count);
+		if (from->kind == TMK_ETM_CONTEXT) {
+			vmid = vmid_after(r, from, vmid);
+			if (from->count)
+				in_guest =
+					is_guest_kernel(r, from->count, vmid);
+		}
 		if (from->kind == TMK_ETM_STAMP && from->value && !in_guest) {
 			stamps->has_after = true;
 			stamps->after = from->value;
@@ -94,13 +118,17 @@ static bool enters_guest(struct replay *r, u8 level)
 	const struct tmk_flow *flow = &r->path.flow;
 	u64 branch = r->path.last_branch;
 
-	if (level == 1 && r->level == 2 && r->host_level == 2)
+	if (level == 1 && r->level == 2 && r->host.level == 2)
 		r->guest_entry = branch;
 	if (level)
-		return is_guest_level(r, level);
+		return is_guest_kernel(r, level, r->vmid);
+	if (r->host.level == 1 && r->vmid)
+		return true;
 	if (r->level != 2)
 		return flow->in_guest;
-	return r->host_level != 2 || (branch && branch == r->guest_entry) ||
+	if (r->host.level == 1)
+		return r->host.has_kernel_addresses;
+	return (branch && branch == r->guest_entry) ||
 	       !g_strcmp0(flow->code.location.symbol, "__guest_enter");
 }
 
@@ -110,21 +138,25 @@ static void take_context(struct replay *r,
 {
 	const struct tmk_etm_element *next = element + 1;
 	struct tmk_flow *flow = &r->path.flow;
-	bool in_guest;
+	bool in_guest, in_firmware;
 
-	while (next < r->end &&
-	       (next->kind == TMK_ETM_CONTEXT_ID || next->kind == TMK_ETM_VMID))
+	while (is_id(r, next))
 		next++;
 	if (next < r->end && next->kind == TMK_ETM_ADDRESS)
 		tmk_etm_path_settle(&r->path);
-	in_guest = enters_guest(r, element->count);
-	if (in_guest != flow->in_guest)
+	r->vmid = vmid_after(r, element, r->vmid);
+	in_firmware =
+		element->count > r->host.level ||
+		(element->value & TMK_ETM_IS_SECURE && !r->host.is_secure);
+	in_guest = !in_firmware && enters_guest(r, element->count);
+	if (in_guest != flow->in_guest || in_firmware != flow->in_firmware)
 		flow->code = (struct tmk_code){};
 	flow->in_guest = in_guest;
+	flow->in_firmware = in_firmware;
 	flow->next.level = element->count;
 	r->level = element->count;
 	r->path.is_on = true;
-	r->path.is_a32 = !element->value;
+	r->path.is_a32 = !(element->value & TMK_ETM_IS_A64);
 	/* As where a chunk begins: only the next stamp can tell whose code runs. */
 	if (!r->stamps.has_before)
 		tmk_flow_runs_to_stamp(flow, runs_to_stamp(r, element));
@@ -138,6 +170,7 @@ static void take_loss(struct replay *r, const struct tmk_etm_element *element)
 	tmk_etm_path_break(&r->path);
 	tmk_flow_context(flow, TMK_NO_ID);
 	r->path.depth = 0;
+	r->in_exception = false;
 
 	r->idle_cycles = TMK_IS_UNPLACED;
 	/* The last stamp before damage may be a part of it. */
@@ -157,8 +190,12 @@ static void take_loss(struct replay *r, const struct tmk_etm_element *element)
 static void take_trace_on(struct replay *r,
 			  const struct tmk_etm_element *element)
 {
+	const struct tmk_unit *unit = r->path.flow.chunk->stream->unit;
+
 	tmk_etm_path_settle(&r->path);
 	tmk_etm_path_break(&r->path);
+	if (r->in_exception && unit->user_only && !unit->may_pause)
+		tmk_flow_skip_kernel(&r->path.flow);
 	r->path.is_on = true;
 	tmk_flow_runs_to_stamp(&r->path.flow, runs_to_stamp(r, element + 1));
 	r->idle_cycles = r->idle_cycles ?: TMK_IS_UNTRACED;
@@ -180,11 +217,14 @@ static void take_execution(struct replay *r,
 
 	if (path->place != TMK_ETM_NOWHERE)
 		r->idle_cycles = 0;
+	r->in_exception = element->kind == TMK_ETM_EXCEPTION;
 	if (element->kind == TMK_ETM_ATOMS)
 		for (int i = 0; i < element->count && path->place; i++)
 			fits = tmk_etm_path_atom(path, element->value >> i & 1);
 	else if (element->kind == TMK_ETM_SOURCE)
 		fits = tmk_etm_path_source(path, element->value);
+	else if (element->kind == TMK_ETM_COUNT)
+		tmk_etm_path_count(path, element->value);
 	else
 		fits = tmk_etm_path_exception(path, element->value);
 	if (fits)
@@ -201,12 +241,13 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 	struct tmk_etm_path *path = &r->path;
 
 	switch (element->kind) {
-	case TMK_ETM_ATOMS ... TMK_ETM_SOURCE:
+	case TMK_ETM_ATOMS ... TMK_ETM_COUNT:
 		take_execution(r, element);
 		break;
 	case TMK_ETM_UNSEEN:
 		tmk_etm_path_settle(path);
 		tmk_etm_path_break(path);
+		r->uncounted += element->count && !path->flow.muted;
 		break;
 	case TMK_ETM_ADDRESS:
 		tmk_etm_path_address(path, element->value);
@@ -217,7 +258,8 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 		break;
 	case TMK_ETM_CONTEXT_ID:
 	case TMK_ETM_VMID:
-		if (element->kind == r->names_task &&
+		if (element->kind == r->host.names_task &&
+		    (!path->flow.in_firmware || r->level > r->host.level) &&
 		    (element->kind == TMK_ETM_VMID || !path->flow.in_guest))
 			tmk_flow_context(&path->flow, element->value);
 		break;
@@ -241,32 +283,6 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 	default:
 		break;
 	}
-}
-
-/* Takes from the trace what the registers do not tell. */
-static void survey(struct replay *r, const struct tmk_etm_element *element)
-{
-	const struct tmk_etm_cpu *cpu = r->lane->cpu;
-	bool has_vmid = cpu->configr & TRCCONFIGR_VMID;
-	bool host_seen[4] = {};
-	u8 level = 0;
-
-	r->path.flow.counts_cycles = cpu->configr & TRCCONFIGR_CCI;
-	for (; element < r->end; element++) {
-		if (element->kind == TMK_ETM_CONTEXT)
-			level = element->count;
-		else if (element->kind == TMK_ETM_ADDRESS)
-			host_seen[level] |= IS_KERNEL(element->value);
-		else if (element->kind == TMK_ETM_VMID)
-			has_vmid |= cpu->config_is_guess && element->value;
-		else if (element->kind == TMK_ETM_CYCLES)
-			r->path.flow.counts_cycles |= cpu->config_is_guess;
-	}
-	/* The driver traces the VMID only for a kernel at EL2. */
-	r->host_level = has_vmid || host_seen[2] ? 2 : 1;
-	r->names_task = has_vmid		      ? TMK_ETM_VMID :
-			cpu->configr & TRCCONFIGR_CID ? TMK_ETM_CONTEXT_ID :
-							TMK_ETM_NOTHING;
 }
 
 /* Anything but padding before the first sync point is the end of older trace. */
@@ -298,6 +314,7 @@ int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
 	size_t last = tmk_etm_handover(elements, lane->own);
 	struct replay r = {
 		.lane = lane,
+		.host = tmk_etm_survey(lane->cpu, elements),
 		.end = elements->all + elements->count,
 		.stamps.slack_ns = STAMP_SLACK_NS,
 		.idle_cycles = TMK_IS_UNPLACED,
@@ -305,7 +322,7 @@ int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
 	struct tmk_flow *flow = &r.path.flow;
 
 	tmk_etm_path_init(&r.path, chunk, batch, lane->cpu);
-	survey(&r, elements->all);
+	flow->counts_cycles = r.host.counts_cycles;
 	bound_by_span(&flow->span, lane, shares_sink);
 	look_ahead(&r, elements->all);
 	if (begins_at_start(chunk, lane))
@@ -317,5 +334,11 @@ int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
 	flow->muted = last <= first;
 	if (last == elements->count || elements->all[last].kind == TMK_ETM_SYNC)
 		tmk_etm_path_settle(&r.path);
+	tmk_note_loss(chunk->notes, lane->cpu->cpu,
+		      "stretches that the unit left out and did not count",
+		      r.uncounted);
+	tmk_note_loss(chunk->notes, lane->cpu->cpu,
+		      "stretches after a return whose call was not seen",
+		      r.path.lost_returns);
 	return tmk_flow_finish(flow);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/flow.h"
 
-#include "base/a64.h"
+#include "arch/a64.h"
 
 #define TIME_FLAGS                                                           \
 	(TMK_IS_MISTIMED | TMK_HAS_COUNTER | TMK_HAS_TIME | TMK_HAS_BOUNDS | \
@@ -160,6 +160,9 @@ static enum tmk_mode mode_at(const struct tmk_flow *flow, u64 ip)
 {
 	if (flow->in_guest)
 		return TMK_MODE_GUEST;
+	/* Linux runs in the upper half, and calls EFI in the lower. */
+	if (flow->in_firmware || (flow->next.level && !(ip >> 63)))
+		return TMK_MODE_FIRMWARE;
 	return ip >> 63 ? TMK_MODE_KERNEL : TMK_MODE_USER;
 }
 
@@ -167,7 +170,8 @@ static void aim(struct tmk_flow *flow, u64 ip)
 {
 	flow->next.ip = ip;
 	flow->next.mode = mode_at(flow, ip);
-	if (flow->next.mode == TMK_MODE_KERNEL)
+	if (flow->next.mode == TMK_MODE_KERNEL ||
+	    flow->next.mode == TMK_MODE_FIRMWARE)
 		return;
 	/* Flow has missed the switch that the context announced. */
 	if (flow->coming_context != TMK_NO_ID)
@@ -292,6 +296,14 @@ void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count)
 		ip += part * A64_SIZE;
 		count -= part;
 	}
+}
+
+void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count)
+{
+	aim(flow, ip);
+	if (!flow->muted)
+		add_event(flow, TMK_HAS_INSTRUCTIONS)->instructions = count;
+	tmk_flow_break(flow);
 }
 
 void tmk_flow_address(struct tmk_flow *flow, u64 ip)

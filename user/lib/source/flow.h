@@ -13,6 +13,7 @@ struct tmk_flow {
 	/* The source sets these as it goes. */
 	bool counts_cycles;
 	bool in_guest;
+	bool in_firmware;
 	bool muted; /* the chunk before this one tells of what runs now */
 
 	const struct tmk_chunk *chunk;
@@ -100,6 +101,9 @@ void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count);
 
 /* The same for any @count instructions of four bytes each, in a row. */
 void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count);
+
+/* Between two breaks: @count instructions ran somewhere, in the mode of @ip. */
+void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count);
 
 /* How the block that just ran ended. */
 static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)

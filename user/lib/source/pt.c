@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel Processor Trace: what ran, and whose cycles they were, step by step. */
+#include "source/pt_filter.h"
 #include "source/pt_reader.h"
 #include "source/pt_walk.h"
 
@@ -23,6 +24,8 @@ struct decoder {
 	enum state state;
 	bool interrupted; /* the next address is not that of a branch */
 	bool just_synced;
+	bool just_overflowed;
+	bool may_be_off; /* in spite of the FUP that came after an overflow */
 	bool finished;
 	u64 counted; /* of the cycles that the next timed step brings */
 
@@ -88,7 +91,10 @@ static void settle(struct decoder *d, const struct tmk_pt_step *step,
 		lose_track(d, BLIND);
 		break;
 	case TMK_PT_BAD_CODE:
-		damage(d, step, "the trace leads to no valid instruction");
+		tmk_chunk_damage(
+			d->flow->chunk, step->offset,
+			"the trace leads to no known instruction, and is left out up to the next address");
+		lose_track(d, LOST);
 		break;
 	case TMK_PT_MISMATCH:
 		damage(d, step, "the trace does not match the code");
@@ -107,6 +113,26 @@ static enum tmk_pt_outcome walk_first_bit(struct decoder *d,
 	return tmk_pt_walk_bits(&d->walker, step->bits - 1);
 }
 
+static enum tmk_pt_outcome walk_out(struct decoder *d, const u64 *ip)
+{
+	if (!d->interrupted)
+		return tmk_pt_walk_out(&d->walker, ip);
+	if (d->reader.packets.errata & TMK_PT_SKD022)
+		tmk_pt_walk_vm_entry(&d->walker);
+	return TMK_PT_ARRIVED;
+}
+
+static enum tmk_pt_outcome walk_to(struct decoder *d,
+				   const struct tmk_pt_step *step)
+{
+	if (!step->bits)
+		return d->may_be_off ? TMK_PT_ARRIVED : TMK_PT_MISMATCH;
+	if (step->is_abort && d->reader.packets.errata & TMK_PT_BDM64 &&
+	    !tmk_pt_is_ahead(&d->walker, step->value))
+		d->walker.ip = step->value;
+	return tmk_pt_walk_to(&d->walker, step->value);
+}
+
 /* Runs the code up to the moment of @step. */
 static enum tmk_pt_outcome walk(struct decoder *d,
 				const struct tmk_pt_step *step)
@@ -123,14 +149,14 @@ static enum tmk_pt_outcome walk(struct decoder *d,
 		tmk_flow_interrupt(d->flow);
 		return TMK_PT_ARRIVED;
 	case TMK_PT_DISABLE:
-		return d->interrupted ? TMK_PT_ARRIVED :
-					tmk_pt_walk_out(walker, ip);
+		return walk_out(d, ip);
 	case TMK_PT_ENABLE:
 		/* Some CPUs give an address in the PSB that comes before. */
-		return d->just_synced ? TMK_PT_ARRIVED : TMK_PT_MISMATCH;
+		return d->just_synced || d->may_be_off ? TMK_PT_ARRIVED :
+							 TMK_PT_MISMATCH;
 	case TMK_PT_SOURCE:
 	case TMK_PT_BEFORE_SYNC:
-		return ip ? tmk_pt_walk_to(walker, *ip) : TMK_PT_MISMATCH;
+		return walk_to(d, step);
 	case TMK_PT_PTWRITE:
 		return tmk_pt_walk_ptwrite(walker);
 	default:
@@ -180,6 +206,17 @@ static void arrive(struct decoder *d, const struct tmk_pt_step *step)
 		tmk_flow_address(d->flow, step->value);
 }
 
+static void enable(struct decoder *d, const struct tmk_pt_step *step)
+{
+	const struct tmk_unit *unit = d->flow->chunk->stream->unit;
+
+	tmk_flow_break(d->flow);
+	if ((d->state == OFF || d->just_synced) && unit->user_only &&
+	    !tmk_unit_word(unit, TMK_PT_INFO_FILTER_SIZE) && !unit->may_pause)
+		tmk_flow_skip_kernel(d->flow);
+	arrive(d, step);
+}
+
 /* With branch tracing off, as for PTWRITE alone, there are only such places. */
 static void place(struct decoder *d, const struct tmk_pt_step *step)
 {
@@ -212,8 +249,7 @@ static void apply(struct decoder *d, const struct tmk_pt_step *step)
 		arrive(d, step);
 		break;
 	case TMK_PT_ENABLE:
-		tmk_flow_break(d->flow);
-		arrive(d, step);
+		enable(d, step);
 		break;
 	case TMK_PT_DISABLE:
 		d->state = OFF;
@@ -272,6 +308,9 @@ static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 		settle(d, step, tmk_pt_walk_bits(&d->walker, 0));
 	d->interrupted = step->kind == TMK_PT_SOURCE;
 	d->just_synced = step->kind == TMK_PT_SYNC;
+	d->may_be_off = d->just_overflowed && step->kind == TMK_PT_PLACE &&
+			d->reader.packets.errata & TMK_PT_APL12;
+	d->just_overflowed = step->kind == TMK_PT_OVERFLOW;
 }
 
 static void take_steps(struct decoder *d)
@@ -298,8 +337,10 @@ static struct cache *cache_of(struct tmk_batch *batch)
 static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 {
 	struct cache *cache = cache_of(batch);
+	g_autoptr(GArray) filters = tmk_pt_filters(chunk->stream->unit);
 	struct decoder d = {
 		.walker.cache = &cache->blocks,
+		.walker.filters = filters,
 		.walker.guess = &cache->blocks.blocks[0].after,
 		.flow = &d.walker.flow,
 		.state = LOST,

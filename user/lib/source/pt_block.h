@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Straight stretches of x86 code, each decoded by libipt once for a thread. */
+/* Straight stretches of x86 code, each decoded once for a thread. */
 #ifndef TMK_SOURCE_PT_BLOCK_H
 #define TMK_SOURCE_PT_BLOCK_H
-
-#include <intel-pt.h>
 
 #include "base/event.h"
 
@@ -29,10 +27,10 @@ struct tmk_pt_block {
 	const u8 *bytes;
 	u64 ip;
 	u8 span; /* in which its instructions may begin */
-	u8 mode;
+	u8 mode; /* 16, 32 or 64 bits */
 
 	u8 exit;
-	bool calls;
+	bool enters_vm;
 	u8 branch; /* enum tmk_branch, if it is taken */
 	u8 count;
 	u8 last; /* the offset of the last instruction */

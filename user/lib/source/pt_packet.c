@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/pt_packet.h"
 
+#include "source/pt_config.h"
+
 /* Packets that some or all versions of libipt lack, by their first bytes. */
 #define ESCAPE 0x02
 #define EXTENDED(second) (ESCAPE << 8 | (second))
@@ -11,6 +13,11 @@
 #define OPCODE_BEP_IP EXTENDED(0xb3)
 #define OPCODE_TRIG 0xd9
 
+#define OPCODE_TMA EXTENDED(0x73)
+#define OPCODE_OVF EXTENDED(0xf3)
+#define TMA_SIZE 7
+#define IS_LONG_CYC(header) (((header)&0x7) == 0x7)
+#define TRIG_HAS_COUNT BIT(6)
 #define HAS_IP BIT(7)
 #define BBP_SHORT_ITEMS BIT(7)
 #define IS_ITEM(header) (((header)&0x7) == 0x4)
@@ -20,15 +27,16 @@ static unsigned int opcode_at(const u8 *bytes, size_t size)
 	return size > 1 && *bytes == ESCAPE ? EXTENDED(bytes[1]) : *bytes;
 }
 
-static int size_of(unsigned int opcode)
+static int size_of(const u8 *bytes, size_t size)
 {
-	switch (opcode) {
+	switch (opcode_at(bytes, size)) {
 	case OPCODE_BEP:
 	case OPCODE_BEP_IP:
 		return 2;
 	case OPCODE_BBP:
-	case OPCODE_TRIG:
 		return 3;
+	case OPCODE_TRIG:
+		return size > 1 && bytes[1] & TRIG_HAS_COUNT ? 5 : 3;
 	case OPCODE_CFE:
 		return 4;
 	case OPCODE_EVD:
@@ -42,7 +50,7 @@ static int skip_unknown(struct pt_packet_unknown *unknown,
 			const struct pt_config *config, const u8 *bytes,
 			void *context)
 {
-	int size = size_of(opcode_at(bytes, config->end - bytes));
+	int size = size_of(bytes, config->end - bytes);
 
 	return size > config->end - bytes ? -pte_eos : size;
 }
@@ -115,13 +123,26 @@ static u64 expand(u64 last_ip, const struct pt_packet_ip *packet)
 	}
 }
 
-/* An item looks like a TNT packet to whoever missed its block's beginning. */
-static int skip_item(struct tmk_pt_packets *packets, struct pt_packet *packet)
+/* How many bytes that an erratum has spoilt lie at @bytes. */
+static size_t spoilt_size(u32 errata, const u8 *bytes, size_t size)
 {
-	if (packets->size - packets->offset < packets->item_size)
+	if (errata & TMK_PT_SKD007 && IS_LONG_CYC(*bytes) && size > 2 &&
+	    opcode_at(bytes + 1, size - 1) == OPCODE_OVF)
+		return 1;
+	/* Only reserved bits that are set give it away. */
+	if (errata & TMK_PT_SKZ84 && opcode_at(bytes, size) == OPCODE_TMA &&
+	    size > TMA_SIZE && (bytes[4] || bytes[6] > 1))
+		return TMA_SIZE + 1;
+	return 0;
+}
+
+static int skip(struct tmk_pt_packets *packets, size_t size,
+		struct pt_packet *packet)
+{
+	if (packets->size - packets->offset < size)
 		return -pte_eos;
 	*packet = (struct pt_packet){ .type = ppt_pad };
-	packets->offset += packets->item_size;
+	packets->offset += size;
 	return pt_pkt_sync_set(packets->decoder, packets->offset);
 }
 
@@ -144,8 +165,13 @@ int tmk_pt_packets_next(struct tmk_pt_packets *packets,
 
 	if (packets->offset >= packets->size)
 		return -pte_eos;
+	/* An item looks like a TNT packet to whoever missed its block's beginning. */
 	if (packets->item_size && IS_ITEM(*bytes))
-		return skip_item(packets, packet);
+		return skip(packets, packets->item_size, packet);
+	size = (int)spoilt_size(packets->errata, bytes,
+				packets->size - packets->offset);
+	if (size)
+		return skip(packets, size, packet);
 	size = pt_pkt_next(packets->decoder, packet, sizeof(*packet));
 	if (size < 0)
 		return size;
@@ -172,6 +198,15 @@ int tmk_pt_packets_next(struct tmk_pt_packets *packets,
 		break;
 	}
 	return 0;
+}
+
+bool tmk_pt_packet_ends_pebs(const struct tmk_pt_packets *packets,
+			     const struct pt_packet *packet)
+{
+	unsigned int opcode = opcode_at(
+		packets->data + packets->offset - packet->size, packet->size);
+
+	return opcode == OPCODE_BEP || opcode == OPCODE_BEP_IP;
 }
 
 bool tmk_pt_packet_claims_fup(const struct tmk_pt_packets *packets,

@@ -13,6 +13,7 @@ struct tmk_pt_packets {
 	size_t size;
 	size_t offset; /* of the next packet */
 	u64 last_ip;
+	u32 errata;
 	u8 item_size; /* inside a block of PEBS items; otherwise 0 */
 };
 
@@ -31,6 +32,8 @@ void tmk_pt_packets_sync(struct tmk_pt_packets *packets, size_t offset);
 int tmk_pt_packets_next(struct tmk_pt_packets *packets,
 			struct pt_packet *packet);
 
+bool tmk_pt_packet_ends_pebs(const struct tmk_pt_packets *packets,
+			     const struct pt_packet *packet);
 /* Whether the next FUP only says where @packet, just read, came about. */
 bool tmk_pt_packet_claims_fup(const struct tmk_pt_packets *packets,
 			      const struct pt_packet *packet);

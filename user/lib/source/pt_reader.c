@@ -30,6 +30,7 @@ static void add_step(struct tmk_pt_reader *reader, enum tmk_pt_step_kind kind)
 
 	*step = reader->next;
 	step->kind = kind;
+	reader->next.is_abort = false;
 	if (kind > TMK_PT_LAST_TIMED)
 		return;
 	reader->next.cycles = 0;
@@ -105,7 +106,10 @@ static void read_mode(struct tmk_pt_reader *reader,
 		      const struct pt_packet_mode *mode)
 {
 	if (mode->leaf == pt_mol_exec)
-		reader->next.mode = pt_get_exec_mode(&mode->bits.exec);
+		reader->next.mode = mode->bits.exec.csl ? 64 :
+				    mode->bits.exec.csd ? 32 :
+							  16;
+	reader->next.is_abort = mode->leaf == pt_mol_tsx && mode->bits.tsx.abrt;
 	reader->fup_is_claimed = mode->leaf == pt_mol_exec ||
 				 !mode->bits.tsx.abrt;
 }
@@ -199,6 +203,9 @@ static void read_packet(struct tmk_pt_reader *reader,
 		add_step(reader, TMK_PT_PTWRITE);
 		__attribute__((fallthrough));
 	default:
+		if (tmk_pt_packet_ends_pebs(&reader->packets, packet) &&
+		    reader->next.offset < reader->chunk->size)
+			reader->pebs_records++;
 		reader->fup_is_claimed |=
 			tmk_pt_packet_claims_fup(&reader->packets, packet);
 	}
@@ -255,7 +262,7 @@ bool tmk_pt_reader_init(struct tmk_pt_reader *reader,
 
 	*reader = (struct tmk_pt_reader){
 		.chunk = chunk,
-		.next.mode = ptem_64bit,
+		.next.mode = 64,
 		.steps = steps,
 	};
 	if (is_raw || unit->config & TMK_PT_CONFIG_CYC)
@@ -263,11 +270,15 @@ bool tmk_pt_reader_init(struct tmk_pt_reader *reader,
 	tmk_pt_time_init(&reader->time, unit);
 	tmk_pt_packets_init(&reader->packets, chunk->data,
 			    readable_size(chunk));
+	reader->packets.errata = tmk_pt_errata(unit);
 	tmk_pt_packets_sync(&reader->packets, 0);
 	return reader->packets.offset < chunk->size;
 }
 
 void tmk_pt_reader_deinit(struct tmk_pt_reader *reader)
 {
+	tmk_note_count(reader->chunk->notes,
+		       "PEBS records inside the PT trace have no rows",
+		       reader->pebs_records);
 	tmk_pt_packets_deinit(&reader->packets);
 }

@@ -36,8 +36,9 @@ struct tmk_pt_step {
 	u32 offset;
 	u8 kind;
 	u8 bits; /* how many of @value count; 0 for a suppressed address */
-	u8 mode; /* enum pt_exec_mode, from the address on */
+	u8 mode; /* 16, 32 or 64 bits, from the address on */
 	bool in_guest : 1;
+	bool is_abort : 1; /* of a transaction */
 	bool ends_chunk : 1; /* once its cycles are counted */
 	bool begins_chunk : 1;
 };
@@ -50,6 +51,7 @@ struct tmk_pt_reader {
 	size_t last_psb;
 	bool fup_is_claimed;
 	bool done;
+	u64 pebs_records;
 
 	/* Between PSB and PSBEND. */
 	bool in_psb;

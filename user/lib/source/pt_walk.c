@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/pt_walk.h"
 
+#include "source/pt_filter.h"
+
+#define MAX_BLOCKS_AHEAD 1024
+
 /* What ends a walk early, before a branch that needs the trace. */
 struct goal {
 	const u64 *ip;
 	bool ptwrite;
+	const GArray *filters; /* the first address that these leave out */
 };
 
 static void push(struct tmk_pt_walker *walker, struct tmk_pt_block *call)
@@ -33,7 +38,7 @@ static inline void run(struct tmk_pt_walker *walker, struct tmk_pt_block *block)
 	tmk_flow_run(&walker->flow, block->ip, block->ip + block->last,
 		     block->count);
 	tmk_flow_branch(&walker->flow, block->branch);
-	if (block->calls)
+	if (block->branch == TMK_BRANCH_CALL)
 		push(walker, block);
 	walker->ip = block->target;
 	walker->guess = &block->taken;
@@ -72,6 +77,9 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 			tmk_flow_code(&walker->flow, walker->ip);
 		struct tmk_pt_block *block;
 
+		if (goal.filters && blocks > 1 &&
+		    tmk_pt_filters_exclude(goal.filters, code, walker->ip))
+			break;
 		if (!code->bytes)
 			return TMK_PT_NO_CODE;
 		block = tmk_pt_block(walker->cache, walker->guess, code,
@@ -154,6 +162,7 @@ enum tmk_pt_outcome tmk_pt_walk_to(struct tmk_pt_walker *walker, u64 ip)
 	return block ? TMK_PT_MISMATCH : outcome;
 }
 
+/* By erratum SKL014, a direct branch out of a filter's range may have no @ip. */
 enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker, const u64 *ip)
 {
 	struct tmk_pt_block *block;
@@ -161,7 +170,11 @@ enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker, const u64 *ip)
 
 	if (walker->bit_count)
 		return TMK_PT_MISMATCH;
-	outcome = advance(walker, (struct goal){ .ip = ip }, &block);
+	outcome =
+		advance(walker,
+			(struct goal){ .ip = ip,
+				       .filters = ip ? NULL : walker->filters },
+			&block);
 	if (block)
 		run_branch(walker, block);
 	return outcome;
@@ -179,4 +192,40 @@ enum tmk_pt_outcome tmk_pt_walk_ptwrite(struct tmk_pt_walker *walker)
 		return TMK_PT_MISMATCH;
 	run(walker, block);
 	return TMK_PT_ARRIVED;
+}
+
+static struct tmk_pt_block *block_at(struct tmk_pt_walker *walker, u64 ip)
+{
+	const struct tmk_code *code = tmk_flow_code(&walker->flow, ip);
+
+	if (!code->bytes)
+		return NULL;
+	return tmk_pt_block(walker->cache, walker->guess, code, ip,
+			    walker->mode, walker->flow.chunk->switch_ip);
+}
+
+void tmk_pt_walk_vm_entry(struct tmk_pt_walker *walker)
+{
+	struct tmk_pt_block *block = block_at(walker, walker->ip);
+
+	if (block && block->enters_vm && block->count == 1)
+		run(walker, block);
+}
+
+bool tmk_pt_is_ahead(struct tmk_pt_walker *walker, u64 ip)
+{
+	u64 at = walker->ip;
+
+	for (int i = 0; i < MAX_BLOCKS_AHEAD && at != ip; i++) {
+		const struct tmk_pt_block *block = block_at(walker, at);
+
+		if (!block || !block->count)
+			return false;
+		if (ip - at <= block->last)
+			return true;
+		if (block->exit >= TMK_PT_EXIT_CONDITIONAL)
+			return false;
+		at = block->target;
+	}
+	return at == ip;
 }

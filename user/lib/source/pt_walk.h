@@ -25,6 +25,7 @@ struct tmk_pt_return {
 struct tmk_pt_walker {
 	struct tmk_flow flow;
 	struct tmk_pt_cache *cache;
+	GArray *filters; /* may be NULL */
 	u64 ip; /* the first instruction that has not been reported */
 	u8 mode;
 	u16 *guess; /* of the block there; anywhere in @cache */
@@ -52,5 +53,9 @@ enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker,
 				    const u64 *ip);
 
 enum tmk_pt_outcome tmk_pt_walk_ptwrite(struct tmk_pt_walker *walker);
+/* Runs the next instruction if it enters a virtual machine. */
+void tmk_pt_walk_vm_entry(struct tmk_pt_walker *walker);
+/* Whether @ip lies ahead, before any branch that needs the trace. Runs nothing. */
+bool tmk_pt_is_ahead(struct tmk_pt_walker *walker, u64 ip);
 
 #endif /* TMK_SOURCE_PT_WALK_H */

@@ -40,10 +40,10 @@ struct record {
 /* No record matches it. */
 static const struct tmk_spe_layout no_layout = { .fixed = { { 1 } } };
 
-/* By privilege and half. A kernel runs in the upper; KVM's own code may not. */
+/* By privilege and half. Linux runs in the upper; firmware and KVM's EL2 code do not. */
 static const u8 modes[2][2] = {
 	{ TMK_MODE_USER, TMK_MODE_USER },
-	{ TMK_MODE_GUEST, TMK_MODE_KERNEL },
+	{ TMK_MODE_FIRMWARE, TMK_MODE_KERNEL },
 };
 
 static u64 extend(u64 payload)
