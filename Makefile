@@ -7,8 +7,8 @@ PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
 CFLAGS ?= -O2 -g
 
-PKGS := glib-2.0 json-c libdw libelf libnl-genl-3.0 libopencsd \
-	libprotobuf-c libzstd
+PKGS := glib-2.0 json-c libdw libelf liblzma libnl-genl-3.0 \
+	libopencsd libprotobuf-c libzstd
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib -isystem $(O)/proto $(WARNINGS) \

@@ -8,10 +8,14 @@ static void read_jit_map(const u8 *data, size_t size)
 {
 	struct tmk_dso_paths paths = { .capture = fuzz_directory() };
 	struct tmk_notes *notes = tmk_notes_create();
+	struct tmk_sideband sideband = {};
+	struct tmk_dsos dsos = { .paths = paths,
+				 .sideband = &sideband,
+				 .notes = notes };
 	struct tmk_jit_maps maps;
 
 	g_free(fuzz_write("perf-1.map", data, size));
-	tmk_jit_maps_init(&maps, &paths, notes);
+	tmk_jit_maps_init(&maps, &dsos);
 	tmk_symtab_at(tmk_jit_map_of(&maps, 1)->symbols, size);
 	tmk_jit_maps_deinit(&maps);
 	tmk_notes_destroy(notes);

@@ -52,7 +52,7 @@ void test_spaces(void)
 		map.size = g_rand_int_range(dice, 0, 100);
 		tmk_sideband_add_map(&sideband, &map);
 	}
-	tmk_dsos_init(&dsos, &(struct tmk_dso_paths){}, NULL);
+	tmk_dsos_init(&dsos, &(struct tmk_dso_paths){}, &sideband, NULL);
 	spaces = tmk_spaces_create(&sideband, &dsos);
 	for (int i = 0; i < QUESTIONS; i++)
 		ask(spaces, sideband.maps, g_rand_int_range(dice, 0, MAPPINGS),

@@ -79,7 +79,7 @@ static const u64 sources[FAMILIES][SOURCES] = {
 		[0] = FROM_OTHER_CORE,
 		[1] = FROM_OTHER_CORE | SNOOP(HITM),
 		[2] = FROM_SYSTEM_CACHE,
-		[3] = FROM_CLUSTER | SNOOP(HITM),
+		[3] = HIT_IN(L3, L3) | SNOOP(HITM),
 		[4] = HIT_IN(REM_CCE1, L3) | PEER,
 		[5] = HIT_IN(REM_CCE1, L3) | PEER | SNOOP(HITM),
 		[6] = LEVEL(REM_CCE2, ANY_CACHE) | REMOTE | PEER,
@@ -88,7 +88,7 @@ static const u64 sources[FAMILIES][SOURCES] = {
 		[9] = HIT_IN(REM_RAM1, RAM) | REMOTE,
 		[13] = HIT_IN(IO, IO) | SNOOP(NONE),
 		[16] = FROM_L2,
-		[17] = FROM_OTHER_CORE | SNOOP(HITM),
+		[17] = HIT_IN(L2, L2) | SNOOP(HITM),
 		[18] = FROM_L1,
 	},
 };
@@ -114,7 +114,6 @@ static enum family family_of(u64 midr)
 	case 0x41d84 ... 0x41d85: /* Neoverse V3, Cortex-X925 */
 	case 0x41d87: /* Cortex-A725 */
 	case 0x41d89: /* Cortex-A720AE */
-	case 0x41d8e: /* Neoverse N3 */
 	case 0x4e010: /* NVIDIA Olympus */
 		return ARM;
 	case 0xc0ac4: /* AmpereOne AC04 */
@@ -222,7 +221,10 @@ u64 tmk_spe_data_source(const struct tmk_spe_cores *cores,
 		return PERF_MEM_S(OP, NA) | LEVEL(NA, NA) | SNOOP(NA) |
 		       tlb_of(0);
 	if (event->operation & TMK_OPERATION_STORE) {
-		source = PERF_MEM_S(OP, STORE) | last_level(events);
+		/* These cores report no source for a store, and their events are no guide. */
+		source = PERF_MEM_S(OP, STORE) |
+			 (core.family ? LEVEL(NA, NA) | SNOOP(NA) :
+					last_level(events));
 	} else {
 		if (event->has & TMK_HAS_DATA_SOURCE &&
 		    event->data_source < SOURCES)

@@ -2,6 +2,8 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -40,6 +42,19 @@ struct tmk_file *tmk_file_open(const char *path, struct tmk_error *err)
 		return NULL;
 	}
 	return wrap(path, fd, st.st_size);
+}
+
+struct tmk_file_identity tmk_file_identify(const struct tmk_file *file)
+{
+	struct statx st = {};
+	long generation = 0;
+
+	statx(file->fd, "", AT_EMPTY_PATH,
+	      STATX_INO | STATX_MTIME | STATX_BTIME, &st);
+	ioctl(file->fd, FS_IOC_GETVERSION, &generation);
+	return (struct tmk_file_identity){ st.stx_ino, generation,
+					   MAX(st.stx_mtime.tv_sec,
+					       st.stx_btime.tv_sec) };
 }
 
 static u64 find_room(int fd)

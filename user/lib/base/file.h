@@ -12,6 +12,15 @@ struct tmk_file {
 	u64 room; /* how large a scratch file may grow */
 };
 
+/* What tells a file from another that had its path. */
+struct tmk_file_identity {
+	u64 inode;
+	u32 generation; /* 0 if the file system has none */
+	s64 changed; /* when it was made or last written, in seconds */
+};
+
+struct tmk_file_identity tmk_file_identify(const struct tmk_file *file);
+
 /* For a path that a capture names: refuses all but regular files. */
 struct tmk_file *tmk_file_open(const char *path, struct tmk_error *err);
 

@@ -16,6 +16,12 @@ void tmk_notes_expect_threads(struct tmk_notes *notes, bool expected);
 /* A limit on what could be said. The same sentence is kept once. */
 void tmk_note(struct tmk_notes *notes, const char *fmt, ...) __printf(2, 3);
 
+/* The same where it is called often. @flag is a bool that is set atomically. */
+#define tmk_note_once(notes, flag, ...)                                 \
+	do {                                                            \
+		if (!__atomic_exchange_n(flag, true, __ATOMIC_RELAXED)) \
+			tmk_note(notes, __VA_ARGS__);                   \
+	} while (0)
 /* A part of the input that could not be read. */
 void tmk_note_damage(struct tmk_notes *notes, const char *fmt, ...)
 	__printf(2, 3);

@@ -86,6 +86,9 @@ struct tmk_map_event {
 	u32 pid;
 	const char *path;
 	const char *build_id; /* in hex, or NULL */
+	u64 inode; /* these two are 0 if they are not known */
+	u32 generation;
+	bool is_symbol; /* code that the kernel made: @path is its name, or empty once it is freed */
 };
 
 /* The kernel changed its own code. */
@@ -124,6 +127,8 @@ static inline void tmk_period_add(struct tmk_period *period, u64 time)
 struct tmk_sideband {
 	int machine; /* EM_*, or 0 */
 	const char *host; /* may be NULL */
+	const char *release; /* of the kernel; may be NULL */
+	s64 written; /* the wall time by which perf had finished, in seconds */
 	struct tmk_clock clock;
 	u64 counter_step; /* 0 if it was not measured */
 	u32 min_core_khz;
@@ -179,6 +184,12 @@ static inline void tmk_sideband_see(struct tmk_sideband *sideband,
 	if (slot->pid != ids.pid || slot->tid != ids.tid)
 		tmk_sideband_meet(sideband, origin, ids, time);
 	*slot = ids;
+}
+
+/* Whether the capture names the machine that recorded it, and that is not this one. */
+static inline bool tmk_sideband_is_foreign(const struct tmk_sideband *sideband)
+{
+	return sideband->host && strcmp(sideband->host, g_get_host_name()) != 0;
 }
 
 /* Puts every list in order of time; equal times keep their order. */

@@ -13,6 +13,8 @@ struct tmk_symbol {
 	const char *shown; /* @name as it is printed, once that was needed */
 	bool is_code;
 	bool is_global;
+	bool is_ifunc;
+	bool is_overloaded; /* only its parameters tell it from another */
 };
 
 /* Sorts @symbols, a GArray of the above, and gives each its end. */

@@ -70,6 +70,11 @@ static void add_host(struct tmk_perf_file *perf, struct tmk_cursor c)
 	perf->sideband->host = take_string(perf, &c);
 }
 
+static void add_release(struct tmk_perf_file *perf, struct tmk_cursor c)
+{
+	perf->sideband->release = take_string(perf, &c);
+}
+
 static void check_cpus(struct tmk_perf_file *perf, struct tmk_cursor c)
 {
 	tmk_check_cpu(perf->notes, perf->name, tmk_minus(tmk_take_u32(&c), 1));
@@ -113,6 +118,7 @@ static void add_event_names(struct tmk_perf_file *perf, struct tmk_cursor c)
 static void (*const readers[])(struct tmk_perf_file *, struct tmk_cursor) = {
 	[TMK_FEATURE_BUILD_ID] = add_build_ids,
 	[TMK_FEATURE_HOSTNAME] = add_host,
+	[TMK_FEATURE_OSRELEASE] = add_release,
 	[TMK_FEATURE_ARCH] = add_arch,
 	[TMK_FEATURE_NRCPUS] = check_cpus,
 	[TMK_FEATURE_CPUID] = add_cpuid,

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/stat.h>
+
 #include "capture/perf_file.h"
 
 #include "capture/perf_events.h"
@@ -270,12 +272,15 @@ static int open_files(struct tmk_perf_file *perf, const char *path,
 	struct tmk_file *file =
 		is_directory ? tmk_file_open(inner, err) :
 			       tmk_file_open_input(path, TMK_PERF_MAGIC, err);
+	struct stat st;
 	int ret;
 
 	if (!file)
 		return -EIO;
 	g_ptr_array_add(perf->files, file);
 	perf->name = file->name;
+	if (!fstat(file->fd, &st))
+		perf->sideband->written = st.st_mtime;
 	ret = read_header(perf, file, err);
 	return ret || !is_directory ? ret : add_thread_files(perf, path, err);
 }

@@ -147,15 +147,23 @@ static void read_fork_or_exit(struct input *in)
 		tmk_sideband_add_task(in->sideband, &event);
 }
 
-static const char *take_mmap2_build_id(struct input *in)
+static void take_file_identity(struct input *in, struct tmk_map_event *event)
 {
 	struct tmk_cursor identity = tmk_take(&in->body, MMAP2_IDENTITY_SIZE);
-	u8 size = tmk_take_u32(&identity);
+	u8 size = tmk_take_u32(&identity); /* or the device's major number */
 
 	tmk_take_u64(&in->body); /* prot and flags */
-	if (!(in->misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
-		return NULL;
-	return tmk_perf_intern_build_id(in->perf, tmk_take(&identity, size));
+	if (in->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		event->build_id = tmk_perf_intern_build_id(
+			in->perf, tmk_take(&identity, size));
+		return;
+	}
+	tmk_take_u32(&identity); /* the minor number */
+	event->inode = tmk_take_u64(&identity);
+	event->generation = tmk_take_u64(&identity);
+	/* perf inject --jit makes this one up. */
+	if (event->generation == 1)
+		event->generation = 0;
 }
 
 static void read_mmap(struct input *in)
@@ -171,13 +179,29 @@ static void read_mmap(struct input *in)
 	event.size = tmk_take_u64(&in->body);
 	event.offset = tmk_take_u64(&in->body);
 	if (in->type == PERF_RECORD_MMAP2)
-		event.build_id = take_mmap2_build_id(in);
+		take_file_identity(in, &event);
 	if (in->body.overrun || in->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return;
 	event.path = tmk_intern(in->body, in->sideband->strings);
 	tmk_sideband_add_map(in->sideband, &event);
 	if (event.pid != TMK_NO_ID)
 		see(in, ids);
+}
+
+static void read_ksymbol(struct input *in)
+{
+	struct tmk_map_event event = { .time = in->trailer->time,
+				       .pid = TMK_NO_ID,
+				       .is_symbol = true };
+
+	event.start = tmk_take_u64(&in->body);
+	event.size = tmk_take_u32(&in->body);
+	tmk_take_u16(&in->body); /* type */
+	if (tmk_take_u16(&in->body) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		in->body.left = 0;
+	event.path = tmk_intern(in->body, in->sideband->strings);
+	if (!in->body.overrun)
+		tmk_sideband_add_map(in->sideband, &event);
 }
 
 static void read_text_poke(struct input *in)
@@ -222,6 +246,7 @@ static void (*const readers[])(struct input *) = {
 	[PERF_RECORD_LOST_SAMPLES] = read_lost_samples,
 	[PERF_RECORD_SWITCH] = read_switch,
 	[PERF_RECORD_SWITCH_CPU_WIDE] = read_switch,
+	[PERF_RECORD_KSYMBOL] = read_ksymbol,
 	[PERF_RECORD_CGROUP] = read_cgroup,
 	[PERF_RECORD_TEXT_POKE] = read_text_poke,
 };

@@ -2,45 +2,70 @@
 #include "image/debug.h"
 
 #include <elfutils/libdwelf.h>
+#include <lzma.h>
 
 #include "base/text.h"
-
-#define DEBUG_ROOT "/usr/lib/debug"
 
 struct tmk_source_lines {
 	Dwarf *dwarf; /* may be NULL */
 	GHashTable *by_address;
 };
 
+/* The places of gdb, and those that perf knows from various distributions. */
 static void add_under_root(GPtrArray *list, const char *root,
-			   const struct tmk_dso *dso)
+			   const struct tmk_dso *dso, const char *link)
 {
 	g_autofree char *directory = g_path_get_dirname(dso->path);
+	g_autofree char *name = g_path_get_basename(dso->path);
 	const char *id = dso->elf->build_id;
-	GElf_Word checksum;
-	const char *link = dwelf_elf_gnu_debuglink(dso->elf->elf, &checksum);
 
-	g_ptr_array_add(list, g_strdup_printf("%s" DEBUG_ROOT
-					      "/.build-id/%.2s/%s.debug",
-					      root, id, id + 2));
-	if (!link)
-		return;
-	g_ptr_array_add(list,
-			g_strdup_printf("%s%s/%s", root, directory, link));
+	if (id && *id)
+		g_ptr_array_add(list,
+				g_strdup_printf("%s" TMK_DEBUG_ROOT
+						"/.build-id/%.2s/%s.debug",
+						root, id, id + 2));
+	if (link) {
+		g_ptr_array_add(list, g_strdup_printf("%s%s/%s", root,
+						      directory, link));
+		g_ptr_array_add(list, g_strdup_printf("%s%s/.debug/%s", root,
+						      directory, link));
+		g_ptr_array_add(list,
+				g_strdup_printf("%s" TMK_DEBUG_ROOT "%s/%s",
+						root, directory, link));
+	}
+	g_ptr_array_add(list, g_strdup_printf("%s" TMK_DEBUG_ROOT "%s.debug",
+					      root, dso->path));
+	g_ptr_array_add(list, g_strdup_printf("%s" TMK_DEBUG_ROOT "%s", root,
+					      dso->path));
+	if (g_str_has_prefix(dso->path, "/usr/"))
+		g_ptr_array_add(list,
+				g_strdup_printf("%s" TMK_DEBUG_ROOT "%s", root,
+						dso->path + strlen("/usr")));
 	g_ptr_array_add(list, g_strdup_printf("%s%s/.debug/%s", root, directory,
-					      link));
-	g_ptr_array_add(list, g_strdup_printf("%s" DEBUG_ROOT "%s/%s", root,
-					      directory, link));
+					      name));
 }
 
-struct tmk_elf *tmk_debug_file_open(const struct tmk_dso_paths *paths,
+static bool has_checksum(const struct tmk_elf *elf, u32 checksum)
+{
+	size_t size = 0;
+	const u8 *bytes = (const u8 *)elf_rawfile(elf->elf, &size);
+
+	return lzma_crc32(bytes, size, 0) == checksum;
+}
+
+struct tmk_elf *tmk_debug_file_open(const struct tmk_dsos *dsos,
 				    const struct tmk_dso *dso)
 {
 	g_autoptr(GPtrArray) list = tmk_ptr_array_new(g_free);
-	const char *id = dso->elf->build_id;
+	const struct tmk_dso_paths *paths = &dsos->paths;
+	const char *id = dso->elf->build_id && *dso->elf->build_id ?
+				 dso->elf->build_id :
+				 NULL;
+	GElf_Word checksum = 0;
+	const char *link = dwelf_elf_gnu_debuglink(dso->elf->elf, &checksum);
 	struct tmk_error err;
 
-	if (!id || !*id)
+	if (!id && !link)
 		return NULL;
 	if (paths->capture) {
 		g_autofree char *packed =
@@ -49,13 +74,20 @@ struct tmk_elf *tmk_debug_file_open(const struct tmk_dso_paths *paths,
 		g_ptr_array_add(list, g_strconcat(packed, ".debug", NULL));
 	}
 	if (paths->symfs)
-		add_under_root(list, paths->symfs, dso);
-	add_under_root(list, "", dso);
-
+		add_under_root(list, paths->symfs, dso, link);
+	if (paths->build_id_cache && id)
+		g_ptr_array_add(list,
+				g_strdup_printf("%s/.build-id/%.2s/%s/debug",
+						paths->build_id_cache, id,
+						id + 2));
+	add_under_root(list, "", dso, link);
 	for (unsigned int i = 0; i < list->len; i++) {
 		struct tmk_elf *elf = tmk_elf_open(list->pdata[i], &err);
 
-		if (elf && !g_strcmp0(elf->build_id, id))
+		if (!elf)
+			tmk_note_if_exhausted(dsos->notes, &err);
+		else if (id ? !g_strcmp0(elf->build_id, id) :
+			      has_checksum(elf, checksum))
 			return elf;
 		tmk_elf_close(elf);
 	}

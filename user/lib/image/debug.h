@@ -5,8 +5,8 @@
 
 #include "image/dso.h"
 
-/* The debug file of a loaded @dso, or NULL. It must have the same build id. */
-struct tmk_elf *tmk_debug_file_open(const struct tmk_dso_paths *paths,
+/* The debug file of a loaded @dso, or NULL. Its build id or checksum must match. */
+struct tmk_elf *tmk_debug_file_open(const struct tmk_dsos *dsos,
 				    const struct tmk_dso *dso);
 
 struct tmk_source_lines;

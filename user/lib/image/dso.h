@@ -6,16 +6,24 @@
 #include <pthread.h>
 
 #include "base/notes.h"
+#include "base/sideband.h"
 #include "image/elf_file.h"
 
 struct tmk_dso {
 	const char *path;
 	const char *build_id; /* may be NULL */
+	u64 inode; /* as in struct tmk_map_event, if there is no build id */
+	u32 generation;
+	bool is_symbol;
+	u32 pid; /* of one process that mapped it */
 	bool is_anonymous; /* memory with no file, as a JIT compiler maps */
 	bool searched;
 	struct tmk_elf *elf; /* NULL if it was not found */
 	GArray *symbols;
-	struct tmk_elf *debug; /* may be NULL */
+	struct tmk_elf *debug; /* either may be NULL */
+	struct tmk_elf *mini_debug;
+	bool is_stripped;
+	bool noted_stripped;
 	struct tmk_source_lines *lines;
 };
 
@@ -28,18 +36,19 @@ struct tmk_dso_paths {
 
 struct tmk_dsos {
 	struct tmk_dso_paths paths;
+	const struct tmk_sideband *sideband;
 	struct tmk_notes *notes;
 	pthread_mutex_t lock;
 	GHashTable *all;
 };
 
 void tmk_dsos_init(struct tmk_dsos *dsos, const struct tmk_dso_paths *paths,
+		   const struct tmk_sideband *sideband,
 		   struct tmk_notes *notes);
 void tmk_dsos_deinit(struct tmk_dsos *dsos);
 
-/* The strings must be interned, and outlast @dsos. */
-struct tmk_dso *tmk_dsos_get(struct tmk_dsos *dsos, const char *path,
-			     const char *build_id);
+struct tmk_dso *tmk_dsos_get(struct tmk_dsos *dsos,
+			     const struct tmk_map_event *map);
 
 /* Where a packed @capture has the file. The caller frees it. */
 char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture);

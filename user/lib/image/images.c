@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/images.h"
 
-#include <libiberty/demangle.h>
-
 #include "base/text.h"
+#include "image/demangle.h"
 
 int tmk_images_init(struct tmk_images *images,
 		    const struct tmk_dso_paths *dso_paths,
@@ -13,8 +12,8 @@ int tmk_images_init(struct tmk_images *images,
 	const struct tmk_map_event *map;
 
 	tmk_pokes_init(&images->pokes, sideband->pokes);
-	tmk_dsos_init(&images->dsos, dso_paths, notes);
-	tmk_jit_maps_init(&images->jit_maps, &images->dsos.paths, notes);
+	tmk_dsos_init(&images->dsos, dso_paths, sideband, notes);
+	tmk_jit_maps_init(&images->jit_maps, &images->dsos);
 	images->spaces = tmk_spaces_create(sideband, &images->dsos);
 	images->is_bare_metal = !sideband->hook.present;
 	tmk_array_for_each(map, sideband->maps)
@@ -43,27 +42,6 @@ static void set_bytes(struct tmk_code *code, u64 address,
 	code->size = region->size - skip;
 }
 
-/* Names are interned, so that equal ones are grouped by their pointers. */
-static const char *name_of(const struct tmk_symbol *symbol)
-{
-	g_autofree char *plain = NULL;
-	const char **shown, *name;
-
-	if (!symbol)
-		return NULL;
-	/* Threads that race here store the same pointer. */
-	shown = (const char **)&symbol->shown;
-	name = __atomic_load_n(shown, __ATOMIC_ACQUIRE);
-	if (name)
-		return name;
-	if (g_str_has_prefix(symbol->name, "_Z") ||
-	    g_str_has_prefix(symbol->name, "_R"))
-		plain = cplus_demangle(symbol->name, DMGL_AUTO);
-	name = tmk_intern_name(plain ?: symbol->name);
-	__atomic_store_n(shown, name, __ATOMIC_RELEASE);
-	return name;
-}
-
 void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			  struct tmk_code *code)
 {
@@ -74,15 +52,31 @@ void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 	const struct tmk_region *text = (void *)kernel->text->data;
 	size_t count = tmk_array_count_upto(kernel->text, struct tmk_region,
 					    address, address);
-	const struct tmk_symbol *symbol = tmk_symtab_around(
-		kernel->symbols, address, &code->start, &code->end);
+	bool is_announced = mapping && mapping->dso->is_symbol &&
+			    *mapping->dso->path;
+	const struct tmk_symbol *symbol =
+		is_announced ? NULL :
+			       tmk_symtab_around(kernel->symbols, address,
+						 &code->start, &code->end);
 
 	code->location.dso = kernel_dso;
-	if (symbol)
+	if (!is_announced && !kernel->symbols->len)
+		tmk_note_once(
+			images->dsos.notes, &images->noted_kernel,
+			"kernel code has no names, as no symbols of that kernel were found (try --kallsyms or --vmlinux)");
+	if (is_announced)
+		code->location = (struct tmk_location){
+			g_str_has_prefix(mapping->dso->path, "bpf_") ?
+				tmk_intern_name("[bpf]") :
+				kernel_dso,
+			tmk_intern_name(mapping->dso->path)
+		};
+	else if (symbol)
 		code->location =
 			(struct tmk_location){ symbol->module ?: kernel_dso,
-					       name_of(symbol) };
-	else if (mapping && !g_str_has_prefix(mapping->dso->path, kernel_dso))
+					       tmk_symbol_name(symbol) };
+	else if (mapping && !mapping->dso->is_symbol &&
+		 !g_str_has_prefix(mapping->dso->path, kernel_dso))
 		code->location.dso = mapping->dso->path;
 
 	if (count && address - text[count - 1].address < text[count - 1].size) {
@@ -112,14 +106,19 @@ void tmk_images_in_file(struct tmk_images *images, struct tmk_dso *dso,
 	}
 	inside = offset - region->file_offset + region->address;
 	symbol = tmk_symtab_around(dso->symbols, inside, &start, &end);
-	code->location.symbol = name_of(symbol);
+	if (!symbol && dso->is_stripped)
+		tmk_note_once(
+			images->dsos.notes, &dso->noted_stripped,
+			"%s is stripped and no debug file was found, so some of its code has no names",
+			dso->path);
+	code->location.symbol = tmk_symbol_name(symbol);
 	code->start = tmk_minus(offset, inside - start);
 	code->end = tmk_plus(offset, end - inside);
 	set_bytes(code, offset, region, inside - region->address);
 }
 
-void tmk_images_in_jit(const struct tmk_jit_map *map, u64 address,
-		       struct tmk_code *code)
+void tmk_images_in_jit(struct tmk_images *images, const struct tmk_jit_map *map,
+		       u64 address, struct tmk_code *code)
 {
 	const struct tmk_symbol *symbol;
 
@@ -128,5 +127,10 @@ void tmk_images_in_jit(const struct tmk_jit_map *map, u64 address,
 				   &code->end);
 	if (symbol)
 		code->location =
-			(struct tmk_location){ map->name, name_of(symbol) };
+			(struct tmk_location){ map->name,
+					       tmk_symbol_name(symbol) };
+	else
+		tmk_note_once(
+			images->dsos.notes, &images->noted_jit,
+			"some code lies in anonymous or unrecorded memory and has no names: a JIT without its /tmp/perf-PID.map, or text that was moved to huge pages");
 }

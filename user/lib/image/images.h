@@ -15,6 +15,8 @@ struct tmk_images {
 	struct tmk_jit_maps jit_maps;
 	struct tmk_spaces *spaces;
 	bool is_bare_metal; /* the capture knows of no kernel */
+	bool noted_kernel;
+	bool noted_jit;
 };
 
 /* After tmk_kernel_image_init(). Call tmk_images_deinit() also if this fails. */
@@ -30,8 +32,8 @@ void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 /* These hold at any time. In a file, the range of @code is one of offsets. */
 void tmk_images_in_file(struct tmk_images *images, struct tmk_dso *dso,
 			u64 offset, struct tmk_code *code);
-void tmk_images_in_jit(const struct tmk_jit_map *map, u64 address,
-		       struct tmk_code *code);
+void tmk_images_in_jit(struct tmk_images *images, const struct tmk_jit_map *map,
+		       u64 address, struct tmk_code *code);
 
 /* For an answer that need not hold for the next address. */
 static inline void tmk_code_confine(struct tmk_code *code, u64 address)

@@ -12,15 +12,12 @@ struct tmk_jit_map {
 };
 
 struct tmk_jit_maps {
-	const struct tmk_dso_paths *paths;
-	struct tmk_notes *notes;
+	const struct tmk_dsos *dsos;
 	pthread_mutex_t lock;
 	GHashTable *by_pid;
 };
 
-void tmk_jit_maps_init(struct tmk_jit_maps *maps,
-		       const struct tmk_dso_paths *paths,
-		       struct tmk_notes *notes);
+void tmk_jit_maps_init(struct tmk_jit_maps *maps, const struct tmk_dsos *dsos);
 void tmk_jit_maps_deinit(struct tmk_jit_maps *maps);
 
 /* Thread safe. With no such file, the map has no symbols. */

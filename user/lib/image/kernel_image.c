@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/utsname.h>
+
 #include "image/kernel_image.h"
 
 #include "base/file.h"
@@ -128,7 +130,8 @@ static void add_text(struct tmk_kernel_image *image, const struct tmk_elf *elf,
 }
 
 static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
-		       const struct witness *witness, struct tmk_error *err)
+		       const struct witness *witness, bool with_text,
+		       struct tmk_error *err)
 {
 	g_autoptr(GArray) symbols = tmk_array_new(struct tmk_symbol);
 	u64 shift;
@@ -144,8 +147,7 @@ static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
 			path, image->vmlinux->build_id ?: "missing",
 			witness->build_id);
 
-	tmk_elf_add_symbols(image->vmlinux, symbols);
-	if (!symbols->len)
+	if (!tmk_elf_add_symbols(image->vmlinux, symbols))
 		return tmk_fail(
 			err, ENODATA,
 			"%s: stripped of its symbols; use the vmlinux of the debug package",
@@ -156,7 +158,7 @@ static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
 		g_array_append_vals(image->kernel.symbols, symbols->data,
 				    symbols->len);
 	/* The running kernel patches itself, so a copy of that is better. */
-	if (!image->kernel.text->len)
+	if (with_text && !image->kernel.text->len)
 		add_text(image, image->vmlinux, shift);
 	return 0;
 }
@@ -217,6 +219,65 @@ static char *find_cached_kallsyms(const char *cache, const char *build_id)
 		       NULL;
 }
 
+static bool is_running(const struct tmk_sideband *sideband,
+		       const char *build_id)
+{
+	g_autoptr(GString) hex = g_string_new(NULL);
+	g_autofree char *notes = NULL;
+	struct utsname system;
+	size_t size = 0;
+
+	if (!build_id)
+		return sideband->host && !tmk_sideband_is_foreign(sideband) &&
+		       !uname(&system) &&
+		       !g_strcmp0(system.release, sideband->release);
+	g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL);
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(hex, "%02x", (u8)notes[i]);
+	return strstr(hex->str, build_id);
+}
+
+/* Without a build id, only its address shows that the kernel is the same. */
+static void use_running_kernel(struct tmk_kernel_image *image,
+			       const struct witness *witness,
+			       struct tmk_notes *notes)
+{
+	static const char path[] = "/proc/kallsyms";
+	GArray *symbols = image->kernel.symbols;
+	struct tmk_error err;
+
+	if (load_kallsyms(image, tmk_file_open_input(path, "", &err), &err))
+		tmk_note_if_exhausted(notes, &err);
+	else if (!witness->build_id && find_shift(symbols, witness))
+		g_array_set_size(symbols, 0);
+	else
+		image->cached_kallsyms = g_strdup(path);
+}
+
+/* Its text is not used: the kernel that ran had patched its own. */
+static void use_installed_vmlinux(struct tmk_kernel_image *image,
+				  const char *release,
+				  const struct witness *witness,
+				  struct tmk_notes *notes)
+{
+	const char *id = witness->build_id;
+	g_autofree char *list = g_strdup_printf(
+		TMK_DEBUG_ROOT
+		"/.build-id/%.2s/%s.debug\n" TMK_DEBUG_ROOT
+		"/boot/vmlinux-%s\n" TMK_DEBUG_ROOT
+		"/lib/modules/%s/vmlinux\n/lib/modules/%s/build/vmlinux\n/boot/vmlinux-%s\n%s/.build-id/%.2s/%s/elf",
+		id, id + 2, release, release, release, release,
+		image->paths.build_id_cache, id, id + 2);
+	g_auto(GStrv) paths = g_strsplit(list, "\n", 0);
+	struct tmk_error err;
+
+	for (char **path = paths;
+	     *path && use_vmlinux(image, *path, witness, false, &err); path++) {
+		tmk_note_if_exhausted(notes, &err);
+		g_clear_pointer(&image->vmlinux, tmk_elf_close);
+	}
+}
+
 void tmk_kernel_image_init(struct tmk_kernel_image *image,
 			   const struct tmk_kernel_paths *paths,
 			   struct tmk_notes *notes)
@@ -235,24 +296,32 @@ int tmk_kernel_image_fit(struct tmk_kernel_image *image,
 			 struct tmk_notes *notes, struct tmk_error *err)
 {
 	const struct tmk_kernel_paths *paths = &image->paths;
+	bool searches = !paths->saved_kallsyms && !paths->kallsyms &&
+			!paths->vmlinux;
 	struct witness witness = {};
 	int ret = 0;
 
 	ask_perf(sideband, &witness);
 	if (paths->saved_kcore)
 		use_saved_kcore(image, paths->saved_kcore, &witness, notes);
-	if (!paths->saved_kallsyms && !paths->kallsyms && !paths->vmlinux)
+	if (searches)
 		image->cached_kallsyms = find_cached_kallsyms(
 			paths->build_id_cache, witness.build_id);
 	load_saved_kallsyms(image, image->cached_kallsyms, notes);
+	if (searches && !image->cached_kallsyms && witness.address &&
+	    is_running(sideband, witness.build_id))
+		use_running_kernel(image, &witness, notes);
 	fit_saved_kallsyms(image,
 			   paths->saved_kallsyms ?: image->cached_kallsyms,
 			   &witness, notes);
 
+	if (searches && !image->kernel.symbols->len && witness.build_id)
+		use_installed_vmlinux(image, sideband->release ?: "", &witness,
+				      notes);
 	if (paths->kallsyms)
 		ret = use_kallsyms(image, paths->kallsyms, &witness, err);
 	if (!ret && paths->vmlinux)
-		ret = use_vmlinux(image, paths->vmlinux, &witness, err);
+		ret = use_vmlinux(image, paths->vmlinux, &witness, true, err);
 	tmk_symtab_finish(image->kernel.symbols);
 	return ret;
 }

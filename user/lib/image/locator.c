@@ -150,7 +150,7 @@ static const struct function *find_function(struct tmk_locator *locator,
 	if (view->file)
 		tmk_images_in_file(locator->images, view->file, offset, &code);
 	else
-		tmk_images_in_jit(view->jit, offset, &code);
+		tmk_images_in_jit(locator->images, view->jit, offset, &code);
 	*function = (struct function){ image,	   code.start, code.end,
 				       code.bytes, code.size,  code.location };
 	return function;

@@ -107,16 +107,10 @@ struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
 	spaces->latest = g_hash_table_new(NULL, NULL);
 	spaces->all = tmk_ptr_array_new(destroy_space);
 	tmk_array_for_each(map, sideband->maps) {
-		const char *build_id =
-			map->build_id ?:
-					g_hash_table_lookup(sideband->build_ids,
-							    map->path);
-
 		while (next < sideband->tasks->len &&
 		       tasks[next].time <= map->time)
 			add_task_event(spaces, &tasks[next++]);
-		add_map_event(spaces, map,
-			      tmk_dsos_get(dsos, map->path, build_id));
+		add_map_event(spaces, map, tmk_dsos_get(dsos, map));
 	}
 	while (next < sideband->tasks->len)
 		add_task_event(spaces, &tasks[next++]);

@@ -134,8 +134,14 @@ static void put_map(GString *to, u32 pid, const struct tmk_mapping *map)
 	tmk_put_u64(to, map->start);
 	tmk_put_u64(to, map->size);
 	tmk_put_u64(to, map->offset);
-	tmk_put_u32(to, id[BUILD_ID_SIZE]);
-	tmk_put(to, id, BUILD_ID_SIZE);
+	if (map->dso->build_id) {
+		tmk_put_u32(to, id[BUILD_ID_SIZE]);
+		tmk_put(to, id, BUILD_ID_SIZE);
+	} else {
+		tmk_put_u64(to, 0); /* the device */
+		tmk_put_u64(to, map->dso->inode);
+		tmk_put_u64(to, map->dso->generation);
+	}
 	tmk_put_u32(to, PROT_READ | PROT_EXEC);
 	tmk_put_u32(to, MAP_PRIVATE);
 	put_name(to, map->dso->path);
@@ -145,6 +151,19 @@ static void put_map(GString *to, u32 pid, const struct tmk_mapping *map)
 		(is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
 			(map->dso->build_id ? PERF_RECORD_MISC_MMAP_BUILD_ID :
 					      0));
+}
+
+static void put_ksymbol(GString *to, const struct tmk_mapping *map)
+{
+	size_t start = begin_record(to);
+	u32 flags = *map->dso->path ? 0 : PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+
+	tmk_put_u64(to, map->start);
+	tmk_put_u32(to, map->size);
+	tmk_put_u32(to, PERF_RECORD_KSYMBOL_TYPE_OOL | flags << 16);
+	put_name(to, map->dso->path);
+	put_trailer(to, (struct tmk_ids){}, map->time);
+	end_record(to, start, PERF_RECORD_KSYMBOL, 0);
 }
 
 static void put_build_id(GString *to, const char *path, const char *hex,
@@ -180,7 +199,10 @@ static void put_maps(struct lister *l, u32 pid, struct tmk_period period)
 	tmk_array_for_each(map, maps) {
 		const char *path = map->dso->path, *id;
 
-		put_map(l->records, pid, map);
+		if (map->dso->is_symbol)
+			put_ksymbol(l->records, map);
+		else
+			put_map(l->records, pid, map);
 		if (g_str_has_prefix(path, TMK_KERNEL_DSO))
 			path = TMK_KERNEL_DSO;
 		id = g_hash_table_lookup(build_ids, path);

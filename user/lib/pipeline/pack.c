@@ -105,7 +105,7 @@ static int save_kallsyms(struct pack *pack, const char *cached,
 {
 	g_autofree char *path =
 		g_build_filename(pack->capture, TMK_FILE_KALLSYMS, NULL);
-	struct tmk_file *file = tmk_file_open(cached, err);
+	struct tmk_file *file = tmk_file_open_input(cached, "", err);
 	g_autofree char *text = NULL;
 	int ret;
 

@@ -3,6 +3,17 @@
 #include "pipeline/prepare.h"
 #include "pipeline/worker.h"
 
+static const char *const missing_code[] = {
+	[TMK_MODE_USER] =
+		"some user code is not in a file that was found, or is AArch32, so rows there are traced addresses with no instructions",
+	[TMK_MODE_KERNEL] =
+		"kernel code is missing, so rows there are traced addresses (record with tidemark or perf --kcore, or try --vmlinux)",
+	[TMK_MODE_GUEST] =
+		"the code of virtual machines is not known, so rows there are traced addresses with no instructions",
+	[TMK_MODE_FIRMWARE] =
+		"the code of firmware is not known, so rows there are traced addresses with no instructions",
+};
+
 static void run_worker(void *workers, size_t index)
 {
 	tmk_worker_run(((struct tmk_worker **)workers)[index]);
@@ -97,10 +108,10 @@ static int explain(struct tmk_job *job, struct tmk_notes *notes,
 		tmk_note(
 			notes,
 			"there are no markers or switch records to name owners");
-	if (job->lacked_kernel_text)
-		tmk_note(
-			notes,
-			"kernel code is missing, so rows there are traced addresses (record with tidemark or perf --kcore, or try --vmlinux)");
+	for (size_t mode = 0; mode < ARRAY_SIZE(missing_code); mode++)
+		if (job->lacked_code & BIT(mode))
+			tmk_note(notes, "%s", missing_code[mode]);
+
 	if (job->contested)
 		tmk_note_damage(
 			notes,

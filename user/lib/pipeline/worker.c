@@ -22,7 +22,7 @@ struct tmk_worker {
 	size_t scouted;
 	u32 sure_pid; /* its last answer, if that was exact */
 	size_t checked; /* no switch lies between that and this event */
-	bool lacked_kernel_text;
+	u32 lacked_code;
 	struct tmk_locator *locator;
 	void *part;
 	GString *bytes;
@@ -78,7 +78,6 @@ static const struct tmk_code *find_code(struct tmk_batch *batch,
 					const struct tmk_event *next)
 {
 	struct tmk_worker *worker = (struct tmk_worker *)batch;
-	const struct tmk_code *code;
 	struct tmk_event event;
 
 	if (next->mode == TMK_MODE_USER || next->mode == TMK_MODE_FIRMWARE) {
@@ -86,10 +85,7 @@ static const struct tmk_code *find_code(struct tmk_batch *batch,
 		event.owner.pid = scout_pid(worker, next);
 		return tmk_locate(worker->locator, &event);
 	}
-	code = tmk_locate(worker->locator, next);
-	if (!code->bytes && next->mode == TMK_MODE_KERNEL)
-		worker->lacked_kernel_text = true;
-	return code;
+	return tmk_locate(worker->locator, next);
 }
 
 static void anchor(struct tmk_batch *batch, struct tmk_event *moment)
@@ -106,6 +102,11 @@ static void count_rows(struct tmk_worker *worker,
 	u64 exact = count;
 
 	for (const struct tmk_event *e = events; e < events + count; e++) {
+		if (e->source != TMK_SOURCE_SPE &&
+		    e->source != TMK_SOURCE_SAMPLE &&
+		    (e->has & (TMK_HAS_IP | TMK_HAS_INSTRUCTIONS)) ==
+			    TMK_HAS_IP)
+			worker->lacked_code |= BIT(e->mode);
 		worker->mistimed += !!(e->has & TMK_IS_MISTIMED);
 		if (e->confidence == TMK_EXACT)
 			continue;
@@ -376,7 +377,7 @@ void tmk_worker_finish(struct tmk_worker *worker)
 	tmk_filter_tally_add(&job->filtered, &worker->filtered);
 	job->contested += worker->contested;
 	job->mistimed += worker->mistimed;
-	job->lacked_kernel_text |= worker->lacked_kernel_text;
+	job->lacked_code |= worker->lacked_code;
 	for (int id = 0; id < TMK_SOURCES; id++)
 		if (worker->batch.cache[id])
 			tmk_source(id)->free_cache(worker->batch.cache[id]);

@@ -28,7 +28,7 @@ struct tmk_job {
 	u64 contested;
 	u64 mistimed;
 	u64 slips;
-	bool lacked_kernel_text;
+	u32 lacked_code; /* a bit for each mode in which flow could not be followed */
 };
 
 struct tmk_worker;

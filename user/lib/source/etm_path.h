@@ -24,7 +24,7 @@ struct tmk_etm_path {
 	bool is_a32;
 	bool traces_waits;
 	bool has_return_stack;
-	/* A ring, like the unit's own. */
+	/* A ring like the unit's own. Entries that the unit has dropped do no harm. */
 	u64 returns[TMK_ETM_RETURNS];
 	unsigned int top;
 	unsigned int depth;

@@ -275,7 +275,6 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 	case TMK_ETM_SYNC:
 		tmk_etm_path_settle(path);
 		path->is_on = false;
-		path->depth = 0;
 		break;
 	case TMK_ETM_GAP ... TMK_ETM_DAMAGE:
 		take_loss(r, element);
