@@ -4,7 +4,7 @@
 
 #define COUNTERS "tidemark counters --format csv "
 #define MEMBERS 3
-#define ID(member, cpu) (0x300 + (member)*MAX_CPUS + (cpu))
+#define ID(member, cpu) (0x3000 + (member)*MAX_CPUS + (cpu))
 #define RECORD_ATTR 64
 
 static const struct task reaped = { UINT32_MAX, UINT32_MAX, NULL };
@@ -14,6 +14,7 @@ static struct {
 	struct perf_event_attr attrs[MEMBERS];
 	uint64_t values[MAX_CPUS][MEMBERS];
 	uint64_t off_pmu;
+	uint64_t disabled;
 } group;
 
 static void open_group(uint64_t leader)
@@ -68,8 +69,8 @@ static void read_group(struct capture *c, uint64_t time,
 	put64(body, c->cpu);
 	put64(body, MEMBERS);
 	if (group.attrs[0].read_format & PERF_FORMAT_TOTAL_TIME_ENABLED) {
-		put64(body, time);
-		put64(body, time - group.off_pmu);
+		put64(body, time - group.disabled);
+		put64(body, time - group.disabled - group.off_pmu);
 	}
 	for (int i = 0; i < MEMBERS; i++) {
 		put64(body, group.values[c->cpu][i] += more[i]);
@@ -302,4 +303,41 @@ TEST(counters, refusals_name_the_cause)
 	run("tidemark record --count cycles -p 1");
 	expect_status(2);
 	expect_message("whole CPUs");
+}
+
+TEST(counters, intervals_with_returns_for_line_ends)
+{
+	count_at_switches(c);
+	capture_save(c);
+	save_intervals(c, "tidemark intervals 1");
+	run_ok("sed -i '$d' capture/intervals && tr '\\n' '\\r' <capture/intervals >cr && mv cr capture/intervals");
+	run_ok(COUNTERS "capture --by interval --strict");
+	expect_row_count(2);
+}
+
+TEST(counters, group_that_perf_has_split_is_named)
+{
+	int split = perf_add_event(
+		c, "cpu_core/cycles/",
+		(struct perf_event_attr){ .sample_type = PERF_SAMPLE_READ,
+					  .read_format = PERF_FORMAT_ID });
+
+	count_at_switches(c);
+	read_group(c, 1000, &ann, 1, 10, 10);
+	perf_sample_with(c, split, 2000, &bob, 500, EVENT_ID(split, 0));
+	capture_save(c);
+	run_ok(COUNTERS "capture");
+	expect_message(
+		"group of cpu_core/cycles/ is not read at switches*split");
+}
+
+TEST(counters, pause_of_the_group_is_time_off_the_pmu)
+{
+	count_at_switches(c);
+	read_group(c, 1000, &ann, 1, 10, 10);
+	group.disabled = 5000000;
+	read_group(c, 9000000, &bob, 1, 10, 10);
+	capture_save(c);
+	run_ok(COUNTERS "capture");
+	expect_message("1 differences that span time off the PMU");
 }

@@ -2,8 +2,7 @@
 /* ETM captures that other people made, from the directory TMK_CAPTURES. */
 #include "test.h"
 
-/* Leaves the rows in the file "rows", or skips the test. */
-static bool decode(const char *name)
+static bool has_captures(void)
 {
 	const char *path = g_getenv("TMK_CAPTURES");
 
@@ -11,6 +10,14 @@ static bool decode(const char *name)
 		g_test_skip("TMK_CAPTURES names no directory");
 		return false;
 	}
+	return true;
+}
+
+/* Leaves the rows in the file "rows", or skips the test. */
+static bool decode(const char *name)
+{
+	if (!has_captures())
+		return false;
 	run_ok(SCRIPT
 	       "\"$TMK_CAPTURES\"/etm/simpleperf-%s/*.data -F source,cpu,pid,tid,confidence >rows",
 	       name);
@@ -54,4 +61,13 @@ TEST(etm_real, spans_without_their_trace_are_a_loss)
 {
 	if (decode("missing-aux"))
 		expect_message("spans that are not in the file");
+}
+
+TEST(etm_real, user_code_under_a_kernel_at_el2_is_no_guest)
+{
+	if (!has_captures())
+		return;
+	run_ok(SCRIPT
+	       "--aux etm:0=\"$TMK_CAPTURES\"/etm/ricseclab-fib/trace1.bin --aux-config formatted=1 -F tid,mode,confidence | uniq");
+	expect_rows("1499115,user,exact");
 }

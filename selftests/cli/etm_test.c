@@ -300,3 +300,88 @@ TEST(etm, etm3_is_refused)
 	expect_status(1);
 	expect_message("ETMv3*only ETMv4 and ETE");
 }
+
+#define KERNEL_TEXT 0xffff800008000000
+
+static void spin_twice(struct capture *c, uint32_t configr)
+{
+	etm(c, .configr = configr);
+	etm_program(c, &ann, A64_NOP, A64_B(-1));
+	etm_start(c, &ann, ETM_TEXT);
+	etm_atoms(c, "E");
+	etm_exception(c, ETM_TEXT);
+}
+
+static void resume_spin(struct capture *c)
+{
+	etm_bytes(c, 0x04); /* Trace On */
+	etm_context(c, 0, NULL);
+	etm_address(c, ETM_TEXT);
+	etm_atoms(c, "E");
+	save(c);
+	run_ok(BLOCKS "--strict -F tid,mode,instructions");
+}
+
+TEST(etm, context_at_el2_with_no_address_is_the_host)
+{
+	spin_twice(c, ETM_CONTEXT_ID);
+	etm_context(c, 2, NULL);
+	resume_spin(c);
+	expect_rows("101,user,2", "101,user,2");
+}
+
+TEST(etm, kernel_at_el1_with_the_vmid_traced_is_the_host)
+{
+	etm(c, .configr = ETM_CONTEXT_ID | ETM_VMID);
+	etm_sync(c);
+	etm_bytes(c, 0x04, 0x81, 0xf1, 0, 0, 0, 0, 101, 0, 0,
+		  0); /* EL1, VMID 0, tid 101 */
+	etm_address(c, KERNEL_TEXT);
+	etm_atoms(c, "E");
+	save(c);
+	run_ok(BLOCKS "-F tid,mode");
+	expect_rows("101,kernel");
+}
+
+TEST(etm, firmware_is_no_guest_and_has_no_code_of_the_task)
+{
+	kernel_describe(c);
+	spin_twice(c, ETM_CONTEXT_ID);
+	etm_context(c, 3, NULL);
+	etm_address(c, ETM_TEXT);
+	etm_atoms(c, "E");
+	resume_spin(c);
+	expect_rows("101,user,2", "101,firmware,", "101,user,2");
+	expect_message("code of firmware is not known");
+}
+
+/* A Q packet with a count, and then the address. */
+static void count_to(struct capture *c, uint8_t count, uint64_t ip)
+{
+	etm_bytes(c, 0xac, count);
+	etm_address(c, ip);
+}
+
+TEST(etm, q_element_counts_with_or_without_its_path)
+{
+	etm(c, .configr = ETM_CONTEXT_ID | ETM_Q_ELEMENTS);
+	etm_program(c, &ann, A64_NOP, A64_NOP, A64_B_NE(-2), A64_RET);
+	etm_start(c, &ann, ETM_TEXT);
+	count_to(c, 3, ETM_TEXT);
+	count_to(c, 30, ETM_TEXT + 12);
+	etm_atoms(c, "E");
+	save(c);
+	run_ok(BLOCKS "--strict -F tid,ip,instructions");
+	expect_rows("101,0x401000,3", "101,,30", "101,0x40100c,1");
+}
+
+TEST(etm, return_whose_call_was_not_seen_is_a_loss)
+{
+	etm(c, .configr = ETM_CONTEXT_ID | ETM_RETURN_STACK);
+	etm_program(c, &ann, A64_RET);
+	etm_start(c, &ann, ETM_TEXT);
+	etm_atoms(c, "EE");
+	save(c);
+	run_ok(BLOCKS);
+	expect_message("1 stretches after a return whose call was not seen");
+}

@@ -194,3 +194,18 @@ TEST(export, perfetto_calls_nest_and_count_instructions)
 }
 
 #endif
+
+TEST(export, perfetto_of_one_command_names_no_other_task)
+{
+	mark_existing(c, &ann);
+	mark_existing(c, &bob);
+	mark_start(c, 100, &bob);
+	mark_switch(c, 900, 1000, &bob, &ann);
+	mark_switch(c, 2900, 3000, &ann, &bob);
+	mark_stop(c, 9000, &bob);
+	c->trace_attr.enable_on_exec = true;
+	spe(c, .time = 2000, .pc = USER_PC);
+	capture_save(c);
+	run_ok(PERFETTO
+	       "capture && grep -aq 'ann 100/101' out && ! grep -a bob out");
+}

@@ -6,7 +6,6 @@
 
 #define DEMO "\"$TMK_TOP\"/selftests/lab/demo"
 #define PERF_SCRIPT "echo header; perf script -i out "
-#define FEATURE_CPUID 9
 
 static void save_switch(struct capture *c)
 {
@@ -201,4 +200,91 @@ TEST(inject, needs_a_regular_file)
 	run("tidemark inject capture -o pipe");
 	expect_status(1);
 	expect_message("pipe: not a regular file");
+}
+
+TEST(inject, names_only_what_the_rows_need)
+{
+	const struct task child = { 500, 500, "child" };
+
+	if (!require_program("perf"))
+		return;
+	perf_comm(c, &ann);
+	perf_comm(c, &bob);
+	perf_comm(c, &child);
+	elf_save("root/shared", 0x400000, LIST("main", NULL),
+		 "the id of a program.");
+	perf_mmap(c, &ann, 0x400000, 0x2000, "/shared");
+	perf_mmap(c, &bob, 0x400000, 0x2000, "/secret");
+	perf_add_build_id(c, "/secret", "the id of another...");
+	perf_fork(c, 1000, &ann, &child);
+	perf_sample(c, 2000, &child, USER_PC);
+	perf_sample(c, 3000, &bob, USER_PC);
+	capture_save(c);
+	run_ok("tidemark inject capture --pid 500 -o out && ! grep -a -e secret -e bob -e ann out");
+	run_ok(PERF_SCRIPT "--symfs root -F pid,ip,sym");
+	expect_rows("*500*main");
+}
+
+/* Each child gets its own copy, which outgrows the room that was left. */
+TEST(inject, mappings_of_a_parent_without_rows)
+{
+	if (!require_program("perf"))
+		return;
+	for (int i = 0; i < 50; i++)
+		perf_mmap(c, &ann, 0x400000 + i * 0x2000, 0x2000, "/shared");
+	for (uint32_t pid = 1000; pid < 1050; pid++) {
+		const struct task child = { pid, pid, NULL };
+
+		perf_fork(c, pid, &ann, &child);
+		perf_sample(c, 2000, &child, USER_PC);
+	}
+	capture_save(c);
+	run_ok("tidemark inject capture -o out && perf script -i out -F ip,dso | grep -c /shared");
+	expect_output("50\n");
+}
+
+/* Cortex-A520 without SPE, Cortex-X4, AmpereOne, and a core that only has events. */
+static void put_mixed_cores(const struct capture *c, GByteArray *to)
+{
+	static const uint64_t midrs[MAX_CPUS] = { 0x410fd801, 0x410fd821,
+						  0xc00fac40, 0x410fd8e0 };
+
+	put64(to, 4); /* SPE */
+	put64(to, 2); /* the version */
+	put64(to, 4); /* the words of this header */
+	put64(to, UNIT_PMU_TYPE);
+	put64(to, MAX_CPUS);
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		put64(to, 0x1010101010101010);
+		put64(to, cpu);
+		put64(to, 3);
+		put64(to, midrs[cpu]);
+		put64(to, cpu ? UNIT_PMU_TYPE : UINT64_MAX);
+		put64(to, 1024);
+	}
+}
+
+/* The values are those of perf 7.2. */
+TEST(inject, data_source_goes_by_the_core_of_each_cpu)
+{
+	static struct unit unit;
+
+	if (!require_program("perf"))
+		return;
+	unit = spe_unit;
+	unit.put_info = put_mixed_cores;
+	c->unit = &unit;
+	for (c->cpu = 1; c->cpu < MAX_CPUS; c->cpu++) {
+		spe_packet(c, SPE_PC, USER_PC);
+		spe_packet(c, SPE_LOAD_STORE, 0);
+		/* It missed level 1, and hit level 2 by a snoop of modified data. */
+		spe_packet(c, SPE_WIDE_EVENTS, 0xa8001e);
+		spe_packet(c, SPE_DATA_SOURCE, 8);
+		spe_packet(c, SPE_TIMESTAMP, capture_counter(c, 1000 * c->cpu));
+	}
+	c->cpu = 0;
+	capture_save(c);
+	run_ok("tidemark inject capture -o out");
+	run_ok(PERF_SCRIPT "-F data_src");
+	expect_rows("* 488100442 *", "* 288100142 *", "* 488800442 *");
 }

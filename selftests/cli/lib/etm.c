@@ -19,7 +19,7 @@ static void put_cpu(GByteArray *to, unsigned int cpu)
 	const uint64_t registers[] = {
 		setup.configr,
 		0x10 + 2 * cpu, /* perf's guess at the trace ID */
-		0x28000ea1, /* TRCIDR0, 1, 2 and 8 */
+		0x28018ea1, /* TRCIDR0, 1, 2 and 8 */
 		0x4100fff0,
 		0x1088,
 		setup.max_speculation,

@@ -13,6 +13,7 @@
 #define ETM_VMID 0x8080
 #define ETM_STAMPS 0x800
 #define ETM_RETURN_STACK 0x1000
+#define ETM_Q_ELEMENTS 0x2000
 
 #define A64_NOP 0xd503201f
 #define A64_RET 0xd65f03c0

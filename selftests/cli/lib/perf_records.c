@@ -2,6 +2,7 @@
 #include "perf_records.h"
 
 #include "perf_file.h"
+#include "spe.h"
 
 static const struct task kernel = { UINT32_MAX, 0, NULL };
 
@@ -118,21 +119,66 @@ void perf_lost(struct capture *c, uint64_t time, const struct task *task,
 	perf_add(c, PERF_RECORD_LOST, 0, time, task, body);
 }
 
-void perf_sample(struct capture *c, uint64_t time, const struct task *task,
-		 uint64_t ip)
+static void put_sample(struct capture *c, uint64_t id, uint64_t time,
+		       const struct task *task, uint64_t ip,
+		       const uint64_t *words, size_t count)
 {
 	g_autoptr(GByteArray) body = g_byte_array_new();
 
-	put64(body, SIDEBAND_ID(c->cpu));
+	put64(body, id);
 	put64(body, ip);
 	put32(body, task->pid);
 	put32(body, task->tid);
 	put64(body, time);
 	put64(body, c->cpu);
+	for (size_t i = 0; i < count; i++)
+		put64(body, words[i]);
 	perf_put_record(c->records, PERF_RECORD_SAMPLE,
 			ip >> 63 ? PERF_RECORD_MISC_KERNEL :
 				   PERF_RECORD_MISC_USER,
 			body);
+}
+
+void perf_sample(struct capture *c, uint64_t time, const struct task *task,
+		 uint64_t ip)
+{
+	put_sample(c, SIDEBAND_ID(c->cpu), time, task, ip, NULL, 0);
+}
+
+void perf_sample_of(struct capture *c, int event, uint64_t time,
+		    const struct task *task, const uint64_t *words,
+		    size_t count)
+{
+	put_sample(c, EVENT_ID(event, c->cpu), time, task, USER_PC, words,
+		   count);
+}
+
+void perf_fork(struct capture *c, uint64_t time, const struct task *parent,
+	       const struct task *child)
+{
+	GByteArray *body = g_byte_array_new();
+
+	put32(body, child->pid);
+	put32(body, parent->pid);
+	put32(body, child->tid);
+	put32(body, parent->tid);
+	put64(body, time);
+	perf_add(c, PERF_RECORD_FORK, 0, time, parent, body);
+}
+
+void perf_mmap_inode(struct capture *c, const struct task *task,
+		     uint64_t address, uint64_t size, const char *path,
+		     uint64_t inode)
+{
+	GByteArray *body = ids_of(task);
+
+	put64(body, address);
+	put64(body, size);
+	put_zeros(body, 16); /* the offset and the device */
+	put64(body, inode);
+	put_zeros(body, 16); /* the generation, protection and flags */
+	put_string(body, path);
+	perf_add(c, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0, &idle, body);
 }
 
 void perf_text_poke(struct capture *c, uint64_t time, uint64_t address,

@@ -38,6 +38,20 @@ void perf_lost(struct capture *c, uint64_t time, const struct task *task,
 	       uint64_t count);
 void perf_sample(struct capture *c, uint64_t time, const struct task *task,
 		 uint64_t ip);
+/* Of an event from perf_add_event(). @words follow the usual fields. */
+void perf_sample_of(struct capture *c, int event, uint64_t time,
+		    const struct task *task, const uint64_t *words,
+		    size_t count);
+#define WORDS64(...) ((const uint64_t[]){ __VA_ARGS__ })
+#define perf_sample_with(c, event, time, task, ...)                \
+	perf_sample_of(c, event, time, task, WORDS64(__VA_ARGS__), \
+		       G_N_ELEMENTS(WORDS64(__VA_ARGS__)))
+void perf_fork(struct capture *c, uint64_t time, const struct task *parent,
+	       const struct task *child);
+/* An MMAP2 record that has no build id. */
+void perf_mmap_inode(struct capture *c, const struct task *task,
+		     uint64_t address, uint64_t size, const char *path,
+		     uint64_t inode);
 /* The kernel replaced @size bytes of its own code. */
 void perf_text_poke(struct capture *c, uint64_t time, uint64_t address,
 		    const char *old, const char *new, size_t size);

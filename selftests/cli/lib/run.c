@@ -113,7 +113,7 @@ static gboolean matches(const char *pattern, const char *line)
 	for (char **each = alternatives; *each; each++)
 		if (g_pattern_match_simple(*each, line))
 			return TRUE;
-	return FALSE;
+	return !*pattern && !*line;
 }
 
 static gboolean has_message(const char *pattern)

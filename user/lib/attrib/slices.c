@@ -6,6 +6,7 @@ struct builder {
 	struct tmk_tasks *tasks;
 	bool has_end_stamp;
 	bool per_task; /* only traced tasks left switch records */
+	u32 untraced; /* the flag for the time between those tasks */
 	bool nameless; /* the last slice is whoever is next seen running */
 	bool awaits_in; /* the last slice has had its out record only */
 	u64 stopped; /* the time of this slice's last AUX record, or 0 */
@@ -116,7 +117,7 @@ static void on_out(struct builder *b, const struct tmk_sched_event *event)
 
 	expect(b, event->prev, time);
 	push(b, time, TMK_TIME_MAX, get(b, event->next, event->begin),
-	     TMK_SLICE_OPEN_END | (b->per_task ? TMK_SLICE_UNTRACED : 0));
+	     TMK_SLICE_OPEN_END | (b->per_task ? b->untraced : 0));
 	b->awaits_in = true;
 }
 
@@ -158,7 +159,7 @@ static void on_task_in(struct builder *b, const struct tmk_sched_event *event)
 	u64 stopped = b->stopped;
 
 	if (b->nameless) {
-		last(b)->flags |= TMK_SLICE_UNTRACED;
+		last(b)->flags |= b->untraced;
 		push(b, 0, time, task, 0);
 	} else if (untraced && !has_restarted(b, task, event)) {
 		if (stopped)
@@ -173,7 +174,7 @@ static void on_task_in(struct builder *b, const struct tmk_sched_event *event)
 		push_point(b, time, task);
 	} else if (last(b)->task != task && stopped) {
 		/* A task that exits leaves no out record. */
-		push(b, stopped, stopped, NULL, TMK_SLICE_UNTRACED);
+		push(b, stopped, stopped, NULL, b->untraced);
 		push(b, stopped + TMK_ROUNDING + 1, time, task, 0);
 	} else if (last(b)->task != task) {
 		push(b, last_seen(b), time, task, TMK_SLICE_OPEN_BEGIN);
@@ -281,6 +282,8 @@ GArray *tmk_slices_build(const GArray *events, enum tmk_origin origin,
 		.tasks = tasks,
 		.has_end_stamp = sideband->hook.has_end_stamp,
 		.per_task = is_per_task(events),
+		.untraced = sideband->trace_is_unbounded ? 0 :
+							   TMK_SLICE_UNTRACED,
 		.nameless = origin == TMK_FROM_PERF,
 	};
 	const struct tmk_sched_event *event;

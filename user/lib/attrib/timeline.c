@@ -95,8 +95,7 @@ static u64 median_bracket(const struct tmk_timeline *timeline)
 		       0;
 }
 
-static void mark_slices(GArray *slices, u64 longest, bool knows_traced,
-			bool trace_is_unbounded)
+static void mark_slices(GArray *slices, u64 longest, bool knows_traced)
 {
 	struct tmk_slice *slice;
 
@@ -106,8 +105,6 @@ static void mark_slices(GArray *slices, u64 longest, bool knows_traced,
 			slice->flags |= TMK_SLICE_DISTURBED;
 		if (knows_traced && slice->task && !slice->task->traced)
 			slice->flags |= TMK_SLICE_UNLISTED;
-		if (trace_is_unbounded)
-			slice->flags &= ~TMK_SLICE_UNTRACED;
 	}
 }
 
@@ -144,8 +141,7 @@ void tmk_timeline_init(struct tmk_timeline *timeline, enum tmk_origin origin,
 	for (unsigned int cpu = 0; cpu < timeline->cpus->len; cpu++)
 		if (timeline->cpus->pdata[cpu])
 			mark_slices(timeline->cpus->pdata[cpu], longest,
-				    tasks->knows_traced,
-				    sideband->trace_is_unbounded);
+				    tasks->knows_traced);
 }
 
 void tmk_timeline_deinit(struct tmk_timeline *timeline)

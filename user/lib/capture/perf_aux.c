@@ -127,24 +127,20 @@ bool tmk_perf_aux_add_data(struct tmk_perf_aux *aux,
 
 void tmk_perf_aux_add_sample(struct tmk_perf_aux *aux,
 			     const struct tmk_file *file,
-			     const struct tmk_perf_record *record)
+			     const struct tmk_perf_record *record,
+			     const struct tmk_perf_sample *sample)
 {
-	struct tmk_perf_sample sample;
-	struct tmk_extent extent;
+	struct tmk_extent extent = { .size = sample->aux.left,
+				     .file = file,
+				     .taken = sample->time };
 
-	if (!tmk_perf_parse_sample(aux->perf, record, &sample) ||
-	    !sample.aux.left)
+	if (!extent.size)
 		return;
-	extent = (struct tmk_extent){
-		.size = sample.aux.left,
-		.file = file,
-		.file_offset = record->body_offset +
-			       (sample.aux.pos - record->body.pos),
-		.taken = sample.time,
-	};
-	tmk_stream_append(get_stream(aux, sample.cpu,
-				     sample.per_thread ? sample.ids.tid :
-							 TMK_NO_ID),
+	extent.file_offset =
+		record->body_offset + (sample->aux.pos - record->body.pos);
+	tmk_stream_append(get_stream(aux, sample->cpu,
+				     sample->per_thread ? sample->ids.tid :
+							  TMK_NO_ID),
 			  &extent);
 	aux->unit->snapshots = true;
 }

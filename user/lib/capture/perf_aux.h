@@ -33,7 +33,8 @@ bool tmk_perf_aux_add_id(struct tmk_perf_aux *aux, struct tmk_cursor body,
 /* With --aux-sample, the trace comes inside SAMPLE records. */
 void tmk_perf_aux_add_sample(struct tmk_perf_aux *aux,
 			     const struct tmk_file *file,
-			     const struct tmk_perf_record *record);
+			     const struct tmk_perf_record *record,
+			     const struct tmk_perf_sample *sample);
 
 /* Call once all records are in. */
 int tmk_perf_aux_finish(struct tmk_perf_aux *aux, struct tmk_error *err);

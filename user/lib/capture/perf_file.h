@@ -81,6 +81,7 @@ struct tmk_perf_file {
 	bool has_aux_samples;
 	bool has_reads; /* samples carry the values of counters */
 	bool one_layout; /* all events lay out their records alike */
+	bool is_in_namespace; /* perf ran in one, where all tasks outside have pid 0 */
 	bool is_pipe;
 	bool cut_short; /* records are missing at the end */
 };

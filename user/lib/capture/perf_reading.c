@@ -34,6 +34,7 @@ static void take_times(struct tmk_reading *reading, struct tmk_cursor *c,
 	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
 		running = tmk_take_u64(c);
 	reading->has_times = (format & BOTH_TIMES) == BOTH_TIMES;
+	reading->enabled = enabled;
 	reading->off_pmu = reading->has_times ? enabled - running : 0;
 }
 

@@ -7,6 +7,7 @@
 
 struct tmk_reading {
 	bool has_times;
+	u64 enabled;
 	u64 off_pmu; /* for so long it was enabled and did not run */
 	GArray *ids; /* u64, the leader's first */
 	GArray *values; /* u64 */

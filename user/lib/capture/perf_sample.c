@@ -47,12 +47,6 @@ find_event(const struct tmk_perf_file *perf, const struct tmk_cursor *record,
 	return tmk_perf_event_by_id(perf, tmk_take_u64(&body)) ?: first;
 }
 
-struct tmk_perf_event *tmk_perf_event_of(const struct tmk_perf_file *perf,
-					 const struct tmk_perf_record *record)
-{
-	return find_event(perf, &record->body, true);
-}
-
 static inline void take_ids(struct tmk_cursor *c, u64 type,
 			    struct tmk_perf_sample *sample)
 {
@@ -179,7 +173,8 @@ bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
 		sample->aux = tmk_take(&c, tmk_take_u64(&c));
 	}
 	/* A guest's ids mean nothing on the host. */
-	if (sample->event->is_guest)
+	if (sample->event->is_guest ||
+	    (perf->is_in_namespace && !sample->ids.tid))
 		sample->ids = (struct tmk_ids){ TMK_NO_ID, TMK_NO_ID };
 	return !c.overrun;
 }

@@ -20,10 +20,6 @@ struct tmk_perf_sample {
 	struct tmk_cursor aux;
 };
 
-/* The event of a SAMPLE record, or NULL. */
-struct tmk_perf_event *tmk_perf_event_of(const struct tmk_perf_file *perf,
-					 const struct tmk_perf_record *record);
-
 /* Both return false for a record that does not fit its event's layout. */
 bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
 			   const struct tmk_perf_record *record,

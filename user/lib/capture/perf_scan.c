@@ -10,6 +10,8 @@
 #define SAMPLE_SEGMENT_SIZE (256 << 10)
 /* A real record takes some bytes of the file even when it is compressed. */
 #define EVENT_ALLOWANCE (1 << 20)
+/* The idle task runs no user code, but a late interrupt can make it seem so. */
+#define MAX_IDLE_USER_SAMPLES 8
 
 struct scan {
 	struct tmk_capture *capture;
@@ -22,6 +24,7 @@ struct scan {
 	u64 first_time;
 	struct tmk_reading reading;
 	GHashTable *values;
+	u64 idle_user_samples;
 };
 
 static bool read_time_conv(struct scan *scan, struct tmk_cursor body)
@@ -158,18 +161,16 @@ static void locate_sample(struct scan *scan,
 
 /* Segments are decoded in any order, so each needs the values before it. */
 static void follow_counters(struct scan *scan,
-			    const struct tmk_perf_record *record)
+			    const struct tmk_perf_sample *sample)
 {
 	struct tmk_perf_segment *segment =
 		tmk_array_last(scan->capture->samples, struct tmk_perf_segment);
-	struct tmk_perf_sample sample;
 	const u64 *id;
 
-	if (!tmk_perf_parse_sample(scan->perf, record, &sample) ||
-	    !tmk_reading_parse(&scan->reading, &sample))
+	if (!tmk_reading_parse(&scan->reading, sample))
 		return;
 	segment->values = segment->values ?: tmk_last_values_create();
-	tmk_reading_subtract(&scan->reading, scan->perf, sample.ids.tid,
+	tmk_reading_subtract(&scan->reading, scan->perf, sample->ids.tid,
 			     scan->values, segment->values);
 	tmk_array_for_each(id, scan->reading.ids) {
 		struct tmk_perf_event *member =
@@ -182,15 +183,20 @@ static void follow_counters(struct scan *scan,
 
 static void read_sample(struct scan *scan, const struct tmk_perf_record *record)
 {
-	struct tmk_perf_event *event = tmk_perf_event_of(scan->perf, record);
+	struct tmk_perf_sample sample;
 
 	locate_sample(scan, record);
-	if (event)
-		event->has_samples = true;
+	if (!tmk_perf_parse_sample(scan->perf, record, &sample))
+		return;
+	sample.event->has_samples = true;
+	if (!sample.ids.tid && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+				       PERF_RECORD_MISC_USER)
+		scan->idle_user_samples++;
 	if (scan->perf->has_reads)
-		follow_counters(scan, record);
+		follow_counters(scan, &sample);
 	if (scan->perf->has_aux_samples)
-		tmk_perf_aux_add_sample(&scan->aux, scan->file, record);
+		tmk_perf_aux_add_sample(&scan->aux, scan->file, record,
+					&sample);
 }
 
 static int read_record(struct scan *scan, struct tmk_perf_record *record,
@@ -281,6 +287,28 @@ static int read_segment(struct scan *scan,
 			    err);
 }
 
+static void forget_outsiders(struct tmk_perf_file *perf)
+{
+	const struct tmk_ids nobody = { TMK_NO_ID, TMK_NO_ID };
+	GPtrArray *cpus = perf->sideband->sched[TMK_FROM_PERF];
+	struct tmk_sched_event *event;
+
+	perf->is_in_namespace = true;
+	tmk_note(
+		perf->notes,
+		"perf ran in a pid namespace, so the idle task and all tasks outside it are unknown");
+	for (unsigned int cpu = 0; cpu < cpus->len; cpu++) {
+		GArray *events = cpus->pdata[cpu];
+
+		if (!events)
+			continue;
+		tmk_array_for_each(event, events) {
+			event->prev = event->prev.tid ? event->prev : nobody;
+			event->next = event->next.tid ? event->next : nobody;
+		}
+	}
+}
+
 static int finish(struct scan *scan, struct tmk_error *err)
 {
 	struct tmk_perf_file *perf = scan->perf;
@@ -299,6 +327,9 @@ static int finish(struct scan *scan, struct tmk_error *err)
 		if (event->attr.context_switch && !event->is_guest)
 			sideband->has_switch_records = true;
 	}
+	if (perf->is_in_namespace ||
+	    scan->idle_user_samples > MAX_IDLE_USER_SAMPLES)
+		forget_outsiders(perf);
 	tmk_perf_name_events(perf);
 	ret = tmk_perf_aux_finish(&scan->aux, err);
 	if (ret)

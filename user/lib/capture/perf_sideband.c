@@ -59,6 +59,9 @@ static void read_switch(struct input *in)
 		other = tmk_take_ids(&in->body);
 		see(in, self);
 		see(in, other);
+		/* The idle task cannot follow itself. */
+		in->perf->is_in_namespace |= !self.tid && !other.tid &&
+					     !in->body.overrun;
 	}
 	if (in->misc & PERF_RECORD_MISC_SWITCH_OUT)
 		add_sched(in, cpu,

@@ -4,6 +4,9 @@
 #include "capture/perf_events.h"
 #include "capture/perf_reading.h"
 
+/* How far a read and its stamp may lie apart. */
+#define READ_SLACK_NS 1000000
+
 /* One group in the kernel: on one CPU, in one task, or both. */
 struct group {
 	u64 id;
@@ -17,6 +20,7 @@ struct group {
 	/* As of its last read. */
 	u64 *values;
 	u64 time;
+	u64 enabled;
 	u64 off_pmu;
 	u64 throttles;
 	u64 losses;
@@ -196,6 +200,20 @@ static bool left_pmu(const struct tmk_groups *groups, struct group *group)
 	       (group->needs_pmu || !group->follows_task);
 }
 
+/* As by perf's --control. A CPU's group is otherwise enabled all the time. */
+static bool was_disabled(const struct tmk_groups *groups, struct group *group,
+			 u64 time)
+{
+	u64 enabled = groups->reading.enabled - group->enabled;
+	u64 passed = tmk_minus(time, group->time);
+
+	group->enabled = groups->reading.enabled;
+	/* With perf's -k, the two are on clocks whose rates differ a little. */
+	return groups->reading.has_times && group->time &&
+	       !group->follows_task &&
+	       tmk_minus(passed, enabled) > READ_SLACK_NS + passed / 100;
+}
+
 /* Turns the reading's values into differences. False if one went backwards. */
 static bool subtract(struct tmk_groups *groups, struct group *group)
 {
@@ -215,10 +233,11 @@ static bool subtract(struct tmk_groups *groups, struct group *group)
 }
 
 static enum tmk_cause advance(struct tmk_groups *groups, struct group *group,
-			      int cpu)
+			      const struct tmk_perf_sample *sample)
 {
 	bool throttled = was_throttled(groups, group);
-	bool lost = lost_records(groups, group, cpu);
+	bool lost = lost_records(groups, group, sample->cpu);
+	bool disabled = was_disabled(groups, group, sample->time);
 	bool off_pmu = left_pmu(groups, group);
 
 	if (!subtract(groups, group))
@@ -227,7 +246,7 @@ static enum tmk_cause advance(struct tmk_groups *groups, struct group *group,
 		return TMK_CAUSE_THROTTLED;
 	if (lost)
 		return TMK_CAUSE_LOST;
-	return off_pmu ? TMK_CAUSE_OFF_PMU : TMK_CAUSE_NONE;
+	return off_pmu || disabled ? TMK_CAUSE_OFF_PMU : TMK_CAUSE_NONE;
 }
 
 bool tmk_groups_read(struct tmk_groups *groups,
@@ -245,7 +264,7 @@ bool tmk_groups_read(struct tmk_groups *groups,
 	difference->counts = (u64 *)groups->reading.values->data;
 	difference->size = group->size;
 	difference->since = group->time;
-	difference->cause = advance(groups, group, sample->cpu);
+	difference->cause = advance(groups, group, sample);
 	difference->follows_task = group->follows_task;
 	difference->may_hide_gap = group->needs_pmu &&
 				   !groups->reading.has_times &&
