@@ -29,7 +29,7 @@ static void on_abort(int number)
 {
 	if (errno == ENOMEM)
 		exit_out_of_memory();
-	signal(number, SIG_DFL);
+
 	raise(number);
 }
 
@@ -52,10 +52,13 @@ static void reserve_standard_descriptors(void)
 
 void cli_guard_process(void)
 {
+	const struct sigaction action = { .sa_handler = on_abort,
+					  .sa_flags = SA_RESETHAND };
+
 	reserve_standard_descriptors();
 	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL,
 			  on_glib_error, NULL);
-	signal(SIGABRT, on_abort);
-	signal(SIGTRAP, on_abort);
+	sigaction(SIGABRT, &action, NULL);
+	sigaction(SIGTRAP, &action, NULL);
 	atexit(check_stdout);
 }

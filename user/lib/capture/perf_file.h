@@ -60,8 +60,8 @@ struct tmk_perf_segment {
 	const struct tmk_file *file;
 	u64 begin;
 	u64 end;
-	GHashTable *
-		values; /* of the counters that its samples read, as it begins */
+	/* The counters that its samples read, as they were before it. */
+	GHashTable *values;
 };
 
 struct tmk_perf_file {

@@ -183,8 +183,7 @@ static void put_build_id(GString *to, const char *path, const char *hex,
 
 struct lister {
 	const struct tmk_backdrop *backdrop;
-	GHashTable *
-		listed; /* address spaces, and the paths that have a build id */
+	GHashTable *listed; /* address spaces and paths */
 	GString *records;
 	GString *build_ids;
 };

@@ -58,8 +58,8 @@ struct tmk_output {
 	bool skips_details; /* SPE's operation, addresses and partial latencies */
 	bool wants_records; /* a group read is one row, and not one for each member */
 	bool takes_one_event;
-	const GPtrArray
-		*events; /* set before begin(): the names that rows can have */
+	/* Set before begin(): the names that rows can have. */
+	const GPtrArray *events;
 	/* With @shows_origin, each row says where it is from. Either may be NULL. */
 	bool shows_origin;
 	const char *host;

@@ -199,7 +199,7 @@ static int report_end(struct tmk_output *output, GString *bytes,
 	g_ptr_array_sort(groups, compare_groups);
 	tmk_table_init(&table);
 	add_row(&table, report, &nothing, &nothing);
-	for (unsigned int i = 0; groups->len && i < output->events->len; i++)
+	for (unsigned int i = 0; output->events && i < output->events->len; i++)
 		add_rows(&table, report, groups, output->events->pdata[i]);
 	ret = sort_table(&table, report->order, err);
 	tmk_table_print(&table, report->format, bytes);

@@ -211,12 +211,12 @@ static bool leap(const struct step *s)
 static void take_indirect(const struct step *s)
 {
 	const struct tmk_event *block = s->block;
+	bool is_local = block->location.symbol &&
+			(block->is_entry || runs_in(s, top(s)));
 
-	if (block->location.symbol && (block->is_entry || runs_in(s, top(s)))) {
-		jump(s);
-	} else if (leap(s)) {
+	if (!is_local && leap(s))
 		return;
-	} else if (is_inside_function(block)) {
+	if (!is_local && is_inside_function(block)) {
 		park(s);
 		start_anew(s);
 	} else {

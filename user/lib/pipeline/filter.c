@@ -5,8 +5,6 @@
 #define MAX_SECONDS (UINT64_MAX / NSEC_PER_SEC - 1)
 /* An uptime in nanoseconds is more than this. */
 #define LEAST_NANOSECONDS 1000000
-#define SECONDS_FORMAT "%" PRIu64 ".%09" PRIu64
-#define SECONDS(ns) (u64)((ns) / NSEC_PER_SEC), (u64)((ns) % NSEC_PER_SEC)
 
 struct range {
 	u64 first;
@@ -257,8 +255,9 @@ static int explain_times(const struct tmk_filter *filter,
 {
 	struct tmk_period asked = tmk_filter_period(filter), seen = tally->seen;
 	g_autofree char *range = g_strdup_printf(
-		"the capture runs from " SECONDS_FORMAT " to " SECONDS_FORMAT,
-		SECONDS(seen.from), SECONDS(seen.until));
+		"the capture runs from %llu.%09llu to %llu.%09llu",
+		seen.from / NSEC_PER_SEC, seen.from % NSEC_PER_SEC,
+		seen.until / NSEC_PER_SEC, seen.until % NSEC_PER_SEC);
 
 	if (!seen.until)
 		tmk_note(notes, "no row has a time, so --time leaves none");
