@@ -13,14 +13,14 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib -isystem $(O)/proto $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
-TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -liberty -pthread
+TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lopencsd_c_api -liberty -pthread
 
 LIB_FILES := libiberty.a
 LIB_SRCS := $(wildcard user/lib/*/*.c)
 
 # Debian has libipt for x86 only. Without it, all but Intel PT is decoded.
 ifeq ($(shell $(CC) $(CPPFLAGS) -print-file-name=libipt.so),libipt.so)
-LIB_SRCS := $(filter-out user/lib/source/pt% user/lib/arch/x86.c,$(LIB_SRCS))
+LIB_SRCS := $(filter-out user/lib/decode/pt% user/lib/arch/x86.c,$(LIB_SRCS))
 else
 TMK_CFLAGS += -DTMK_HAVE_LIBIPT
 TMK_LIBS += -lipt -lZydis
@@ -51,7 +51,7 @@ $(O)/%.o: %.c | libraries
 	@echo "  CC      $<"
 	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/output/%.proto | libraries
+$(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/format/%.proto | libraries
 	@mkdir -p $(@D)
 	@echo "  PROTOC  $<"
 	@$(PROTOC_C) -I$(<D) --c_out=$(@D) $<
@@ -59,7 +59,7 @@ $(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/output/%.proto | libraries
 $(PROTO).o: $(PROTO).c $(PROTO).h
 	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(O)/user/lib/output/perfetto_packet.o lint-tidy: $(PROTO).h
+$(O)/user/lib/format/perfetto_packet.o lint-tidy: $(PROTO).h
 
 $(O)/libtidemark.a: $(LIB_OBJS)
 	@$(RM) $@

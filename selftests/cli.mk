@@ -6,12 +6,11 @@ CLI_TESTED ?= $(O)
 TMK_CAPTURES ?= ../shared/captures
 
 CLI_TEST := $(O)/selftests/cli/cli-test
-CLI_TEST_SRCS := $(wildcard selftests/cli/*.c selftests/cli/lib/*.c)
-ifeq ($(filter user/lib/source/pt.c,$(LIB_SRCS)),)
-CLI_TEST_SRCS := $(filter-out %/lib/pt.c,$(CLI_TEST_SRCS))
-endif
+CLI_TEST_SRCS := $(wildcard selftests/cli/*.c selftests/cli/lib/*.c \
+	selftests/encode/*.c)
 CLI_TEST_OBJS := $(CLI_TEST_SRCS:%.c=$(O)/%.o)
-CLI_LIB_OBJS := $(filter $(O)/selftests/cli/lib/%,$(CLI_TEST_OBJS))
+CLI_LIB_OBJS := $(filter $(O)/selftests/cli/lib/% $(O)/selftests/encode/%, \
+	$(CLI_TEST_OBJS))
 
 $(CLI_TEST): $(CLI_TEST_OBJS)
 	@echo "  LINK    $@"

@@ -7,16 +7,17 @@ LAB_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -I. -Iselftests/lab $(WARNINGS) \
 LAB_LIBS = $(shell $(PKG_CONFIG) --libs glib-2.0)
 
 lab_objs = $(patsubst %,$(LAB)/obj/$(1)/%.o,$(2))
-LAB_LOG_READER := $(call lab_objs,tools,anchors symbols trace util)
+LAB_ENCODERS := $(patsubst %.c,$(O)/%.o,$(wildcard selftests/encode/*.c))
+LAB_LOG_READER := $(LAB_ENCODERS) $(call lab_objs,tools,anchors symbols trace util)
 LAB_CAPTURE_WRITER := $(LAB_LOG_READER) $(call lab_objs,tools,aux clock \
 	markers perf_file recording splice)
 LAB_PROGRAMS := $(addprefix $(LAB)/,make-flow make-spe switch-cost tally \
 	count-truth arm64.so x86_64.so)
 
 $(LAB)/make-flow: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-flow etm \
-	etm_driver etm_packets pt pt_driver pt_packets unit x86)
+	etm_driver pt pt_driver unit x86)
 $(LAB)/make-spe: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-spe spe \
-	spe_packets)
+	spe_record)
 $(LAB)/switch-cost: $(LAB_LOG_READER) $(call lab_objs,tools,switch-cost)
 $(LAB)/count-truth: $(LAB_LOG_READER) $(call lab_objs,tools,count-truth)
 $(LAB)/tally: $(call lab_objs,tools,tally rows util)

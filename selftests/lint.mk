@@ -2,16 +2,19 @@
 # Static checks. Each lint-* target also runs alone, and takes C_FILES=LIST.
 
 LINT := $(O)/lint
-LINTS := format tidy checkpatch shell warnings module
+LINTS := format tidy checkpatch shell python layers warnings module
 LINT_GUESTS ?= arm64-6.12 x86_64-6.12
 
 C_FILES = $(sort $(shell find kmod selftests uapi user -name '*.[ch]'))
 SHELL_FILES = $(shell grep -rlIE '^(.!/bin/(ba)?sh|. shellcheck shell=)' \
 	.ci selftests user)
 
+PYTHON_FILES = $(shell find selftests -name '*.py') \
+	$(shell grep -rlIx '.!/usr/bin/env python3' selftests)
+
 KERNEL_C := kmod/% selftests/kmod/nmi/% selftests/lab/guest/offsets.c
 ARM64_C := selftests/lab/guest/support.c
-NEEDS_LIBIPT := user/lib/source/pt% selftests/cli/%pt.c
+NEEDS_LIBIPT := user/lib/decode/pt% user/lib/arch/x86.c
 TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) \
 	$(if $(filter -lipt,$(TMK_LIBS)),,$(NEEDS_LIBIPT)), \
 	$(filter %.c,$(C_FILES)))
@@ -60,6 +63,14 @@ lint-checkpatch:
 lint-shell:
 	@echo "  SHELLCHECK"
 	@shellcheck --external-sources $(SHELL_FILES)
+
+lint-python:
+	@echo "  FLAKE8"
+	@flake8 $(PYTHON_FILES)
+
+lint-layers:
+	@echo "  LAYERS"
+	@selftests/check-layers
 
 lint-warnings:
 	@echo "  WERROR"

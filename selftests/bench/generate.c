@@ -19,7 +19,6 @@
 #define SAMPLE_INTERVAL_NS 400
 #define HOT_FUNCTIONS 4000
 #define PROGRAM_BASE 0x400000
-#define RECORD_FINISHED_ROUND 68
 
 static struct task threads[THREADS];
 static GArray *kernel_functions;

@@ -12,7 +12,7 @@
 static void list_events(void)
 {
 	run_ok("protoc --decode_raw <out >text");
-	run_ok("awk -f \"$TMK_TOP\"/selftests/cli/perfetto.awk text >events");
+	run_ok("\"$TMK_TOP\"/selftests/cli/list-perfetto <text >events");
 }
 
 static void save_demo_totals(void)

@@ -9,7 +9,6 @@
 #define ROWS "timeout 5 " SCRIPT "capture -F cpu,ip,confidence,tid"
 #define CUTS 1000
 #define GIB_IN_KIB (1 << 20)
-#define RECORD_FINISHED_ROUND 68
 
 static void expect_little_memory(void)
 {
@@ -114,7 +113,7 @@ TEST(limits, compressed_records_expand_as_far_as_there_is_room)
 
 TEST(limits, small_file_with_too_many_records)
 {
-	perf_task_in(c, 1000, &ann);
+	perf_comm(c, &ann);
 	repeat_records(c, 60 << 20);
 	perf_compress(c);
 	perf_save_file(c, "bomb");

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "counters/counters.h"
+#include "session/decode.h"
 
 const char *fuzz_directory(void)
 {

@@ -3,7 +3,7 @@
 #ifndef TMK_FUZZ_H
 #define TMK_FUZZ_H
 
-#include "pipeline/pipeline.h"
+#include "session/session.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

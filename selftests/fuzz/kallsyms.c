@@ -2,7 +2,7 @@
 /* The input is both the kallsyms and a JIT map of a given capture. */
 #include "capture/layout.h"
 #include "fuzz.h"
-#include "image/jit.h"
+#include "symbols/jit.h"
 
 static void read_jit_map(const u8 *data, size_t size)
 {

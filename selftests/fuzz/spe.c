@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The input is a raw SPE buffer, to be merged with given markers. */
+#include "decode/source.h"
 #include "fuzz.h"
-#include "source/source.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {

@@ -24,10 +24,8 @@ sync_moves_no_cycles()
 	local period list=$results/$unit-functions
 
 	for period in 512 16384; do
-		exact "default-threads --sync-period $period" --functions "$list"
-		awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
-			 { print $at["tid"], $at["symbol"], $at["cycles"] }' \
-			"$list" | sort >"$list-$period"
+		exact "default-threads --sync-period $period" \
+			--functions "$list-$period"
 	done
 	echo "$(wc -l <"$list-512") rows of thread and function"
 	diff "$list-512" "$list-16384" | head -n 20

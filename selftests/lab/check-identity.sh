@@ -39,7 +39,7 @@ decode()
 # condition, which is COLUMN=REGEX.
 pick()
 {
-	awk -F, -v columns="$2" -v conditions="${*:3}" -f "$LAB_DIR/pick.awk" "$1"
+	"$LAB_DIR/pick" "$@"
 }
 
 # are 'COLUMN...' VALUES CONDITION...: the rows have these values and no others.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Numbers are spelled as printf() spells them. */
-#include "output/digits.h"
+#include "format/digits.h"
 
 #include "property.h"
 

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* However kallsyms was saved, each address is in the function before it. */
-#include "image/kallsyms.h"
+#include "symbols/kallsyms.h"
 
-#include "base/parallel.h"
 #include "property.h"
 
-/* Enough for lines to cross from one block of the file to the next. */
 #define SYMBOLS 20000
-#define THREADS 4
+
 #define TEXT 0xffff800080000000ULL
 
 struct line {
@@ -32,36 +30,17 @@ static GArray *invent_lines(GRand *dice)
 	return lines;
 }
 
-struct reading {
-	const struct tmk_file *file;
-	GArray *symbols;
-	GStringChunk *names;
-	struct tmk_error *err;
-	int status;
-};
-
-/* The other threads have nothing to do, and so take blocks. */
-static void read_in_first(void *data, size_t index)
-{
-	struct reading *r = data;
-
-	if (!index)
-		r->status = tmk_kallsyms_read(r->file, r->symbols, r->names,
-					      r->err);
-}
-
 static int read_text(const GString *text, GArray *symbols, GStringChunk *names,
 		     struct tmk_error *err)
 {
 	struct tmk_file *file = tmk_file_create_scratch("kallsyms", err);
-	struct reading reading = { file, symbols, names, err, 0 };
+	int ret;
 
 	g_assert_cmpint(tmk_file_append(file, text->str, text->len, err), ==,
 			0);
-	tmk_parallel(text->len > SYMBOLS ? THREADS : 1, THREADS, read_in_first,
-		     &reading);
+	ret = tmk_kallsyms_read(file, symbols, names, err);
 	tmk_file_close(file);
-	return reading.status;
+	return ret;
 }
 
 static void check_lookups(const GArray *lines, const GArray *symbols)

@@ -6,6 +6,7 @@
 #define TURNS 60
 #define FIRST_TID 100
 #define TASKS 4
+#define GUEST_OFFSET 500000
 #define USER_CODE 0x400000
 #define KERNEL_CODE 0xffff800080000000
 #define FUNCTION_SIZE 0x1000
@@ -110,15 +111,16 @@ static void take_turn(struct run *run, enum tmk_origin origin, u32 next)
 	execute(run, SCHEDULE, 1);
 	execute(run, FINISH, 3);
 	execute(run, TRAMPOLINE, 5);
+	if (machine->settings.fault == RUNS_FOREIGN_CODE)
+		execute(run, WORK, 10);
 	execute(run, origin == TMK_FROM_MARKERS ? HOOK : WORK, 10);
 	run->bracket.end = machine_stamp(machine, run->now.time);
 	g_array_append_val(machine->brackets, run->bracket);
 	execute(run, FINISH, 10);
 }
 
-static void add(struct machine *machine, enum tmk_origin origin,
-		enum tmk_sched_kind kind, u64 begin, u64 end,
-		const struct bracket *bracket)
+static void add(struct machine *machine, enum tmk_sched_kind kind, u64 begin,
+		u64 end, const struct bracket *bracket)
 {
 	struct tmk_sched_event event = {
 		.kind = kind,
@@ -129,7 +131,7 @@ static void add(struct machine *machine, enum tmk_origin origin,
 		.flags = bracket->interrupted ? TMK_SCHED_DISTURBED : 0,
 	};
 
-	tmk_sideband_add_sched(&machine->sideband, origin, 0, &event);
+	g_array_append_val(machine->switches, event);
 }
 
 static size_t count_lost(struct machine *machine, struct settings settings,
@@ -137,7 +139,7 @@ static size_t count_lost(struct machine *machine, struct settings settings,
 {
 	size_t count = machine_random(machine, 1, 4);
 
-	if (!settings.loses || machine_random(machine, 0, 9))
+	if (settings.fault != LOSES || machine_random(machine, 0, 9))
 		return 0;
 	return MIN(count, TURNS - index);
 }
@@ -149,16 +151,15 @@ static void write_markers(struct machine *machine, struct settings settings,
 	struct bracket ends = { .prev = all[TURNS - 1].next,
 				.next = all->prev };
 
-	add(machine, settings.origin, TMK_SCHED_START, start, start, &ends);
+	add(machine, TMK_SCHED_START, start, start, &ends);
 	for (size_t i = 0; i < TURNS;) {
 		size_t lost = count_lost(machine, settings, i);
 
-		add(machine, settings.origin,
-		    lost ? TMK_SCHED_LOST : TMK_SCHED_SWITCH, all[i].begin,
-		    all[i + MAX(lost, 1) - 1].end, &all[i]);
+		add(machine, lost ? TMK_SCHED_LOST : TMK_SCHED_SWITCH,
+		    all[i].begin, all[i + MAX(lost, 1) - 1].end, &all[i]);
 		i += MAX(lost, 1);
 	}
-	add(machine, settings.origin, TMK_SCHED_STOP, stop, stop, &ends);
+	add(machine, TMK_SCHED_STOP, stop, stop, &ends);
 }
 
 /* perf loses runs of records and says so; old kernels leave single ones out. */
@@ -168,22 +169,102 @@ static void write_records(struct machine *machine, struct settings settings)
 
 	for (size_t i = 0; i < TURNS; i++) {
 		size_t lost = count_lost(machine, settings, i);
-		u64 missing = settings.loses ? machine_random(machine, 0, 15) :
-					       2;
+		u64 missing = settings.fault == LOSES ?
+				      machine_random(machine, 0, 15) :
+				      2;
 
 		if (lost) {
 			i += lost - 1;
-			add(machine, settings.origin, TMK_SCHED_LOST,
-			    all[i].end, all[i].end, &all[i]);
+			add(machine, TMK_SCHED_LOST, all[i].end, all[i].end,
+			    &all[i]);
 			continue;
 		}
 		if (missing != 0)
-			add(machine, settings.origin, TMK_SCHED_OUT,
-			    all[i].begin, all[i].begin, &all[i]);
+			add(machine, TMK_SCHED_OUT, all[i].begin, all[i].begin,
+			    &all[i]);
 		if (missing != 1)
-			add(machine, settings.origin, TMK_SCHED_IN, all[i].end,
-			    all[i].end, &all[i]);
+			add(machine, TMK_SCHED_IN, all[i].end, all[i].end,
+			    &all[i]);
 	}
+}
+
+/* perf records the switches of one process, which is all that it means to trace. */
+static void write_task_records(struct machine *machine)
+{
+	const struct tmk_ids traced = { FIRST_TID, FIRST_TID };
+	struct tmk_sideband *sideband = &machine->sideband;
+	const struct bracket *bracket;
+
+	sideband->traces_tasks = true;
+	sideband->trace_is_unbounded = true;
+	g_hash_table_add(sideband->traced, tmk_ids_key(traced));
+	tmk_array_for_each(bracket, machine->brackets) {
+		struct bracket seen = { .prev = bracket->prev,
+					.next = TMK_NO_ID };
+
+		if (pid_of(bracket->prev) == traced.pid)
+			add(machine, TMK_SCHED_TASK_OUT, bracket->begin,
+			    bracket->begin, &seen);
+		seen = (struct bracket){ .prev = TMK_NO_ID,
+					 .next = bracket->next };
+		if (pid_of(bracket->next) == traced.pid)
+			add(machine, TMK_SCHED_TASK_IN, bracket->end,
+			    bracket->end, &seen);
+	}
+}
+
+/* Good events lie between the damaged ones, so that the damage shows. */
+static void damage(struct machine *machine)
+{
+	bool has_records = machine->settings.origin == TMK_FROM_PERF;
+	GArray *switches = machine->switches;
+
+	for (size_t i = 2; i + 4 < switches->len;
+	     i += 2 * machine_random(machine, 2, 6)) {
+		struct tmk_sched_event *at =
+			&g_array_index(switches, struct tmk_sched_event, i);
+		struct tmk_sched_event event = *at;
+		u64 offset = machine_random(machine, 0, 1) ? GUEST_OFFSET :
+							     -GUEST_OFFSET;
+		u64 stamps = machine_random(machine, 1, 3);
+
+		if (machine->settings.fault == DROPS) {
+			g_array_remove_range(switches, i, has_records ? 2 : 1);
+		} else if (machine->settings.fault == SHIFTS_STAMPS) {
+			at->begin += stamps & 1 ? offset : 0;
+			at->end += stamps & 2 ? offset : 0;
+		} else if (machine->settings.fault == REORDERS && has_records) {
+			at[0] = at[3];
+			at[3] = event;
+		}
+	}
+}
+
+static int read_range(const void *switches, const struct tmk_log_range *range,
+		      int cpu, GArray *events, struct tmk_error *err)
+{
+	g_array_append_vals(events,
+			    &g_array_index((const GArray *)switches,
+					   struct tmk_sched_event,
+					   range->offset),
+			    range->size);
+	return 0;
+}
+
+void machine_write_log(struct machine *machine, u32 page_size)
+{
+	struct tmk_switch_log *log =
+		&machine->sideband.switches[machine->settings.origin];
+
+	tmk_switch_log_clear(log);
+	log->page_size = page_size;
+	log->read = read_range;
+	log->source = machine->switches;
+	for (size_t i = 0; i < machine->switches->len; i++)
+		tmk_switch_log_add(log, 0,
+				   &g_array_index(machine->switches,
+						  struct tmk_sched_event, i),
+				   (struct tmk_log_range){ NULL, i, 1 });
 }
 
 static void describe(struct machine *machine, struct settings settings)
@@ -211,7 +292,7 @@ static void describe(struct machine *machine, struct settings settings)
 			.present = true,
 			.has_end_stamp = true,
 			.is_ftrace = true,
-			.ftrace_alone = true,
+			.ftrace_alone = settings.fault != RUNS_FOREIGN_CODE,
 			.probe = address_of(PROBE),
 			.hook = address_of(HOOK),
 			.hook_caller = address_of(TRAMPOLINE) + 4,
@@ -231,6 +312,8 @@ void machine_init(struct machine *machine, u32 seed, struct settings settings)
 	};
 
 	*machine = (struct machine){
+		.settings = settings,
+		.switches = tmk_array_new(struct tmk_sched_event),
 		.rand = g_rand_new_with_seed(seed),
 		.tick = ticks[seed % ARRAY_SIZE(ticks)],
 		.steps = tmk_array_new(struct step),
@@ -240,14 +323,20 @@ void machine_init(struct machine *machine, u32 seed, struct settings settings)
 		u64 pick = machine_random(machine, 0, TASKS);
 		u32 next = pick == TASKS ? 0 : FIRST_TID + pick;
 
+		if (settings.fault == CLOCK_GOES_BACK && !machine->reset_at &&
+		    machine->brackets->len == TURNS / 2)
+			machine->reset_at = run.now.time + 1;
 		if (next != run.now.tid)
 			take_turn(&run, settings.origin, next);
 	}
 	describe(machine, settings);
 	if (settings.origin == TMK_FROM_MARKERS)
 		write_markers(machine, settings, 1, 2 * run.now.time);
+	else if (settings.fault == HAS_UNKNOWN_ATTRIBUTE)
+		write_task_records(machine);
 	else
 		write_records(machine, settings);
+	damage(machine);
 }
 
 void machine_deinit(struct machine *machine)
@@ -255,6 +344,7 @@ void machine_deinit(struct machine *machine)
 	tmk_sideband_deinit(&machine->sideband);
 	g_array_unref(machine->kernel.symbols);
 	g_array_unref(machine->kernel.text);
+	g_array_unref(machine->switches);
 	g_array_unref(machine->brackets);
 	g_array_unref(machine->steps);
 	g_rand_free(machine->rand);

@@ -5,6 +5,9 @@
 
 #include "attrib/attribute.h"
 
+/* What the counter reads when it has been reset. */
+#define AFTER_RESET 10000
+
 /* One instruction. */
 struct step {
 	u64 time;
@@ -23,28 +26,47 @@ struct bracket {
 	bool interrupted;
 };
 
-struct machine {
-	GRand *rand;
-	u64 tick;
-	GArray *steps;
-	GArray *brackets;
-	struct tmk_sideband sideband;
-	struct tmk_kernel kernel;
+enum fault {
+	NO_FAULT,
+	LOSES, /* some evidence, and says so */
+	DROPS, /* single switches, without a word */
+	SHIFTS_STAMPS, /* of some markers, by a guest's offset */
+	CLOCK_GOES_BACK,
+	RUNS_FOREIGN_CODE, /* between the switch and its second stamp */
+	HAS_UNKNOWN_ATTRIBUTE, /* so that a recording of one task traces others too */
+	REORDERS, /* records in the file, and samples in the trace */
 };
 
 struct settings {
 	enum tmk_origin origin;
-	bool loses; /* some of the evidence */
+	enum fault fault;
+};
+
+struct machine {
+	struct settings settings;
+	GRand *rand;
+	u64 tick;
+	u64 reset_at; /* the counter goes back at this time, if it is not 0 */
+	GArray *steps;
+	GArray *brackets;
+	GArray *switches; /* struct tmk_sched_event, as a file would have them */
+	struct tmk_sideband sideband;
+	struct tmk_kernel kernel;
 };
 
 void machine_init(struct machine *machine, u32 seed, struct settings settings);
 void machine_deinit(struct machine *machine);
+
+/* Indexes @switches anew, in pages of so many events. */
+void machine_write_log(struct machine *machine, u32 page_size);
 
 /* From @low to @high, both included. */
 u64 machine_random(struct machine *machine, int low, int high);
 
 static inline u64 machine_stamp(const struct machine *machine, u64 time)
 {
+	if (machine->reset_at && time >= machine->reset_at)
+		time -= machine->reset_at - AFTER_RESET;
 	return time - time % machine->tick;
 }
 

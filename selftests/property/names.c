@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Equal names have one address. Under ASan, many of them leak nothing. */
-#include "base/text.h"
 #include "property.h"
+#include "util/text.h"
 
 #define NAMES 5000
 

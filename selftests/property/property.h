@@ -2,6 +2,9 @@
 #ifndef PROPERTY_H
 #define PROPERTY_H
 
+void add_attribution_tests(void);
+void add_confidence_tests(void);
+
 void test_spe_layouts(void);
 void test_kallsyms_lookups(void);
 void test_kallsyms_digits(void);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* An address is in the last mapping that held it, over all the range returned. */
-#include "image/spaces.h"
+#include "model/spaces.h"
 
 #include "property.h"
 
-#define MAPPINGS 1000
 #define QUESTIONS 20000
 #define ADDRESSES 40000
 #define PID 7
@@ -12,7 +11,7 @@
 /* The mapping's time, or 0. */
 static u64 search_all(const GArray *maps, u64 time, u64 address)
 {
-	const struct tmk_map_event *map;
+	const struct tmk_mapping *map;
 	u64 found = 0;
 
 	tmk_array_for_each(map, maps)
@@ -35,29 +34,34 @@ static void ask(const struct tmk_spaces *spaces, const GArray *maps, u64 time,
 	g_assert_cmpuint(search_all(maps, time, code.end - 1), ==, expected);
 }
 
-void test_spaces(void)
+static void check_space(int count)
 {
 	g_autoptr(GRand) dice = g_rand_new_with_seed(1);
-	struct tmk_map_event map = { .pid = PID, .path = "//anon" };
+	struct tmk_mapping map = { .pid = PID };
+	const struct tmk_mapped_file file = { .path = "//anon" };
 	struct tmk_sideband sideband;
 	struct tmk_spaces *spaces;
-	struct tmk_dsos dsos;
 	u64 cluster = 0;
 
 	tmk_sideband_init(&sideband);
-	for (map.time = 1; map.time <= MAPPINGS; map.time++) {
+	for (map.time = 1; map.time <= (u64)count; map.time++) {
 		if (!g_rand_int_range(dice, 0, 40))
 			cluster = g_rand_int_range(dice, 0, ADDRESSES);
 		map.start = cluster + g_rand_int_range(dice, 0, 1000);
 		map.size = g_rand_int_range(dice, 0, 100);
-		tmk_sideband_add_map(&sideband, &map);
+		tmk_sideband_add_map(&sideband, map, &file);
 	}
-	tmk_dsos_init(&dsos, &(struct tmk_dso_paths){}, &sideband, NULL);
-	spaces = tmk_spaces_create(&sideband, &dsos);
+	spaces = tmk_spaces_create(&sideband);
 	for (int i = 0; i < QUESTIONS; i++)
-		ask(spaces, sideband.maps, g_rand_int_range(dice, 0, MAPPINGS),
+		ask(spaces, sideband.maps, g_rand_int_range(dice, 0, count),
 		    g_rand_int_range(dice, 0, ADDRESSES));
 	tmk_spaces_destroy(spaces);
-	tmk_dsos_deinit(&dsos);
 	tmk_sideband_deinit(&sideband);
+}
+
+/* Only a process with many mappings has an index. */
+void test_spaces(void)
+{
+	check_space(100);
+	check_space(1000);
 }

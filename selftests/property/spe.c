@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A remembered layout must read a record just as parsing its packets does. */
+#include "decode/source.h"
 #include "property.h"
-#include "source/source.h"
 
 #define RECORDS 20000
 #define SHAPES 24
@@ -16,7 +16,7 @@ struct collector {
 	GArray *events;
 };
 
-static bool is_ripe(struct tmk_batch *batch)
+static bool can_flush(struct tmk_batch *batch)
 {
 	return true;
 }
@@ -65,13 +65,13 @@ static void assert_same(const struct tmk_event *a, const struct tmk_event *b)
 	g_assert_cmpuint(a->ip, ==, b->ip);
 	g_assert_cmpuint(a->counter, ==, b->counter);
 	g_assert_cmpuint(a->context, ==, b->context);
-	g_assert_cmpuint(a->operation, ==, b->operation);
-	g_assert_cmpuint(a->events, ==, b->events);
-	g_assert_cmpuint(a->data_source, ==, b->data_source);
-	g_assert_cmpmem(a->latency, sizeof(a->latency), b->latency,
-			sizeof(b->latency));
-	g_assert_cmpmem(a->address, sizeof(a->address), b->address,
-			sizeof(b->address));
+	g_assert_cmpuint(a->op.operation, ==, b->op.operation);
+	g_assert_cmpuint(a->op.events, ==, b->op.events);
+	g_assert_cmpuint(a->op.data_source, ==, b->op.data_source);
+	g_assert_cmpmem(a->op.latency, sizeof(a->op.latency), b->op.latency,
+			sizeof(b->op.latency));
+	g_assert_cmpmem(a->op.address, sizeof(a->op.address), b->op.address,
+			sizeof(b->op.address));
 }
 
 void test_spe_layouts(void)
@@ -84,7 +84,7 @@ void test_spe_layouts(void)
 	g_autoptr(GRand) payloads = g_rand_new_with_seed(1);
 	struct collector collector = { { .events = room,
 					 .due = TMK_BATCH_STEP,
-					 .is_ripe = is_ripe,
+					 .can_flush = can_flush,
 					 .flush = collect },
 				       events };
 	struct tmk_stream *stream = tmk_stream_create(NULL, 0);

@@ -2,7 +2,7 @@
 #ifndef TMK_CLI_H
 #define TMK_CLI_H
 
-#include "base/error.h"
+#include "util/error.h"
 
 #define EXIT_USAGE 2
 

@@ -4,7 +4,7 @@
 #define TMK_CLI_DECODE_H
 
 #include "cli.h"
-#include "pipeline/pipeline.h"
+#include "session/decode.h"
 
 struct cli_decoder {
 	const char *summary;

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/draft.h"
 #include "capture/layout.h"
 #include "cli.h"
+#include "util/draft.h"
 
 static bool is_file(const char *path, const struct stat *file)
 {

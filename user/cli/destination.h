@@ -3,7 +3,7 @@
 #ifndef TMK_CLI_DESTINATION_H
 #define TMK_CLI_DESTINATION_H
 
-#include "pipeline/pipeline.h"
+#include "session/session.h"
 
 struct cli_destination {
 	int fd;

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "cli.h"
-#include "live/doctor.h"
+#include "record/doctor.h"
+#include "util/text.h"
 
 static void print_finding(const struct tmk_finding *finding)
 {

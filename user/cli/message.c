@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "cli.h"
+#include "util/text.h"
 
 static void __printf(1, 0) say(const char *fmt, va_list args)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli.h"
-#include "pipeline/pack.h"
+#include "session/pack.h"
 
 static struct tmk_options options;
 

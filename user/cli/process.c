@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli.h"
+#include "util/file.h"
 
 static void exit_out_of_memory(void)
 {

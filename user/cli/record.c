@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "live/recorder.h"
+#include "record/recorder.h"
 #include "uapi/tidemark.h"
 
 #define DEFAULT_DIRECTORY "tidemark.data"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "cli.h"
-#include "live/netlink.h"
-#include "live/system.h"
+#include "record/netlink.h"
+#include "record/system.h"
 
 static void print_info(const struct tmk_module_info *info)
 {

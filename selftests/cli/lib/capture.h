@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "bytes.h"
+#include "selftests/encode/bytes.h"
 
 #define MAX_CPUS 4
 #define PERF_FEATURES 32

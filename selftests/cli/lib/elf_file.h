@@ -3,7 +3,7 @@
 #ifndef CLI_ELF_FILE_H
 #define CLI_ELF_FILE_H
 
-#include "bytes.h"
+#include "selftests/encode/bytes.h"
 
 #define FUNCTION_SIZE 0x100
 #define BUILD_ID_SIZE 20

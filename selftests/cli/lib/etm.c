@@ -6,6 +6,7 @@
 #include "elf_file.h"
 #include "perf_file.h"
 #include "perf_records.h"
+#include "selftests/encode/etm.h"
 
 #define AUXTRACE_CS_ETM 3
 #define INFO_VERSION 2
@@ -84,74 +85,71 @@ void etm_add_program(struct capture *c, const struct task *task,
 		  strchr(path, '/'));
 }
 
+/* Each call writes whole packets, which depend on none before. */
+#define STREAM(c) (&(struct etm_stream){ .out = capture_trace(c) })
+
 void etm_sync(struct capture *c)
 {
-	put_zeros(capture_trace(c), 11);
-	etm_bytes(c, 0x80, 0x01, 0x00);
+	etm_put_sync(STREAM(c));
 }
 
 void etm_start(struct capture *c, const struct task *task, uint64_t ip)
 {
 	etm_sync(c);
-	etm_bytes(c, 0x04);
+	etm_put_trace_on(STREAM(c));
 	etm_context(c, 0, task);
 	etm_address(c, ip);
 }
 
 void etm_context(struct capture *c, unsigned int el, const struct task *task)
 {
-	bool vmid = task && setup.configr & ETM_VMID;
-	bool id = task && setup.configr & ETM_CONTEXT_ID;
+	struct etm_context context = {
+		.level = el,
+		.has_id = task && setup.configr & ETM_CONTEXT_ID,
+		.has_vmid = task && setup.configr & ETM_VMID,
+		.vmid = task ? task->tid : 0,
+	};
 
-	/* AArch64, and not secure. */
-	etm_bytes(c, 0x81, id << 7 | vmid << 6 | 0x30 | el);
-	if (vmid)
-		put32(capture_trace(c), task->tid);
 	/* A kernel at EL2 leaves CONTEXTIDR_EL1 to its guests. */
-	if (id)
-		put32(capture_trace(c), vmid ? 7 : task->tid);
+	context.id = context.has_vmid ? 7 : context.vmid;
+	etm_put_context(STREAM(c), &context);
 }
 
 void etm_address(struct capture *c, uint64_t ip)
 {
-	etm_bytes(c, 0x9d, ip >> 2 & 0x7f, ip >> 9 & 0x7f);
-	put_int(capture_trace(c), ip >> 16, 6);
+	etm_put_long_address(STREAM(c), ip);
 }
 
 void etm_atoms(struct capture *c, const char *atoms)
 {
-	for (; *atoms; atoms++)
-		etm_bytes(c, 0xf6 | (*atoms == 'E'));
+	struct etm_stream *stream = STREAM(c);
+
+	for (; *atoms; atoms++) {
+		etm_put_atom(stream, *atoms == 'E');
+		etm_flush_atoms(stream);
+	}
 }
 
 void etm_exception(struct capture *c, uint64_t return_ip)
 {
-	etm_bytes(c, 0x06, 0x1d); /* an interrupt */
-	etm_address(c, return_ip);
-}
+	struct etm_stream *stream = STREAM(c);
 
-static void put_stamp(struct capture *c, uint8_t header, uint64_t time)
-{
-	uint64_t counter = capture_counter(c, time);
-
-	etm_bytes(c, header);
-	for (int i = 0; i < 8; i++)
-		etm_bytes(c, 0x80 | (counter >> 7 * i & 0x7f));
-	etm_bytes(c, counter >> 56);
+	/* Nothing is like this address, so all of it is written. */
+	stream->addresses[0] = ~return_ip;
+	etm_put_exception(stream, ETM_IRQ, return_ip);
 }
 
 void etm_time(struct capture *c, uint64_t time)
 {
-	put_stamp(c, 0x02, time);
+	etm_put_plain_stamp(STREAM(c), capture_counter(c, time));
 }
 
 void etm_time_and_cycles(struct capture *c, uint64_t time, uint8_t cycles)
 {
-	put_stamp(c, 0x03, time);
-	etm_bytes(c, cycles & 0x7f);
+	etm_put_stamp(STREAM(c), capture_counter(c, time), cycles);
 }
 
 void etm_cycles(struct capture *c, uint8_t cycles)
 {
-	etm_bytes(c, 0x0e, cycles & 0x7f);
+	etm_put_long_cycles(STREAM(c), cycles);
 }

@@ -4,29 +4,10 @@
 #include <linux/perf_event.h>
 #include <zstd.h>
 
-#define FILE_HEADER_SIZE 104
 #define ATTR_SIZE PERF_ATTR_SIZE_VER7
 #define USUAL_EVENTS 2
 #define TIME_SHIFT 10
 #define COMPRESSED_PIECE 40
-
-enum {
-	RECORD_ATTR = 64,
-	RECORD_AUXTRACE_INFO = 70,
-	RECORD_AUXTRACE = 71,
-	RECORD_TIME_CONV = 79,
-	RECORD_FEATURE = 80,
-	RECORD_COMPRESSED = 81,
-};
-
-void perf_put_record(GByteArray *to, uint32_t type, uint16_t misc,
-		     const GByteArray *body)
-{
-	put32(to, type);
-	put16(to, misc);
-	put16(to, 8 + body->len);
-	put_array(to, body);
-}
 
 void perf_add_build_id(struct capture *c, const char *path, const char *id)
 {
@@ -97,20 +78,10 @@ void perf_compress(struct capture *c)
 	put32(feature, 1 << 20); /* buffer length */
 }
 
-static void put_text(GByteArray *to, const char *text)
-{
-	size_t start = to->len;
-
-	put32(to, 0);
-	put(to, text, strlen(text));
-	put_zeros(to, 8 - strlen(text) % 8);
-	set_int(to, start, to->len - start - 4, 4);
-}
-
 void perf_set_feature(struct capture *c, int feature, const char *text)
 {
 	g_byte_array_set_size(c->features[feature], 0);
-	put_text(c->features[feature], text);
+	perf_put_text(c->features[feature], text);
 }
 
 static int count_events(const struct capture *c)
@@ -147,7 +118,7 @@ static struct event event_at(const struct capture *c, int number)
 	return number ? sideband : trace;
 }
 
-static void put_attr(const struct capture *c, GByteArray *to, int event)
+static struct perf_event_attr attr_of(const struct capture *c, int event)
 {
 	struct perf_event_attr attr = event_at(c, event).attr;
 
@@ -155,6 +126,13 @@ static void put_attr(const struct capture *c, GByteArray *to, int event)
 	attr.sample_type |= USUAL_FIELDS;
 	attr.sample_id_all = 1;
 	attr.use_clockid = c->clock.has_clockid;
+	return attr;
+}
+
+static void put_attr(const struct capture *c, GByteArray *to, int event)
+{
+	struct perf_event_attr attr = attr_of(c, event);
+
 	put(to, &attr, ATTR_SIZE);
 }
 
@@ -171,7 +149,7 @@ static void put_event_names(const struct capture *c, GByteArray *to)
 	for (int event = 0; event < count_events(c); event++) {
 		put_attr(c, to, event);
 		put32(to, MAX_CPUS);
-		put_text(to, event_at(c, event).name);
+		perf_put_text(to, event_at(c, event).name);
 		put_ids(to, event);
 	}
 }
@@ -213,56 +191,37 @@ static void finish(struct capture *c)
 	put32(c->features[FEATURE_NRCPUS], MAX_CPUS);
 }
 
-/* Returns the header's bitmap. */
-static uint64_t put_features(const struct capture *c, GByteArray *to)
-{
-	size_t entry = to->len;
-	uint64_t bits = 0;
-
-	for (int bit = 0; bit < PERF_FEATURES; bit++)
-		bits |= (uint64_t) !!c->features[bit]->len << bit;
-	put_zeros(to, 16 * __builtin_popcountll(bits));
-	for (int bit = 0; bit < PERF_FEATURES; bit++) {
-		if (!c->features[bit]->len)
-			continue;
-		set_int(to, entry, to->len, 8);
-		set_int(to, entry + 8, c->features[bit]->len, 8);
-		put_array(to, c->features[bit]);
-		entry += 16;
-	}
-	return bits;
-}
-
 static void save_with_header(const struct capture *c, const char *path,
 			     bool with_records)
 {
-	g_autoptr(GByteArray) file = g_byte_array_new();
-	size_t attrs, data;
+	struct perf_event_attr attrs[PERF_MAX_EVENTS];
+	g_autoptr(GByteArray) data = g_byte_array_new();
+	g_autoptr(GByteArray) bytes = NULL;
+	struct perf_file file = { .nr_events = count_events(c),
+				  .attr_size = ATTR_SIZE,
+				  .data = data };
 
-	put(file, "PERFILE2", 8);
-	put64(file, FILE_HEADER_SIZE);
-	put64(file, ATTR_SIZE + 16);
-	put_zeros(file, FILE_HEADER_SIZE - file->len);
-	for (int event = 0; event < count_events(c); event++)
-		put_ids(file, event);
-
-	attrs = file->len;
 	for (int event = 0; event < count_events(c); event++) {
-		put_attr(c, file, event);
-		put64(file, FILE_HEADER_SIZE + event * MAX_CPUS * 8);
-		put64(file, MAX_CPUS * 8);
-	}
-	data = file->len;
-	put_prologue(c, file);
-	if (with_records)
-		put_array(file, c->records);
+		GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
-	set_int(file, 24, attrs, 8);
-	set_int(file, 32, data - attrs, 8);
-	set_int(file, 40, data, 8);
-	set_int(file, 48, file->len - data, 8);
-	set_int(file, 72, put_features(c, file), 8);
-	save_array(path, file);
+		for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+			g_array_append_vals(
+				ids, &(uint64_t){ EVENT_ID(event, cpu) }, 1);
+		attrs[event] = attr_of(c, event);
+		file.events[event] =
+			(struct perf_file_event){ &attrs[event], ids };
+	}
+	for (int bit = 0; bit < PERF_FEATURES; bit++)
+		file.features[bit] = c->features[bit]->len ? c->features[bit] :
+							     NULL;
+	put_prologue(c, data);
+	if (with_records)
+		put_array(data, c->records);
+
+	bytes = perf_file_pack(&file);
+	save_array(path, bytes);
+	for (int event = 0; event < count_events(c); event++)
+		g_array_unref(file.events[event].ids);
 }
 
 void perf_save_file(struct capture *c, const char *path)

@@ -4,6 +4,7 @@
 #define CLI_PERF_FILE_H
 
 #include "capture.h"
+#include "selftests/encode/perf_file.h"
 
 #define UNIT_PMU_TYPE 9
 
@@ -15,20 +16,6 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
 	 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
-enum {
-	FEATURE_BUILD_ID = 2,
-	FEATURE_HOSTNAME = 3,
-	FEATURE_OSRELEASE = 4,
-	FEATURE_ARCH = 6,
-	FEATURE_NRCPUS = 7,
-	FEATURE_CPUID = 9,
-	FEATURE_EVENT_DESC = 12,
-	FEATURE_DIR_FORMAT = 24,
-	FEATURE_COMPRESSED = 27,
-};
-
-void perf_put_record(GByteArray *to, uint32_t type, uint16_t misc,
-		     const GByteArray *body);
 void perf_add_build_id(struct capture *c, const char *path, const char *id);
 void perf_set_feature(struct capture *c, int feature, const char *text);
 /* Its samples have USUAL_FIELDS too. Returns its number for EVENT_ID(). */

@@ -2,9 +2,9 @@
 #include "pt.h"
 
 #include <elf.h>
-#include <intel-pt.h>
 
 #include "perf_file.h"
+#include "selftests/encode/pt.h"
 
 #define AUXTRACE_INTEL_PT 1
 #define CONFIG_CYC (1 << 1)
@@ -52,91 +52,72 @@ const struct unit pt_cycles_unit = {
 	.put_info = put_cycles_info,
 };
 
-static void encode(struct capture *c, struct pt_packet packet)
-{
-	uint8_t bytes[32];
-	struct pt_config config = {
-		.size = sizeof(config),
-		.begin = bytes,
-		.end = bytes + sizeof(bytes),
-	};
-	struct pt_encoder *encoder = pt_alloc_encoder(&config);
-	int size = pt_enc_next(encoder, &packet);
-
-	if (size < 0)
-		g_error("libipt: %s", pt_errstr(pt_errcode(size)));
-	put(capture_trace(c), bytes, size);
-	pt_free_encoder(encoder);
-}
-
-static void encode_ip(struct capture *c, enum pt_packet_type type,
-		      enum pt_ip_compression ipc, uint64_t ip)
-{
-	struct pt_packet packet = { .type = type, .payload.ip = { ipc, ip } };
-
-	encode(c, packet);
-}
+/* Each call writes whole packets, with addresses that depend on none before. */
+#define STREAM(c) (&(struct pt_stream){ .out = capture_trace(c) })
+#define WHOLE 3
 
 void pt_time(struct capture *c, uint64_t time)
 {
-	struct pt_packet packet = { .type = ppt_tsc };
-
-	packet.payload.tsc.tsc = capture_counter(c, time);
-	encode(c, packet);
+	pt_put_tsc(STREAM(c), capture_counter(c, time));
 }
 
 static void begin_sync(struct capture *c, uint64_t time)
 {
-	struct pt_packet packet = {
-		.type = ppt_tma,
-		.payload.tma.ctc = time / PT_CRYSTAL_NS,
-		.payload.tma.fc = time % PT_CRYSTAL_NS / c->clock.ns_per_tick,
-	};
-
-	encode(c, (struct pt_packet){ .type = ppt_psb });
+	pt_put_psb(STREAM(c));
 	pt_time(c, time);
 	if (c->unit->config & CONFIG_MTC)
-		encode(c, packet);
+		pt_put_tma(STREAM(c), time / PT_CRYSTAL_NS,
+			   time % PT_CRYSTAL_NS / c->clock.ns_per_tick);
 }
 
 void pt_sync(struct capture *c, uint64_t time)
 {
 	begin_sync(c, time);
-	encode(c, (struct pt_packet){ .type = ppt_psbend });
+	pt_put_psbend(STREAM(c));
 }
 
 void pt_enable(struct capture *c, uint64_t ip)
 {
-	encode_ip(c, ppt_tip_pge, pt_ipc_sext_48, ip);
-}
-
-void pt_disable(struct capture *c)
-{
-	encode_ip(c, ppt_tip_pgd, pt_ipc_suppressed, 0);
+	pt_put_ip_words(STREAM(c), PT_TIP_PGE, ip, WHOLE);
 }
 
 void pt_branch(struct capture *c, uint64_t ip)
 {
-	encode_ip(c, ppt_tip, pt_ipc_sext_48, ip);
+	pt_put_ip_words(STREAM(c), PT_TIP, ip, WHOLE);
 }
 
 void pt_branch_near(struct capture *c, uint64_t ip)
 {
-	encode_ip(c, ppt_tip, pt_ipc_update_16, ip);
+	pt_put_ip_words(STREAM(c), PT_TIP, ip, 1);
+}
+
+void pt_at(struct capture *c, uint64_t ip)
+{
+	pt_put_ip_words(STREAM(c), PT_FUP, ip, WHOLE);
+}
+
+void pt_disable_at(struct capture *c, uint64_t ip)
+{
+	pt_put_ip_words(STREAM(c), PT_TIP_PGD, ip, WHOLE);
+}
+
+void pt_disable(struct capture *c)
+{
+	pt_put_disable(STREAM(c));
 }
 
 void pt_overflow(struct capture *c, uint64_t time, uint64_t ip)
 {
-	encode(c, (struct pt_packet){ .type = ppt_ovf });
+	pt_put_overflow(STREAM(c));
 	pt_time(c, time);
-	encode_ip(c, ppt_fup, pt_ipc_sext_48, ip);
+	pt_at(c, ip);
 }
 
 static void end_sync(struct capture *c, uint64_t ip)
 {
 	pt_word_size(c, 64);
 	pt_at(c, ip);
-	encode(c, (struct pt_packet){ .type = ppt_psbend });
+	pt_put_psbend(STREAM(c));
 }
 
 void pt_sync_at(struct capture *c, uint64_t time, uint64_t ip)
@@ -154,74 +135,37 @@ void pt_sync_in_guest(struct capture *c, uint64_t time, uint64_t ip)
 
 void pt_bits(struct capture *c, const char *bits)
 {
-	struct pt_packet packet = {
-		.type = strlen(bits) > 6 ? ppt_tnt_64 : ppt_tnt_8,
-		.payload.tnt = { strlen(bits),
-				 g_ascii_strtoull(bits, NULL, 2) },
-	};
-
-	encode(c, packet);
-}
-
-void pt_at(struct capture *c, uint64_t ip)
-{
-	encode_ip(c, ppt_fup, pt_ipc_sext_48, ip);
-}
-
-void pt_disable_at(struct capture *c, uint64_t ip)
-{
-	encode_ip(c, ppt_tip_pgd, pt_ipc_sext_48, ip);
+	pt_put_branches(STREAM(c), g_ascii_strtoull(bits, NULL, 2),
+			strlen(bits));
 }
 
 void pt_cycles(struct capture *c, uint64_t cycles)
 {
-	struct pt_packet packet = { .type = ppt_cyc };
-
-	packet.payload.cyc.value = cycles;
-	encode(c, packet);
+	pt_put_cyc(STREAM(c), cycles);
 }
 
 void pt_tick(struct capture *c, uint64_t time)
 {
-	struct pt_packet packet = { .type = ppt_mtc };
-
-	packet.payload.mtc.ctc = time / PT_CRYSTAL_NS;
-	encode(c, packet);
+	pt_put_mtc(STREAM(c), time / PT_CRYSTAL_NS);
 }
 
 void pt_guest(struct capture *c, bool inside)
 {
-	struct pt_packet packet = { .type = ppt_pip };
-
-	packet.payload.pip.nr = inside;
-	encode(c, packet);
+	pt_put_pip(STREAM(c), 0, inside);
 }
 
 void pt_word_size(struct capture *c, unsigned int bits)
 {
-	struct pt_packet packet = { .type = ppt_mode };
-
-	packet.payload.mode.leaf = pt_mol_exec;
-	packet.payload.mode.bits.exec =
-		pt_set_exec_mode(bits == 32 ? ptem_32bit : ptem_64bit);
-	encode(c, packet);
+	pt_put_mode(STREAM(c), bits);
 }
 
 void pt_transaction(struct capture *c, bool inside, bool aborted)
 {
-	struct pt_packet packet = { .type = ppt_mode };
-
-	packet.payload.mode.leaf = pt_mol_tsx;
-	packet.payload.mode.bits.tsx.intx = inside;
-	packet.payload.mode.bits.tsx.abrt = aborted;
-	encode(c, packet);
+	pt_put_transaction(STREAM(c), inside, aborted);
 }
 
 void pt_ptwrite(struct capture *c, uint64_t ip)
 {
-	struct pt_packet packet = { .type = ppt_ptw };
-
-	packet.payload.ptw.ip = true;
-	encode(c, packet);
+	pt_put_ptwrite(STREAM(c));
 	pt_at(c, ip);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Intel PT packets from libipt's encoder, added to the current CPU's trace. */
+/* Intel PT packets , added to the current CPU's trace. */
 #ifndef CLI_PT_H
 #define CLI_PT_H
 

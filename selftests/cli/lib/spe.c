@@ -22,18 +22,6 @@ const struct unit spe_unit = {
 	.put_info = put_info,
 };
 
-void spe_packet(struct capture *c, uint8_t header, uint64_t payload)
-{
-	put_int(capture_trace(c), header, 1);
-	if (header >= 0x40)
-		put_int(capture_trace(c), payload, 1 << (header >> 4 & 3));
-}
-
-uint64_t spe_address(uint64_t pc, unsigned int el)
-{
-	return 1ULL << 63 | (uint64_t)el << 61 | (pc & ((1ULL << 56) - 1));
-}
-
 void spe_add(struct capture *c, const struct spe_record *record)
 {
 	uint64_t pc = record->pc ?: USER_PC;

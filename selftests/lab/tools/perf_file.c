@@ -3,25 +3,7 @@
 
 #include "tools/perf_file.h"
 
-#define MAGIC "PERFILE2"
-#define STRING_ALIGN 64
-
-struct section {
-	uint64_t offset;
-	uint64_t size;
-};
-
-struct header {
-	char magic[8];
-	uint64_t size;
-	uint64_t entry_size;
-	struct section attrs;
-	struct section data;
-	struct section unused;
-	uint8_t features[PERF_MAX_FEATURES / 8];
-};
-
-static struct input section_of(struct input file, struct section section)
+static struct input section_of(struct input file, struct perf_section section)
 {
 	input_take(&file, section.offset);
 	return input_take(&file, section.size);
@@ -36,7 +18,7 @@ static void read_event(struct perf_file *file, struct input whole,
 		       struct input *attrs)
 {
 	struct perf_file_event *event = &file->events[file->nr_events++];
-	struct section ids;
+	struct perf_section ids;
 
 	g_assert(file->nr_events <= PERF_MAX_EVENTS);
 	event->attr = g_malloc0(MAX(file->attr_size, sizeof(*event->attr)));
@@ -50,11 +32,11 @@ static void read_event(struct perf_file *file, struct input whole,
 void perf_file_read(struct perf_file *file, const char *path)
 {
 	struct input whole = input_open(path), rest = whole, attrs;
-	struct section section;
-	struct header header;
+	struct perf_section section;
+	struct perf_header header;
 
 	INPUT_READ(&rest, header);
-	if (memcmp(header.magic, MAGIC, sizeof(header.magic)) != 0 ||
+	if (memcmp(header.magic, PERF_MAGIC, sizeof(header.magic)) != 0 ||
 	    !header.data.size || !header.attrs.size)
 		errx(1, "%s is not a finished perf.data", path);
 
@@ -78,79 +60,6 @@ void perf_file_read(struct perf_file *file, const char *path)
 	}
 }
 
-uint64_t perf_file_data_offset(const struct perf_file *file)
-{
-	uint64_t offset = sizeof(struct header);
-
-	for (unsigned int i = 0; i < file->nr_events; i++)
-		offset += file->events[i].ids->len * sizeof(uint64_t) +
-			  file->attr_size + sizeof(struct section);
-	return offset;
-}
-
-static struct section pack(GByteArray *out, const void *bytes, size_t size)
-{
-	struct section section = { out->len, size };
-
-	g_byte_array_append(out, bytes, size);
-	return section;
-}
-
-static struct section pack_events(const struct perf_file *file, GByteArray *out)
-{
-	g_autoptr(GByteArray) attrs = g_byte_array_new();
-
-	for (unsigned int i = 0; i < file->nr_events; i++) {
-		const GArray *ids = file->events[i].ids;
-		struct section section =
-			pack(out, ids->data, ids->len * sizeof(uint64_t));
-
-		pack(attrs, file->events[i].attr, file->attr_size);
-		APPEND(attrs, section);
-	}
-	return pack(out, attrs->data, attrs->len);
-}
-
-static void pack_features(const struct perf_file *file, struct header *header,
-			  GByteArray *out)
-{
-	size_t entry = out->len;
-
-	for (int bit = 0; bit < PERF_MAX_FEATURES; bit++)
-		if (file->features[bit])
-			append_zeros(out, sizeof(struct section));
-
-	for (int bit = 0; bit < PERF_MAX_FEATURES; bit++) {
-		const GByteArray *feature = file->features[bit];
-		struct section section;
-
-		if (!feature)
-			continue;
-		header->features[bit / 8] |= 1 << bit % 8;
-		section = pack(out, feature->data, feature->len);
-		memcpy(out->data + entry, &section, sizeof(section));
-		entry += sizeof(section);
-	}
-}
-
-GByteArray *perf_file_pack(const struct perf_file *file)
-{
-	GByteArray *out = g_byte_array_new();
-	struct header header = {
-		.magic = MAGIC,
-		.size = sizeof(header),
-		.entry_size = file->attr_size + sizeof(struct section),
-	};
-
-	append_zeros(out, sizeof(header));
-	header.attrs = pack_events(file, out);
-	header.data = pack(out, file->data->data, file->data->len);
-	g_assert(header.data.offset == perf_file_data_offset(file));
-	pack_features(file, &header, out);
-	memcpy(out->data, &header, sizeof(header));
-	return out;
-}
-
 static struct input feature_input(const struct perf_file *file,
 				  enum perf_feature bit)
 {
@@ -169,15 +78,6 @@ static void skip_string(struct input *input)
 	input_take(input, size);
 }
 
-static void append_string(GByteArray *out, const char *text)
-{
-	uint32_t size = (strlen(text) / STRING_ALIGN + 1) * STRING_ALIGN;
-
-	APPEND(out, size);
-	pack(out, text, strlen(text));
-	append_zeros(out, size - strlen(text));
-}
-
 static uint32_t add_pmu(struct perf_file *file, const char *name)
 {
 	struct input input = feature_input(file, FEATURE_PMU_MAPPINGS);
@@ -194,7 +94,7 @@ static uint32_t add_pmu(struct perf_file *file, const char *name)
 	count++;
 	memcpy(feature->data, &count, sizeof(count));
 	APPEND(feature, unused);
-	append_string(feature, name);
+	perf_put_text(feature, name);
 	return unused;
 }
 
@@ -206,10 +106,10 @@ static void describe_first_event(struct perf_file *file, const char *name)
 
 	append(out, input_take(&input, 2 * sizeof(uint32_t)));
 	input_take(&input, file->attr_size);
-	pack(out, file->events[0].attr, file->attr_size);
+	put(out, file->events[0].attr, file->attr_size);
 	append(out, input_take(&input, sizeof(uint32_t)));
 	skip_string(&input);
-	append_string(out, name);
+	perf_put_text(out, name);
 	append(out, input);
 
 	g_byte_array_unref(file->features[FEATURE_EVENT_DESC]);

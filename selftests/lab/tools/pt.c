@@ -20,6 +20,13 @@ struct pt {
 	unsigned int depth;
 };
 
+static void put_stamp(struct pt_stream *stream, uint64_t tsc)
+{
+	pt_put_tsc(stream, tsc);
+	pt_put_tma(stream, tsc / CRYSTAL_RATIO, tsc % CRYSTAL_RATIO);
+	pt_put_cbr(stream, PT_CORE_RATIO);
+}
+
 static bool count_cycles_at(struct unit *unit, uint64_t cycle)
 {
 	struct pt *pt = unit->private;
@@ -46,7 +53,7 @@ static void put_time(struct unit *unit)
 {
 	struct pt *pt = unit->private;
 
-	pt_put_time(&pt->stream, unit_counter(unit));
+	put_stamp(&pt->stream, unit_counter(unit));
 	pt->mtc = unit_counter(unit) / mtc_counts(unit);
 }
 
@@ -78,9 +85,9 @@ static void synchronize(struct unit *unit, uint64_t pc)
 	pt->depth = 0;
 	put_time(unit);
 	if (!unit->settings->user_only)
-		pt_put_pip(&pt->stream, unit->context);
+		pt_put_pip(&pt->stream, unit->context, false);
 	if (pc) {
-		pt_put_mode(&pt->stream);
+		pt_put_mode(&pt->stream, 64);
 		pt_put_ip(&pt->stream, PT_FUP, pc);
 	}
 	pt_put_psbend(&pt->stream);
@@ -126,7 +133,7 @@ static void enable(struct unit *unit, uint64_t pc)
 	struct pt *pt = unit->private;
 
 	count_cycles(unit);
-	pt_put_mode(&pt->stream);
+	pt_put_mode(&pt->stream, 64);
 	pt_put_ip(&pt->stream, PT_TIP_PGE, pc);
 }
 
@@ -202,7 +209,7 @@ static void complete(struct unit *unit, const struct log_site *site,
 		break;
 	case X86_MOV_CR3:
 		count_cycles(unit);
-		pt_put_pip(&pt->stream, unit->context);
+		pt_put_pip(&pt->stream, unit->context, false);
 		break;
 	}
 }

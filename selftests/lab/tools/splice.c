@@ -6,11 +6,7 @@
 /* Records that perf makes itself. */
 enum {
 	RECORD_FIRST_USER_TYPE = 64,
-	RECORD_FINISHED_ROUND = 68,
-	RECORD_AUXTRACE_INFO = 70,
-	RECORD_AUXTRACE = 71,
 	RECORD_EVENT_UPDATE = 78,
-	RECORD_TIME_CONV = 79,
 };
 
 #define AFTER_TIME                                                  \
@@ -118,7 +114,7 @@ static void put_trace(struct splicer *splicer, unsigned int cpu)
 	put_record(splicer, RECORD_AUXTRACE, body, sizeof(body));
 	g_byte_array_append(splicer->out, splicer->aux->bytes[cpu]->data + tail,
 			    size);
-	append_zeros(splicer->out, padding);
+	put_zeros(splicer->out, padding);
 	splicer->tail[cpu] += size;
 }
 

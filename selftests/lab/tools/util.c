@@ -33,13 +33,6 @@ void input_read(struct input *input, void *value, size_t size)
 	memcpy(value, input_take(input, size).at, size);
 }
 
-void append_zeros(GByteArray *bytes, size_t count)
-{
-	g_byte_array_set_size(bytes, bytes->len + count);
-	if (count)
-		memset(bytes->data + bytes->len - count, 0, count);
-}
-
 void write_file(const char *dir, const char *name, const void *data,
 		size_t size)
 {

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "selftests/encode/bytes.h"
+
 /* What is left to read of the file @name. */
 struct input {
 	const char *name;
@@ -21,7 +23,6 @@ struct input input_open(const char *path);
 struct input input_take(struct input *input, size_t size);
 void input_read(struct input *input, void *value, size_t size);
 
-void append_zeros(GByteArray *bytes, size_t count);
 void write_file(const char *dir, const char *name, const void *data,
 		size_t size);
 

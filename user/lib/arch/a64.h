@@ -3,7 +3,7 @@
 #ifndef TMK_ARCH_A64_H
 #define TMK_ARCH_A64_H
 
-#include "base/cursor.h"
+#include "util/cursor.h"
 
 #define A64_SIZE 4
 
@@ -48,4 +48,4 @@ static inline struct tmk_a64_insn tmk_a64_decode(u32 insn)
 	return tmk_a64_decode_branch(insn);
 }
 
-#endif
+#endif /* TMK_ARCH_A64_H */

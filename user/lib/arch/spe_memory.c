@@ -213,22 +213,22 @@ u64 tmk_spe_data_source(const struct tmk_spe_cores *cores,
 	struct tmk_spe_core core = event->cpu == TMK_NO_CPU ?
 					   cores->any :
 					   cores->by_cpu[event->cpu];
-	u64 events = event->has & TMK_HAS_EVENTS ? event->events : 0,
+	u64 events = event->has & TMK_HAS_EVENTS ? event->op.events : 0,
 	    source = 0;
 
 	if (!(event->has & TMK_HAS_OPERATION) ||
-	    TMK_OPERATION_CLASS(event->operation) != TMK_CLASS_MEMORY)
+	    TMK_OPERATION_CLASS(event->op.operation) != TMK_CLASS_MEMORY)
 		return PERF_MEM_S(OP, NA) | LEVEL(NA, NA) | SNOOP(NA) |
 		       tlb_of(0);
-	if (event->operation & TMK_OPERATION_STORE) {
+	if (event->op.operation & TMK_OPERATION_STORE) {
 		/* These cores report no source for a store, and their events are no guide. */
 		source = PERF_MEM_S(OP, STORE) |
 			 (core.family ? LEVEL(NA, NA) | SNOOP(NA) :
 					last_level(events));
 	} else {
 		if (event->has & TMK_HAS_DATA_SOURCE &&
-		    event->data_source < SOURCES)
-			source = sources[core.family][event->data_source];
+		    event->op.data_source < SOURCES)
+			source = sources[core.family][event->op.data_source];
 		source = PERF_MEM_S(OP, LOAD) | (source ?: load_level(events));
 	}
 	if (!(source & ANY_SNOOP))

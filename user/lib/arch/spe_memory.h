@@ -3,7 +3,7 @@
 #ifndef TMK_ARCH_SPE_MEMORY_H
 #define TMK_ARCH_SPE_MEMORY_H
 
-#include "base/trace.h"
+#include "model/trace.h"
 
 /* Each family of cores has codes of its own in the data source packet. */
 struct tmk_spe_core {
@@ -24,4 +24,4 @@ void tmk_spe_cores_init(struct tmk_spe_cores *cores,
 u64 tmk_spe_data_source(const struct tmk_spe_cores *cores,
 			const struct tmk_event *event);
 
-#endif
+#endif /* TMK_ARCH_SPE_MEMORY_H */

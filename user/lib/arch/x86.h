@@ -3,7 +3,7 @@
 #ifndef TMK_ARCH_X86_H
 #define TMK_ARCH_X86_H
 
-#include "base/cursor.h"
+#include "util/cursor.h"
 
 enum tmk_x86_kind {
 	TMK_X86_PLAIN,
@@ -30,4 +30,4 @@ struct tmk_x86_insn {
 bool tmk_x86_decode(struct tmk_cursor code, unsigned int bits,
 		    struct tmk_x86_insn *insn);
 
-#endif
+#endif /* TMK_ARCH_X86_H */

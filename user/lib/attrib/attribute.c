@@ -1,25 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/attribute.h"
 
-#include "attrib/plain.h"
-
-static const struct tmk_owner nobody = { .pid = TMK_NO_ID, .tid = TMK_NO_ID };
+#include "attrib/fast_path.h"
 
 void tmk_attributor_init(struct tmk_attributor *attributor,
 			 const struct tmk_evidence_base *base,
-			 bool wants_opinions)
+			 bool wants_methods)
 {
 	attributor->base = base;
-	attributor->wants_opinions = wants_opinions;
+	attributor->wants_methods = wants_methods;
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
-		tmk_judge_init(&attributor->judges[origin], origin);
+		tmk_matcher_init(&attributor->matchers[origin], origin);
 	tmk_attributor_restart(attributor, TMK_NO_ID);
 }
 
 void tmk_attributor_deinit(struct tmk_attributor *attributor)
 {
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
-		tmk_judge_deinit(&attributor->judges[origin]);
+		tmk_matcher_deinit(&attributor->matchers[origin]);
 }
 
 void tmk_attributor_restart(struct tmk_attributor *attributor, u32 buffer_tid)
@@ -28,183 +26,161 @@ void tmk_attributor_restart(struct tmk_attributor *attributor, u32 buffer_tid)
 	attributor->cpu = TMK_NO_CPU;
 	attributor->history = TMK_NO_CONTEXT_HISTORY;
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
-		attributor->judges[origin].cpu = TMK_NO_CPU;
+		attributor->matchers[origin].selected = TMK_NO_CPU;
 }
 
-static void adopt(struct tmk_event *event, struct tmk_finding finding)
+/* What the two timelines say of one event. Either may be NULL. */
+struct matches {
+	const struct tmk_match *by[TMK_ORIGINS];
+};
+
+static struct tmk_candidates
+candidates_in(const struct tmk_attributor *attributor, struct matches matches,
+	      enum tmk_origin origin, const struct tmk_event *event)
 {
-	event->owner = finding.task ? tmk_task_owner(finding.task,
-						     tmk_event_moment(event)) :
-				      nobody;
-	event->other_tid = finding.other ? finding.other->ids.tid : TMK_NO_ID;
-	event->has &= ~(TMK_IS_CONTEXT_AHEAD | TMK_IS_CONTESTED);
-	event->confidence = finding.confidence;
-	event->evidence = finding.evidence;
+	if (!matches.by[origin])
+		return TMK_ANYONE;
+	return tmk_matcher_candidates(&attributor->matchers[origin],
+				      matches.by[origin], event);
 }
 
-static void adopt_ids(const struct tmk_tasks *tasks, struct tmk_event *event,
-		      struct tmk_ids ids, enum tmk_evidence evidence)
-{
-	const struct tmk_task *task =
-		tmk_tasks_find(tasks, ids, tmk_event_moment(event));
-
-	adopt(event, (struct tmk_finding){ task, NULL, TMK_EXACT, evidence });
-	if (!task)
-		event->owner = (struct tmk_owner){ ids.pid, ids.tid, NULL };
-}
-
-static u32 opinion_of(const struct tmk_judge *judge,
-		      const struct tmk_verdict *verdict,
-		      const struct tmk_event *event)
+/* perf changes the owner at each switch-out record. */
+static u32 tid_as_perf(const struct tmk_cpu_evidence *cpu, u64 time)
 {
 	const struct tmk_task *task =
-		tmk_judge_finding(judge, verdict, event).task;
+		tmk_interval(cpu, tmk_cpu_last_begun(cpu, time)).task;
 
 	return task ? task->ids.tid : TMK_NO_ID;
 }
 
-static u32 opinion_of_perf(const struct tmk_track *track,
-			   const struct tmk_event *event)
+static void compare_methods(const struct tmk_attributor *attributor,
+			    struct matches matches, struct tmk_row *row)
 {
-	size_t index = tmk_count_upto(track->slices, track->count,
-				      sizeof(*track->slices),
-				      offsetof(struct tmk_slice, begin),
-				      event->time) -
-		       1;
-	const struct tmk_task *task = track->slices[index].task;
+	const struct tmk_event *event = row->event;
+	u32 *tids = row->by_method;
 
-	return task ? task->ids.tid : TMK_NO_ID;
-}
-
-static void add_opinions(const struct tmk_attributor *attributor,
-			 const struct tmk_verdict *const *verdicts, size_t i,
-			 struct tmk_event *event)
-{
-	const struct tmk_judge *markers = &attributor->judges[TMK_FROM_MARKERS];
-	const struct tmk_judge *perf = &attributor->judges[TMK_FROM_PERF];
-	u32 *opinion = event->opinion;
-
-	for (int method = 0; method < TMK_METHODS; method++)
-		opinion[method] = TMK_NO_ID;
+	memset(tids, 0xff, sizeof(row->by_method));
 	if (event->has & TMK_HAS_CONTEXT)
-		opinion[TMK_METHOD_CONTEXT] = event->context;
-	if (verdicts[TMK_FROM_MARKERS])
-		opinion[TMK_METHOD_MARKERS] = opinion_of(
-			markers, &verdicts[TMK_FROM_MARKERS][i], event);
-	if (verdicts[TMK_FROM_PERF] && event->has & TMK_HAS_BOUNDS) {
-		opinion[TMK_METHOD_BRACKET] =
-			opinion_of(perf, &verdicts[TMK_FROM_PERF][i], event);
-		opinion[TMK_METHOD_RECORDS] =
-			opinion_of_perf(&perf->track, event);
-	}
+		tids[TMK_METHOD_CONTEXT] = event->context;
+	tids[TMK_METHOD_MARKERS] =
+		candidates_in(attributor, matches, TMK_FROM_MARKERS, event)
+			.likely.tid;
+	if (!matches.by[TMK_FROM_PERF] || !(event->has & TMK_HAS_BOUNDS))
+		return;
+	tids[TMK_METHOD_BRACKET] =
+		candidates_in(attributor, matches, TMK_FROM_PERF, event)
+			.likely.tid;
+	tids[TMK_METHOD_RECORDS] = tid_as_perf(
+		&attributor->matchers[TMK_FROM_PERF].cpu, event->time);
 }
 
-/* Markers come first. perf's records stand in where those have a gap. */
-static enum tmk_origin judge_by_time(const struct tmk_attributor *attributor,
-				     const struct tmk_verdict *const *verdicts,
-				     size_t i, struct tmk_event *event)
+/* Markers come first. perf's records stand in where the markers have a gap. */
+static enum tmk_origin
+narrow_by_timelines(const struct tmk_attributor *attributor,
+		    struct matches matches, const struct tmk_event *event,
+		    struct tmk_candidates *set)
 {
-	enum tmk_origin best = TMK_FROM_MARKERS;
-	struct tmk_finding finding = {};
+	struct tmk_candidates by_perf;
 
-	for (int origin = 0; origin < TMK_ORIGINS; origin++) {
-		struct tmk_finding found;
+	*set = candidates_in(attributor, matches, TMK_FROM_MARKERS, event);
+	if (tmk_names_any(set) && !set->is_open)
+		return TMK_FROM_MARKERS;
+	by_perf = candidates_in(attributor, matches, TMK_FROM_PERF, event);
+	if (tmk_names_any(set) && !tmk_is_single(&by_perf))
+		return TMK_FROM_MARKERS;
+	*set = by_perf;
+	return TMK_FROM_PERF;
+}
 
-		if (!verdicts[origin] || finding.confidence == TMK_EXACT ||
-		    finding.other)
-			continue;
-		found = tmk_judge_finding(&attributor->judges[origin],
-					  &verdicts[origin][i], event);
-		if (found.confidence > finding.confidence) {
-			finding = found;
-			best = origin;
-		}
-	}
-	adopt(event, finding);
-	return best;
+static struct tmk_candidates find_candidates(struct tmk_attributor *attributor,
+					     struct matches matches,
+					     const struct tmk_event *event)
+{
+	const struct tmk_evidence_base *base = attributor->base;
+	struct tmk_candidates set;
+	enum tmk_origin origin;
+
+	if (event->has & TMK_IS_ONLY_CYCLES)
+		return TMK_ANYONE;
+	origin = narrow_by_timelines(attributor, matches, event, &set);
+	if (event->has & TMK_HAS_CONTEXT)
+		tmk_context_narrow(base, &attributor->history,
+				   &attributor->matchers[origin],
+				   matches.by[origin], event, &set);
+	else if (!tmk_is_single(&set) && base->sole_traced &&
+		 event->source != TMK_SOURCE_SAMPLE)
+		set = tmk_only_task(base->sole_traced, tmk_event_moment(event),
+				    TMK_BY_BUFFER);
+	return set;
 }
 
 static bool needs_perf(const struct tmk_attributor *attributor,
-		       const struct tmk_verdict *by_markers, size_t count)
+		       const struct tmk_match *by_markers, size_t count)
 {
-	const struct tmk_slice *slices =
-		attributor->judges[TMK_FROM_MARKERS].track.slices;
+	const struct tmk_cpu_evidence *cpu =
+		&attributor->matchers[TMK_FROM_MARKERS].cpu;
 
-	if (!by_markers || attributor->wants_opinions)
+	if (!by_markers || attributor->wants_methods)
 		return true;
 	for (size_t i = 0; i < count; i++)
-		if (!slices[by_markers[i].turns.first].task ||
-		    !slices[by_markers[i].turns.last].task)
+		if (!tmk_interval(cpu, by_markers[i].range.first).task ||
+		    !tmk_interval(cpu, by_markers[i].range.last).task)
 			return true;
 	return false;
 }
 
 /* Returns how many of @events it has dealt with. */
-static size_t attribute_stretch(struct tmk_attributor *attributor,
-				struct tmk_event *events, size_t count)
+static size_t attribute_fully(struct tmk_attributor *attributor,
+			      const struct tmk_event *events, size_t count,
+			      struct tmk_row *rows)
 {
-	const struct tmk_verdict *verdicts[TMK_ORIGINS] = {};
-	const struct tmk_evidence_base *base = attributor->base;
-	struct tmk_judge *judges = attributor->judges;
-	struct tmk_judge *perf = &judges[TMK_FROM_PERF];
-	bool may_stop = !attributor->wants_opinions;
+	struct tmk_matcher *markers = &attributor->matchers[TMK_FROM_MARKERS];
+	struct tmk_matcher *perf = &attributor->matchers[TMK_FROM_PERF];
+	const struct tmk_match *by_markers = NULL, *by_perf = NULL;
+	bool may_stop = !attributor->wants_methods;
 
-	if (tmk_judge_select(&judges[TMK_FROM_MARKERS], base, events)) {
-		verdicts[TMK_FROM_MARKERS] = tmk_judge_run(
-			&judges[TMK_FROM_MARKERS], events, &count, may_stop);
-		may_stop = false;
-	}
-	if (needs_perf(attributor, verdicts[TMK_FROM_MARKERS], count) &&
-	    tmk_judge_select(perf, base, events))
-		verdicts[TMK_FROM_PERF] =
-			tmk_judge_run(perf, events, &count, may_stop);
+	if (tmk_matcher_select(markers, attributor->base, events))
+		by_markers = tmk_matcher_run(markers, events, &count, may_stop);
+	if (needs_perf(attributor, by_markers, count) &&
+	    tmk_matcher_select(perf, attributor->base, events))
+		by_perf = tmk_matcher_run(perf, events, &count,
+					  may_stop && !by_markers);
 	else
-		perf->cpu = TMK_NO_CPU;
+		perf->selected = TMK_NO_CPU;
 
 	for (size_t i = 0; i < count; i++) {
-		struct tmk_event *event = &events[i];
-		enum tmk_origin origin =
-			judge_by_time(attributor, verdicts, i, event);
+		struct matches matches = {
+			.by[TMK_FROM_MARKERS] = by_markers ? &by_markers[i] :
+							     NULL,
+			.by[TMK_FROM_PERF] = by_perf ? &by_perf[i] : NULL,
+		};
+		struct tmk_candidates set =
+			find_candidates(attributor, matches, &events[i]);
 
-		if (attributor->ignores_context)
-			event->has &= ~TMK_HAS_CONTEXT;
-		if (event->has & TMK_IS_ONLY_CYCLES)
-			adopt(event, (struct tmk_finding){});
-		else if (event->has & TMK_HAS_CONTEXT)
-			tmk_context_apply(
-				base, &attributor->history, &judges[origin],
-				verdicts[origin] ? &verdicts[origin][i] : NULL,
-				event);
-		else if (event->confidence != TMK_EXACT && base->sole_traced &&
-			 event->source != TMK_SOURCE_SAMPLE)
-			adopt(event,
-			      (struct tmk_finding){ base->sole_traced, NULL,
-						    TMK_EXACT, TMK_BY_BUFFER });
-		if (attributor->wants_opinions)
-			add_opinions(attributor, verdicts, i, event);
+		rows[i].event = &events[i];
+		rows[i].who = tmk_decide(&set);
+		if (attributor->wants_methods)
+			compare_methods(attributor, matches, &rows[i]);
 	}
 	return count;
 }
 
-static size_t attribute_plain(struct tmk_attributor *attributor,
-			      struct tmk_event *events, size_t count)
+static size_t attribute_fast(struct tmk_attributor *attributor,
+			     const struct tmk_event *events, size_t count,
+			     struct tmk_row *rows)
 {
-	struct tmk_judge *markers = &attributor->judges[TMK_FROM_MARKERS];
-	struct tmk_judge *perf = &attributor->judges[TMK_FROM_PERF];
-	bool by_markers = markers->cpu == events->cpu;
+	struct tmk_matcher *markers = &attributor->matchers[TMK_FROM_MARKERS];
+	struct tmk_matcher *perf = &attributor->matchers[TMK_FROM_PERF];
+	bool by_markers = markers->selected == events->cpu;
 	size_t done;
 
-	if (attributor->wants_opinions || attributor->avoids_fast_path ||
+	if (attributor->wants_methods || attributor->avoids_fast_path ||
 	    events->cpu == TMK_NO_CPU ||
-	    (!by_markers && perf->cpu != events->cpu))
+	    (!by_markers && perf->selected != events->cpu))
 		return 0;
-	if (attributor->ignores_context)
-		for (size_t i = 0; i < count && events[i].has & TMK_HAS_CONTEXT;
-		     i++)
-			events[i].has &= ~TMK_HAS_CONTEXT;
-	done = tmk_judge_plain(by_markers ? markers : perf, events, count);
+	done = tmk_fast_path(by_markers ? markers : perf, events, count, rows);
 	if (done && by_markers)
-		perf->cpu = TMK_NO_CPU;
+		perf->selected = TMK_NO_CPU;
 	if (done && events[done - 1].has & TMK_HAS_CONTEXT)
 		attributor->history = (struct tmk_context_history){
 			.context = events[done - 1].context,
@@ -212,47 +188,63 @@ static size_t attribute_plain(struct tmk_attributor *attributor,
 	return done;
 }
 
-/* The events are on one CPU. */
-static void attribute_run(struct tmk_attributor *attributor,
-			  struct tmk_event *events, size_t count)
+static void attribute_on_cpu(struct tmk_attributor *attributor,
+			     const struct tmk_event *events, size_t count,
+			     struct tmk_row *rows)
 {
 	if (attributor->cpu != events->cpu)
 		attributor->history = TMK_NO_CONTEXT_HISTORY;
 	attributor->cpu = events->cpu;
+
 	for (size_t done = 0; done < count;) {
-		done += attribute_plain(attributor, events + done,
-					count - done);
+		done += attribute_fast(attributor, events + done, count - done,
+				       rows + done);
 		if (done < count)
-			done += attribute_stretch(attributor, events + done,
-						  count - done);
+			done += attribute_fully(attributor, events + done,
+						count - done, rows + done);
 	}
 }
 
-void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
-		   size_t count)
+/* The kernel gave these ids, for a sample or for a buffer of one thread. */
+static void attribute_by_ids(const struct tmk_tasks *tasks,
+			     const struct tmk_event *event, struct tmk_ids ids,
+			     enum tmk_evidence evidence, struct tmk_row *row)
+{
+	u64 time = tmk_event_moment(event);
+	const struct tmk_task *task = tmk_tasks_find(tasks, ids, time);
+	struct tmk_owner unlisted = { ids.pid, ids.tid, NULL };
+	struct tmk_candidates set = tmk_only(
+		task ? tmk_task_owner(task, time) : unlisted, evidence);
+
+	row->event = event;
+	row->who = tmk_decide(&set);
+	memset(row->by_method, 0xff, sizeof(row->by_method));
+}
+
+void tmk_attribute(struct tmk_attributor *attributor,
+		   const struct tmk_event *events, size_t count,
+		   struct tmk_row *rows)
 {
 	const struct tmk_tasks *tasks = &attributor->base->tasks;
 	struct tmk_ids buffer = { TMK_NO_ID, attributor->buffer_tid };
 
-	for (size_t i = 0, run; i < count; i += run) {
-		struct tmk_event *event = &events[i];
-		struct tmk_ids own = { event->owner.pid, event->owner.tid };
+	if (count && events->source != TMK_SOURCE_SAMPLE &&
+	    buffer.tid == TMK_NO_ID) {
+		attribute_on_cpu(attributor, events, count, rows);
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct tmk_event *event = &events[i];
 
-		run = 1;
-		if (event->has & TMK_HAS_IDS) {
-			adopt_ids(tasks, event, own, TMK_BY_SAMPLE);
-		} else if (buffer.tid != TMK_NO_ID &&
-			   !(event->has & TMK_IS_ONLY_CYCLES)) {
-			adopt_ids(tasks, event, buffer, TMK_BY_BUFFER);
-		} else {
-			/* A source of trace gives one CPU's events at a time. */
-			if (event->source != TMK_SOURCE_SAMPLE &&
-			    buffer.tid == TMK_NO_ID)
-				run = count - i;
-			attribute_run(attributor, event, run);
-			continue;
-		}
-		memset(event->opinion, 0xff, sizeof(event->opinion));
+		if (event->has & TMK_HAS_IDS)
+			attribute_by_ids(tasks, event, event->sample.ids,
+					 TMK_BY_SAMPLE, &rows[i]);
+		else if (buffer.tid != TMK_NO_ID &&
+			 !(event->has & TMK_IS_ONLY_CYCLES))
+			attribute_by_ids(tasks, event, buffer, TMK_BY_BUFFER,
+					 &rows[i]);
+		else
+			attribute_on_cpu(attributor, event, 1, &rows[i]);
 	}
 }
 
@@ -260,13 +252,14 @@ bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,
 			      const struct tmk_event *event)
 {
 	for (int origin = 0; origin < TMK_ORIGINS; origin++) {
-		const struct tmk_judge *judge = &attributor->judges[origin];
+		const struct tmk_matcher *matcher =
+			&attributor->matchers[origin];
 
 		if (tmk_timeline_of(&attributor->base->timelines[origin],
 				    event->cpu))
-			return !attributor->wants_opinions &&
-			       judge->cpu == event->cpu &&
-			       tmk_judge_is_timed(judge, event);
+			return !attributor->wants_methods &&
+			       matcher->selected == event->cpu &&
+			       tmk_is_placed_by_time(matcher, event);
 	}
 	return true;
 }

@@ -7,32 +7,32 @@
 
 struct tmk_attributor {
 	const struct tmk_evidence_base *base;
-	bool wants_opinions;
-	bool ignores_context;
+	bool wants_methods; /* fill in @by_method */
 	bool avoids_fast_path; /* to test it against the other */
 	u32 buffer_tid;
-	struct tmk_judge judges[TMK_ORIGINS];
+	struct tmk_matcher matchers[TMK_ORIGINS];
 	int cpu;
 	struct tmk_context_history history;
 };
 
 void tmk_attributor_init(struct tmk_attributor *attributor,
 			 const struct tmk_evidence_base *base,
-			 bool wants_opinions);
+			 bool wants_methods);
 void tmk_attributor_deinit(struct tmk_attributor *attributor);
 
 /* Forgets earlier events. @buffer_tid is as in struct tmk_stream. */
 void tmk_attributor_restart(struct tmk_attributor *attributor, u32 buffer_tid);
 
 /*
- * The events are from one source and, unless they are SAMPLE records, one CPU.
- * They are in trace order. An event gains from
- * those after it only if they come in the same call.
+ * Fills a row for each event. The events are in the order of the trace, from
+ * one source and, unless they are SAMPLE records, from one CPU. Later events
+ * help to place earlier ones only if they come in the same call.
  */
-void tmk_attribute(struct tmk_attributor *attributor, struct tmk_event *events,
-		   size_t count);
+void tmk_attribute(struct tmk_attributor *attributor,
+		   const struct tmk_event *events, size_t count,
+		   struct tmk_row *rows);
 
-/* Whether time alone places @event, so that those before it gain no more. */
+/* Whether time alone places @event, so that later events cannot help earlier ones. */
 bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,
 			      const struct tmk_event *event);
 

@@ -9,7 +9,7 @@
 #define DOUBT_NS 10000
 #define DOUBT_EVENTS 2
 #define DOUBT_EVENTS_WITHOUT_TIME 32
-#define MAX_SLICES_SEARCHED 64
+#define MAX_INTERVALS_SEARCHED 64
 
 /* What a thread other than the leader became by its exec, if anything. */
 static const struct tmk_task *heir_of(const struct tmk_tasks *tasks,
@@ -20,8 +20,8 @@ static const struct tmk_task *heir_of(const struct tmk_tasks *tasks,
 	return tmk_tasks_takeover(tasks, task->ids.pid, task->born);
 }
 
-struct tmk_owner tmk_context_owner(const struct tmk_tasks *tasks, u32 context,
-				   u64 time)
+static struct tmk_owner owner_of(const struct tmk_tasks *tasks, u32 context,
+				 u64 time)
 {
 	const struct tmk_task *task, *heir;
 
@@ -57,19 +57,19 @@ static const struct tmk_task *exec_rival(const struct tmk_tasks *tasks,
 	return NULL;
 }
 
-/* Whether the event can be in a turn whose task has since changed its tid. */
-static bool may_be_stale(const struct tmk_track *track, struct tmk_turns turns,
-			 u32 context)
+/* Whether the event can be in a run whose task has since changed its tid. */
+static bool may_be_stale(const struct tmk_cpu_evidence *cpu,
+			 struct tmk_candidate_range range, u32 context)
 {
-	u32 first = MAX(1, tmk_minus(turns.last, MAX_SLICES_SEARCHED));
+	u32 first = MAX(1, tmk_minus(range.last, MAX_INTERVALS_SEARCHED));
 
-	for (u32 i = MAX(first, turns.first); i <= turns.last; i++) {
-		const struct tmk_slice *slice = &track->slices[i];
-		const struct tmk_task *before = slice[-1].task;
+	for (u32 i = MAX(first, range.first); i <= range.last; i++) {
+		struct tmk_run_interval interval = tmk_interval(cpu, i);
+		const struct tmk_task *before = tmk_interval(cpu, i - 1).task;
 
-		if (slice->flags & TMK_SLICE_NO_SWITCH && slice->task &&
+		if (interval.flags & TMK_RUN_NO_SWITCH && interval.task &&
 		    before && before->ids.tid == context &&
-		    before->ids.pid == slice->task->ids.pid)
+		    before->ids.pid == interval.task->ids.pid)
 			return true;
 	}
 	return false;
@@ -103,18 +103,18 @@ static void remember(struct tmk_context_history *history,
 		history->is_recent = false;
 }
 
-static void settle(struct tmk_event *event, struct tmk_owner owner,
-		   enum tmk_confidence confidence, u32 other_tid)
+static struct tmk_candidates either(struct tmk_owner likely, u32 rival)
 {
-	event->owner = owner;
-	event->confidence = confidence;
-	event->evidence = TMK_BY_CONTEXT;
-	event->other_tid = other_tid;
+	struct tmk_candidates set = tmk_only(likely, TMK_BY_CONTEXT);
+
+	tmk_add_rival(&set, rival);
+	return set;
 }
 
-static void apply_alone(const struct tmk_evidence_base *base,
-			const struct tmk_context_history *history, u8 zones,
-			struct tmk_owner named, struct tmk_event *event)
+static struct tmk_candidates
+without_timeline(const struct tmk_evidence_base *base,
+		 const struct tmk_context_history *history, u8 zones,
+		 struct tmk_owner named, const struct tmk_event *event)
 {
 	/* The address itself may show that a switch is under way. */
 	bool switching = zones & TMK_ZONE_CONTEXT_AHEAD &&
@@ -123,101 +123,104 @@ static void apply_alone(const struct tmk_evidence_base *base,
 	u32 previous = history->is_recent ? history->previous : TMK_NO_ID;
 
 	if (switching && previous != TMK_NO_ID)
-		settle(event,
-		       tmk_context_owner(&base->tasks, previous,
-					 tmk_event_moment(event)),
-		       TMK_AMBIGUOUS, named.tid);
-	else if (switching ||
-		 (zones & TMK_ZONE_CONTEXT_AHEAD && history->is_recent))
-		settle(event, named, TMK_AMBIGUOUS, previous);
-	else if (rival)
-		settle(event, named, TMK_AMBIGUOUS, rival->ids.tid);
-	else
-		settle(event, named, TMK_EXACT, TMK_NO_ID);
+		return either(owner_of(&base->tasks, previous,
+				       tmk_event_moment(event)),
+			      named.tid);
+	if (switching || (zones & TMK_ZONE_CONTEXT_AHEAD && history->is_recent))
+		return either(named, previous);
+	return rival ? either(named, rival->ids.tid) :
+		       tmk_only(named, TMK_BY_CONTEXT);
 }
 
-/* A slice that the event can be in, and after which @tid may be switched in. */
-static const struct tmk_slice *find_predecessor(const struct tmk_track *track,
-						struct tmk_turns turns,
-						const struct tmk_event *event,
-						u32 tid)
+/* An interval that the event can be in, and after which @tid may be switched in. */
+struct predecessor {
+	bool exists;
+	u32 tid; /* may be TMK_NO_ID */
+	bool ends_disturbed;
+};
+
+static struct predecessor find_predecessor(const struct tmk_cpu_evidence *cpu,
+					   struct tmk_candidate_range range,
+					   const struct tmk_event *event,
+					   u32 tid)
 {
 	u32 first =
-		MAX(turns.first, tmk_minus(turns.last, MAX_SLICES_SEARCHED));
+		MAX(range.first, tmk_minus(range.last, MAX_INTERVALS_SEARCHED));
 
-	for (u32 i = turns.last + 1; i-- > first;) {
-		const struct tmk_slice *slice = &track->slices[i];
-		const struct tmk_task *next = slice[1].task;
+	for (u32 i = range.last + 1; i-- > first;) {
+		const struct tmk_task *task = tmk_interval(cpu, i).task;
+		struct tmk_run_interval next = tmk_interval(cpu, i + 1);
 
-		if (tmk_track_skips(track, i))
+		if (tmk_cpu_skips(cpu, i))
 			continue;
-		if (!slice->task ||
-		    (slice[1].begin <=
-			     tmk_plus(event->latest, track->rounding) &&
-		     (!next || next->ids.tid == tid) &&
-		     slice->task->ids.tid != tid))
-			return slice;
+		if (!task ||
+		    (next.begin <= tmk_plus(event->latest, cpu->rounding) &&
+		     (!next.task || next.task->ids.tid == tid) &&
+		     task->ids.tid != tid))
+			return (struct predecessor){
+				true, task ? task->ids.tid : TMK_NO_ID,
+				next.flags & TMK_RUN_DISTURBED
+			};
 	}
-	return NULL;
+	return (struct predecessor){};
 }
 
-static void apply_with_timeline(const struct tmk_judge *judge,
-				const struct tmk_verdict *verdict, u8 zones,
-				struct tmk_owner named, struct tmk_event *event)
+static void with_timeline(const struct tmk_matcher *matcher,
+			  const struct tmk_match *match, u8 zones,
+			  struct tmk_owner named, const struct tmk_event *event,
+			  struct tmk_candidates *set)
 {
-	const struct tmk_slice *old = find_predecessor(
-		&judge->track, verdict->turns, event, named.tid);
-	bool agrees = event->owner.tid == named.tid;
-	bool sure = event->confidence == TMK_EXACT;
+	struct predecessor old =
+		find_predecessor(&matcher->cpu, match->range, event, named.tid);
+	bool agrees = set->likely.tid == named.tid;
+	bool single = tmk_is_single(set);
 
-	if (old && zones & TMK_ZONE_STRAY && old[1].flags & TMK_SLICE_DISTURBED)
+	if (old.ends_disturbed && zones & TMK_ZONE_STRAY)
 		zones |= TMK_ZONE_CONTEXT_AHEAD;
 
-	if (old && sure && !agrees && may_be_ahead(event)) {
-		event->has |= TMK_IS_CONTEXT_AHEAD;
-	} else if (sure && agrees) {
-		event->evidence = TMK_BY_CONTEXT;
-	} else if (sure && judge->origin == TMK_FROM_MARKERS) {
-		/* Neither is ever wrong, so something is amiss. */
-		event->confidence = TMK_AMBIGUOUS;
-		event->other_tid = named.tid;
-		event->has |= TMK_IS_CONTESTED;
-	} else if (sure && may_be_ahead(event)) {
+	if (old.exists && single && !agrees && may_be_ahead(event)) {
+		set->context_ahead = true;
+	} else if (single && agrees) {
+		set->evidence = TMK_BY_CONTEXT;
+	} else if (single && matcher->origin == TMK_FROM_MARKERS) {
+		/* Both kinds of evidence are reliable, so a premise has failed. */
+		tmk_add_rival(set, named.tid);
+		set->contested = true;
+	} else if (single && may_be_ahead(event)) {
 		/* Either a record is missing, or the context is ahead. */
-		settle(event, named, TMK_AMBIGUOUS, event->owner.tid);
-	} else if (!old || !(zones & TMK_ZONE_CONTEXT_AHEAD)) {
-		settle(event, named, TMK_EXACT, TMK_NO_ID);
-	} else if (old->task && event->owner.tid == old->task->ids.tid) {
-		event->other_tid = named.tid;
-		event->has |= TMK_IS_CONTEXT_AHEAD;
+		*set = either(named, set->likely.tid);
+	} else if (!old.exists || !(zones & TMK_ZONE_CONTEXT_AHEAD)) {
+		*set = tmk_only(named, TMK_BY_CONTEXT);
+	} else if (set->likely.tid == old.tid) {
+		tmk_add_rival(set, named.tid);
+		set->context_ahead = true;
 	} else {
-		settle(event, named, TMK_AMBIGUOUS,
-		       old->task ? old->task->ids.tid : TMK_NO_ID);
+		*set = either(named, old.tid);
 	}
 }
 
-void tmk_context_apply(const struct tmk_evidence_base *base,
-		       struct tmk_context_history *history,
-		       const struct tmk_judge *judge,
-		       const struct tmk_verdict *verdict,
-		       struct tmk_event *event)
+void tmk_context_narrow(const struct tmk_evidence_base *base,
+			struct tmk_context_history *history,
+			const struct tmk_matcher *matcher,
+			const struct tmk_match *match,
+			const struct tmk_event *event,
+			struct tmk_candidates *set)
 {
-	struct tmk_owner named;
 	u8 zones = TMK_ZONE_BODY;
+	struct tmk_owner named;
 
 	remember(history, event);
-	if (event->confidence == TMK_EXACT &&
-	    event->owner.tid == event->context) {
+	if (tmk_is_single(set) && set->likely.tid == event->context) {
 		history->is_recent = false;
-		event->evidence = TMK_BY_CONTEXT;
+		set->evidence = TMK_BY_CONTEXT;
 		return;
 	}
-	named = tmk_context_owner(&base->tasks, event->context,
-				  tmk_event_moment(event));
+
+	named = owner_of(&base->tasks, event->context, tmk_event_moment(event));
 	if (may_be_ahead(event))
 		zones = tmk_event_zones(&base->rule, event);
-	if (event->confidence == TMK_UNKNOWN)
-		apply_alone(base, history, zones, named, event);
-	else if (!may_be_stale(&judge->track, verdict->turns, event->context))
-		apply_with_timeline(judge, verdict, zones, named, event);
+	if (!tmk_names_any(set))
+		*set = without_timeline(base, history, zones, named, event);
+	else if (!may_be_stale(&matcher->cpu, match->range, event->context))
+		with_timeline(matcher, match, zones, named, event, set);
 }

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Context packets. They name the running thread, except that the kernel writes
- * CONTEXTIDR a little before it changes current.
+ * CONTEXTIDR a little before it changes current, and that an exec changes a tid
+ * but not the register. So a context holds for user code, and for kernel code
+ * that cannot be in the last steps of a switch, unless an exec has moved its tid.
  */
 #ifndef TMK_ATTRIB_CONTEXT_H
 #define TMK_ATTRIB_CONTEXT_H
 
-#include "attrib/verdict.h"
+#include "attrib/matcher.h"
 
 /* The changes of context that one CPU's trace has shown so far. */
 struct tmk_context_history {
@@ -20,17 +22,15 @@ struct tmk_context_history {
 #define TMK_NO_CONTEXT_HISTORY \
 	((struct tmk_context_history){ .context = TMK_NO_ID })
 
-struct tmk_owner tmk_context_owner(const struct tmk_tasks *tasks, u32 context,
-				   u64 time);
-
 /*
- * Weighs the context of @event against the answer that it has from @judge,
- * which is NULL if there is none, and leaves the final one.
+ * Narrows @set by the context of @event. If @set names any task, it came from
+ * @match in the timeline of @matcher.
  */
-void tmk_context_apply(const struct tmk_evidence_base *base,
-		       struct tmk_context_history *history,
-		       const struct tmk_judge *judge,
-		       const struct tmk_verdict *verdict,
-		       struct tmk_event *event);
+void tmk_context_narrow(const struct tmk_evidence_base *base,
+			struct tmk_context_history *history,
+			const struct tmk_matcher *matcher,
+			const struct tmk_match *match,
+			const struct tmk_event *event,
+			struct tmk_candidates *set);
 
 #endif /* TMK_ATTRIB_CONTEXT_H */

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/evidence.h"
 
+#include "sched/cursor.h"
+
 void tmk_evidence_init(struct tmk_evidence_base *base,
-		       struct tmk_sideband *sideband)
+		       const struct tmk_sideband *sideband, size_t threads,
+		       struct tmk_notes *notes)
 {
 	tmk_tasks_init(&base->tasks, sideband);
 	base->sole_traced = tmk_tasks_sole_traced(&base->tasks);
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		tmk_timeline_init(&base->timelines[origin], origin, sideband,
-				  &base->tasks);
+				  &base->tasks, threads, notes);
 }
 
 void tmk_evidence_deinit(struct tmk_evidence_base *base)
@@ -17,4 +20,38 @@ void tmk_evidence_deinit(struct tmk_evidence_base *base)
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		tmk_timeline_deinit(&base->timelines[origin]);
 	tmk_tasks_deinit(&base->tasks);
+}
+
+/* The switch is nearer to the end of its bracket than to the beginning. */
+static u64 switch_time(struct tmk_run_interval interval)
+{
+	return interval.end == TMK_TIME_MAX ? interval.begin : interval.end;
+}
+
+void tmk_evidence_for_each_run(const struct tmk_evidence_base *base, int cpu,
+			       tmk_run_fn fn, void *data)
+{
+	const struct tmk_timeline *timeline =
+		&base->timelines[TMK_FROM_MARKERS];
+	struct tmk_timeline_cursor cursor;
+
+	if (!tmk_timeline_of(timeline, cpu))
+		timeline = &base->timelines[TMK_FROM_PERF];
+	if (!tmk_timeline_of(timeline, cpu))
+		return;
+
+	cursor = tmk_timeline_cursor(timeline, cpu,
+				     tmk_timeline_cache_create(1));
+	for (u32 i = 0; i + 1 < cursor.cpu->count; i++) {
+		struct tmk_run_interval interval = tmk_timeline_at(&cursor, i);
+		struct tmk_run run = {
+			.task = interval.task,
+			.cpu = cpu,
+			.begin = switch_time(interval),
+			.end = switch_time(tmk_timeline_at(&cursor, i + 1)),
+		};
+
+		fn(data, &run);
+	}
+	tmk_timeline_cache_destroy(cursor.cache);
 }

@@ -3,8 +3,9 @@
 #ifndef TMK_ATTRIB_EVIDENCE_H
 #define TMK_ATTRIB_EVIDENCE_H
 
-#include "attrib/rule.h"
-#include "attrib/timeline.h"
+#include "model/recording.h"
+#include "sched/timeline.h"
+#include "switchmap/rule.h"
 
 struct tmk_evidence_base {
 	struct tmk_tasks tasks;
@@ -15,7 +16,12 @@ struct tmk_evidence_base {
 
 /* All but the rule, which is off while it is zero: see tmk_rule_init(). */
 void tmk_evidence_init(struct tmk_evidence_base *base,
-		       struct tmk_sideband *sideband);
+		       const struct tmk_sideband *sideband, size_t threads,
+		       struct tmk_notes *notes);
 void tmk_evidence_deinit(struct tmk_evidence_base *base);
+
+/* Calls @fn for each run on @cpu, by the markers or else by perf's records. */
+void tmk_evidence_for_each_run(const struct tmk_evidence_base *base, int cpu,
+			       tmk_run_fn fn, void *data);
 
 #endif /* TMK_ATTRIB_EVIDENCE_H */

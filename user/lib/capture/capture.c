@@ -40,6 +40,7 @@ struct tmk_capture *tmk_capture_create(struct tmk_notes *notes)
 void tmk_capture_destroy(struct tmk_capture *capture)
 {
 	g_clear_pointer(&capture->perf, tmk_perf_file_close);
+	tmk_file_close(capture->markers);
 	tmk_sideband_deinit(&capture->sideband);
 	g_array_unref(capture->samples);
 	g_ptr_array_unref(capture->streams);
@@ -79,12 +80,6 @@ static char *find_saved(const char *directory, const char *name)
 					     find(directory, by_perf);
 }
 
-void tmk_capture_find_kernel(struct tmk_capture *capture, const char *path)
-{
-	capture->kallsyms = find_saved(path, TMK_FILE_KALLSYMS);
-	capture->kcore = find_saved(path, TMK_FILE_KCORE);
-}
-
 int tmk_capture_read(struct tmk_capture *capture, const char *path,
 		     bool with_markers, struct tmk_error *err)
 {
@@ -93,6 +88,8 @@ int tmk_capture_read(struct tmk_capture *capture, const char *path,
 	g_autofree char *perf_header = find(path, "data");
 	int ret = 0;
 
+	capture->kallsyms = find_saved(path, TMK_FILE_KALLSYMS);
+	capture->kcore = find_saved(path, TMK_FILE_KCORE);
 	if (!g_file_test(path, G_FILE_TEST_IS_DIR) || (perf_header && !markers))
 		return read_perf(capture, path, err);
 	if (!markers && !perf)
@@ -108,8 +105,11 @@ int tmk_capture_read(struct tmk_capture *capture, const char *path,
 		ret = read_perf(capture, perf, err);
 	if (ret || !markers || !with_markers)
 		return ret;
-	return tmk_markers_read(markers, &capture->sideband, capture->notes,
-				err);
+	capture->markers = tmk_file_open(markers, err);
+	if (!capture->markers)
+		return -EIO;
+	return tmk_markers_read(capture->markers, &capture->sideband,
+				capture->notes, err);
 }
 
 struct tmk_unit *tmk_capture_add_unit(struct tmk_capture *capture,
@@ -152,12 +152,12 @@ static void forget_perf_times(struct tmk_capture *capture)
 {
 	struct tmk_sideband *sideband = &capture->sideband;
 	struct tmk_task_event *task;
-	struct tmk_map_event *map;
+	struct tmk_mapping *map;
 
 	sideband->perf_times_unusable = true;
-	g_ptr_array_set_size(sideband->sched[TMK_FROM_PERF], 0);
+	tmk_switch_log_clear(&sideband->switches[TMK_FROM_PERF]);
 	tmk_array_for_each(task, sideband->tasks)
-		if (task->origin == TMK_FROM_PERF)
+		if (task->news->origin == TMK_FROM_PERF)
 			task->time = 0;
 	tmk_array_for_each(map, sideband->maps)
 		map->time = 0;
@@ -168,6 +168,26 @@ static void forget_perf_times(struct tmk_capture *capture)
 		tmk_array_for_each(span, stream->spans)
 			span->time = 0;
 	}
+}
+
+void tmk_capture_keep_perf_clock(struct tmk_capture *capture)
+{
+	struct tmk_sideband *sideband = &capture->sideband;
+	const struct tmk_task_event *event;
+	unsigned int kept = 0;
+
+	if (!sideband->clock.known ||
+	    (sideband->clock.is_perf && !capture->other_clock))
+		return;
+	tmk_note(capture->notes,
+		 "the markers are not on perf's clock, and are left out");
+	tmk_array_for_each(event, sideband->tasks)
+		if (event->news->origin == TMK_FROM_PERF)
+			g_array_index(sideband->tasks, struct tmk_task_event,
+				      kept++) = *event;
+	g_array_set_size(sideband->tasks, kept);
+	tmk_switch_log_clear(&sideband->switches[TMK_FROM_MARKERS]);
+	sideband->clock = (struct tmk_clock){};
 }
 
 void tmk_capture_finish(struct tmk_capture *capture)

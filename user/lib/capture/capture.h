@@ -3,13 +3,14 @@
 #ifndef TMK_CAPTURE_CAPTURE_H
 #define TMK_CAPTURE_CAPTURE_H
 
-#include "base/trace.h"
 #include "capture/perf_file.h"
+#include "model/trace.h"
 
 struct tmk_capture {
 	struct tmk_notes *notes;
 	struct tmk_sideband sideband;
 	struct tmk_perf_file *perf; /* may be NULL */
+	struct tmk_file *markers; /* may be NULL */
 	bool other_clock; /* perf ran with -k */
 	GArray *samples; /* struct tmk_perf_segment: where SAMPLE records lie */
 	GPtrArray *streams;
@@ -23,9 +24,6 @@ struct tmk_capture {
 struct tmk_capture *tmk_capture_create(struct tmk_notes *notes);
 void tmk_capture_destroy(struct tmk_capture *capture);
 
-/* Sets the two paths, and reads nothing. */
-void tmk_capture_find_kernel(struct tmk_capture *capture, const char *path);
-
 int tmk_capture_read(struct tmk_capture *capture, const char *path,
 		     bool with_markers, struct tmk_error *err);
 
@@ -38,7 +36,10 @@ int tmk_capture_add_raw(struct tmk_capture *capture,
 /* Whether perf recorded certain tasks, and not whole CPUs. */
 bool tmk_capture_follows_tasks(const struct tmk_capture *capture);
 
-/* Call after the last input: settles the clock and orders the sideband. */
+/* If markers and perf are on different clocks, leaves out the markers. */
+void tmk_capture_keep_perf_clock(struct tmk_capture *capture);
+
+/* Call after the last input: chooses the clock and orders the sideband. */
 void tmk_capture_finish(struct tmk_capture *capture);
 
 #endif /* TMK_CAPTURE_CAPTURE_H */

@@ -1,72 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/marker_reader.h"
 
-#include "base/cursor.h"
-#include "base/file.h"
 #include "capture/layout.h"
-#include "capture/marker_order.h"
+#include "capture/marker_record.h"
+#include "capture/perf_file.h"
 #include "uapi/tidemark.h"
+#include "util/cursor.h"
+#include "util/file.h"
 
-/* A cgroup's path may come after the records that name its id. */
-struct membership {
-	size_t task_event;
-	u64 cgroup;
-};
+/* A block is read this much at a time. The largest record fits. */
+#define WINDOW_SIZE (256 << 10)
 
 struct reader {
 	const struct tmk_file *file;
 	struct tmk_sideband *sideband;
+	struct tmk_switch_log *log;
 	struct tmk_notes *notes;
 	struct tmk_block_info info;
 	struct tmk_block_clock clock;
 	u64 first_stamp;
 	u64 last_stamp;
 	GHashTable *cgroups; /* paths by id */
-	GArray *memberships;
 	bool finished;
 };
 
-static void add_sched(struct reader *reader, u32 cpu,
-		      const struct tmk_sched_event *event)
-{
-	if (!reader->first_stamp)
-		reader->first_stamp = event->end;
-	reader->last_stamp = event->end;
-	tmk_sideband_add_sched(reader->sideband, TMK_FROM_MARKERS, cpu, event);
-}
-
-static void read_switch(struct reader *reader, u32 cpu, struct tmk_cursor bytes)
-{
-	struct tmk_sched_event event = { .kind = TMK_SCHED_SWITCH };
-	u32 flags;
-
-	tmk_take(&bytes, offsetof(struct tmk_record_header, flags));
-	flags = tmk_take_u32(&bytes);
-	event.begin = tmk_take_u64(&bytes);
-	event.end = tmk_take_u64(&bytes);
-	event.prev = tmk_take_ids(&bytes);
-	event.next = tmk_take_ids(&bytes);
-	if (flags & (TMK_SWITCH_INTERRUPTED | TMK_SWITCH_DETOUR))
-		event.flags = TMK_SCHED_DISTURBED;
-	add_sched(reader, cpu, &event);
-	tmk_sideband_see(reader->sideband, TMK_FROM_MARKERS, event.next,
-			 event.end);
-}
-
-static void read_lost(struct reader *reader, u32 cpu, struct tmk_cursor bytes)
+static void read_lost(struct reader *reader, int cpu, struct tmk_cursor bytes)
 {
 	struct tmk_record_lost record;
 
 	tmk_copy_padded(bytes, &record, sizeof(record));
-	tmk_note_loss(reader->notes, (int)cpu, "markers lost to a full ring",
+	tmk_note_loss(reader->notes, cpu, "markers lost to a full ring",
 		      record.switches);
-	tmk_note_loss(reader->notes, (int)cpu,
-		      "task records lost to a full ring", record.others);
-	if (record.switches)
-		add_sched(reader, cpu,
-			  &(struct tmk_sched_event){ .kind = TMK_SCHED_LOST,
-						     .begin = record.begin,
-						     .end = record.end });
+	tmk_note_loss(reader->notes, cpu, "task records lost to a full ring",
+		      record.others);
 }
 
 static enum tmk_task_kind task_kind(u16 type)
@@ -85,77 +51,77 @@ static enum tmk_task_kind task_kind(u16 type)
 	}
 }
 
-static void read_task(struct reader *reader, u32 cpu, struct tmk_cursor bytes)
+static void read_task(struct reader *reader, struct tmk_cursor bytes)
 {
 	struct tmk_record_task record;
-	struct tmk_task_event task;
-	struct membership membership;
-	u16 type;
+	struct tmk_task_news news;
 
 	tmk_copy_padded(bytes, &record, sizeof(record));
-	type = record.header.type;
-	task = (struct tmk_task_event){
-		.time = record.stamp,
-		.kind = task_kind(type),
+	news = (struct tmk_task_news){
+		.kind = task_kind(record.header.type),
 		.origin = TMK_FROM_MARKERS,
-		.ids = { record.pid, record.tid },
-		.parent = { record.from_pid, record.from_tid },
-		.ns = { record.ns_pid, record.ns_tid },
+		.has_ns = !!record.ns_tid,
 		.comm = tmk_intern(tmk_cursor(record.comm, sizeof(record.comm)),
 				   reader->sideband->strings),
+		.cgroup_id = record.cgroup,
 	};
-	membership = (struct membership){ reader->sideband->tasks->len,
-					  record.cgroup };
-	tmk_sideband_add_task(reader->sideband, &task);
-	if (record.cgroup &&
-	    membership.task_event < reader->sideband->tasks->len)
-		g_array_append_val(reader->memberships, membership);
-
-	if (type == TMK_RECORD_START || type == TMK_RECORD_STOP)
-		add_sched(reader, cpu,
-			  &(struct tmk_sched_event){
-				  .kind = type == TMK_RECORD_START ?
-						  TMK_SCHED_START :
-						  TMK_SCHED_STOP,
-				  .begin = record.stamp,
-				  .end = record.stamp,
-				  .prev = task.ids,
-				  .next = task.ids,
-			  });
+	if (news.has_ns)
+		news.ns_offset = (struct tmk_ids){ record.ns_pid - record.pid,
+						   record.ns_tid - record.tid };
+	if (news.kind == TMK_TASK_FORK)
+		news.parent =
+			(struct tmk_ids){ record.from_pid, record.from_tid };
+	tmk_sideband_add_task(reader->sideband, record.stamp,
+			      (struct tmk_ids){ record.pid, record.tid },
+			      &news);
 }
 
-static bool read_record(struct reader *reader, u32 cpu, u16 type,
-			struct tmk_cursor bytes)
+static void read_record(struct reader *reader, int cpu, u64 offset,
+			const struct tmk_marker_record *record)
 {
-	if (type == TMK_RECORD_SWITCH) {
-		if (bytes.left < sizeof(struct tmk_record_switch))
-			return false;
-		read_switch(reader, cpu, bytes);
-	} else if (type == TMK_RECORD_LOST) {
-		if (bytes.left < sizeof(struct tmk_record_lost))
-			return false;
-		read_lost(reader, cpu, bytes);
-	} else if (type >= TMK_RECORD_START && type <= TMK_RECORD_CGROUP) {
-		if (bytes.left < sizeof(struct tmk_record_task))
-			return false;
-		read_task(reader, cpu, bytes);
-	}
-	return true;
+	struct tmk_sched_event event;
+
+	if (record->type == TMK_RECORD_LOST)
+		read_lost(reader, cpu, record->bytes);
+	else if (tmk_record_is_of_task(record->type))
+		read_task(reader, record->bytes);
+	if (!tmk_marker_sched_event(record, &event))
+		return;
+
+	reader->first_stamp = reader->first_stamp ?: event.end;
+	reader->last_stamp = event.end;
+	tmk_switch_log_add(reader->log, cpu, &event,
+			   (struct tmk_log_range){ reader->file, offset,
+						   record->bytes.left });
+	if (event.kind != TMK_SCHED_SWITCH)
+		return;
+	tmk_sideband_see(reader->sideband, TMK_FROM_MARKERS, event.prev,
+			 event.end);
+	tmk_sideband_see(reader->sideband, TMK_FROM_MARKERS, event.next,
+			 event.end);
 }
 
-static bool read_records(struct reader *reader, u32 cpu, struct tmk_cursor c)
+/* Returns -EBADMSG, and sets no message, if a record is damaged. */
+static int read_records(struct reader *reader, int cpu, u64 offset, u64 end,
+			struct tmk_error *err)
 {
-	while (c.left) {
-		struct tmk_record_header header;
-		struct tmk_cursor bytes;
+	tmk_switch_log_break(reader->log, cpu);
+	while (offset < end) {
+		u64 size = MIN(end - offset, WINDOW_SIZE), start = offset;
+		g_autofree void *window =
+			tmk_file_load(reader->file, offset, size, err);
+		struct tmk_cursor c = tmk_cursor(window, size);
+		struct tmk_marker_record record;
 
-		tmk_copy_padded(c, &header, sizeof(header));
-		bytes = tmk_take(&c, header.size);
-		if (bytes.left < sizeof(header) ||
-		    !read_record(reader, cpu, header.type, bytes))
-			return false;
+		if (!window)
+			return -EIO;
+		for (; tmk_marker_take(&c, &record);
+		     offset += record.bytes.left)
+			read_record(reader, cpu, offset, &record);
+		if (offset == start)
+			return -EBADMSG;
 	}
-	return true;
+	return 0;
 }
 
 static void read_cgroup(struct reader *reader, struct tmk_cursor body)
@@ -167,38 +133,37 @@ static void read_cgroup(struct reader *reader, struct tmk_cursor body)
 					       reader->sideband->strings));
 }
 
-static bool read_block(struct reader *reader,
-		       const struct tmk_block_header *header,
-		       struct tmk_cursor body)
+static int read_block(struct reader *reader,
+		      const struct tmk_block_header *header, u64 offset,
+		      u64 size, struct tmk_error *err)
 {
-	switch (header->type) {
-	case TMK_BLOCK_INFO:
-		if (body.left == header->size)
-			tmk_copy_padded(body, &reader->info,
-					sizeof(reader->info));
-		break;
-	case TMK_BLOCK_CLOCK:
-		if (body.left == header->size)
-			tmk_copy_padded(body, &reader->clock,
-					sizeof(reader->clock));
-		break;
-	case TMK_BLOCK_RECORDS:
+	g_autofree void *data = NULL;
+	struct tmk_cursor body;
+
+	if (header->type == TMK_BLOCK_RECORDS)
 		tmk_check_cpu(reader->notes, reader->file->name, header->cpu);
-		return read_records(reader, header->cpu, body);
-	case TMK_BLOCK_TASKS:
-		return read_records(reader, header->cpu, body);
-	case TMK_BLOCK_CGROUP:
-		if (body.left == header->size)
-			read_cgroup(reader, body);
-		break;
-	case TMK_BLOCK_END:
-		reader->finished = true;
-		break;
-	default:
-		break;
-	}
+	if (header->type == TMK_BLOCK_RECORDS ||
+	    header->type == TMK_BLOCK_TASKS)
+		return read_records(reader, header->cpu, offset, offset + size,
+				    err);
 	/* A crash can leave a tail of zeros. */
-	return header->type;
+	if (!header->type)
+		return -EBADMSG;
+	reader->finished |= header->type == TMK_BLOCK_END;
+	if (size != header->size)
+		return 0;
+
+	data = tmk_file_load(reader->file, offset, size, err);
+	if (!data)
+		return -EIO;
+	body = tmk_cursor(data, size);
+	if (header->type == TMK_BLOCK_INFO)
+		tmk_copy_padded(body, &reader->info, sizeof(reader->info));
+	else if (header->type == TMK_BLOCK_CLOCK)
+		tmk_copy_padded(body, &reader->clock, sizeof(reader->clock));
+	else if (header->type == TMK_BLOCK_CGROUP)
+		read_cgroup(reader, body);
+	return 0;
 }
 
 static int read_blocks(struct reader *reader, u64 offset, struct tmk_error *err)
@@ -207,17 +172,17 @@ static int read_blocks(struct reader *reader, u64 offset, struct tmk_error *err)
 	struct tmk_block_header header;
 
 	while (tmk_file_holds(file, offset, sizeof(header))) {
-		g_autofree void *body = NULL;
 		u64 size;
+		int ret;
 
 		if (tmk_file_read(file, offset, &header, sizeof(header), err))
 			return -EIO;
 		size = MIN(header.size, file->size - offset - sizeof(header));
-		body = tmk_file_load(file, offset + sizeof(header), size, err);
-		if (!body)
-			return -EIO;
-		if (!read_block(reader, &header, tmk_cursor(body, size)) &&
-		    size == header.size) {
+		ret = read_block(reader, &header, offset + sizeof(header), size,
+				 err);
+		if (ret && ret != -EBADMSG)
+			return ret;
+		if (ret && size == header.size) {
 			tmk_note_damage(reader->notes,
 					"%s: the block at byte %" PRIu64
 					" is damaged; the rest is left out",
@@ -281,21 +246,19 @@ static void convert_stamps(const struct reader *reader)
 {
 	struct tmk_sideband *sideband = reader->sideband;
 	const struct tmk_clock *clock = &sideband->clock;
-	GPtrArray *cpus = sideband->sched[TMK_FROM_MARKERS];
-	struct tmk_sched_event *event;
+	GPtrArray *cpus = reader->log->cpus;
+	struct tmk_log_page *page;
 	struct tmk_task_event *task;
 
-	for (unsigned int cpu = 0; cpu < cpus->len; cpu++) {
-		GArray *events = cpus->pdata[cpu];
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		const struct tmk_cpu_log *cpu = cpus->pdata[i];
 
-		if (!events)
-			continue;
-		tmk_array_for_each(event, events) {
-			event->begin = tmk_clock_time(clock, event->begin);
-			event->end = tmk_clock_time(clock, event->end);
-		}
-		tmk_markers_check_order(events, (int)cpu, reader->notes);
+		if (cpu)
+			tmk_array_for_each(page, cpu->pages)
+				page->first =
+					tmk_clock_time(clock, page->first);
 	}
+
 	if (reader->first_stamp && clock->is_perf) {
 		tmk_period_add(&sideband->recorded,
 			       tmk_clock_time(clock, reader->first_stamp));
@@ -303,38 +266,34 @@ static void convert_stamps(const struct reader *reader)
 			       tmk_clock_time(clock, reader->last_stamp));
 	}
 	tmk_array_for_each(task, sideband->tasks)
-		if (task->origin == TMK_FROM_MARKERS)
+		if (task->news->origin == TMK_FROM_MARKERS)
 			task->time = tmk_clock_time(clock, task->time);
 }
 
-static void name_cgroups(const struct reader *reader)
+/* A cgroup's path may come after the records that name its id. */
+static void name_cgroup(void *key, void *value, void *data)
 {
-	struct tmk_sideband *sideband = reader->sideband;
-	struct tmk_task_event *tasks = (void *)sideband->tasks->data;
-	const struct membership *member;
+	const struct reader *reader = data;
+	struct tmk_task_news *news = key;
+	g_autofree char *number = NULL;
 
-	tmk_array_for_each(member, reader->memberships) {
-		const char *path = g_hash_table_lookup(
-			reader->cgroups, GSIZE_TO_POINTER(member->cgroup));
-		g_autofree char *number =
-			path ? NULL :
-			       g_strdup_printf("id:%" PRIu64, member->cgroup);
-
-		tasks[member->task_event].cgroup =
-			path  ?:
-				g_string_chunk_insert_const(sideband->strings,
-							    number);
-	}
+	news->cgroup = g_hash_table_lookup(reader->cgroups,
+					   GSIZE_TO_POINTER(news->cgroup_id));
+	if (news->cgroup || !news->cgroup_id)
+		return;
+	number = g_strdup_printf("id:%" PRIu64, news->cgroup_id);
+	news->cgroup =
+		g_string_chunk_insert_const(reader->sideband->strings, number);
 }
 
-static void publish(const struct reader *reader)
+static void publish(struct reader *reader)
 {
 	const struct tmk_block_info *info = &reader->info;
 	struct tmk_sideband *sideband = reader->sideband;
 
 	set_clock(reader, &sideband->clock);
 	convert_stamps(reader);
-	name_cgroups(reader);
+	g_hash_table_foreach(sideband->news, name_cgroup, reader);
 	sideband->machine = sideband->machine ?: (int)info->machine;
 	sideband->counter_step = info->counter_step;
 	sideband->min_core_khz = info->min_core_khz;
@@ -351,26 +310,22 @@ static void publish(const struct reader *reader)
 	};
 }
 
-int tmk_markers_read(const char *path, struct tmk_sideband *sideband,
+int tmk_markers_read(const struct tmk_file *file, struct tmk_sideband *sideband,
 		     struct tmk_notes *notes, struct tmk_error *err)
 {
-	struct tmk_file *file = tmk_file_open(path, err);
 	g_autoptr(GHashTable) cgroups = g_hash_table_new(NULL, NULL);
-	g_autoptr(GArray) memberships = tmk_array_new(struct membership);
 	struct reader reader = {
 		.file = file,
 		.sideband = sideband,
+		.log = &sideband->switches[TMK_FROM_MARKERS],
 		.notes = notes,
 		.cgroups = cgroups,
-		.memberships = memberships,
 	};
-	int ret;
+	int ret = read_file(&reader, err);
 
-	if (!file)
-		return -EIO;
-	ret = read_file(&reader, err);
+	reader.log->read = tmk_marker_read_range;
+	reader.log->source = &sideband->clock;
 	if (!ret)
 		publish(&reader);
-	tmk_file_close(file);
 	return ret;
 }

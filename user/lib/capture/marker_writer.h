@@ -3,8 +3,8 @@
 #ifndef TMK_CAPTURE_MARKER_WRITER_H
 #define TMK_CAPTURE_MARKER_WRITER_H
 
-#include "base/error.h"
 #include "capture/layout.h"
+#include "util/error.h"
 
 /* @fd is the empty file. After an error, write no more to it. */
 int tmk_markers_write_header(int fd, struct tmk_error *err);

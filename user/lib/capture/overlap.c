@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/overlap.h"
 
-#include "base/cursor.h"
+#include "util/cursor.h"
 
 #define MAX_PADDING 7
 /* Fewer equal bytes than this may be chance. */

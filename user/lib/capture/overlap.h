@@ -2,7 +2,7 @@
 #ifndef TMK_CAPTURE_OVERLAP_H
 #define TMK_CAPTURE_OVERLAP_H
 
-#include "base/trace.h"
+#include "model/trace.h"
 
 /*
  * Each snapshot is a copy of the whole ring, and may repeat any number of those

@@ -83,7 +83,7 @@ static struct tmk_stream *get_stream(struct tmk_perf_aux *aux, int cpu, u32 tid)
 		stream->tid = tid;
 	} else if (tid && tid != TMK_NO_ID) {
 		aux->perf->sideband->traces_tasks = true;
-		g_array_append_val(aux->perf->sideband->traced, ids);
+		g_hash_table_add(aux->perf->sideband->traced, tmk_ids_key(ids));
 	}
 	return stream;
 }

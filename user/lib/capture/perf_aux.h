@@ -3,8 +3,8 @@
 #ifndef TMK_CAPTURE_PERF_AUX_H
 #define TMK_CAPTURE_PERF_AUX_H
 
-#include "base/trace.h"
 #include "capture/perf_sample.h"
+#include "model/trace.h"
 
 struct tmk_perf_aux {
 	struct tmk_perf_file *perf;

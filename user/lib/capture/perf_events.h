@@ -17,4 +17,4 @@ bool tmk_perf_follows_task(const struct tmk_perf_file *perf,
 /* Gives each event a name of its own. A second "cycles" becomes "cycles#2". */
 void tmk_perf_name_events(struct tmk_perf_file *perf);
 
-#endif
+#endif /* TMK_CAPTURE_PERF_EVENTS_H */

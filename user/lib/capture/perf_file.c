@@ -322,3 +322,14 @@ void tmk_perf_file_close(struct tmk_perf_file *perf)
 	g_hash_table_unref(perf->cgroups);
 	g_free(perf);
 }
+
+int tmk_check_cpu(struct tmk_notes *notes, const char *name, u32 cpu)
+{
+	if (cpu < TMK_MAX_CPUS)
+		return (int)cpu;
+	if (cpu != (u32)TMK_NO_CPU)
+		tmk_note_failure(notes,
+				 "%s: CPU %u is over the limit of %d CPUs",
+				 name, cpu, TMK_MAX_CPUS);
+	return TMK_NO_CPU;
+}

@@ -5,45 +5,11 @@
 
 #include <linux/perf_event.h>
 
-#include "base/cursor.h"
-#include "base/file.h"
-#include "base/notes.h"
-#include "base/sideband.h"
-
-/* Records that the perf tool adds to the kernel's. */
-enum {
-	TMK_PERF_FIRST_TOOL_RECORD = 64,
-	TMK_PERF_ATTR = 64,
-	TMK_PERF_TRACING_DATA = 66,
-	TMK_PERF_BUILD_ID = 67,
-
-	TMK_PERF_FINISHED_ROUND = 68,
-	TMK_PERF_ID_INDEX = 69,
-	TMK_PERF_AUXTRACE_INFO = 70,
-	TMK_PERF_AUXTRACE = 71,
-	TMK_PERF_TIME_CONV = 79,
-	TMK_PERF_FEATURE = 80,
-	TMK_PERF_COMPRESSED = 81,
-	TMK_PERF_COMPRESSED2 = 83,
-	TMK_PERF_FIRST_SIMPLEPERF_RECORD = 32768,
-};
-
-enum {
-	TMK_FEATURE_BUILD_ID = 2,
-	TMK_FEATURE_HOSTNAME = 3,
-	TMK_FEATURE_OSRELEASE = 4,
-	TMK_FEATURE_ARCH = 6,
-	TMK_FEATURE_NRCPUS = 7,
-	TMK_FEATURE_CPUDESC = 8,
-	TMK_FEATURE_CPUID = 9,
-	TMK_FEATURE_TOTAL_MEM = 10,
-	TMK_FEATURE_EVENT_DESC = 12,
-	TMK_FEATURE_NUMA_TOPOLOGY = 14,
-	TMK_FEATURE_MEM_TOPOLOGY = 22,
-	TMK_FEATURES
-};
-
-#define TMK_PERF_MAGIC "PERFILE2"
+#include "model/perf_data.h"
+#include "model/sideband.h"
+#include "util/cursor.h"
+#include "util/file.h"
+#include "util/notes.h"
 
 struct tmk_perf_event {
 	struct perf_event_attr attr;
@@ -109,5 +75,8 @@ struct tmk_perf_event *tmk_perf_event_by_id(const struct tmk_perf_file *perf,
 /* In hex; NULL if it is empty or all zero. */
 const char *tmk_perf_intern_build_id(struct tmk_perf_file *perf,
 				     struct tmk_cursor bytes);
+
+/* A CPU's number from the file @name. One over the limit fails the command. */
+int tmk_check_cpu(struct tmk_notes *notes, const char *name, u32 cpu);
 
 #endif /* TMK_CAPTURE_PERF_FILE_H */

@@ -231,10 +231,10 @@ void tmk_perf_sample_to_event(const struct tmk_perf_record *record,
 		.time = sample->time,
 		.earliest = sample->time,
 		.latest = sample->time,
-		.address[TMK_ADDRESS_DATA] = sample->address,
-		.name = sample->event->name,
+		.op.address[TMK_ADDRESS_DATA] = sample->address,
+		.sample = { .ids = sample->ids, .name = sample->event->name },
 		.period = sample->period,
-		.owner = { sample->ids.pid, sample->ids.tid, NULL },
+
 	};
 	if (!(type & PERF_SAMPLE_PERIOD) && !attr->freq)
 		event->period = attr->sample_period;

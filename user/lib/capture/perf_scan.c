@@ -5,6 +5,7 @@
 #include "capture/perf_events.h"
 #include "capture/perf_reading.h"
 #include "capture/perf_sideband.h"
+#include "capture/perf_switches.h"
 #include "capture/perf_zstd.h"
 
 #define SAMPLE_SEGMENT_SIZE (256 << 10)
@@ -120,14 +121,27 @@ static bool read_tool_record(struct scan *scan, struct tmk_perf_record *record)
 	}
 }
 
+static void locate_switch(struct scan *scan,
+			  const struct tmk_perf_record *record,
+			  const struct tmk_perf_sample *trailer)
+{
+	struct tmk_log_range range = { scan->file, record->offset,
+				       record->payload_offset -
+					       record->offset };
+	struct tmk_sched_event event;
+
+	if (trailer->time && tmk_perf_sched_event(record, trailer, &event))
+		tmk_switch_log_add(
+			&scan->perf->sideband->switches[TMK_FROM_PERF],
+			trailer->cpu, &event, range);
+}
+
 static bool read_kernel_record(struct scan *scan,
 			       struct tmk_perf_record *record)
 {
 	struct tmk_perf_sample trailer;
 
-	/* perf inject --guest-data adds the records of a guest's own kernel. */
-	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) >
-	    PERF_RECORD_MISC_USER)
+	if (tmk_perf_is_from_guest(record))
 		return true;
 	if (!tmk_perf_parse_trailer(scan->perf, record, &trailer))
 		return false;
@@ -138,6 +152,7 @@ static bool read_kernel_record(struct scan *scan,
 	if (record->type == PERF_RECORD_AUX &&
 	    !tmk_perf_aux_add_span(&scan->aux, record->body, &trailer))
 		return false;
+	locate_switch(scan, record, &trailer);
 	if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 		return tmk_perf_aux_add_id(&scan->aux, record->body, &trailer);
 	return tmk_perf_add_sideband(scan->perf, record, &trailer);
@@ -169,6 +184,8 @@ static void follow_counters(struct scan *scan,
 
 	if (!tmk_reading_parse(&scan->reading, sample))
 		return;
+	tmk_sideband_see(scan->perf->sideband, TMK_FROM_PERF, sample->ids,
+			 sample->time);
 	segment->values = segment->values ?: tmk_last_values_create();
 	tmk_reading_subtract(&scan->reading, scan->perf, sample->ids.tid,
 			     scan->values, segment->values);
@@ -287,28 +304,6 @@ static int read_segment(struct scan *scan,
 			    err);
 }
 
-static void forget_outsiders(struct tmk_perf_file *perf)
-{
-	const struct tmk_ids nobody = { TMK_NO_ID, TMK_NO_ID };
-	GPtrArray *cpus = perf->sideband->sched[TMK_FROM_PERF];
-	struct tmk_sched_event *event;
-
-	perf->is_in_namespace = true;
-	tmk_note(
-		perf->notes,
-		"perf ran in a pid namespace, so the idle task and all tasks outside it are unknown");
-	for (unsigned int cpu = 0; cpu < cpus->len; cpu++) {
-		GArray *events = cpus->pdata[cpu];
-
-		if (!events)
-			continue;
-		tmk_array_for_each(event, events) {
-			event->prev = event->prev.tid ? event->prev : nobody;
-			event->next = event->next.tid ? event->next : nobody;
-		}
-	}
-}
-
 static int finish(struct scan *scan, struct tmk_error *err)
 {
 	struct tmk_perf_file *perf = scan->perf;
@@ -327,9 +322,14 @@ static int finish(struct scan *scan, struct tmk_error *err)
 		if (event->attr.context_switch && !event->is_guest)
 			sideband->has_switch_records = true;
 	}
-	if (perf->is_in_namespace ||
-	    scan->idle_user_samples > MAX_IDLE_USER_SAMPLES)
-		forget_outsiders(perf);
+	perf->is_in_namespace |= scan->idle_user_samples >
+				 MAX_IDLE_USER_SAMPLES;
+	if (perf->is_in_namespace)
+		tmk_note(
+			perf->notes,
+			"perf ran in a pid namespace, so the idle task and all tasks outside it are unknown");
+	sideband->switches[TMK_FROM_PERF].read = tmk_perf_read_range;
+	sideband->switches[TMK_FROM_PERF].source = perf;
 	tmk_perf_name_events(perf);
 	ret = tmk_perf_aux_finish(&scan->aux, err);
 	if (ret)

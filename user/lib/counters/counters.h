@@ -3,7 +3,8 @@
 #ifndef TMK_COUNTERS_COUNTERS_H
 #define TMK_COUNTERS_COUNTERS_H
 
-#include "pipeline/pipeline.h"
+#include "format/output.h"
+#include "session/session.h"
 
 enum tmk_counters_key {
 	TMK_COUNTERS_BY_THREAD,

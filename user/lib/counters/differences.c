@@ -5,7 +5,7 @@
 
 struct walk {
 	const struct tmk_perf_file *perf;
-	struct tmk_tasks *tasks;
+	const struct tmk_tasks *tasks;
 	struct tmk_counter_set *set;
 	struct tmk_groups *groups;
 	tmk_difference_fn take;
@@ -24,8 +24,8 @@ static void count_switches(struct tmk_difference *difference,
 	    leader->exclude_kernel || leader->exclude_idle)
 		return;
 	difference->at_switch = leader == &sample->event->attr;
-	difference->one_turn = difference->counts[0] == difference->at_switch;
-	if (!difference->cause && !difference->one_turn && !leader->freq &&
+	difference->one_run = difference->counts[0] == difference->at_switch;
+	if (!difference->cause && !difference->one_run && !leader->freq &&
 	    leader->sample_period == 1)
 		difference->cause = TMK_CAUSE_LOST;
 }
@@ -36,7 +36,7 @@ static bool take_reading(struct walk *walk,
 	struct tmk_difference difference = {
 		.time = sample->time,
 		.cpu = sample->cpu,
-		.task = tmk_tasks_get(walk->tasks, sample->ids, sample->time),
+		.task = tmk_tasks_find(walk->tasks, sample->ids, sample->time),
 	};
 
 	if (!tmk_groups_read(walk->groups, sample, &difference))
@@ -136,9 +136,9 @@ static int check_events(struct walk *walk, struct tmk_error *err)
 }
 
 int tmk_differences_walk(const struct tmk_capture *capture,
-			 struct tmk_tasks *tasks, struct tmk_counter_set *set,
-			 tmk_difference_fn take, void *data,
-			 struct tmk_error *err)
+			 const struct tmk_tasks *tasks,
+			 struct tmk_counter_set *set, tmk_difference_fn take,
+			 void *data, struct tmk_error *err)
 {
 	struct walk walk = {
 		.perf = capture->perf,

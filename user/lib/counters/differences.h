@@ -3,9 +3,9 @@
 #ifndef TMK_COUNTERS_DIFFERENCES_H
 #define TMK_COUNTERS_DIFFERENCES_H
 
-#include "attrib/tasks.h"
 #include "capture/capture.h"
 #include "counters/counter.h"
+#include "model/tasks.h"
 
 struct tmk_difference {
 	struct tmk_counter *const *members;
@@ -20,7 +20,7 @@ struct tmk_difference {
 
 	bool follows_task; /* the group counts only while @task runs */
 	bool at_switch; /* it was read as @task was switched out */
-	bool one_turn; /* the leader counted no other switch */
+	bool one_run; /* the leader counted no other switch */
 	bool may_hide_gap; /* nothing would tell if the group left the PMU */
 };
 
@@ -32,8 +32,8 @@ typedef void (*tmk_difference_fn)(void *data,
  * one counter add up to its value at the last read.
  */
 int tmk_differences_walk(const struct tmk_capture *capture,
-			 struct tmk_tasks *tasks, struct tmk_counter_set *set,
-			 tmk_difference_fn take, void *data,
-			 struct tmk_error *err);
+			 const struct tmk_tasks *tasks,
+			 struct tmk_counter_set *set, tmk_difference_fn take,
+			 void *data, struct tmk_error *err);
 
 #endif /* TMK_COUNTERS_DIFFERENCES_H */

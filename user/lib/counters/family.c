@@ -32,11 +32,11 @@ static const struct tmk_task *find_command(const struct tmk_sideband *sideband,
 	const struct tmk_task_event *event, *named = NULL;
 
 	tmk_array_for_each(event, sideband->tasks) {
-		if (event->origin != TMK_FROM_PERF)
+		if (event->news->origin != TMK_FROM_PERF)
 			continue;
-		if (!event->time && !g_strcmp0(event->comm, WAITING_COMM))
+		if (!event->time && !g_strcmp0(event->news->comm, WAITING_COMM))
 			named = event;
-		else if (named && event->kind == TMK_TASK_EXEC &&
+		else if (named && event->news->kind == TMK_TASK_EXEC &&
 			 event->ids.tid == named->ids.tid)
 			return tmk_tasks_find(tasks, event->ids, event->time);
 	}
@@ -56,9 +56,10 @@ GHashTable *tmk_family_create(const struct tmk_sideband *sideband,
 				       NULL);
 	adopt(family, command);
 	tmk_array_for_each(event, sideband->tasks)
-		if (event->kind == TMK_TASK_FORK &&
-		    tmk_family_has(family, tmk_tasks_find(tasks, event->parent,
-							  event->time)))
+		if (event->news->kind == TMK_TASK_FORK &&
+		    tmk_family_has(family,
+				   tmk_tasks_find(tasks, event->news->parent,
+						  event->time)))
 			adopt(family,
 			      tmk_tasks_find(tasks, event->ids, event->time));
 	return family;

@@ -3,7 +3,7 @@
 #ifndef TMK_COUNTERS_FAMILY_H
 #define TMK_COUNTERS_FAMILY_H
 
-#include "attrib/tasks.h"
+#include "model/tasks.h"
 
 /* A set of processes, or NULL if the capture names no command. */
 GHashTable *tmk_family_create(const struct tmk_sideband *sideband,

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counters/intervals.h"
 
-#include "base/text.h"
+#include "attrib/decide.h"
 #include "capture/layout.h"
-#include "output/table.h"
+#include "format/table.h"
+#include "sched/cursor.h"
+#include "util/text.h"
 
 #define RATIO_ONE 10000
 #define MAX_FRACTIONAL 1e15
@@ -41,32 +43,30 @@ struct company {
 static void meet(const struct reader *reader, struct company *company,
 		 const struct tmk_task *task, int cpu)
 {
+	struct tmk_candidates set =
+		tmk_only_task(task, reader->end.after, TMK_BY_MARKERS);
+
 	g_hash_table_add(company->tasks, (void *)task);
 	company->selected |= tmk_selection_has(reader->report->selection, task,
 					       cpu, reader->end.after,
-					       task ? TMK_EXACT : TMK_UNKNOWN);
+					       tmk_decide(&set));
 }
 
 static void meet_on_cpu(const struct reader *reader, struct company *company,
 			int cpu)
 {
-	const GArray *slices = tmk_timeline_of(reader->report->markers, cpu);
-	size_t i;
+	struct tmk_timeline_cursor cursor = tmk_timeline_cursor(
+		reader->report->markers, cpu, reader->report->cache);
+	u32 last;
 
-	if (!slices) {
+	if (!cursor.cpu) {
 		meet(reader, company, NULL, cpu);
 		return;
 	}
-	i = tmk_array_count_upto(slices, struct tmk_slice, end,
-				 reader->start.before);
-	for (i = tmk_minus(i, 1); i < slices->len; i++) {
-		const struct tmk_slice *slice =
-			&g_array_index(slices, struct tmk_slice, i);
-
-		if (slice->begin > reader->end.after)
-			break;
-		meet(reader, company, slice->task, cpu);
-	}
+	last = tmk_timeline_last_begun(&cursor, reader->end.after);
+	for (u32 i = tmk_timeline_last_ended(&cursor, reader->start.before);
+	     i <= last; i++)
+		meet(reader, company, tmk_timeline_at(&cursor, i).task, cpu);
 }
 
 static int compare_tasks(const void *left, const void *right)

@@ -3,13 +3,17 @@
 #ifndef TMK_COUNTERS_INTERVALS_H
 #define TMK_COUNTERS_INTERVALS_H
 
-#include "attrib/timeline.h"
 #include "capture/capture.h"
 #include "counters/selection.h"
+#include "format/output.h"
+#include "sched/cursor.h"
+#include "sched/timeline.h"
+#include "session/session.h"
 
 struct tmk_interval_report {
 	const struct tmk_capture *capture;
 	const struct tmk_timeline *markers;
+	struct tmk_timeline_cache *cache;
 	const struct tmk_selection *selection;
 	enum tmk_format format;
 	struct tmk_summary *summary; /* no row has an owner */

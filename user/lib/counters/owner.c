@@ -1,110 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counters/owner.h"
 
-/* The last slice that may have begun by @time. It has one on either side. */
-static const struct tmk_slice *slice_at(const struct tmk_timeline *timeline,
-					int cpu, u64 time)
+void tmk_counter_owners_init(struct tmk_counter_owners *owners,
+			     const struct tmk_evidence_base *evidence)
 {
-	const GArray *slices = tmk_timeline_of(timeline, cpu);
-	size_t count;
+	size_t pages = 1;
 
-	if (!slices)
-		return NULL;
-	count = tmk_array_count_upto(slices, struct tmk_slice, begin,
-				     tmk_plus(time, TMK_ROUNDING));
-	if (count < 2 || count == slices->len)
-		return NULL;
-	return &g_array_index(slices, struct tmk_slice, count - 1);
+	/* Reads go round the CPUs, and each may lie at the edge of a page. */
+	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+		pages += 2 * (size_t)evidence->timelines[origin].cpus->len;
+	*owners = (struct tmk_counter_owners){
+		.evidence = evidence,
+		.cache = tmk_timeline_cache_create(pages),
+		.leads = tmk_array_new(u64),
+	};
 }
 
-/* The latest that the switch to @slice can have been. */
-static u64 latest(const struct tmk_timeline *timeline,
-		  const struct tmk_slice *slice)
+void tmk_counter_owners_deinit(struct tmk_counter_owners *owners)
 {
-	return tmk_plus(slice->end, timeline->tick + TMK_ROUNDING);
+	tmk_timeline_cache_destroy(owners->cache);
+	g_array_unref(owners->leads);
 }
 
-/* perf reads between a marker's two stamps. Returns the turn that ends there. */
-static const struct tmk_slice *turn_before(struct tmk_counter_owners *owners,
-					   const struct tmk_difference *d)
-{
-	const struct tmk_timeline *markers =
-		&owners->evidence->timelines[TMK_FROM_MARKERS];
-	const struct tmk_slice *next = slice_at(markers, d->cpu, d->time);
-	u64 lead;
+/* The last interval that may have begun by a read, and those on either side. */
+struct surroundings {
+	struct tmk_run_interval before;
+	struct tmk_run_interval at;
+	struct tmk_run_interval after;
+	u64 switched_by; /* the latest that the switch to @at can have been */
+};
 
-	if (!next || next->flags & TMK_SLICE_NO_SWITCH ||
-	    d->time > latest(markers, next))
-		return NULL;
-	lead = tmk_minus(next->end, d->time);
-	if (!(next->flags & TMK_SLICE_OPEN_END))
-		g_array_append_val(owners->leads, lead);
-	return next - 1;
+static bool look_around(const struct tmk_counter_owners *owners,
+			enum tmk_origin origin, const struct tmk_difference *d,
+			struct surroundings *s)
+{
+	struct tmk_timeline_cursor cursor = tmk_timeline_cursor(
+		&owners->evidence->timelines[origin], d->cpu, owners->cache);
+	u32 index = 0;
+
+	if (cursor.cpu)
+		index = tmk_timeline_last_begun(
+			&cursor, tmk_plus(d->time, TMK_ROUNDING));
+	if (!index)
+		return false;
+	s->before = tmk_timeline_at(&cursor, index - 1);
+	s->at = tmk_timeline_at(&cursor, index);
+	s->after = tmk_timeline_at(&cursor, index + 1);
+	s->switched_by =
+		tmk_plus(s->at.end, cursor.timeline->tick + TMK_ROUNDING);
+	return true;
 }
 
 /*
- * The leader counts switches only while the group runs. Markers see the rest,
- * and name a task that was reaped before its last switch.
+ * perf reads at a switch between the two stamps of its marker. The marker names
+ * a task that was reaped before its last switch, and shows whether the group ran
+ * without a break. Returns false if no marker can show that.
  */
-static enum tmk_confidence judge_turn(struct tmk_counter_owners *owners,
-				      struct tmk_difference *d)
+static bool check_with_marker(struct tmk_counter_owners *owners,
+			      struct tmk_difference *d)
 {
-	const struct tmk_slice *turn = d->at_switch ? turn_before(owners, d) :
-						      NULL;
+	struct surroundings s;
+	u64 lead;
 
-	if (turn && !d->task)
-		d->task = turn->task;
-	if (!turn || !d->since || turn->flags & TMK_SLICE_NO_SWITCH)
-		return d->may_hide_gap ? TMK_AMBIGUOUS : TMK_EXACT;
-	if (tmk_plus(d->since, TMK_ROUNDING) < turn->begin)
+	if (!d->at_switch || !look_around(owners, TMK_FROM_MARKERS, d, &s) ||
+	    s.at.flags & TMK_RUN_NO_SWITCH || d->time > s.switched_by)
+		return false;
+	lead = tmk_minus(s.at.end, d->time);
+	if (!(s.at.flags & TMK_RUN_OPEN_END))
+		g_array_append_val(owners->leads, lead);
+
+	d->task = d->task ?: s.before.task;
+	if (!d->since || s.before.flags & TMK_RUN_NO_SWITCH)
+		return false;
+	if (tmk_plus(d->since, TMK_ROUNDING) < s.before.begin)
 		d->cause = TMK_CAUSE_OFF_PMU;
-	return TMK_EXACT;
+	return true;
 }
 
-static bool is_within_turn(const struct tmk_timeline *timeline,
-			   const struct tmk_difference *d)
+static bool is_within_run(const struct tmk_counter_owners *owners,
+			  enum tmk_origin origin,
+			  const struct tmk_difference *d)
 {
-	const struct tmk_slice *slice = slice_at(timeline, d->cpu, d->time);
+	struct surroundings s;
 
-	return slice && slice->task && slice->task == d->task &&
-	       d->since > latest(timeline, slice) &&
-	       !(slice[1].flags & TMK_SLICE_OPEN_BEGIN);
+	return look_around(owners, origin, d, &s) && s.at.task &&
+	       s.at.task == d->task && d->since > s.switched_by &&
+	       !(s.after.flags & TMK_RUN_OPEN_BEGIN);
 }
 
-static enum tmk_confidence judge(struct tmk_counter_owners *owners,
-				 struct tmk_difference *d)
+struct tmk_attribution tmk_counter_find_owner(struct tmk_counter_owners *owners,
+					      struct tmk_difference *d)
 {
-	if (d->follows_task)
-		return TMK_EXACT;
-	if (d->one_turn)
-		return judge_turn(owners, d);
-	for (int origin = 0; origin < TMK_ORIGINS; origin++)
-		if (is_within_turn(&owners->evidence->timelines[origin], d))
-			return TMK_EXACT;
-	d->cause = TMK_CAUSE_SHARED;
-	return TMK_UNKNOWN;
-}
+	bool others_may_have_run = false;
+	struct tmk_candidates set;
 
-enum tmk_confidence tmk_counter_find_owner(struct tmk_counter_owners *owners,
-					   struct tmk_difference *difference)
-{
-	enum tmk_confidence confidence = TMK_UNKNOWN;
+	owners->read_at_switch |= d->at_switch;
+	owners->may_hide_gap |= d->may_hide_gap;
+	if (!d->cause && !d->follows_task) {
+		/* The leader counts switches only while the group is on the PMU. */
+		if (d->one_run)
+			others_may_have_run = !check_with_marker(owners, d) &&
+					      d->may_hide_gap;
+		else if (!is_within_run(owners, TMK_FROM_MARKERS, d) &&
+			 !is_within_run(owners, TMK_FROM_PERF, d))
+			d->cause = TMK_CAUSE_SHARED;
+	}
+	if (!d->cause && !d->task)
+		d->cause = TMK_CAUSE_NAMELESS;
+	if (d->cause)
+		d->task = NULL;
 
-	owners->read_at_switch |= difference->at_switch;
-	owners->may_hide_gap |= difference->may_hide_gap;
-	if (!difference->cause)
-		confidence = judge(owners, difference);
-	if (!difference->cause && !difference->task)
-		difference->cause = TMK_CAUSE_NAMELESS;
-	if (!difference->cause)
-		return confidence;
-	difference->task = NULL;
-	return TMK_UNKNOWN;
-}
-
-static int compare_leads(const void *a, const void *b)
-{
-	return tmk_compare(*(const u64 *)a, *(const u64 *)b);
+	set = tmk_only_task(d->task, d->time, TMK_BY_SAMPLE);
+	if (others_may_have_run)
+		tmk_add_rival(&set, TMK_NO_ID);
+	return tmk_decide(&set);
 }
 
 void tmk_counter_explain_owners(struct tmk_counter_owners *owners,
@@ -116,7 +125,7 @@ void tmk_counter_explain_owners(struct tmk_counter_owners *owners,
 		tmk_note(
 			notes,
 			"counters are read at perf's switch-out point, so the rest of each switch counts for the next thread");
-	g_array_sort(leads, compare_leads);
+	g_array_sort(leads, tmk_compare_u64);
 	if (leads->len)
 		tmk_note(notes,
 			 "by %u markers, the true switch is within %" PRIu64

@@ -4,10 +4,10 @@
 #define TMK_COUNTERS_SELECTION_H
 
 #include "counters/family.h"
-#include "pipeline/filter.h"
+#include "model/filter.h"
 
 struct tmk_selection {
-	struct tmk_filter filter;
+	const struct tmk_filter *filter;
 	struct tmk_filter_tally *filtered;
 	GHashTable *family; /* NULL lets every process pass */
 };
@@ -15,21 +15,17 @@ struct tmk_selection {
 /* @task may be NULL. */
 static inline bool tmk_selection_has(const struct tmk_selection *selection,
 				     const struct tmk_task *task, int cpu,
-				     u64 time, enum tmk_confidence confidence)
+				     u64 time, struct tmk_attribution who)
 {
 	struct tmk_event event = {
 		.has = time ? TMK_HAS_TIME : 0,
 		.cpu = cpu,
 		.time = time,
-		.owner = { TMK_NO_ID, TMK_NO_ID, NULL },
-		.confidence = confidence,
 	};
-
-	if (task)
-		event.owner = tmk_task_owner(task, time);
+	struct tmk_row row = { .event = &event, .who = who };
 	if (selection->family && !tmk_family_has(selection->family, task))
 		return false;
-	return tmk_filter_apply(&selection->filter, &event, 1,
+	return tmk_filter_apply(selection->filter, &row, 1,
 				selection->filtered);
 }
 

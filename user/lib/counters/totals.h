@@ -4,7 +4,7 @@
 #define TMK_COUNTERS_TOTALS_H
 
 #include "counters/differences.h"
-#include "output/table.h"
+#include "format/table.h"
 
 struct tmk_totals;
 

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trial.h"
+
+static void add_event(struct trial *trial, const struct step *step,
+		      struct tmk_event event)
+{
+	event.has |= TMK_HAS_BOUNDS;
+	event.ip = event.ip ?: step->ip;
+	event.mode = step->ip >> 63 ? TMK_MODE_KERNEL : TMK_MODE_USER;
+	event.context = step->context;
+	event.has |= TMK_HAS_IP | (trial->with_context ? TMK_HAS_CONTEXT : 0);
+	g_array_append_val(trial->events, event);
+	g_array_append_vals(trial->truth, step, 1);
+}
+
+/* Stamps are late, some without bound, and some operations never retire. */
+void trial_sample(struct trial *trial)
+{
+	struct machine *machine = &trial->machine;
+	const struct step *steps = (struct step *)machine->steps->data;
+	size_t count = machine->steps->len;
+
+	for (size_t i = 0; i < count; i += machine_random(machine, 1, 12)) {
+		u64 oddity = machine_random(machine, 0, 50);
+		u64 late = machine_random(machine, 0, oddity ? 60 : 2000);
+		u64 time = machine_stamp(machine, steps[i].time + late);
+		struct tmk_event event = {
+			.source = TMK_SOURCE_SPE,
+			.time = time,
+			.earliest = oddity ? time - late : 0,
+			.latest = time,
+		};
+
+		if (oddity == 1) {
+			event.has = TMK_IS_SPECULATIVE;
+			event.ip = steps[MIN(i + 15, count - 1)].ip;
+		}
+		add_event(trial, &steps[i], event);
+	}
+}
+
+/* Stamps are further apart than switches, and the trace has a few gaps. */
+void trial_follow(struct trial *trial)
+{
+	struct machine *machine = &trial->machine;
+	const struct step *steps = (struct step *)machine->steps->data;
+	size_t count = machine->steps->len, stamp = 0, next = 0;
+	enum tmk_link link = TMK_LINK_NONE;
+
+	for (size_t i = 0; i < count; i++) {
+		struct tmk_event event = { .source = TMK_SOURCE_PT };
+
+		if (!machine_random(machine, 0, 3000)) {
+			i += machine_random(machine, 1, 400);
+			link = TMK_LINK_LATER;
+			continue;
+		}
+		while (next <= i) {
+			stamp = next;
+			next += machine_random(machine, 1, 600);
+		}
+		event.link = link;
+		event.time = machine_stamp(machine, steps[stamp].time);
+		event.earliest = event.time;
+		event.latest = next < count ? machine_stamp(machine,
+							    steps[next].time) :
+					      TMK_TIME_MAX;
+		event.latest = MAX(event.latest, event.earliest);
+		add_event(trial, &steps[i], event);
+		link = steps[i].switches ? TMK_LINK_SWITCH : TMK_LINK_SAME;
+	}
+}
+
+static void swap_neighbours(struct trial *trial)
+{
+	struct tmk_event *events = (void *)trial->events->data;
+	struct step *truth = (void *)trial->truth->data;
+
+	for (size_t i = 1; i < trial->events->len;
+	     i += machine_random(&trial->machine, 1, 6)) {
+		struct tmk_event event = events[i];
+		struct step step = truth[i];
+
+		events[i] = events[i - 1];
+		events[i - 1] = event;
+		truth[i] = truth[i - 1];
+		truth[i - 1] = step;
+	}
+}
+
+static GArray *attribute(struct trial *trial, u32 page_size,
+			 bool avoids_fast_path)
+{
+	GArray *rows = g_array_set_size(tmk_array_new(struct tmk_row),
+					trial->events->len);
+	struct tmk_notes *notes = tmk_notes_create();
+	struct machine *machine = &trial->machine;
+	struct tmk_evidence_base base = {};
+	struct tmk_attributor attributor;
+
+	machine_write_log(machine, page_size);
+	tmk_evidence_init(&base, &machine->sideband, 1, notes);
+	tmk_rule_init(&base.rule, &machine->kernel, &machine->sideband);
+	tmk_attributor_init(&attributor, &base, false);
+	attributor.avoids_fast_path = avoids_fast_path;
+	tmk_attribute(&attributor, (void *)trial->events->data, rows->len,
+		      (void *)rows->data);
+	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+		trial->resyncs += attributor.matchers[origin].resyncs;
+
+	tmk_attributor_deinit(&attributor);
+	tmk_evidence_deinit(&base);
+	tmk_notes_destroy(notes);
+	return rows;
+}
+
+void trial_run(struct trial *trial, const struct scenario *scenario, u32 seed)
+{
+	g_autoptr(GArray) plain = NULL;
+
+	*trial = (struct trial){
+		.with_context = scenario->context,
+		.events = tmk_array_new(struct tmk_event),
+		.truth = tmk_array_new(struct step),
+	};
+	machine_init(&trial->machine, seed, scenario->settings);
+	scenario->trace(trial);
+	if (scenario->settings.fault == REORDERS &&
+	    scenario->trace == trial_sample)
+		swap_neighbours(trial);
+
+	trial->rows = attribute(trial, 1 + seed % 7, false);
+	plain = attribute(trial, UINT32_MAX, true);
+	for (size_t i = 0; i < plain->len; i++) {
+		struct tmk_attribution a =
+			g_array_index(trial->rows, struct tmk_row, i).who;
+		struct tmk_attribution b =
+			g_array_index(plain, struct tmk_row, i).who;
+
+		g_assert_cmpuint(a.owner.tid, ==, b.owner.tid);
+		g_assert_cmpuint(a.other_tid, ==, b.other_tid);
+		g_assert_cmpuint(a.confidence, ==, b.confidence);
+	}
+}
+
+void trial_deinit(struct trial *trial)
+{
+	machine_deinit(&trial->machine);
+	g_array_unref(trial->events);
+	g_array_unref(trial->truth);
+	g_array_unref(trial->rows);
+}
+
+size_t trial_check_exact(const struct trial *trial, u32 seed)
+{
+	size_t exact = 0;
+
+	for (size_t i = 0; i < trial->rows->len; i++) {
+		struct tmk_attribution who =
+			g_array_index(trial->rows, struct tmk_row, i).who;
+		u32 tid = g_array_index(trial->truth, struct step, i).tid;
+
+		if (who.confidence != TMK_EXACT)
+			continue;
+		if (who.owner.tid != tid || who.owner.pid != pid_of(tid))
+			g_error("seed %u: event %zu is exact for %u, but %u ran it",
+				seed, i, who.owner.tid, tid);
+		exact++;
+	}
+	return exact;
+}

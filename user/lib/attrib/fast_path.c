@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attrib/fast_path.h"
+
+/* One interval, with its times as an event's bounds are to be compared with them. */
+struct run {
+	const struct tmk_task *task;
+	/* Only this interval is possible strictly between these. */
+	u64 surely_after;
+	u64 surely_before;
+	/* It is impossible outside these. */
+	u64 possibly_from;
+	u64 possibly_until;
+	bool ends_in_switch; /* so that flow would show its end */
+};
+
+static bool load_run(const struct tmk_cpu_evidence *cpu, u32 index,
+		     struct run *run)
+{
+	struct tmk_run_interval interval = tmk_interval(cpu, index);
+	struct tmk_run_interval next = tmk_interval(cpu, index + 1);
+	u64 early = cpu->tick - 1 + cpu->rounding;
+
+	if (!interval.task)
+		return false;
+	*run = (struct run){
+		.task = interval.task,
+		.surely_after = tmk_plus(interval.end, early),
+		.surely_before = tmk_minus(next.begin, cpu->rounding),
+		.possibly_from = interval.begin,
+		.possibly_until = next.end,
+		.ends_in_switch = !(next.flags & TMK_RUN_NO_SWITCH),
+	};
+
+	return true;
+}
+
+static bool is_timed(const struct run *run, const struct tmk_event *event)
+{
+	return event->earliest > run->surely_after &&
+	       event->latest < run->surely_before;
+}
+
+bool tmk_is_placed_by_time(const struct tmk_matcher *matcher,
+			   const struct tmk_event *event)
+{
+	const struct tmk_cpu_evidence *cpu = &matcher->cpu;
+	struct run run;
+
+	return event->has & TMK_HAS_BOUNDS &&
+	       load_run(cpu, tmk_cpu_last_begun(cpu, event->latest), &run) &&
+	       is_timed(&run, event);
+}
+
+static bool is_tied(const struct run *run, const struct tmk_event *event)
+{
+	return event->link == TMK_LINK_SAME && run->ends_in_switch &&
+	       event->latest >= run->possibly_from &&
+	       event->earliest <= run->possibly_until;
+}
+
+size_t tmk_fast_path(const struct tmk_matcher *matcher,
+		     const struct tmk_event *events, size_t count,
+		     struct tmk_row *rows)
+{
+	enum tmk_evidence by_time =
+		tmk_matcher_evidence(matcher, TMK_REASON_TIME);
+	enum tmk_evidence by_flow =
+		tmk_matcher_evidence(matcher, TMK_REASON_FLOW);
+	struct tmk_attribution who;
+	struct tmk_candidates set;
+	struct run run;
+	bool renamed;
+	size_t i;
+
+	if (matcher->carried.first != matcher->carried.last ||
+	    !load_run(&matcher->cpu, matcher->carried.first, &run))
+		return 0;
+	set = tmk_only_task(run.task, 0, by_time);
+	who = tmk_decide(&set);
+	renamed = run.task->identity_count > 1;
+
+	for (i = 0; i < count; i++) {
+		const struct tmk_event *e = &events[i];
+		bool timed = is_timed(&run, e);
+
+		if ((e->has & (TMK_IS_ONLY_CYCLES | TMK_HAS_BOUNDS)) !=
+			    TMK_HAS_BOUNDS ||
+		    e->link == TMK_LINK_SWITCH ||
+		    (e->has & TMK_HAS_CONTEXT && e->context != who.owner.tid) ||
+		    (!timed && !is_tied(&run, e)))
+			break;
+		rows[i].event = e;
+		rows[i].who = who;
+		if (renamed)
+			rows[i].who.owner =
+				tmk_task_owner(run.task, tmk_event_moment(e));
+		if (e->has & TMK_HAS_CONTEXT)
+			rows[i].who.evidence = TMK_BY_CONTEXT;
+		else if (!timed)
+			rows[i].who.evidence = by_flow;
+	}
+	return i;
+}

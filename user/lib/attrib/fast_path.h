@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Most events lie far from any switch, or flow ties them to the event before.
+ * For those the matcher's steps change nothing, and this skips them.
+ */
+#ifndef TMK_ATTRIB_FAST_PATH_H
+#define TMK_ATTRIB_FAST_PATH_H
+
+#include "attrib/matcher.h"
+
+/* Fills rows for such events at the start of @events, and returns how many. */
+size_t tmk_fast_path(const struct tmk_matcher *matcher,
+		     const struct tmk_event *events, size_t count,
+		     struct tmk_row *rows);
+
+/* Whether the bounds of @event, on the selected CPU, lie inside one interval. */
+bool tmk_is_placed_by_time(const struct tmk_matcher *matcher,
+			   const struct tmk_event *event);
+
+#endif

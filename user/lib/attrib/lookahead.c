@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attrib/lookahead.h"
+
+void tmk_lookahead_reset(struct tmk_lookahead *ahead,
+			 const struct tmk_attributor *attributor,
+			 struct tmk_row *rows)
+{
+	ahead->attributor = *attributor;
+	ahead->rows = rows;
+	ahead->seen = 0;
+	ahead->sure_pid = TMK_NO_ID;
+}
+
+static void catch_up(struct tmk_lookahead *ahead,
+		     const struct tmk_event *events, size_t count)
+{
+	tmk_attribute(&ahead->attributor, events + ahead->seen,
+		      count - ahead->seen, ahead->rows + ahead->seen);
+	ahead->seen = count;
+}
+
+u32 tmk_lookahead_pid(struct tmk_lookahead *ahead,
+		      const struct tmk_event *events, size_t count,
+		      const struct tmk_event *next)
+{
+	bool same = ahead->sure_pid != TMK_NO_ID && next->link == TMK_LINK_SAME;
+	struct tmk_attributor probe;
+	struct tmk_event event;
+	struct tmk_row row;
+
+	for (; same && ahead->checked < count; ahead->checked++)
+		same = events[ahead->checked].link == TMK_LINK_SAME;
+	if (same)
+		return ahead->sure_pid;
+
+	catch_up(ahead, events, count);
+	ahead->checked = count;
+	probe = ahead->attributor;
+	event = *next;
+	event.has |= TMK_HAS_IP;
+	tmk_attribute(&probe, &event, 1, &row);
+	ahead->sure_pid = row.who.confidence == TMK_EXACT ? row.who.owner.pid :
+							    TMK_NO_ID;
+	return row.who.owner.pid;
+}
+
+bool tmk_lookahead_awaits_stamp(struct tmk_lookahead *ahead,
+				const struct tmk_event *events, size_t count)
+{
+	if (events[count - 1].link == TMK_LINK_NONE)
+		return false;
+	catch_up(ahead, events, count);
+	return ahead->rows[count - 1].who.confidence == TMK_AMBIGUOUS;
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Matches a run of one CPU's events with one timeline. Each event first gets a
+ * range of intervals by itself, and then its neighbours narrow that.
+ */
+#ifndef TMK_ATTRIB_MATCHER_H
+#define TMK_ATTRIB_MATCHER_H
+
+#include "attrib/decide.h"
+#include "attrib/evidence.h"
+#include "attrib/range.h"
+
+struct tmk_match {
+	struct tmk_candidate_range range;
+	/* The part of that in which it lies if the trace is in order of execution. */
+	struct tmk_candidate_range likely;
+};
+
+struct tmk_matcher {
+	enum tmk_origin origin;
+	struct tmk_timeline_cache *cache;
+	GArray *matches;
+
+	/* The next run may go on from the last event of the run before. */
+	int selected; /* the CPU, or TMK_NO_CPU */
+	struct tmk_cpu_evidence cpu;
+	struct tmk_candidate_range carried;
+	u64 resyncs; /* how often time contradicted a link */
+};
+
+void tmk_matcher_init(struct tmk_matcher *matcher, enum tmk_origin origin);
+void tmk_matcher_deinit(struct tmk_matcher *matcher);
+
+/* Returns false if the CPU of @event has no timeline. */
+bool tmk_matcher_select(struct tmk_matcher *matcher,
+			const struct tmk_evidence_base *base,
+			const struct tmk_event *event);
+
+/*
+ * Returns a match for each event, valid until the next call. With @may_stop it
+ * lowers @count, to end at the first event that time alone has placed: later
+ * events can tell no more about those before it.
+ */
+const struct tmk_match *tmk_matcher_run(struct tmk_matcher *matcher,
+					const struct tmk_event *events,
+					size_t *count, bool may_stop);
+
+/* The tasks of the intervals in @match. */
+struct tmk_candidates tmk_matcher_candidates(const struct tmk_matcher *matcher,
+					     const struct tmk_match *match,
+					     const struct tmk_event *event);
+
+static inline enum tmk_evidence
+tmk_matcher_evidence(const struct tmk_matcher *matcher, enum tmk_reason reason)
+{
+	return (matcher->origin == TMK_FROM_MARKERS ? TMK_BY_MARKERS :
+						      TMK_BY_RECORDS) +
+	       reason;
+}
+
+#endif

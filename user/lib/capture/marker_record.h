@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The module's records, as they lie in the blocks of a marker file. */
+#ifndef TMK_CAPTURE_MARKER_RECORD_H
+#define TMK_CAPTURE_MARKER_RECORD_H
+
+#include "model/sideband.h"
+#include "uapi/tidemark.h"
+
+struct tmk_marker_record {
+	u16 type;
+	struct tmk_cursor bytes; /* with the header */
+};
+
+static inline bool tmk_record_is_of_task(u16 type)
+{
+	return type >= TMK_RECORD_START && type <= TMK_RECORD_CGROUP;
+}
+
+/* Returns false unless @c begins with a whole record of a possible size. */
+bool tmk_marker_take(struct tmk_cursor *c, struct tmk_marker_record *record);
+
+/* Whether @record says who ran. The times in @event are still raw stamps. */
+bool tmk_marker_sched_event(const struct tmk_marker_record *record,
+			    struct tmk_sched_event *event);
+
+/* The read() of a struct tmk_switch_log whose source is the clock. */
+int tmk_marker_read_range(const void *clock, const struct tmk_log_range *range,
+			  int cpu, GArray *events, struct tmk_error *err);
+
+#endif

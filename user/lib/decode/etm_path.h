@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Follows A64 code from one traced branch to the next. */
+#ifndef TMK_DECODE_ETM_PATH_H
+#define TMK_DECODE_ETM_PATH_H
+
+#include "decode/etm_unit.h"
+#include "decode/flow.h"
+
+#define TMK_ETM_RETURNS 16
+
+enum tmk_etm_place {
+	TMK_ETM_NOWHERE, /* only an address can tell */
+	TMK_ETM_BRANCHED, /* the same, or else the return stack does */
+	TMK_ETM_TOLD, /* at @ip by the trace's word, and nothing ran since */
+	TMK_ETM_FOLLOWED, /* at @ip */
+};
+
+struct tmk_etm_path {
+	struct tmk_flow flow;
+	enum tmk_etm_place place;
+	u64 ip;
+	u64 last_branch; /* the last indirect one that was followed */
+	bool is_on; /* sync points name an address even while it is not */
+	bool is_a32;
+	bool traces_waits;
+	bool has_return_stack;
+	/* A ring like the unit's own. Entries that the unit has dropped do no harm. */
+	u64 returns[TMK_ETM_RETURNS];
+	unsigned int top;
+	unsigned int depth;
+	u64 lost_returns; /* whose call was not seen */
+};
+
+void tmk_etm_path_init(struct tmk_etm_path *path, const struct tmk_chunk *chunk,
+		       struct tmk_batch *batch, const struct tmk_etm_cpu *cpu);
+
+/* Reports an address that nothing has followed, if its code is missing. */
+void tmk_etm_path_settle(struct tmk_etm_path *path);
+
+void tmk_etm_path_break(struct tmk_etm_path *path);
+void tmk_etm_path_address(struct tmk_etm_path *path, u64 ip);
+
+/* A Q element: @count instructions ran, and no atoms tell the way. */
+void tmk_etm_path_count(struct tmk_etm_path *path, u64 count);
+/* These return false, and break the path, if the code cannot have run so. */
+bool tmk_etm_path_atom(struct tmk_etm_path *path, bool taken);
+bool tmk_etm_path_source(struct tmk_etm_path *path, u64 branch);
+bool tmk_etm_path_exception(struct tmk_etm_path *path, u64 return_ip);
+
+#endif /* TMK_DECODE_ETM_PATH_H */

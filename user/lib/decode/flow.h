@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What PT and ETM have in common: from one CPU's blocks of instructions and
+ * counts of cycles to events, linked across each pass through the switch.
+ * Calls come in the order of execution.
+ */
+#ifndef TMK_DECODE_FLOW_H
+#define TMK_DECODE_FLOW_H
+
+#include "decode/source.h"
+
+struct tmk_flow {
+	/* The source sets these as it goes. */
+	bool counts_cycles;
+	bool in_guest;
+	bool in_firmware;
+	bool muted; /* the chunk before this one tells of what runs now */
+
+	const struct tmk_chunk *chunk;
+	struct tmk_batch *batch;
+	int status; /* of the first flush that failed; stop decoding then */
+	struct tmk_span_cursor span;
+	struct tmk_event next; /* how the next event begins */
+	struct tmk_code code; /* the last that was looked up */
+	bool open; /* the last event may grow, within @code */
+	bool anchored; /* a stamp has come since switches were last countable */
+	bool placed; /* and an event has come since that stamp */
+	bool follows_anchor; /* the first event links to a muted stamp */
+	bool follows_kernel; /* a switch would be seen */
+	u64 stamp_earliest; /* the next stamp is no earlier; 0 if unknown */
+	size_t unbroken; /* the first event after the last break */
+	size_t uncounted; /* the first event that ran after the last count */
+	u64 counted; /* how many of its instructions ran before that count */
+	u32 coming_context; /* takes over at the switch, or TMK_NO_ID */
+};
+
+void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
+		   struct tmk_batch *batch, int cpu);
+
+/* Flushes the batch, and returns flow->status. */
+int tmk_flow_finish(struct tmk_flow *flow);
+
+/* The stamps on either side of a stretch of trace. */
+struct tmk_stamps {
+	bool has_before;
+	bool has_after;
+	u64 before;
+	u64 after;
+	u64 slack_ns; /* how far either may be from its place in the trace */
+};
+
+/*
+ * What follows lies between @stamps, and at @offset in the chunk. Call at each
+ * stamp, and where each span begins; @offset only grows.
+ */
+void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
+		   size_t offset);
+
+/*
+ * The stamp before was taken just here. While muted, no event comes before it,
+ * so this keeps what it says of the task that runs. A switch after it must show
+ * in the flow, or as a break.
+ */
+void tmk_flow_anchor(struct tmk_flow *flow, const struct tmk_stamps *stamps);
+
+/* After a gap: whether one task runs on from here to the next stamp. */
+static inline void tmk_flow_runs_to_stamp(struct tmk_flow *flow, bool does)
+{
+	flow->next.has &= ~TMK_IS_NEAR_LATEST;
+	flow->next.has |= does ? TMK_IS_NEAR_LATEST : 0;
+}
+
+/* A context packet, where the trace has it; TMK_NO_ID if there is none. */
+void tmk_flow_context(struct tmk_flow *flow, u32 context);
+
+/* Anything may have run unseen: tracing was off, or trace was lost. */
+void tmk_flow_break(struct tmk_flow *flow);
+
+/* After a break: tracing was off only because the kernel is not traced. */
+static inline void tmk_flow_skip_kernel(struct tmk_flow *flow)
+{
+	flow->next.block.skips_kernel = true;
+}
+
+const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip);
+
+/* The code at @ip for the task that runs now. Valid until the next call. */
+static inline const struct tmk_code *tmk_flow_code(struct tmk_flow *flow,
+						   u64 ip)
+{
+	if (ip - flow->code.start < flow->code.end - flow->code.start)
+		return &flow->code;
+	return tmk_flow_find_code(flow, ip);
+}
+
+/*
+ * @count instructions ran, from @ip to @last_ip. They lie in one struct
+ * tmk_code, and none but the last is at chunk->switch_ip.
+ */
+void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count);
+
+/* The same for any @count instructions of four bytes each, in a row. */
+void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count);
+
+/* Between two breaks: @count instructions ran somewhere, in the mode of @ip. */
+void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count);
+
+/* How the block that just ran ended. */
+static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)
+{
+	if (flow->chunk->by_block && !flow->muted)
+		flow->batch->events[flow->batch->count - 1].block.branch = kind;
+}
+
+/* What runs next is the handler of an interrupt or exception. */
+static inline void tmk_flow_interrupt(struct tmk_flow *flow)
+{
+	flow->next.block.is_handler = !flow->muted;
+}
+
+/* The trace names @ip, but its code is missing: what ran next is unseen. */
+void tmk_flow_address(struct tmk_flow *flow, u64 ip);
+
+/*
+ * @cycles went by since the last count, up to the end of the last block. The
+ * events since then share them in proportion to their instructions.
+ */
+void tmk_flow_cycles(struct tmk_flow *flow, u64 cycles);
+
+/* Cycles of no event. @kind is TMK_IS_UNTRACED or TMK_IS_UNPLACED. */
+void tmk_flow_other_cycles(struct tmk_flow *flow, u32 kind, u64 cycles);
+
+#endif /* TMK_DECODE_FLOW_H */

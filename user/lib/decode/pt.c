@@ -1,0 +1,372 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Intel Processor Trace: what ran, and whose cycles they were, step by step. */
+#include "decode/pt_filter.h"
+#include "decode/pt_reader.h"
+#include "decode/pt_walk.h"
+
+enum state {
+	OFF, /* the unit traces nothing */
+	WALKING,
+	BLIND, /* code is missing, so only addresses tell what runs */
+	LOST, /* any address will do to go on from */
+	BROKEN, /* only a PSB will */
+};
+
+struct cache {
+	struct tmk_pt_cache blocks;
+	struct tmk_pt_step steps[TMK_PT_MAX_STEPS];
+};
+
+struct decoder {
+	struct tmk_pt_walker walker;
+	struct tmk_flow *flow;
+	struct tmk_pt_reader reader;
+	enum state state;
+	bool interrupted; /* the next address is not that of a branch */
+	bool just_synced;
+	bool just_overflowed;
+	bool may_be_off; /* in spite of the FUP that came after an overflow */
+	bool finished;
+	u64 counted; /* of the cycles that the next timed step brings */
+
+	struct tmk_stamps stamps; /* on either side of the steps at hand */
+	struct tmk_stamps told; /* as the flow has them */
+	bool told_is_stale;
+};
+
+static void tell_time(struct decoder *d, const struct tmk_pt_step *step)
+{
+	tmk_flow_time(d->flow, &d->told, step->offset);
+}
+
+/* The code that leads up to a step began to run at the step before. */
+static void widen_time(struct decoder *d, const struct tmk_pt_step *step)
+{
+	if (!d->told_is_stale && step->offset < d->flow->span.end)
+		return;
+	d->told.has_after = d->stamps.has_after;
+	d->told.after = d->stamps.after;
+	tell_time(d, step);
+}
+
+static void narrow_time(struct decoder *d, const struct tmk_pt_step *step)
+{
+	if (!d->told_is_stale)
+		return;
+	d->told = d->stamps;
+	d->told_is_stale = false;
+	tell_time(d, step);
+}
+
+/* Calls and returns go unseen in every state but WALKING. */
+static void lose_track(struct decoder *d, enum state state)
+{
+	d->state = state;
+	d->walker.bit_count = 0;
+	d->walker.depth = 0;
+	if (state != BLIND)
+		tmk_flow_break(d->flow);
+}
+
+static void damage(struct decoder *d, const struct tmk_pt_step *step,
+		   const char *what)
+{
+	if (d->state != BROKEN)
+		tmk_chunk_damage(d->flow->chunk, step->offset, what);
+	lose_track(d, BROKEN);
+}
+
+static void settle(struct decoder *d, const struct tmk_pt_step *step,
+		   enum tmk_pt_outcome outcome)
+{
+	switch (outcome) {
+	case TMK_PT_ARRIVED:
+		break;
+	case TMK_PT_NO_CODE:
+		tmk_flow_address(d->flow, d->walker.ip);
+		lose_track(d, BLIND);
+		break;
+	case TMK_PT_NO_CALLER:
+		tmk_flow_break(d->flow);
+		lose_track(d, BLIND);
+		break;
+	case TMK_PT_BAD_CODE:
+		tmk_chunk_damage(
+			d->flow->chunk, step->offset,
+			"the trace leads to no known instruction, and is left out up to the next address");
+		lose_track(d, LOST);
+		break;
+	case TMK_PT_MISMATCH:
+		damage(d, step, "the trace does not match the code");
+		break;
+	}
+}
+
+/* A count of cycles before a TNT packet ends at its first branch. */
+static enum tmk_pt_outcome walk_first_bit(struct decoder *d,
+					  const struct tmk_pt_step *step)
+{
+	if (d->walker.bit_count || d->interrupted)
+		return TMK_PT_MISMATCH;
+	d->walker.bits = step->value;
+	d->walker.bit_count = step->bits;
+	return tmk_pt_walk_bits(&d->walker, step->bits - 1);
+}
+
+static enum tmk_pt_outcome walk_out(struct decoder *d, const u64 *ip)
+{
+	if (!d->interrupted)
+		return tmk_pt_walk_out(&d->walker, ip);
+	if (d->reader.packets.errata & TMK_PT_SKD022)
+		tmk_pt_walk_vm_entry(&d->walker);
+	return TMK_PT_ARRIVED;
+}
+
+static enum tmk_pt_outcome walk_to(struct decoder *d,
+				   const struct tmk_pt_step *step)
+{
+	if (!step->bits)
+		return d->may_be_off ? TMK_PT_ARRIVED : TMK_PT_MISMATCH;
+	if (step->is_abort && d->reader.packets.errata & TMK_PT_BDM64 &&
+	    !tmk_pt_is_ahead(&d->walker, step->value))
+		d->walker.ip = step->value;
+	return tmk_pt_walk_to(&d->walker, step->value);
+}
+
+/* Runs the code up to the moment of @step. */
+static enum tmk_pt_outcome walk(struct decoder *d,
+				const struct tmk_pt_step *step)
+{
+	const u64 *ip = step->bits ? &step->value : NULL;
+	struct tmk_pt_walker *walker = &d->walker;
+
+	switch (step->kind) {
+	case TMK_PT_BITS:
+		return walk_first_bit(d, step);
+	case TMK_PT_TARGET:
+		if (!d->interrupted)
+			return tmk_pt_walk_indirect(walker);
+		tmk_flow_interrupt(d->flow);
+		return TMK_PT_ARRIVED;
+	case TMK_PT_DISABLE:
+		return walk_out(d, ip);
+	case TMK_PT_ENABLE:
+		/* Some CPUs give an address in the PSB that comes before. */
+		return d->just_synced || d->may_be_off ? TMK_PT_ARRIVED :
+							 TMK_PT_MISMATCH;
+	case TMK_PT_SOURCE:
+	case TMK_PT_BEFORE_SYNC:
+		return walk_to(d, step);
+	case TMK_PT_PTWRITE:
+		return tmk_pt_walk_ptwrite(walker);
+	default:
+		return TMK_PT_ARRIVED;
+	}
+}
+
+/* Those of damaged trace are not held for the code after the next PSB. */
+static void count_cycles(struct decoder *d, const struct tmk_pt_step *step)
+{
+	bool is_timed = step->kind <= TMK_PT_LAST_TIMED;
+	bool is_lost = step->kind == TMK_PT_OVERFLOW || d->state == BROKEN;
+	u64 cycles = step->cycles - d->counted;
+
+	if (!is_timed && !is_lost)
+		return;
+	d->counted = is_timed ? 0 : step->cycles;
+	d->flow->counts_cycles = true;
+	if (!is_lost && (d->state == OFF || step->kind == TMK_PT_ENABLE))
+		tmk_flow_other_cycles(d->flow, TMK_IS_UNTRACED, cycles);
+	else if (is_lost || d->state == LOST || step->kind == TMK_PT_END)
+		tmk_flow_other_cycles(d->flow, TMK_IS_UNPLACED, cycles);
+	else if (cycles)
+		tmk_flow_cycles(d->flow, cycles);
+}
+
+/* Goes on from the address of @step. Returns whether its code is there. */
+static bool resume(struct decoder *d, const struct tmk_pt_step *step)
+{
+	d->walker.ip = step->value;
+	d->walker.mode = step->mode;
+	if (d->flow->in_guest != step->in_guest) {
+		d->flow->in_guest = step->in_guest;
+		tmk_flow_find_code(d->flow, step->value);
+	}
+	d->state = WALKING;
+	if (!tmk_flow_code(d->flow, step->value)->bytes)
+		lose_track(d, BLIND);
+	return d->state == WALKING;
+}
+
+static void arrive(struct decoder *d, const struct tmk_pt_step *step)
+{
+	if (!step->bits)
+		lose_track(d, LOST);
+	else if (!resume(d, step))
+		tmk_flow_address(d->flow, step->value);
+}
+
+static void enable(struct decoder *d, const struct tmk_pt_step *step)
+{
+	const struct tmk_unit *unit = d->flow->chunk->stream->unit;
+
+	tmk_flow_break(d->flow);
+	if ((d->state == OFF || d->just_synced) && unit->user_only &&
+	    !tmk_unit_word(unit, TMK_PT_INFO_FILTER_SIZE) && !unit->may_pause)
+		tmk_flow_skip_kernel(d->flow);
+	arrive(d, step);
+}
+
+/* With branch tracing off, as for PTWRITE alone, there are only such places. */
+static void place(struct decoder *d, const struct tmk_pt_step *step)
+{
+	if (d->state == OFF) {
+		d->flow->in_guest = step->in_guest;
+		tmk_flow_address(d->flow, step->value);
+		tmk_flow_break(d->flow);
+	} else if (d->state != WALKING) {
+		arrive(d, step);
+	}
+}
+
+/* No return is compressed across a PSB. */
+static void synchronize(struct decoder *d, const struct tmk_pt_step *step)
+{
+	d->walker.depth = 0;
+	if (!step->in_guest)
+		tmk_flow_anchor(d->flow, &d->stamps);
+	if (!step->bits)
+		lose_track(d, OFF);
+	else if (!resume(d, step) && d->flow->muted)
+		tmk_flow_break(d->flow);
+}
+
+/* What holds from the moment of @step on. */
+static void apply(struct decoder *d, const struct tmk_pt_step *step)
+{
+	switch (step->kind) {
+	case TMK_PT_TARGET:
+		arrive(d, step);
+		break;
+	case TMK_PT_ENABLE:
+		enable(d, step);
+		break;
+	case TMK_PT_DISABLE:
+		d->state = OFF;
+		tmk_flow_break(d->flow);
+		break;
+	case TMK_PT_OVERFLOW:
+		lose_track(d, LOST);
+		break;
+	case TMK_PT_SOURCE:
+	case TMK_PT_PLACE:
+		place(d, step);
+		break;
+	case TMK_PT_SYNC:
+		synchronize(d, step);
+		break;
+	default:
+		break;
+	}
+}
+
+/* Trouble that the packets show with no code at all. */
+static void check(struct decoder *d, const struct tmk_pt_step *step)
+{
+	const struct tmk_chunk *chunk = d->flow->chunk;
+
+	if (step->kind == TMK_PT_DAMAGE)
+		damage(d, step, pt_errstr(step->value));
+	else if (step->kind == TMK_PT_OVERFLOW && !d->flow->muted)
+		tmk_note_loss(chunk->notes, chunk->stream->cpu, "PT overflows",
+			      1);
+	else if (step->kind <= TMK_PT_TARGET && d->state == OFF)
+		damage(d, step, "a branch is traced while tracing is off");
+}
+
+static void take_step(struct decoder *d, const struct tmk_pt_step *step)
+{
+	check(d, step);
+	widen_time(d, step);
+	if (d->state == WALKING)
+		settle(d, step, walk(d, step));
+	if (step->cycles)
+		count_cycles(d, step);
+
+	d->finished = step->ends_chunk || step->kind == TMK_PT_END;
+	if (d->finished)
+		return;
+	d->flow->muted &= !step->begins_chunk;
+	if (step->kind == TMK_PT_CUT)
+		return;
+
+	if (step->kind != TMK_PT_PLACE || d->state != WALKING)
+		narrow_time(d, step);
+	if (d->state != BROKEN || step->kind == TMK_PT_SYNC)
+		apply(d, step);
+	if (d->walker.bit_count)
+		settle(d, step, tmk_pt_walk_bits(&d->walker, 0));
+	d->interrupted = step->kind == TMK_PT_SOURCE;
+	d->just_synced = step->kind == TMK_PT_SYNC;
+	d->may_be_off = d->just_overflowed && step->kind == TMK_PT_PLACE &&
+			d->reader.packets.errata & TMK_PT_APL12;
+	d->just_overflowed = step->kind == TMK_PT_OVERFLOW;
+}
+
+static void take_steps(struct decoder *d)
+{
+	struct tmk_pt_reader *reader = &d->reader;
+
+	d->stamps.has_before = reader->time.known;
+	d->stamps.before = reader->time.tsc;
+	tmk_pt_read(reader);
+	d->stamps.has_after = reader->has_stamp;
+	d->stamps.after = reader->time.tsc;
+	d->told_is_stale = true;
+	for (size_t i = 0; i < reader->count && !d->finished; i++)
+		take_step(d, &reader->steps[i]);
+}
+
+static struct cache *cache_of(struct tmk_batch *batch)
+{
+	if (!batch->cache[TMK_SOURCE_PT])
+		batch->cache[TMK_SOURCE_PT] = g_new0(struct cache, 1);
+	return batch->cache[TMK_SOURCE_PT];
+}
+
+static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
+{
+	struct cache *cache = cache_of(batch);
+	g_autoptr(GArray) filters = tmk_pt_filters(chunk->stream->unit);
+	struct decoder d = {
+		.walker.cache = &cache->blocks,
+		.walker.filters = filters,
+		.walker.guess = &cache->blocks.blocks[0].after,
+		.flow = &d.walker.flow,
+		.state = LOST,
+	};
+
+	tmk_flow_init(d.flow, chunk, batch, chunk->stream->cpu);
+	d.flow->counts_cycles = chunk->stream->unit->config & TMK_PT_CONFIG_CYC;
+	d.finished = !tmk_pt_reader_init(&d.reader, chunk, cache->steps);
+	d.flow->muted = chunk->continues && !d.reader.packets.offset;
+	if (d.finished)
+		tmk_chunk_damage(chunk, 0, "no PT sync point (PSB) follows");
+	else if (chunk->continues && !d.flow->muted)
+		tmk_chunk_damage(chunk, 0, "PT sync points are too far apart");
+	while (!d.finished && !d.flow->status)
+		take_steps(&d);
+	tmk_pt_reader_deinit(&d.reader);
+	return tmk_flow_finish(d.flow);
+}
+
+const struct tmk_source_ops tmk_pt_source = {
+	.chunk_size = 128 << 10,
+	/* Without MTC packets the next stamp is a PSB away: perf asks for 16 KiB. */
+	.overlap = 20 << 10,
+	.configure = tmk_pt_configure,
+	.find_sync = tmk_pt_find_sync,
+	.first_stamp = tmk_pt_first_stamp,
+	.decode = pt_decode,
+	.free_cache = g_free,
+};

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/cell.h"
+
+#include <json.h>
+
+#include "format/digits.h"
+#include "util/text.h"
+
+#define CACHE_BITS 14
+/* Most names fit in this, and a copy of fixed size needs no call. */
+#define SHORT_SIZE 48
+/* The most that is written for a cell that is no long name, and around it. */
+#define CELL_ROOM 64
+
+struct recent {
+	const char *text;
+	size_t size;
+	char escaped[SHORT_SIZE]; /* if it fits */
+};
+
+struct tmk_formatter {
+	enum tmk_format format;
+	bool json;
+	size_t room; /* that the cell or row at hand may need */
+	GHashTable *escapeds;
+	struct recent recent[1 << CACHE_BITS];
+};
+
+static void free_text(void *escaped)
+{
+	g_string_free(escaped, TRUE);
+}
+
+struct tmk_formatter *tmk_formatter_create(enum tmk_format format)
+{
+	struct tmk_formatter *formatter = g_new0(struct tmk_formatter, 1);
+
+	formatter->format = format;
+	formatter->json = format == TMK_FORMAT_JSON ||
+			  format == TMK_FORMAT_JSONL;
+	formatter->escapeds =
+		g_hash_table_new_full(NULL, NULL, NULL, free_text);
+	return formatter;
+}
+
+void tmk_formatter_destroy(struct tmk_formatter *formatter)
+{
+	g_hash_table_unref(formatter->escapeds);
+	g_free(formatter);
+}
+
+static GString *escape_json(const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	struct json_object *string = json_object_new_string(valid);
+	GString *escaped = g_string_new(json_object_to_json_string_ext(
+		string, JSON_C_TO_STRING_NOSLASHESCAPE));
+
+	json_object_put(string);
+	return escaped;
+}
+
+static GString *escape_csv(const char *text)
+{
+	g_autofree char *safe = tmk_text_without_controls(text, "\n");
+	GString *escaped = g_string_new(safe);
+
+	/* A spreadsheet would run it as a formula. */
+	if (*safe && strchr("=+-@", *safe))
+		g_string_prepend_c(escaped, '\'');
+	if (strpbrk(safe, ",;\"\n")) {
+		g_string_replace(escaped, "\"", "\"\"", 0);
+		g_string_prepend_c(escaped, '"');
+		g_string_append_c(escaped, '"');
+	}
+	return escaped;
+}
+
+static GString *escape(const struct tmk_formatter *formatter, const char *text)
+{
+	g_autofree char *safe = NULL;
+
+	if (formatter->json)
+		return escape_json(text);
+	if (formatter->format == TMK_FORMAT_CSV)
+		return escape_csv(text);
+	safe = tmk_text_for_terminal(text);
+	return g_string_new(safe);
+}
+
+static const GString *escaped_of(struct tmk_formatter *formatter,
+				 const char *text)
+{
+	GString *escaped = g_hash_table_lookup(formatter->escapeds, text);
+
+	if (!escaped) {
+		escaped = escape(formatter, text);
+		g_hash_table_insert(formatter->escapeds, (char *)text, escaped);
+	}
+	return escaped;
+}
+
+/*
+ * Cells are written at a cursor, past the length of the string, until it is put
+ * down. This returns one with @room bytes before it.
+ */
+static inline char *reserve(GString *to, size_t room)
+{
+	size_t length = to->len;
+
+	if (G_UNLIKELY(length + room >= to->allocated_len)) {
+		g_string_set_size(to, length + room);
+		to->len = length;
+	}
+	return to->str + length;
+}
+
+static inline void commit(GString *to, char *cursor)
+{
+	*cursor = '\0';
+	to->len = cursor - to->str;
+}
+
+static inline struct recent *slot_of(struct tmk_formatter *formatter,
+				     const char *text)
+{
+	return &formatter->recent[tmk_hash((uintptr_t)text, CACHE_BITS)];
+}
+
+static inline char *put_recent(const struct recent *recent, char *cursor)
+{
+	memcpy(cursor, recent->escaped, SHORT_SIZE);
+	return cursor + recent->size;
+}
+
+/* A name that is pushed out of its slot gets the one beside it. */
+static char *put_new_text(struct tmk_formatter *formatter,
+			  struct recent *recent, const char *text, GString *to,
+			  char *cursor)
+{
+	struct recent *second =
+		&formatter->recent[(recent - formatter->recent) ^ 1];
+	const GString *escaped;
+
+	if (second->text == text)
+		return put_recent(second, cursor);
+	escaped = escaped_of(formatter, text);
+	if (escaped->len <= SHORT_SIZE) {
+		if (recent->text)
+			*second = *recent;
+		recent->text = text;
+		recent->size = escaped->len;
+		memcpy(recent->escaped, escaped->str, escaped->len);
+	}
+	commit(to, cursor);
+	g_string_append_len(to, escaped->str, (gssize)escaped->len);
+	return reserve(to, formatter->room);
+}
+
+static inline char *put_text(struct tmk_formatter *formatter, const char *text,
+			     GString *to, char *cursor)
+{
+	struct recent *recent = slot_of(formatter, text);
+
+	if (G_UNLIKELY(recent->text != text))
+		return put_new_text(formatter, recent, text, to, cursor);
+	return put_recent(recent, cursor);
+}
+
+static __always_inline char *put_cell(struct tmk_formatter *formatter,
+				      struct tmk_cell cell, GString *to,
+				      char *cursor)
+{
+	switch (cell.kind) {
+	case TMK_CELL_TEXT:
+		return put_text(formatter, cell.text, to, cursor);
+	case TMK_CELL_NUMBER:
+		return tmk_put_decimal(cursor, cell.number);
+	case TMK_CELL_HEX:
+		if (!formatter->json)
+			return tmk_put_hex(stpcpy(cursor, "0x"), cell.number);
+		return stpcpy(tmk_put_hex(stpcpy(cursor, "\"0x"), cell.number),
+			      "\"");
+	case TMK_CELL_RATIO:
+		cursor = stpcpy(tmk_put_decimal(cursor, cell.number / 10000),
+				".");
+		return tmk_put_digits(
+			cursor, tmk_spread_decimal(cell.number % 10000), 4);
+	default:
+		if (formatter->json)
+			return stpcpy(cursor, "null");
+		return formatter->format == TMK_FORMAT_TEXT ?
+			       stpcpy(cursor, "-") :
+			       cursor;
+	}
+}
+
+void tmk_formatter_prefetch(struct tmk_formatter *formatter, const char *text)
+{
+	const struct recent *recent = slot_of(formatter, text);
+
+	__builtin_prefetch(recent);
+	__builtin_prefetch(&recent->escaped[SHORT_SIZE - 1]);
+}
+
+void tmk_format_cell(struct tmk_formatter *formatter, struct tmk_cell cell,
+		     GString *to)
+{
+	formatter->room = CELL_ROOM;
+	commit(to, put_cell(formatter, cell, to, reserve(to, formatter->room)));
+}
+
+void tmk_format_row(struct tmk_formatter *formatter, const char *const *names,
+		    const struct tmk_cell *cells, size_t count, GString *to)
+{
+	char separator = formatter->format == TMK_FORMAT_TEXT ? ' ' : ',';
+	bool json = formatter->json;
+	char *cursor;
+
+	formatter->room = (2 * count + 1) * CELL_ROOM;
+	cursor = reserve(to, formatter->room);
+	if (json)
+		*cursor++ = '{';
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			*cursor++ = separator;
+		if (json) {
+			cursor = put_text(formatter, names[i], to, cursor);
+			*cursor++ = ':';
+		}
+		cursor = put_cell(formatter, cells[i], to, cursor);
+	}
+	if (json)
+		*cursor++ = '}';
+	commit(to, cursor);
+}

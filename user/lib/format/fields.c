@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/fields.h"
+
+static const char *const modes[] = {
+	[TMK_MODE_USER] = "user",
+	[TMK_MODE_KERNEL] = "kernel",
+	[TMK_MODE_GUEST] = "guest",
+	[TMK_MODE_FIRMWARE] = "firmware",
+};
+
+static const char *const confidences[] = {
+	[TMK_UNKNOWN] = "unknown",
+	[TMK_AMBIGUOUS] = "ambiguous",
+	[TMK_EXACT] = "exact",
+};
+
+static const char *const evidences[] = {
+	[TMK_BY_NOTHING] = "none",
+	[TMK_BY_SAMPLE] = "sample",
+	[TMK_BY_BUFFER] = "buffer",
+	[TMK_BY_CONTEXT] = "context",
+	[TMK_BY_MARKERS] = "markers",
+	[TMK_BY_MARKERS_ADDRESS] = "markers+address",
+	[TMK_BY_MARKERS_FLOW] = "markers+flow",
+	[TMK_BY_RECORDS] = "switch-records",
+	[TMK_BY_RECORDS_ADDRESS] = "switch-records+address",
+	[TMK_BY_RECORDS_FLOW] = "switch-records+flow",
+};
+
+static const char *operation_name(const struct tmk_event *e)
+{
+	if (!(e->has & TMK_HAS_OPERATION))
+		return NULL;
+	switch (TMK_OPERATION_CLASS(e->op.operation)) {
+	case TMK_CLASS_MEMORY:
+		return e->op.operation & TMK_OPERATION_STORE ? "store" : "load";
+	case TMK_CLASS_BRANCH:
+		return "branch";
+	default:
+		return "other";
+	}
+}
+
+static bool has(const struct tmk_event *e, u32 flag)
+{
+	return e->has & flag;
+}
+
+#define FIELD(name, cell)                                             \
+	static struct tmk_cell get_##name(const struct tmk_row *row)  \
+	{                                                             \
+		const struct tmk_event *e G_GNUC_UNUSED = row->event; \
+                                                                      \
+		return cell;                                          \
+	}
+#define NUMBER(name, flag, value) \
+	FIELD(name, tmk_cell_if(has(e, flag), TMK_CELL_NUMBER, value))
+#define HEX(name, flag, value) \
+	FIELD(name, tmk_cell_if(has(e, flag), TMK_CELL_HEX, value))
+#define ADDRESS(name, index) \
+	HEX(name, TMK_HAS_ADDRESS(index), e->op.address[index])
+#define LATENCY(name, index) \
+	NUMBER(name, TMK_HAS_LATENCY(index), e->op.latency[index])
+#define IDENTITY(member) \
+	(row->who.owner.identity ? row->who.owner.identity->member : 0)
+
+FIELD(source, tmk_cell_text(tmk_source_names[e->source]))
+FIELD(cpu, tmk_cell_id(e->cpu))
+NUMBER(time_ns, TMK_HAS_TIME, e->time)
+FIELD(pid, tmk_cell_id(row->who.owner.pid))
+FIELD(tid, tmk_cell_id(row->who.owner.tid))
+FIELD(comm, tmk_cell_text(IDENTITY(comm)))
+HEX(ip, TMK_HAS_IP, e->ip)
+FIELD(symbol, tmk_cell_text(row->location.symbol))
+FIELD(confidence, tmk_cell_text(confidences[row->who.confidence]))
+FIELD(evidence, tmk_cell_text(evidences[row->who.evidence]))
+FIELD(other_tid, tmk_cell_id(row->who.other_tid))
+FIELD(dso, tmk_cell_text(row->location.dso))
+FIELD(mode, tmk_cell_text(modes[e->mode]))
+FIELD(ns_pid, tmk_cell_id(IDENTITY(ns_pid) ?: TMK_NO_ID))
+FIELD(ns_tid, tmk_cell_id(IDENTITY(ns_tid) ?: TMK_NO_ID))
+FIELD(cgroup, tmk_cell_text(tmk_row_cgroup(row)))
+NUMBER(instructions, TMK_HAS_INSTRUCTIONS, e->block.instructions)
+NUMBER(cycles, TMK_HAS_CYCLES, e->block.cycles)
+FIELD(event,
+      tmk_cell_text(e->source == TMK_SOURCE_SAMPLE ? e->sample.name : NULL))
+NUMBER(period, TMK_HAS_PERIOD, e->period)
+NUMBER(counter, TMK_HAS_COUNTER, e->counter)
+NUMBER(context, TMK_HAS_CONTEXT, e->context)
+FIELD(el, tmk_cell_if(e->source == TMK_SOURCE_SPE, TMK_CELL_NUMBER, e->level))
+FIELD(operation, tmk_cell_text(operation_name(e)))
+HEX(operation_bits, TMK_HAS_OPERATION, e->op.operation)
+HEX(events, TMK_HAS_EVENTS, e->op.events)
+LATENCY(total_latency, TMK_LATENCY_TOTAL)
+LATENCY(issue_latency, TMK_LATENCY_ISSUE)
+LATENCY(translation_latency, TMK_LATENCY_TRANSLATION)
+ADDRESS(data_address, TMK_ADDRESS_DATA)
+ADDRESS(physical_address, TMK_ADDRESS_PHYSICAL)
+HEX(data_source, TMK_HAS_DATA_SOURCE, e->op.data_source)
+ADDRESS(branch_target, TMK_ADDRESS_TARGET)
+ADDRESS(previous_target, TMK_ADDRESS_PREVIOUS_TARGET)
+FIELD(last_ip, tmk_cell_if(has(e, TMK_HAS_IP) && has(e, TMK_HAS_INSTRUCTIONS),
+			   TMK_CELL_HEX, e->block.last_ip))
+NUMBER(doubtful_cycles, TMK_HAS_CYCLES, e->block.doubtful_cycles)
+
+FIELD(srcline, tmk_cell_text(row->line))
+
+const struct tmk_field tmk_fields[] = {
+	{ "source", get_source },
+	{ "cpu", get_cpu },
+	{ "time_ns", get_time_ns },
+	{ "pid", get_pid },
+	{ "tid", get_tid },
+	{ "comm", get_comm },
+	{ "ip", get_ip },
+	{ "symbol", get_symbol },
+	{ "confidence", get_confidence },
+	{ "evidence", get_evidence },
+	{ "other_tid", get_other_tid },
+	{ "dso", get_dso },
+	{ "mode", get_mode },
+	{ "ns_pid", get_ns_pid },
+	{ "ns_tid", get_ns_tid },
+	{ "cgroup", get_cgroup },
+	{ "instructions", get_instructions },
+	{ "cycles", get_cycles },
+	{ "event", get_event },
+	{ "period", get_period },
+	{ "counter", get_counter },
+	{ "context", get_context },
+	{ "el", get_el },
+	{ "operation", get_operation },
+	{ "operation_bits", get_operation_bits },
+	{ "events", get_events },
+	{ "total_latency", get_total_latency },
+	{ "issue_latency", get_issue_latency },
+	{ "translation_latency", get_translation_latency },
+	{ "data_address", get_data_address },
+	{ "physical_address", get_physical_address },
+	{ "data_source", get_data_source },
+	{ "branch_target", get_branch_target },
+	{ "previous_target", get_previous_target },
+	{ "last_ip", get_last_ip },
+	{ "doubtful_cycles", get_doubtful_cycles },
+	{ "srcline", get_srcline },
+};
+
+const size_t tmk_field_count = ARRAY_SIZE(tmk_fields);

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/perfetto_packet.h"
+
+#include <perfetto.pb-c.h>
+
+#define SEQUENCE_ID 1
+#define SEQUENCE_BEGINS 1
+#define SEQUENCE_USES_NAMES 2
+
+#define SET(message, field, value) \
+	((message).has_##field = true, (message).field = (value))
+
+static void put_packet(struct tmk_perfetto_writer *writer,
+		       struct Tmk__Pb__Packet *packet)
+{
+	struct Tmk__Pb__Trace trace = TMK__PB__TRACE__INIT;
+	size_t start = writer->bytes->len;
+
+	SET(*packet, trusted_packet_sequence_id, SEQUENCE_ID);
+	SET(*packet, sequence_flags,
+	    writer->begun ? SEQUENCE_USES_NAMES : SEQUENCE_BEGINS);
+	writer->begun = true;
+	trace.n_packet = 1;
+	trace.packet = &packet;
+	g_string_set_size(writer->bytes,
+			  start + tmk__pb__trace__get_packed_size(&trace));
+	tmk__pb__trace__pack(&trace, (u8 *)writer->bytes->str + start);
+}
+
+u64 tmk_perfetto_name(struct tmk_perfetto_writer *writer, const char *name)
+{
+	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
+	struct Tmk__Pb__Interned interned = TMK__PB__INTERNED__INIT;
+	struct Tmk__Pb__Name entry = TMK__PB__NAME__INIT, *entries = &entry;
+
+	SET(entry, iid, ++writer->names);
+	entry.name = (char *)name;
+	interned.n_event_names = 1;
+	interned.event_names = &entries;
+	packet.interned_data = &interned;
+	put_packet(writer, &packet);
+	return entry.iid;
+}
+
+static u64 put_track(struct tmk_perfetto_writer *writer,
+		     struct Tmk__Pb__Track *track)
+{
+	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
+
+	SET(*track, uuid, ++writer->tracks);
+	packet.track_descriptor = track;
+	put_packet(writer, &packet);
+	return track->uuid;
+}
+
+u64 tmk_perfetto_track(struct tmk_perfetto_writer *writer, u64 parent,
+		       const char *name)
+{
+	struct Tmk__Pb__Track track = TMK__PB__TRACK__INIT;
+
+	if (parent)
+		SET(track, parent_uuid, parent);
+	track.name = (char *)name;
+	return put_track(writer, &track);
+}
+
+u64 tmk_perfetto_process(struct tmk_perfetto_writer *writer, u32 pid,
+			 const char *name)
+{
+	struct Tmk__Pb__Process process = TMK__PB__PROCESS__INIT;
+	struct Tmk__Pb__Track track = TMK__PB__TRACK__INIT;
+
+	SET(process, pid, (s32)pid);
+	process.process_name = (char *)name;
+	track.process = &process;
+	return put_track(writer, &track);
+}
+
+u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
+			const char *name)
+{
+	struct Tmk__Pb__Thread thread = TMK__PB__THREAD__INIT;
+	struct Tmk__Pb__Track track = TMK__PB__TRACK__INIT;
+
+	SET(thread, pid, (s32)ids.pid);
+	SET(thread, tid, ids.tid);
+	thread.thread_name = (char *)name;
+	track.thread = &thread;
+	return put_track(writer, &track);
+}
+
+void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
+			const struct tmk_perfetto_event *event)
+{
+	struct Tmk__Pb__Annotation annotations[TMK_PERFETTO_ARGUMENTS];
+	struct Tmk__Pb__Annotation *list[TMK_PERFETTO_ARGUMENTS];
+	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
+	struct Tmk__Pb__Event message = TMK__PB__EVENT__INIT;
+
+	for (int i = 0; i < TMK_PERFETTO_ARGUMENTS; i++) {
+		if (!event->arguments[i].name)
+			continue;
+		tmk__pb__annotation__init(&annotations[i]);
+		annotations[i].name = (char *)event->arguments[i].name;
+		SET(annotations[i], uint_value, event->arguments[i].value);
+		list[message.n_debug_annotations++] = &annotations[i];
+	}
+	message.debug_annotations = list;
+	SET(message, type, event->type);
+	SET(message, track_uuid, event->track);
+	if (event->name)
+		SET(message, name_iid, event->name);
+	SET(packet, timestamp, event->time);
+	packet.track_event = &message;
+	put_packet(writer, &packet);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Perfetto's tracks, and the events on them. All text must be UTF-8. */
+#ifndef TMK_FORMAT_PERFETTO_PACKET_H
+#define TMK_FORMAT_PERFETTO_PACKET_H
+
+#include "model/sideband.h"
+
+#define TMK_PERFETTO_ARGUMENTS 2
+
+enum tmk_perfetto_type {
+	TMK_PERFETTO_BEGIN = 1,
+	TMK_PERFETTO_END,
+	TMK_PERFETTO_INSTANT,
+};
+
+struct tmk_perfetto_event {
+	enum tmk_perfetto_type type;
+	u64 time;
+	u64 track;
+	u64 name; /* 0 for none */
+	struct {
+		const char *name; /* NULL for none */
+		u64 value;
+	} arguments[TMK_PERFETTO_ARGUMENTS];
+};
+
+struct tmk_perfetto_writer {
+	GString *bytes;
+	u64 tracks;
+	u64 names;
+	bool begun;
+};
+
+/* Each returns the number by which events refer to it. @parent may be 0. */
+u64 tmk_perfetto_name(struct tmk_perfetto_writer *writer, const char *name);
+u64 tmk_perfetto_track(struct tmk_perfetto_writer *writer, u64 parent,
+		       const char *name);
+u64 tmk_perfetto_process(struct tmk_perfetto_writer *writer, u32 pid,
+			 const char *name);
+u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
+			const char *name);
+
+void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
+			const struct tmk_perfetto_event *event);
+
+#endif /* TMK_FORMAT_PERFETTO_PACKET_H */

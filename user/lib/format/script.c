@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One row for each event. */
+#include "format/fields.h"
+#include "format/table.h"
+
+#define MAX_FIELDS 64
+#define ROWS_AHEAD 4
+#define TEXT_FIELDS \
+	"comm,pid,tid,cpu,time_ns,source,confidence,other_tid,ip,symbol,dso"
+
+struct script {
+	struct tmk_output output;
+	enum tmk_format format;
+	size_t count;
+	size_t columns; /* the fields, and then the origin */
+	const struct tmk_field *fields[MAX_FIELDS];
+	const char *names[MAX_FIELDS];
+};
+
+struct part {
+	const struct script *script;
+	struct tmk_formatter *formatter;
+};
+
+static void script_begin(struct tmk_output *output, GString *bytes)
+{
+	struct script *script = (struct script *)output;
+
+	script->columns = script->count;
+	if (output->shows_origin) {
+		script->names[script->columns++] = "host";
+		script->names[script->columns++] = "capture";
+	}
+	if (script->format == TMK_FORMAT_CSV)
+		tmk_print_csv_header(script->names, script->columns, bytes);
+	if (script->format != TMK_FORMAT_TEXT)
+		return;
+	g_string_append_c(bytes, '#');
+	for (size_t i = 0; i < script->columns; i++)
+		g_string_append_printf(bytes, " %s", script->names[i]);
+	g_string_append_c(bytes, '\n');
+}
+
+static void *script_create_part(struct tmk_output *output)
+{
+	struct part *part = g_new(struct part, 1);
+
+	part->script = (struct script *)output;
+	part->formatter = tmk_formatter_create(part->script->format);
+	return part;
+}
+
+static void script_add(void *data, const struct tmk_row *rows, size_t count,
+		       GString *bytes)
+{
+	const struct part *part = data;
+	const struct script *script = part->script;
+	struct tmk_cell cells[MAX_FIELDS];
+
+	cells[script->count] =
+		tmk_cell_text(script->output.recording.sideband->host);
+	cells[script->count + 1] = tmk_cell_text(script->output.recording.path);
+
+	for (size_t i = 0; i < count; i++) {
+		/* There are more symbols than the caches hold. */
+		if (script->output.wants_locations && i + ROWS_AHEAD < count)
+			tmk_formatter_prefetch(
+				part->formatter,
+				rows[i + ROWS_AHEAD].location.symbol);
+		if (rows[i].event->has & TMK_IS_ONLY_CYCLES)
+			continue;
+		for (size_t field = 0; field < script->count; field++)
+			cells[field] = script->fields[field]->get(&rows[i]);
+		tmk_format_row(part->formatter, script->names, cells,
+			       script->columns, bytes);
+		g_string_append_c(bytes, '\n');
+	}
+}
+
+static void script_finish_part(struct tmk_output *output, void *data)
+{
+	struct part *part = data;
+
+	tmk_formatter_destroy(part->formatter);
+	g_free(part);
+}
+
+static const struct tmk_output_ops script_ops = {
+	.begin = script_begin,
+	.create_part = script_create_part,
+	.add = script_add,
+	.finish_part = script_finish_part,
+};
+
+/* It is slow to find, so it is printed only when named. */
+static bool is_line(const struct tmk_field *field)
+{
+	return !strcmp(field->name, "srcline");
+}
+
+static void add_field(struct script *script, const struct tmk_field *field)
+{
+	for (size_t i = 0; i < script->count; i++)
+		if (script->fields[i] == field)
+			return;
+	script->fields[script->count] = field;
+	script->names[script->count++] = field->name;
+	script->output.wants_lines |= is_line(field);
+	if (is_line(field) || !strcmp(field->name, "symbol") ||
+	    !strcmp(field->name, "dso"))
+		script->output.wants_locations = true;
+}
+
+static int add_named_field(struct script *script, const char *name,
+			   struct tmk_error *err)
+{
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (size_t i = 0; i < tmk_field_count; i++) {
+		if (!strcmp(name, tmk_fields[i].name)) {
+			add_field(script, &tmk_fields[i]);
+			return 0;
+		}
+		g_string_append_printf(known, " %s", tmk_fields[i].name);
+	}
+	return tmk_fail(err, EINVAL, "no field is called '%s'; there are:%s",
+			name, known->str);
+}
+
+struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
+				     struct tmk_error *err)
+{
+	g_autofree struct script *script = g_new0(struct script, 1);
+	g_auto(GStrv) names = NULL;
+
+	script->output.ops = &script_ops;
+	script->output.wants_records = true;
+	script->format = format;
+	if (!fields && format == TMK_FORMAT_TEXT)
+		fields = TEXT_FIELDS;
+	for (size_t i = 0; !fields && i < tmk_field_count; i++)
+		if (!is_line(&tmk_fields[i]))
+			add_field(script, &tmk_fields[i]);
+
+	names = g_strsplit(fields ?: "", ",", 0);
+	for (char **name = names; *name; name++)
+		if (add_named_field(script, *name, err))
+			return NULL;
+	if (!script->count) {
+		tmk_fail(err, EINVAL, "the list of fields is empty");
+		return NULL;
+	}
+	return (struct tmk_output *)g_steal_pointer(&script);
+}

@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What ran, as a decoder finds it. Nothing changes an event after that. */
+#ifndef TMK_MODEL_EVENT_H
+#define TMK_MODEL_EVENT_H
+
+#include "util/types.h"
+
+#define TMK_NO_ID UINT32_MAX
+#define TMK_NO_CPU (-1)
+#define TMK_MAX_CPUS 8192
+#define TMK_TIME_MAX UINT64_MAX
+
+enum tmk_source_id {
+	TMK_SOURCE_SAMPLE,
+	TMK_SOURCE_SPE,
+	TMK_SOURCE_PT,
+	TMK_SOURCE_ETM,
+	TMK_SOURCES
+};
+
+extern const char *const tmk_source_names[TMK_SOURCES];
+
+enum tmk_mode {
+	TMK_MODE_USER,
+	TMK_MODE_KERNEL,
+	TMK_MODE_GUEST, /* any code of a virtual machine */
+	TMK_MODE_FIRMWARE, /* code above the kernel, or in the secure world */
+};
+
+/* What the trace proves about switches since the CPU's previous event. */
+enum tmk_link {
+	TMK_LINK_NONE, /* nothing: it may even have run earlier */
+	TMK_LINK_LATER, /* there may have been any number */
+	TMK_LINK_SAME, /* there was none */
+	TMK_LINK_SWITCH, /* there was exactly one */
+};
+
+/* The branch that a block of PT or ETM instructions took at its end. */
+enum tmk_branch {
+	TMK_BRANCH_NONE,
+	TMK_BRANCH_JUMP,
+	TMK_BRANCH_INDIRECT, /* a jump whose target is not in the code */
+	TMK_BRANCH_CALL,
+	TMK_BRANCH_RETURN,
+	TMK_BRANCH_SYSCALL, /* or any other instruction that enters the kernel */
+	TMK_BRANCH_RESUME, /* out of an interrupt, exception or system call */
+};
+
+/* The optional fields that an event has. */
+#define TMK_HAS_IP BIT(0)
+#define TMK_HAS_COUNTER BIT(1)
+#define TMK_HAS_TIME BIT(2) /* @time is on perf's clock */
+#define TMK_HAS_BOUNDS BIT(3)
+#define TMK_HAS_CONTEXT BIT(4)
+#define TMK_HAS_IDS BIT(5)
+#define TMK_HAS_PERIOD BIT(6)
+#define TMK_HAS_OPERATION BIT(7)
+#define TMK_HAS_EVENTS BIT(8)
+#define TMK_HAS_DATA_SOURCE BIT(9)
+#define TMK_HAS_ADDRESS(index) BIT(10 + (index))
+#define TMK_HAS_LATENCY(index) BIT(15 + (index))
+#define TMK_HAS_INSTRUCTIONS BIT(18)
+#define TMK_HAS_CYCLES BIT(19)
+#define TMK_HAS_CHAIN BIT(20)
+/* And what else is true of it. */
+#define TMK_IS_NEAR_LATEST \
+	BIT(23) /* after a gap, so @latest is its best time */
+#define TMK_IS_SPECULATIVE BIT(24) /* it never retired */
+#define TMK_IS_MISTIMED BIT(26) /* its stamp lies outside its span of trace */
+#define TMK_IS_CONTEXT_CURRENT \
+	BIT(28) /* flow shows that no switch is pending */
+/* Not code that ran, but cycles that belong to none: these have no owner. */
+#define TMK_IS_UNTRACED BIT(29) /* the unit was not tracing */
+#define TMK_IS_UNPLACED BIT(30) /* trace was lost or damaged */
+#define TMK_IS_ONLY_CYCLES (TMK_IS_UNTRACED | TMK_IS_UNPLACED)
+
+enum tmk_address {
+	TMK_ADDRESS_TARGET = 1,
+	TMK_ADDRESS_DATA,
+	TMK_ADDRESS_PHYSICAL,
+	TMK_ADDRESS_PREVIOUS_TARGET,
+	TMK_ADDRESSES
+};
+
+enum tmk_latency {
+	TMK_LATENCY_TOTAL,
+	TMK_LATENCY_ISSUE,
+	TMK_LATENCY_TRANSLATION,
+	TMK_LATENCIES
+};
+
+/* An operation is SPE's class above its subclass byte. */
+#define TMK_OPERATION_CLASS(operation) ((operation) >> 8)
+#define TMK_CLASS_MEMORY 1
+#define TMK_CLASS_BRANCH 2
+#define TMK_OPERATION_STORE BIT(0)
+
+/* Bits of @events, numbered as in SPE. */
+#define TMK_EVENT_RETIRED BIT(1)
+#define TMK_EVENT_L1_REFILL BIT(3)
+#define TMK_EVENT_TLB_WALK BIT(5)
+#define TMK_EVENT_MISPREDICTED BIT(7)
+#define TMK_EVENT_LLC_MISS BIT(9)
+
+struct tmk_ids {
+	u32 pid; /* either may be TMK_NO_ID */
+	u32 tid;
+};
+
+/* One sampled operation. The TMK_HAS_* flags say which fields are valid. */
+struct tmk_op {
+	u64 address[TMK_ADDRESSES];
+	u64 events;
+	u64 data_source;
+	u16 latency[TMK_LATENCIES];
+	u16 operation;
+};
+
+/* What only a SAMPLE record has. */
+struct tmk_sample {
+	struct tmk_ids ids;
+	const char *name; /* of its perf event */
+	const char *cgroup; /* may be NULL */
+};
+
+/* Instructions of one function that PT or ETM shows to have run in a row. */
+struct tmk_block {
+	u64 last_ip;
+	u64 instructions;
+	u64 cycles;
+	u64 doubtful_cycles; /* those of @cycles that were shared over a switch */
+
+	/* These are set only for an output that wants every basic block. */
+	u8 branch;
+	bool is_handler; /* an interrupt or exception led here */
+	bool is_entry; /* it begins at the start of its function */
+	bool skips_kernel; /* only untraced kernel code ran in the gap before it */
+};
+
+/* As in PERF_SAMPLE_CALLCHAIN: innermost first, with PERF_CONTEXT_* marks. */
+struct tmk_chain {
+	u64 count;
+	u64 ips[];
+};
+
+struct tmk_event {
+	u32 has;
+	s32 cpu;
+	u8 source;
+	u8 mode;
+	u8 link;
+	u8 level; /* Arm's exception level */
+	u32 context;
+	u64 ip;
+	u64 counter; /* the stamp as the trace has it */
+	u64 time;
+	/*
+	 * It began to run between these two, which are on the clock of @time.
+	 * Without TMK_HAS_BOUNDS they only help to find names.
+	 */
+	u64 earliest;
+	u64 latest;
+
+	union {
+		struct tmk_block block; /* if tmk_event_is_flow() */
+		struct {
+			struct tmk_op op; /* otherwise */
+			struct tmk_sample sample;
+		};
+	};
+	u64 period;
+	const struct tmk_chain *chain;
+};
+
+static inline bool tmk_event_is_flow(const struct tmk_event *event)
+{
+	return event->source == TMK_SOURCE_PT ||
+	       event->source == TMK_SOURCE_ETM;
+}
+
+/* The name under which outputs keep this event's weight apart from others'. */
+static inline const char *tmk_event_name(const struct tmk_event *event)
+{
+	return event->source == TMK_SOURCE_SAMPLE ?
+		       event->sample.name :
+		       tmk_source_names[event->source];
+}
+
+/* How many occurrences of its event a row stands for. */
+static inline u64 tmk_event_weight(const struct tmk_event *event)
+{
+	if (event->has & TMK_HAS_INSTRUCTIONS)
+		return event->block.instructions;
+	if (event->has & TMK_HAS_PERIOD)
+		return event->period;
+	return !(event->has & TMK_IS_ONLY_CYCLES);
+}
+
+/*
+ * The time at which to look up names and mappings. Code is mapped before it
+ * runs, so a late bound is safer than an early one.
+ */
+static inline u64 tmk_event_moment(const struct tmk_event *event)
+{
+	return event->latest;
+}
+
+#endif /* TMK_MODEL_EVENT_H */

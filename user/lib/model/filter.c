@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/filter.h"
+
+#define NSEC_DIGITS 9
+#define MAX_SECONDS (UINT64_MAX / NSEC_PER_SEC - 1)
+/* An uptime in nanoseconds is more than this. */
+#define LEAST_NANOSECONDS 1000000
+
+struct range {
+	u64 first;
+	u64 last;
+};
+
+static bool parse_id(const char *text, u64 *id)
+{
+	return g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, id, NULL);
+}
+
+static bool parse_id_range(char *text, struct range *range)
+{
+	g_auto(GStrv) ends = g_strsplit(text, "-", 2);
+
+	return ends[0] && parse_id(ends[0], &range->first) &&
+	       parse_id(ends[1] ?: ends[0], &range->last);
+}
+
+/* Not through a double, which cannot hold the nanoseconds of a long uptime. */
+static bool parse_seconds(const char *text, u64 *ns)
+{
+	g_auto(GStrv) parts = g_strsplit(text, ".", 2);
+	char fraction[] = "000000000";
+	u64 seconds, rest;
+
+	if (!*text)
+		return true;
+	if (parts[1] && strlen(parts[1]) > NSEC_DIGITS)
+		return false;
+	memcpy(fraction, parts[1] ?: "", strlen(parts[1] ?: ""));
+	if (!g_ascii_string_to_unsigned(*parts[0] ? parts[0] : "0", 10, 0,
+					UINT64_MAX, &seconds, NULL) ||
+	    !parse_id(fraction, &rest))
+		return false;
+	*ns = MIN(seconds, MAX_SECONDS) * NSEC_PER_SEC + rest;
+	return true;
+}
+
+static bool parse_time_range(char *text, struct range *range)
+{
+	g_auto(GStrv) ends = g_strsplit(text, ",", 2);
+
+	*range = (struct range){ 0, TMK_TIME_MAX };
+	return ends[0] && parse_seconds(ends[0], &range->first) &&
+	       parse_seconds(ends[1] ?: "", &range->last);
+}
+
+struct list_syntax {
+	const char *separator;
+	bool (*parse)(char *text, struct range *range);
+	const char *form;
+};
+
+static const struct list_syntax ids = { ",", parse_id_range,
+					"numbers or ranges, such as 1,4-7" };
+
+static const struct list_syntax times = {
+	" ", parse_time_range, "START,STOP in seconds, such as 12.5,12.75"
+};
+
+static int parse_list(const char *option, const char *text,
+		      const struct list_syntax *syntax, GArray **list,
+		      struct tmk_error *err)
+{
+	g_auto(GStrv) items = NULL;
+	bool valid;
+
+	if (!text)
+		return 0;
+	items = g_strsplit(text, syntax->separator, 0);
+	*list = tmk_array_new(struct range);
+	valid = *items;
+	for (char **item = items; valid && *item; item++) {
+		struct range range = {};
+
+		valid = syntax->parse(g_strstrip(*item), &range) &&
+			range.first <= range.last;
+		g_array_append_val(*list, range);
+	}
+	return valid ? 0 :
+		       tmk_fail(err, TMK_EUSAGE, "%s takes %s, not '%s'",
+				option, syntax->form, text);
+}
+
+int tmk_filter_init(struct tmk_filter *filter,
+		    const struct tmk_filter_options *options,
+		    struct tmk_error *err)
+{
+	int ret;
+
+	*filter = (struct tmk_filter){ .exact_only = options->exact_only };
+	if (options->comms)
+		filter->comms = g_strsplit(options->comms, ",", 0);
+	ret = parse_list("--pid", options->pids, &ids, &filter->pids, err);
+	ret = ret   ?:
+		      parse_list("--tid", options->tids, &ids, &filter->tids,
+				 err);
+	ret = ret   ?:
+		      parse_list("--cpu", options->cpus, &ids, &filter->cpus,
+				 err);
+	return ret   ?:
+		       parse_list("--time", options->times, &times,
+				  &filter->times, err);
+}
+
+void tmk_filter_deinit(struct tmk_filter *filter)
+{
+	g_clear_pointer(&filter->pids, g_array_unref);
+	g_clear_pointer(&filter->tids, g_array_unref);
+	g_clear_pointer(&filter->cpus, g_array_unref);
+	g_clear_pointer(&filter->times, g_array_unref);
+	g_strfreev(filter->comms);
+}
+
+static bool admits(const GArray *list, u64 value)
+{
+	const struct range *range;
+
+	if (!list)
+		return true;
+	tmk_array_for_each(range, list)
+		if (value >= range->first && value <= range->last)
+			return true;
+	return false;
+}
+
+bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu)
+{
+	return admits(filter->cpus, cpu);
+}
+
+bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
+			     u64 until)
+{
+	const struct range *range;
+
+	if (!filter->times)
+		return true;
+	tmk_array_for_each(range, filter->times)
+		if (from <= range->last && until >= range->first)
+			return true;
+	return false;
+}
+
+/* From the first to the last moment that passes. */
+static struct tmk_period period_of(const struct tmk_filter *filter)
+{
+	struct tmk_period period = { .from = TMK_TIME_MAX };
+	const struct range *range;
+
+	if (!filter->times)
+		return (struct tmk_period){ .until = TMK_TIME_MAX };
+	tmk_array_for_each(range, filter->times) {
+		period.from = MIN(period.from, range->first);
+		period.until = MAX(period.until, range->last);
+	}
+	return period;
+}
+
+bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name)
+{
+	return !filter->events || g_ptr_array_find(filter->events, name, NULL);
+}
+
+bool tmk_filter_wants_owner(const struct tmk_filter *filter,
+			    struct tmk_owner owner)
+{
+	const char *comm = tmk_owner_comm(&owner);
+
+	if (filter->comms &&
+	    !(comm &&
+	      g_strv_contains((const char *const *)filter->comms, comm)))
+		return false;
+	return admits(filter->pids, owner.pid) &&
+	       admits(filter->tids, owner.tid);
+}
+
+static bool is_in_time(const struct tmk_filter *filter,
+		       const struct tmk_event *event,
+		       struct tmk_filter_tally *tally)
+{
+	if (!(event->has & TMK_HAS_TIME))
+		return false;
+	tmk_period_add(&tally->seen, event->time);
+	if (!admits(filter->times, event->time))
+		return false;
+	tally->any_in_time = true;
+	return true;
+}
+
+static bool passes(const struct tmk_filter *filter, const struct tmk_row *row,
+		   struct tmk_filter_tally *tally)
+{
+	const struct tmk_event *event = row->event;
+	if ((filter->times && !is_in_time(filter, event, tally)) ||
+	    !tmk_filter_wants_event(filter, tmk_event_name(event)) ||
+	    !tmk_filter_wants_owner(filter, row->who.owner) ||
+	    !tmk_filter_wants_cpu(filter, event->cpu))
+		return false;
+	if (!filter->exact_only)
+		return true;
+	tally->weight[event->source] += tmk_event_weight(event);
+	if (row->who.confidence != TMK_EXACT)
+		tally->inexact[event->source] += tmk_event_weight(event);
+	return row->who.confidence == TMK_EXACT;
+}
+
+size_t tmk_filter_apply(const struct tmk_filter *filter, struct tmk_row *rows,
+			size_t count, struct tmk_filter_tally *tally)
+{
+	size_t kept = 0;
+
+	if (!filter->pids && !filter->tids && !filter->cpus && !filter->times &&
+	    !filter->comms && !filter->events && !filter->exact_only)
+		return count;
+	for (size_t i = 0; i < count; i++)
+		if (passes(filter, &rows[i], tally))
+			rows[kept++] = rows[i];
+	return kept;
+}
+
+void tmk_filter_tally_add(struct tmk_filter_tally *sum,
+			  const struct tmk_filter_tally *part)
+{
+	if (part->seen.until) {
+		tmk_period_add(&sum->seen, part->seen.from);
+		tmk_period_add(&sum->seen, part->seen.until);
+	}
+	sum->any_in_time |= part->any_in_time;
+	for (int source = 0; source < TMK_SOURCES; source++) {
+		sum->weight[source] += part->weight[source];
+		sum->inexact[source] += part->inexact[source];
+	}
+}
+
+static bool may_be_nanoseconds(u64 bound, struct tmk_period seen)
+{
+	u64 seconds = bound / NSEC_PER_SEC;
+
+	return bound != TMK_TIME_MAX && bound > seen.until &&
+	       seconds >= CLAMP(seen.from / 2, LEAST_NANOSECONDS, MAX_SECONDS);
+}
+
+static int explain_times(const struct tmk_filter *filter,
+			 const struct tmk_filter_tally *tally,
+			 struct tmk_notes *notes, struct tmk_error *err)
+{
+	struct tmk_period asked = period_of(filter), seen = tally->seen;
+	g_autofree char *range = g_strdup_printf(
+		"the capture runs from %llu.%09llu to %llu.%09llu",
+		seen.from / NSEC_PER_SEC, seen.from % NSEC_PER_SEC,
+		seen.until / NSEC_PER_SEC, seen.until % NSEC_PER_SEC);
+
+	if (!seen.until)
+		tmk_note(notes, "no row has a time, so --time leaves none");
+	else if (may_be_nanoseconds(asked.from, seen))
+		return tmk_fail(err, TMK_EUSAGE,
+				"--time takes seconds, not nanoseconds: %s",
+				range);
+	else if (may_be_nanoseconds(asked.until, seen))
+		tmk_note(notes, "--time takes seconds, and %s", range);
+	else if (!tally->any_in_time)
+		tmk_note(notes, "no row lies within --time: %s", range);
+	return 0;
+}
+
+int tmk_filter_explain(const struct tmk_filter *filter,
+		       const struct tmk_filter_tally *tally,
+		       struct tmk_notes *notes, struct tmk_error *err)
+{
+	for (int source = 0; source < TMK_SOURCES; source++)
+		if (tally->inexact[source])
+			tmk_note(
+				notes,
+				"--exact-only left out %.3g%% of the weight of the %s rows",
+				100.0 * (double)tally->inexact[source] /
+					(double)tally->weight[source],
+				tmk_source_names[source]);
+	return filter->times ? explain_times(filter, tally, notes, err) : 0;
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which rows the user wants to see. */
+#ifndef TMK_MODEL_FILTER_H
+#define TMK_MODEL_FILTER_H
+
+#include "model/row.h"
+#include "model/sideband.h"
+#include "util/notes.h"
+
+/* Lists in perf's syntax. Each may be NULL. */
+struct tmk_filter_options {
+	char *pids;
+	char *tids;
+	char *comms;
+	char *cpus;
+	char *times;
+	char **events;
+	gboolean exact_only;
+};
+
+/* Each is NULL if it lets everything pass. */
+struct tmk_filter {
+	GArray *pids;
+	GArray *tids;
+	GArray *cpus;
+	GArray *times;
+	GStrv comms;
+	GPtrArray *events; /* as tmk_event_name() gives them; not owned */
+	bool exact_only;
+};
+
+/* What a filter saw, for telling the user what it left out. */
+struct tmk_filter_tally {
+	struct tmk_period seen;
+	bool any_in_time;
+	u64 weight[TMK_SOURCES]; /* that passed all but --exact-only */
+	u64 inexact[TMK_SOURCES];
+};
+
+/* Call tmk_filter_deinit() also if this fails. */
+int tmk_filter_init(struct tmk_filter *filter,
+		    const struct tmk_filter_options *options,
+		    struct tmk_error *err);
+void tmk_filter_deinit(struct tmk_filter *filter);
+
+bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
+
+bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
+			     u64 until);
+
+bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name);
+bool tmk_filter_wants_owner(const struct tmk_filter *filter,
+			    struct tmk_owner owner);
+/* Moves the rows that pass to the front, and counts them. */
+size_t tmk_filter_apply(const struct tmk_filter *filter, struct tmk_row *rows,
+			size_t count, struct tmk_filter_tally *tally);
+
+void tmk_filter_tally_add(struct tmk_filter_tally *sum,
+			  const struct tmk_filter_tally *part);
+/* Fails if --time found nothing because it was given in nanoseconds. */
+int tmk_filter_explain(const struct tmk_filter *filter,
+		       const struct tmk_filter_tally *tally,
+		       struct tmk_notes *notes, struct tmk_error *err);
+
+#endif /* TMK_MODEL_FILTER_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What an output may know of the recording, besides its rows. */
+#ifndef TMK_MODEL_RECORDING_H
+#define TMK_MODEL_RECORDING_H
+
+#include "model/filter.h"
+#include "model/spaces.h"
+#include "model/tasks.h"
+#include "model/trace.h"
+
+/* One task's time on a CPU, between the best estimates of its two switches. */
+struct tmk_run {
+	const struct tmk_task *task; /* NULL if it is not known */
+	int cpu;
+	u64 begin; /* 0 if it began before the evidence */
+	u64 end; /* TMK_TIME_MAX if it ended after the evidence */
+};
+
+typedef void (*tmk_run_fn)(void *data, const struct tmk_run *run);
+
+struct tmk_recording {
+	const char *path; /* may be NULL */
+	const struct tmk_sideband *sideband;
+	const struct tmk_tasks *tasks;
+	const struct tmk_spaces *spaces;
+	const struct tmk_filter *filter;
+	const GPtrArray *streams;
+	const GPtrArray *events; /* the names that rows can have */
+	GBytes *const *features; /* perf's own, by TMK_FEATURE_*; or NULL */
+	bool follows_tasks; /* perf recorded certain tasks, and not whole CPUs */
+
+	/* Calls @fn for each run on @cpu, in order of time. */
+	void (*for_each_run)(const struct tmk_recording *recording, int cpu,
+			     tmk_run_fn fn, void *data);
+	const void *source; /* for that function */
+};
+
+#endif

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * All that a capture says besides the trace, in one form whether perf or the
+ * module recorded it. Times are on @clock.
+ */
+#ifndef TMK_MODEL_SIDEBAND_H
+#define TMK_MODEL_SIDEBAND_H
+
+#include "model/clock.h"
+#include "model/event.h"
+#include "model/switch_log.h"
+#include "util/cursor.h"
+
+enum tmk_origin {
+	TMK_FROM_MARKERS,
+	TMK_FROM_PERF,
+	TMK_ORIGINS
+};
+
+static inline struct tmk_ids tmk_take_ids(struct tmk_cursor *c)
+{
+	u64 both = tmk_take_u64(c);
+
+	return (struct tmk_ids){ .pid = both, .tid = both >> 32 };
+}
+
+enum tmk_task_kind {
+	TMK_TASK_SEEN, /* it exists; the other fields may say more */
+	TMK_TASK_FORK,
+	TMK_TASK_RENAME,
+	TMK_TASK_EXEC,
+	TMK_TASK_EXIT,
+};
+
+/* What many task events have in common, and so is stored once. */
+struct tmk_task_news {
+	u16 kind;
+	u16 origin;
+	u32 has_ns;
+	struct tmk_ids ns_offset; /* from its ids to those in its pid namespace */
+	struct tmk_ids parent; /* only for a fork */
+	const char *comm;
+	u64 cgroup_id;
+	const char *cgroup; /* found from the id once all is read */
+};
+
+struct tmk_task_event {
+	u64 time;
+	struct tmk_ids ids;
+	const struct tmk_task_news *news;
+};
+
+/* What many mappings have in common, and so is stored once. */
+struct tmk_mapped_file {
+	const char *path;
+	const char *build_id; /* in hex, or NULL */
+	u64 inode; /* these two are 0 if they are not known */
+	u32 generation;
+	/* Code that the kernel made. @path is its name, or empty once it is freed. */
+	u32 is_symbol;
+
+	u32 pid; /* of the last process that mapped it */
+	struct tmk_dso *dso; /* for the symbols layer to fill in */
+};
+
+/* Executable memory. With a pid of TMK_NO_ID it is the kernel's. */
+struct tmk_mapping {
+	u64 time;
+	u64 start;
+	u64 size;
+	u64 offset;
+	u32 pid;
+	u32 space; /* see spaces.c */
+	struct tmk_mapped_file *file;
+};
+
+/* The kernel changed its own code. */
+struct tmk_poke {
+	u64 time;
+	u64 address;
+	u16 old_size;
+	u16 new_size;
+	const u8 *bytes; /* the old ones, then the new */
+};
+
+/* What the module knew about itself; see struct tmk_block_info. */
+struct tmk_hook_info {
+	bool present;
+	bool has_end_stamp;
+	bool is_ftrace;
+	bool ftrace_alone;
+	u64 probe;
+	u64 hook;
+	u64 hook_caller;
+	u64 current;
+};
+
+struct tmk_period {
+	u64 from;
+	u64 until;
+};
+
+/* Widens @period to hold @time. It is empty while @until is 0. */
+static inline void tmk_period_add(struct tmk_period *period, u64 time)
+{
+	period->from = period->until ? MIN(period->from, time) : time;
+	period->until = MAX(period->until, time);
+}
+
+struct tmk_sideband {
+	int machine; /* EM_*, or 0 */
+	const char *host; /* may be NULL */
+	const char *release; /* of the kernel; may be NULL */
+	s64 written; /* the wall time by which perf had finished, in seconds */
+	struct tmk_clock clock;
+	u64 counter_step; /* 0 if it was not measured */
+	u32 min_core_khz;
+	struct tmk_hook_info hook;
+	struct tmk_period recorded; /* from the first record to the last */
+
+	bool has_switch_records;
+	bool perf_cut_short;
+	bool perf_lost_records;
+	bool perf_lost_anywhere; /* and did not say where or when */
+	bool perf_times_unusable; /* they are not on @clock */
+	/* If only some tasks were traced, these and their descendants were. */
+	bool traces_tasks;
+	GHashTable *traced; /* of tmk_ids_key() */
+	/* The trace event has unknown settings, so it may run under any task. */
+	bool trace_is_unbounded;
+
+	struct tmk_switch_log switches[TMK_ORIGINS];
+	GArray *tasks; /* struct tmk_task_event */
+	GArray *maps; /* struct tmk_mapping */
+	GArray *pokes; /* struct tmk_poke */
+	GHashTable *build_ids; /* by path */
+	GHashTable *news; /* the set of struct tmk_task_news */
+	GHashTable *files; /* the set of struct tmk_mapped_file */
+	GStringChunk *strings;
+
+	GHashTable *seen; /* pairs of ids that @tasks has */
+	struct tmk_ids just_seen[1024]; /* some of those, by tid */
+	u64 events; /* how many records are kept in memory */
+};
+
+void tmk_sideband_init(struct tmk_sideband *sideband);
+void tmk_sideband_deinit(struct tmk_sideband *sideband);
+
+static inline void *tmk_ids_key(struct tmk_ids ids)
+{
+	return GSIZE_TO_POINTER((u64)ids.tid << 32 | ids.pid);
+}
+
+/* These two copy all that they are given, except text. */
+void tmk_sideband_add_task(struct tmk_sideband *sideband, u64 time,
+			   struct tmk_ids ids,
+			   const struct tmk_task_news *news);
+void tmk_sideband_add_map(struct tmk_sideband *sideband, struct tmk_mapping map,
+			  const struct tmk_mapped_file *file);
+
+void tmk_sideband_meet(struct tmk_sideband *sideband, enum tmk_origin origin,
+		       struct tmk_ids ids, u64 time);
+
+/* Any record that names both ids of a task tells which process it is in. */
+static inline void tmk_sideband_see(struct tmk_sideband *sideband,
+				    enum tmk_origin origin, struct tmk_ids ids,
+				    u64 time)
+{
+	struct tmk_ids *slot =
+		&sideband->just_seen[ids.tid % ARRAY_SIZE(sideband->just_seen)];
+
+	if (slot->pid != ids.pid || slot->tid != ids.tid)
+		tmk_sideband_meet(sideband, origin, ids, time);
+	*slot = ids;
+}
+
+/* Whether the capture names the machine that recorded it, and that is not this one. */
+static inline bool tmk_sideband_is_foreign(const struct tmk_sideband *sideband)
+{
+	return sideband->host && strcmp(sideband->host, g_get_host_name()) != 0;
+}
+
+/* Once all is read, puts each list in order of time. The sort is stable. */
+void tmk_sideband_sort(struct tmk_sideband *sideband);
+
+#endif /* TMK_MODEL_SIDEBAND_H */

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/spaces.h"
+
+#include "model/map_index.h"
+
+/* A process with more mappings than this, such as a JIT, gets an index. */
+#define MAX_SEARCHED 128
+
+/* One process from a fork or exec to the next. */
+struct space {
+	u64 born;
+	u32 pid;
+	u32 first; /* its own mappings, in order of time */
+	u32 count;
+	/* It began with the first @inherited mappings of @parent, and all of its heritage. */
+	u32 parent;
+	u32 inherited;
+	u32 index; /* in @indexes, from 1; or 0 */
+};
+
+struct tmk_spaces {
+	const struct tmk_mapping *maps;
+	GArray *all; /* in order of birth; the first is empty and stands for none */
+	GArray *by_pid; /* sorted: a pid above the number of its space */
+	GPtrArray *indexes;
+};
+
+static struct space *space_at(const struct tmk_spaces *spaces, u32 number)
+{
+	return &g_array_index(spaces->all, struct space, number);
+}
+
+static u32 latest_of(GHashTable *latest, u32 pid)
+{
+	return GPOINTER_TO_UINT(
+		g_hash_table_lookup(latest, GUINT_TO_POINTER(pid)));
+}
+
+static u32 begin_space(struct tmk_spaces *spaces, GHashTable *latest, u32 pid,
+		       u64 time, u32 parent)
+{
+	const struct space *from = space_at(spaces, parent);
+	/* Skipping a parent that has nothing of its own keeps chains short. */
+	struct space space = {
+		.born = time,
+		.pid = pid,
+		.parent = from->count ? parent : from->parent,
+		.inherited = from->count ?: from->inherited,
+	};
+	u32 number = spaces->all->len;
+
+	g_array_append_val(spaces->all, space);
+	g_array_append_vals(spaces->by_pid, &(u64){ (u64)pid << 32 | number },
+			    1);
+	g_hash_table_insert(latest, GUINT_TO_POINTER(pid),
+			    GUINT_TO_POINTER(number));
+	return number;
+}
+
+static void add_task_event(struct tmk_spaces *spaces, GHashTable *latest,
+			   const struct tmk_task_event *event)
+{
+	const struct tmk_task_news *news = event->news;
+	struct tmk_ids ids = event->ids;
+
+	if (news->origin != TMK_FROM_PERF)
+		return;
+	if (news->kind == TMK_TASK_EXEC)
+		begin_space(spaces, latest, ids.pid, event->time, 0);
+	else if (news->kind == TMK_TASK_FORK && ids.pid == ids.tid)
+		begin_space(spaces, latest, ids.pid, event->time,
+			    latest_of(latest, news->parent.pid));
+}
+
+static void assign_maps(struct tmk_spaces *spaces,
+			struct tmk_sideband *sideband)
+{
+	const struct tmk_task_event *tasks = (void *)sideband->tasks->data;
+	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+	struct tmk_mapping *map;
+	size_t next = 0;
+
+	tmk_array_for_each(map, sideband->maps) {
+		while (next < sideband->tasks->len &&
+		       tasks[next].time <= map->time)
+			add_task_event(spaces, latest, &tasks[next++]);
+		map->space =
+			latest_of(latest, map->pid) ?:
+				begin_space(spaces, latest, map->pid, 0, 0);
+		space_at(spaces, map->space)->count++;
+	}
+	while (next < sideband->tasks->len)
+		add_task_event(spaces, latest, &tasks[next++]);
+}
+
+static int compare_spaces(const void *left, const void *right)
+{
+	const struct tmk_mapping *a = left, *b = right;
+
+	return tmk_compare(a->space, b->space);
+}
+
+struct tmk_spaces *tmk_spaces_create(struct tmk_sideband *sideband)
+{
+	struct tmk_spaces *spaces = g_new(struct tmk_spaces, 1);
+	struct space *space;
+	u32 first = 0;
+
+	*spaces = (struct tmk_spaces){
+		.maps = (void *)sideband->maps->data,
+		.all = g_array_set_size(tmk_array_new(struct space), 1),
+		.by_pid = tmk_array_new(u64),
+		.indexes = tmk_ptr_array_new(tmk_map_index_destroy),
+	};
+	assign_maps(spaces, sideband);
+	g_array_sort(sideband->maps, compare_spaces);
+	g_array_sort(spaces->by_pid, tmk_compare_u64);
+
+	tmk_array_for_each(space, spaces->all) {
+		space->first = first;
+		first += space->count;
+		if (space->count <= MAX_SEARCHED)
+			continue;
+		g_ptr_array_add(
+			spaces->indexes,
+			tmk_map_index_create(spaces->maps + space->first,
+					     space->count));
+		space->index = spaces->indexes->len;
+	}
+	return spaces;
+}
+
+void tmk_spaces_destroy(struct tmk_spaces *spaces)
+{
+	g_array_unref(spaces->all);
+	g_array_unref(spaces->by_pid);
+	g_ptr_array_unref(spaces->indexes);
+	g_free(spaces);
+}
+
+/* The space at @place in @by_pid, if there is one and it is of @pid. */
+static const struct space *listed_at(const struct tmk_spaces *spaces,
+				     size_t place, u32 pid)
+{
+	const u64 *all = (u64 *)spaces->by_pid->data;
+
+	if (place >= spaces->by_pid->len || all[place] >> 32 != pid)
+		return NULL;
+	return space_at(spaces, all[place]);
+}
+
+/* The place in @by_pid just after the last space of @pid that began by @time. */
+static size_t place_after(const struct tmk_spaces *spaces, u32 pid, u64 time)
+{
+	size_t low = 0, high = spaces->by_pid->len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const struct space *space = space_at(
+			spaces, g_array_index(spaces->by_pid, u64, middle));
+
+		if (space->pid < pid ||
+		    (space->pid == pid && space->born <= time))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Looks among the first @count mappings. A later one replaces what it overlaps. */
+static const struct tmk_mapping *search(const struct tmk_spaces *spaces,
+					const struct space *space, size_t count,
+					u64 address, struct tmk_code *code)
+{
+	const struct tmk_mapping *maps = spaces->maps + space->first;
+
+	if (space->index) {
+		count = tmk_map_index_find(
+			spaces->indexes->pdata[space->index - 1], count,
+			address, code);
+		return count ? &maps[count - 1] : NULL;
+	}
+	while (count--) {
+		u64 start = maps[count].start;
+		u64 end = tmk_plus(start, maps[count].size);
+
+		if (address < start) {
+			code->end = MIN(code->end, start);
+		} else if (address >= end) {
+			code->start = MAX(code->start, end);
+		} else {
+			code->start = MAX(code->start, start);
+			code->end = MIN(code->end, end);
+			return &maps[count];
+		}
+	}
+	return NULL;
+}
+
+const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
+					  u32 pid, u64 time, u64 address,
+					  struct tmk_code *code)
+{
+	size_t place = place_after(spaces, pid, time), count;
+	const struct space *space = listed_at(spaces, place - 1, pid);
+	const struct space *next = listed_at(spaces, place, pid);
+	const struct tmk_mapping *maps, *found;
+
+	/* No stretch reaches from user space into the kernel. */
+	*code = (struct tmk_code){
+		.start = address & BIT(63),
+		.end = address >> 63 ? UINT64_MAX : BIT(63),
+		.until = next ? next->born - 1 : TMK_TIME_MAX,
+	};
+	if (!space || !spaces->maps)
+		return NULL;
+
+	maps = spaces->maps + space->first;
+	count = tmk_count_upto(maps, space->count, sizeof(*maps),
+			       offsetof(struct tmk_mapping, time), time);
+	code->from = count ? maps[count - 1].time : space->born;
+	if (count < space->count)
+		code->until = MIN(code->until, maps[count].time - 1);
+
+	while (!(found = search(spaces, space, count, address, code)) &&
+	       space->parent) {
+		count = space->inherited;
+		space = space_at(spaces, space->parent);
+	}
+	return found;
+}
+
+static void list_space(const struct tmk_spaces *spaces,
+		       const struct space *space, GArray *mappings)
+{
+	size_t first = mappings->len;
+	u64 born = space->born;
+
+	for (u32 count = space->count; space != space_at(spaces, 0);
+	     count = space->inherited, space = space_at(spaces, space->parent))
+		if (count)
+			g_array_insert_vals(mappings, first,
+					    spaces->maps + space->first, count);
+	for (size_t i = first; i < mappings->len; i++) {
+		struct tmk_mapping *mapping =
+			&g_array_index(mappings, struct tmk_mapping, i);
+
+		mapping->time = MAX(mapping->time, born);
+	}
+}
+
+void tmk_spaces_list(const struct tmk_spaces *spaces, u32 pid,
+		     struct tmk_period period, GHashTable *listed,
+		     GArray *mappings)
+{
+	size_t place = place_after(spaces, pid, period.until);
+	const struct space *space;
+
+	while ((space = listed_at(spaces, --place, pid))) {
+		if (g_hash_table_add(listed, (void *)space))
+			list_space(spaces, space, mappings);
+		if (space->born <= period.from)
+			break;
+	}
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Where the markers or switch records of each CPU lie in their files. A server
+ * makes too many to keep in memory, so they are read again a page at a time.
+ */
+#ifndef TMK_MODEL_SWITCH_LOG_H
+#define TMK_MODEL_SWITCH_LOG_H
+
+#include "model/event.h"
+#include "util/file.h"
+
+enum tmk_sched_kind {
+	TMK_SCHED_SWITCH, /* a marker: @prev to @next within the two times */
+	TMK_SCHED_OUT, /* @prev to @next, soon after @begin */
+	TMK_SCHED_IN, /* @prev to @next, shortly before @begin */
+	TMK_SCHED_TASK_OUT, /* the same, seen by traced tasks only */
+	TMK_SCHED_TASK_IN,
+	TMK_SCHED_START, /* @next runs, and switches are recorded from here */
+	TMK_SCHED_STOP, /* and no further than here */
+	TMK_SCHED_TRACE_ON, /* the trace unit starts under @next */
+	TMK_SCHED_TRACE_OFF, /* it has stopped under @next */
+	TMK_SCHED_LOST, /* switches between the two times are missing */
+	TMK_SCHED_MISTIMED, /* something happened here, but its stamps are false */
+};
+
+/* Code that the address rule does not know may have run after the switch. */
+#define TMK_SCHED_DISTURBED BIT(0)
+/* The first stamp was taken on another clock, and @begin only repeats @end. */
+#define TMK_SCHED_NO_BEGIN BIT(1)
+
+struct tmk_sched_event {
+	u64 begin;
+	u64 end;
+	struct tmk_ids prev;
+	struct tmk_ids next;
+	u8 kind;
+	u8 flags;
+};
+
+/* Whole records. Some of them may be of other kinds, or of other CPUs. */
+struct tmk_log_range {
+	const struct tmk_file *file;
+	u64 offset;
+	u64 size;
+};
+
+struct tmk_log_page {
+	u64 first; /* the @end of its first event */
+	u64 earliest;
+	u64 latest;
+	u32 first_range;
+	u32 events;
+};
+
+struct tmk_cpu_log {
+	GArray *ranges;
+	GArray *pages;
+	u64 events;
+	u32 kinds; /* a bit for each enum tmk_sched_kind that occurs */
+	bool ends_range;
+};
+
+struct tmk_switch_log {
+	GPtrArray *cpus; /* NULL for a CPU with no events */
+	u32 page_size; /* in events */
+	/* A page is sorted when read, and pages that overlap in time are joined. */
+	bool needs_sorting;
+	/* The next record may extend a range of this CPU over a long gap. */
+	int last_cpu;
+
+	/* Appends the events of @cpu in @range. Any thread may call it. */
+	int (*read)(const void *source, const struct tmk_log_range *range,
+		    int cpu, GArray *events, struct tmk_error *err);
+	const void *source;
+};
+
+void tmk_switch_log_init(struct tmk_switch_log *log, bool needs_sorting);
+void tmk_switch_log_deinit(struct tmk_switch_log *log);
+
+/* Notes that @record holds @event. Records come in the order of their files. */
+void tmk_switch_log_add(struct tmk_switch_log *log, int cpu,
+			const struct tmk_sched_event *event,
+			struct tmk_log_range record);
+
+/* What follows in the file must not share a range with what came before. */
+void tmk_switch_log_break(struct tmk_switch_log *log, int cpu);
+
+/* Replaces the contents of @events. */
+int tmk_switch_log_read(const struct tmk_switch_log *log, int cpu, size_t page,
+			GArray *events, struct tmk_error *err);
+
+static inline const struct tmk_cpu_log *
+tmk_switch_log_of(const struct tmk_switch_log *log, int cpu)
+{
+	return (u32)cpu < log->cpus->len ? log->cpus->pdata[cpu] : NULL;
+}
+
+static inline void tmk_switch_log_clear(struct tmk_switch_log *log)
+{
+	g_ptr_array_set_size(log->cpus, 0);
+}
+
+#endif

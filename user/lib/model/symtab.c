@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/symtab.h"
+
+#define PAGE 4096
+
+/* The linker's names for the ends of sections share a function's address. */
+static bool is_boundary(const char *name)
+{
+	return name[0] == '_' && (g_str_has_suffix(name, "text") ||
+				  g_str_has_suffix(name, "text_start") ||
+				  g_str_has_suffix(name, "text_end"));
+}
+
+/* Above zero if @a is the better name for the address that they share. */
+static int compare_aliases(const struct tmk_symbol *a,
+			   const struct tmk_symbol *b)
+{
+	return tmk_compare(a->is_code, b->is_code) ?:
+		       tmk_compare(is_boundary(b->name), is_boundary(a->name)) ?:
+		       tmk_compare(strspn(b->name, "_"), strspn(a->name, "_")) ?:
+		       tmk_compare(a->is_global, b->is_global) ?:
+		       strcmp(b->name, a->name);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct tmk_symbol *a = left, *b = right;
+
+	return tmk_compare(a->start, b->start);
+}
+
+/* kallsyms is in order up to the modules, so only those are sorted. */
+static void sort_symbols(GArray *symbols)
+{
+	struct tmk_symbol *all = (struct tmk_symbol *)symbols->data;
+	g_autoptr(GArray) rest = tmk_array_new(struct tmk_symbol);
+	size_t sorted = MIN(symbols->len, 1), left;
+
+	while (sorted < symbols->len &&
+	       all[sorted - 1].start <= all[sorted].start)
+		sorted++;
+	left = symbols->len - sorted;
+	if (!left)
+		return;
+	g_array_append_vals(rest, all + sorted, left);
+	g_array_sort(rest, compare_starts);
+	while (left) {
+		const struct tmk_symbol *next =
+			&g_array_index(rest, struct tmk_symbol, left - 1);
+		struct tmk_symbol *to = &all[sorted + left - 1];
+
+		if (sorted && all[sorted - 1].start > next->start) {
+			*to = all[--sorted];
+		} else {
+			*to = *next;
+			left--;
+		}
+	}
+}
+
+static void put_best_last(struct tmk_symbol *first, struct tmk_symbol *last)
+{
+	for (struct tmk_symbol *alias = first; alias < last; alias++) {
+		struct tmk_symbol best = *last;
+
+		if (compare_aliases(alias, last) > 0) {
+			*last = *alias;
+			*alias = best;
+		}
+	}
+}
+
+static u64 implied_end(const struct tmk_symbol *symbol,
+		       const struct tmk_symbol *next)
+{
+	u64 page_end = tmk_plus(symbol->start | (PAGE - 1), 1);
+
+	if (next && next->module == symbol->module)
+		return next->start;
+	return next ? MIN(next->start, page_end) : page_end;
+}
+
+/* A label inside a function of known size would hide the rest of it. */
+static void drop_labels(GArray *symbols)
+{
+	struct tmk_symbol *all = (struct tmk_symbol *)symbols->data;
+	struct tmk_symbol function = {};
+	unsigned int kept = 0;
+
+	for (size_t i = 0; i < symbols->len; i++) {
+		if (all[i].end)
+			function = all[i];
+		else if (all[i].start > function.start &&
+			 all[i].start < function.end)
+			continue;
+		all[kept++] = all[i];
+	}
+	g_array_set_size(symbols, kept);
+}
+
+void tmk_symtab_finish(GArray *symbols)
+{
+	struct tmk_symbol *all = (struct tmk_symbol *)symbols->data;
+
+	sort_symbols(symbols);
+	drop_labels(symbols);
+	for (size_t first = 0, next = 0; first < symbols->len; first = next) {
+		while (next < symbols->len &&
+		       all[next].start == all[first].start)
+			next++;
+		put_best_last(&all[first], &all[next - 1]);
+		for (size_t i = first; i < next; i++)
+			all[i].end = all[i].end ?:
+						  implied_end(&all[i],
+							      next < symbols->len ?
+								      &all[next] :
+								      NULL);
+	}
+}
+
+const struct tmk_symbol *tmk_symtab_around(const GArray *symbols, u64 address,
+					   u64 *start, u64 *end)
+{
+	const struct tmk_symbol *all = (const struct tmk_symbol *)symbols->data;
+	size_t count = tmk_array_count_upto(symbols, struct tmk_symbol, start,
+					    address);
+	const struct tmk_symbol *symbol;
+
+	if (count < symbols->len)
+		*end = MIN(*end, all[count].start);
+	if (!count)
+		return NULL;
+	symbol = &all[count - 1];
+	if (address >= symbol->end) {
+		*start = MAX(*start, symbol->end);
+		return NULL;
+	}
+	*start = MAX(*start, symbol->start);
+	*end = MIN(*end, symbol->end);
+	return symbol->is_code ? symbol : NULL;
+}
+
+const struct tmk_symbol *tmk_symtab_at(const GArray *symbols, u64 address)
+{
+	u64 start = 0, end = UINT64_MAX;
+
+	return tmk_symtab_around(symbols, address, &start, &end);
+}
+
+const struct tmk_symbol *tmk_symtab_named(const GArray *symbols,
+					  const char *name)
+{
+	const struct tmk_symbol *symbol;
+
+	tmk_array_for_each(symbol, symbols)
+		if (!symbol->module && *symbol->name == *name &&
+		    !strcmp(symbol->name, name))
+			return symbol;
+	return NULL;
+}

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/tasks.h"
+
+/* How many lifetimes of a tid are tried, on each side of a time, for a pid. */
+#define MAX_NEIGHBOURS 64
+
+struct lifetime {
+	u64 born;
+	const struct tmk_task *task;
+};
+
+static void destroy_task(struct tmk_task *task)
+{
+	g_free(task->identities);
+	g_free(task);
+}
+
+static struct tmk_task *latest(const struct tmk_tasks *tasks, u32 tid)
+{
+	return g_hash_table_lookup(tasks->latest, GUINT_TO_POINTER(tid));
+}
+
+static struct tmk_identity *last_identity(const struct tmk_task *task)
+{
+	return &task->identities[task->identity_count - 1];
+}
+
+static void add_identity(struct tmk_task *task, struct tmk_identity identity)
+{
+	u32 count = task->identity_count++;
+
+	/* The room doubles whenever the count reaches a power of two. */
+	if (!(count & (count - 1)))
+		task->identities = g_renew(struct tmk_identity,
+					   task->identities, MAX(1, 2 * count));
+	task->identities[count] = identity;
+}
+
+static GArray *lifetimes_of(const struct tmk_tasks *tasks, u32 tid)
+{
+	return g_hash_table_lookup(tasks->reused, GUINT_TO_POINTER(tid));
+}
+
+static void add_lifetime(struct tmk_tasks *tasks, const struct tmk_task *task)
+{
+	GArray *all = lifetimes_of(tasks, task->ids.tid);
+
+	if (!all) {
+		all = tmk_array_new(struct lifetime);
+		g_hash_table_insert(tasks->reused,
+				    GUINT_TO_POINTER(task->ids.tid), all);
+		add_lifetime(tasks, task->earlier);
+	}
+	g_array_append_vals(all, &(struct lifetime){ task->born, task }, 1);
+}
+
+static u32 process_lifetime(struct tmk_tasks *tasks, u32 pid)
+{
+	return GPOINTER_TO_UINT(
+		g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(pid)));
+}
+
+static struct tmk_task *add_task(struct tmk_tasks *tasks, struct tmk_ids ids,
+				 u64 born)
+{
+	struct tmk_identity identity = {
+		.lifetime = tasks->all->len + 1,
+		.process_lifetime = process_lifetime(tasks, ids.pid),
+	};
+	struct tmk_task *task = g_new(struct tmk_task, 1);
+
+	*task = (struct tmk_task){
+		.ids = ids,
+		.born = born,
+
+		.earlier = latest(tasks, ids.tid),
+	};
+	add_identity(task, identity);
+	if (task->earlier)
+		add_lifetime(tasks, task);
+	g_ptr_array_add(tasks->all, task);
+	g_hash_table_insert(tasks->latest, GUINT_TO_POINTER(ids.tid), task);
+	return task;
+}
+
+static bool contradicts(const char *known, const char *told)
+{
+	return known && told && known != told;
+}
+
+/* What was unknown so far is filled in; what changes starts a new identity. */
+static void describe(struct tmk_task *task, const struct tmk_task_event *event)
+{
+	struct tmk_identity *identity = last_identity(task);
+	const struct tmk_task_news *news = event->news;
+
+	if (contradicts(identity->comm, news->comm) ||
+	    contradicts(identity->cgroup, news->cgroup)) {
+		struct tmk_identity next = *identity;
+
+		next.since = event->time;
+		add_identity(task, next);
+		identity = last_identity(task);
+	}
+	identity->comm = news->comm ?: identity->comm;
+	identity->cgroup = news->cgroup ?: identity->cgroup;
+	if (news->has_ns) {
+		identity->ns_pid = event->ids.pid + news->ns_offset.pid;
+		identity->ns_tid = event->ids.tid + news->ns_offset.tid;
+	}
+}
+
+static void inherit(struct tmk_task *task, const struct tmk_task *parent)
+{
+	struct tmk_identity *identity = last_identity(task);
+
+	task->parent = parent;
+	if (parent) {
+		identity->comm = identity->comm ?: last_identity(parent)->comm;
+		identity->cgroup = identity->cgroup ?:
+					   last_identity(parent)->cgroup;
+	}
+}
+
+/* The module and perf both tell of a fork, and perf may have seen /proc. */
+static bool is_same_fork(const struct tmk_task *task,
+			 const struct tmk_task_event *event)
+{
+	return !task->exited &&
+	       !(task->forks_seen & BIT(event->news->origin)) &&
+	       (task->forks_seen || !task->dated);
+}
+
+/* A leader has exited, and yet its tid gets a new program. */
+static bool is_takeover(const struct tmk_task *task,
+			const struct tmk_task_event *event)
+{
+	return task->exited && task->ids.tid == task->ids.pid &&
+	       event->news->kind == (event->news->origin == TMK_FROM_PERF ?
+					     TMK_TASK_EXEC :
+					     TMK_TASK_RENAME);
+}
+
+static struct tmk_task *task_of(struct tmk_tasks *tasks,
+				const struct tmk_task_event *event)
+{
+	struct tmk_task *task = latest(tasks, event->ids.tid);
+	bool is_fork = event->news->kind == TMK_TASK_FORK;
+
+	if (!task)
+		return add_task(tasks, event->ids, is_fork ? event->time : 0);
+	if ((task->ids.pid != event->ids.pid && event->ids.pid != TMK_NO_ID) ||
+	    (is_fork && !is_same_fork(task, event))) {
+		if (event->ids.pid == event->ids.tid)
+			g_hash_table_insert(tasks->processes,
+					    GUINT_TO_POINTER(event->ids.pid),
+					    GUINT_TO_POINTER(tasks->all->len));
+		return add_task(tasks, event->ids, event->time);
+	}
+	if (is_takeover(task, event)) {
+		task = add_task(tasks, event->ids, event->time);
+		task->took_over = true;
+		tasks->has_takeovers = true;
+	}
+	return task;
+}
+
+static void apply(struct tmk_tasks *tasks, const struct tmk_task_event *event)
+{
+	struct tmk_task *task = task_of(tasks, event);
+
+	describe(task, event);
+	task->dated |= !!event->time;
+	if (event->news->kind == TMK_TASK_EXIT && !task->exited) {
+		task->exited = true;
+		task->exit_time = event->time;
+	}
+	if (event->news->kind == TMK_TASK_FORK) {
+		task->forks_seen |= BIT(event->news->origin);
+		inherit(task, latest(tasks, event->news->parent.tid));
+	}
+}
+
+/*
+ * Whole processes count, and a pid counts for good: to mark too many tasks
+ * only leaves an answer ambiguous, but to miss one would make it wrong.
+ */
+static void mark_traced(struct tmk_tasks *tasks,
+			const struct tmk_sideband *sideband)
+{
+	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+	const struct tmk_task_event *event;
+	GHashTableIter iter;
+	void *key;
+
+	g_hash_table_iter_init(&iter, sideband->traced);
+	while (g_hash_table_iter_next(&iter, &key, NULL)) {
+		u32 pid = GPOINTER_TO_SIZE(key),
+		    tid = GPOINTER_TO_SIZE(key) >> 32;
+		const struct tmk_task *task = latest(tasks, tid);
+
+		tasks->knows_traced |= pid != TMK_NO_ID;
+		g_hash_table_add(pids, GUINT_TO_POINTER(pid));
+		if (task)
+			g_hash_table_add(pids, GUINT_TO_POINTER(task->ids.pid));
+	}
+	tmk_array_for_each(event, sideband->tasks)
+		if (event->news->kind == TMK_TASK_FORK &&
+		    g_hash_table_contains(
+			    pids, GUINT_TO_POINTER(event->news->parent.pid)))
+			g_hash_table_add(pids,
+					 GUINT_TO_POINTER(event->ids.pid));
+	for (unsigned int i = 0; i < tasks->all->len; i++) {
+		struct tmk_task *task = tasks->all->pdata[i];
+
+		task->traced = task->ids.pid == TMK_NO_ID ||
+			       g_hash_table_contains(
+				       pids, GUINT_TO_POINTER(task->ids.pid));
+	}
+}
+
+void tmk_tasks_init(struct tmk_tasks *tasks,
+		    const struct tmk_sideband *sideband)
+{
+	const struct tmk_task_event *event;
+
+	*tasks = (struct tmk_tasks){
+		.latest = g_hash_table_new(NULL, NULL),
+		.reused = g_hash_table_new_full(NULL, NULL, NULL,
+						(GDestroyNotify)g_array_unref),
+		.processes = g_hash_table_new(NULL, NULL),
+		.all = tmk_ptr_array_new(destroy_task),
+	};
+	last_identity(add_task(tasks, (struct tmk_ids){}, 0))->comm = "swapper";
+	tmk_array_for_each(event, sideband->tasks)
+		apply(tasks, event);
+	if (sideband->traces_tasks && !sideband->trace_is_unbounded &&
+	    !sideband->perf_lost_records && !sideband->perf_cut_short &&
+	    !sideband->perf_times_unusable)
+		mark_traced(tasks, sideband);
+}
+
+void tmk_tasks_deinit(struct tmk_tasks *tasks)
+{
+	g_clear_pointer(&tasks->latest, g_hash_table_unref);
+	g_clear_pointer(&tasks->reused, g_hash_table_unref);
+	g_clear_pointer(&tasks->processes, g_hash_table_unref);
+	g_clear_pointer(&tasks->all, g_ptr_array_unref);
+}
+
+static bool has_pid(const struct tmk_task *task, u32 pid)
+{
+	return pid == TMK_NO_ID || pid == task->ids.pid;
+}
+
+const struct tmk_task *tmk_tasks_find(const struct tmk_tasks *tasks,
+				      struct tmk_ids ids, u64 time)
+{
+	const struct tmk_task *task = latest(tasks, ids.tid);
+	struct lifetime only;
+	const struct lifetime *all = &only;
+	size_t count = 1, born;
+
+	if (!task || (task->born <= time && has_pid(task, ids.pid)))
+		return task;
+	only = (struct lifetime){ task->born, task };
+	if (task->earlier) {
+		all = (void *)lifetimes_of(tasks, ids.tid)->data;
+		count = lifetimes_of(tasks, ids.tid)->len;
+	}
+	born = tmk_count_upto(all, count, sizeof(*all), 0, time);
+	for (size_t i = born; i-- > tmk_minus(born, MAX_NEIGHBOURS);)
+		if (has_pid(all[i].task, ids.pid))
+			return all[i].task;
+	/* Both ids together name a task even a little before its fork record. */
+	for (size_t i = born; i < MIN(count, born + MAX_NEIGHBOURS); i++)
+		if (ids.pid != TMK_NO_ID && has_pid(all[i].task, ids.pid))
+			return all[i].task;
+	return NULL;
+}
+
+const struct tmk_task *tmk_tasks_takeover(const struct tmk_tasks *tasks,
+					  u32 pid, u64 time)
+{
+	const GArray *all = lifetimes_of(tasks, pid);
+	const struct tmk_task *next;
+	size_t before = 0;
+
+	if (all && time)
+		before = tmk_array_count_upto(all, struct lifetime, born,
+					      time - 1);
+	if (!all || before == all->len)
+		return NULL;
+	next = g_array_index(all, struct lifetime, before).task;
+	return next->took_over ? next : NULL;
+}
+
+const struct tmk_task *tmk_tasks_sole_traced(const struct tmk_tasks *tasks)
+{
+	const struct tmk_task *sole = NULL;
+
+	for (unsigned int i = 0; tasks->knows_traced && i < tasks->all->len;
+	     i++) {
+		const struct tmk_task *task = tasks->all->pdata[i];
+
+		if (task->traced && sole)
+			return NULL;
+		if (task->traced)
+			sole = task;
+	}
+	return sole;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The process that a recording waits for, and the signals that end it. */
+#ifndef TMK_RECORD_CHILD_H
+#define TMK_RECORD_CHILD_H
+
+#include "util/error.h"
+
+/*
+ * From here on SIGINT, SIGTERM and SIGHUP do not kill this process, but wait
+ * for the functions below. Call it before starting any thread.
+ */
+void tmk_child_hold_signals(void);
+
+/* The number of such a signal, or 0 if none has come and @wait is false. */
+int tmk_child_take_signal(bool wait);
+
+/* Sends this process such a signal. Any thread may call it. */
+void tmk_child_ask_to_stop(void);
+
+/* What @argv prints, or NULL if it cannot be run. Free it with g_free(). */
+char *tmk_child_output(char **argv);
+
+/*
+ * Runs @argv to its end, passing those signals on to it, and gives its status as
+ * a shell would. If @tied, it is interrupted when this process dies.
+ */
+int tmk_child_run(char **argv, bool tied, int *status, struct tmk_error *err);
+
+#endif /* TMK_RECORD_CHILD_H */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counting with stock perf: a group at each switch, and the rest beside it. */
+#ifndef TMK_RECORD_COUNT_H
+#define TMK_RECORD_COUNT_H
+
+#include "util/error.h"
+
+/* Both are NULL if there is nothing to count so. */
+struct tmk_count_plan {
+	char *group; /* an event for 'perf record' */
+	char *beside; /* a list of events for 'perf stat' */
+};
+
+/*
+ * Sorts the events of @lists, which may be NULL, and has @perf try them. Call
+ * tmk_count_plan_deinit() also if this fails.
+ */
+int tmk_count_plan_init(struct tmk_count_plan *plan, const char *perf,
+			char **lists, struct tmk_error *err);
+void tmk_count_plan_deinit(struct tmk_count_plan *plan);
+
+struct tmk_count_beside;
+
+/* Reads @events at intervals into the capture @dir, until it is finished. */
+int tmk_count_beside_start(const char *perf, const char *events, int dir,
+			   struct tmk_count_beside **beside,
+			   struct tmk_error *err);
+
+/* Reads a last time, and frees @beside. */
+int tmk_count_beside_finish(struct tmk_count_beside *beside,
+			    struct tmk_error *err);
+
+#endif /* TMK_RECORD_COUNT_H */

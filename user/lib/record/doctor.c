@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The list of checks, and those of software and privilege. */
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "record/child.h"
+#include "record/doctor.h"
+#include "record/netlink.h"
+#include "record/system.h"
+
+#define DEVICE_PATH "/dev/" TMK_DEVICE_NAME
+#define HOOK_PATH "/sys/module/tidemark/parameters/hook"
+#define LOCKDOWN_PATH "/sys/kernel/security/lockdown"
+#define SIG_ENFORCE_PATH "/sys/module/module/parameters/sig_enforce"
+
+void tmk_finding_set(struct tmk_finding *finding, enum tmk_health health,
+		     const char *remedy, const char *fmt, ...)
+{
+	va_list args;
+
+	finding->health = health;
+	finding->remedy = remedy;
+	va_start(args, fmt);
+	g_vsnprintf(finding->text, sizeof(finding->text), fmt, args);
+	va_end(args);
+}
+
+char *tmk_doctor_read(const char *path)
+{
+	char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) :
+							      NULL;
+}
+
+/* Zero, or why @path cannot be opened. Modes alone do not tell. */
+static int try_open(const char *path, int flags)
+{
+	int fd = open(path, flags | O_CLOEXEC);
+
+	if (fd < 0)
+		return errno;
+	close(fd);
+	return 0;
+}
+
+static void check_perf(struct tmk_finding *finding)
+{
+	static const char *const argv[] = { "perf", "--version", NULL };
+	g_autofree char *version = tmk_child_output((char **)argv);
+
+	if (version && g_str_has_prefix(version, "perf version"))
+		tmk_finding_ok(finding, "%s", g_strchomp(version));
+	else
+		tmk_finding_set(
+			finding, TMK_HEALTH_FAIL,
+			"install perf (Debian's linux-perf), or give record --perf PATH",
+			version ? "perf does not run" : "perf is not in PATH");
+}
+
+static void check_module(struct tmk_finding *finding)
+{
+	g_autofree char *hook = tmk_doctor_read(HOOK_PATH);
+	struct tmk_module_info info;
+	struct tmk_error err;
+	int ret = tmk_module_get_info(&info, &err);
+
+	if (ret == -ENODEV)
+		tmk_finding_set(
+			finding, TMK_HEALTH_FAIL,
+			"modprobe tidemark; if it is not installed, make module and insmod build/module/tidemark.ko",
+			"not loaded");
+	else if (ret)
+		tmk_finding_set(
+			finding, TMK_HEALTH_FAIL,
+			"rmmod tidemark, and load the module of this version, " TMK_VERSION,
+			"%s", err.message);
+	else if (info.hook != TMK_HOOK_NONE)
+		tmk_finding_set(
+			finding, TMK_HEALTH_FAIL,
+			"wait for it, or stop the process that has " DEVICE_PATH
+			" open",
+			"another recording is running");
+	else if (hook && strcmp(hook, "auto") != 0 &&
+		 strcmp(hook, "ftrace") != 0)
+		tmk_finding_set(finding, TMK_HEALTH_WARN,
+				"load the module without its hook parameter",
+				"hook=%s makes more samples ambiguous", hook);
+	else
+		tmk_finding_ok(finding, "loaded, ABI version %u",
+			       info.abi_version);
+}
+
+static void check_permissions(struct tmk_finding *finding)
+{
+	int device = try_open(DEVICE_PATH, O_RDWR);
+	int perf = tmk_system_try_perf();
+
+	if (device && device != ENOENT)
+		tmk_finding_set(
+			finding, TMK_HEALTH_FAIL,
+			"run as root, outside any container and without lockdown=confidentiality",
+			"cannot open " DEVICE_PATH ": %s", g_strerror(device));
+	else if (device && !access("/sys/module/tidemark", F_OK))
+		tmk_finding_set(finding, TMK_HEALTH_FAIL,
+				"run on the host, with devtmpfs on /dev",
+				"the module is loaded, but " DEVICE_PATH
+				" is missing");
+	else if (perf == -EACCES || perf == -EPERM)
+		tmk_finding_set(finding, TMK_HEALTH_FAIL,
+				"run as root or with CAP_PERFMON, on the host",
+				"perf may not trace whole CPUs: %s",
+				g_strerror(-perf));
+	else if (perf)
+		tmk_finding_set(finding, TMK_HEALTH_FAIL,
+				"use a kernel with CONFIG_PERF_EVENTS",
+				"perf_event_open: %s", g_strerror(-perf));
+	else
+		tmk_finding_ok(finding, "may trace whole CPUs%s",
+			       device ? "" : " and open " DEVICE_PATH);
+}
+
+static bool kallsyms_has_addresses(void)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+	bool found = false;
+	char line[1024];
+
+	if (!file)
+		return false;
+	while (!found && fgets(line, sizeof(line), file))
+		found = g_ascii_strtoull(line, NULL, 16);
+	fclose(file);
+	return found;
+}
+
+static void check_kernel_code(struct tmk_finding *finding)
+{
+	int kcore = try_open("/proc/kcore", O_RDONLY);
+
+	if (!kallsyms_has_addresses())
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"run as root, with kernel.kptr_restrict below 2",
+			"/proc/kallsyms gives no addresses, so samples near a switch will be ambiguous");
+	else if (kcore)
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			kcore == ENOENT ?
+				"use a kernel with CONFIG_PROC_KCORE, or decode with --vmlinux" :
+				"run as root, or decode with --vmlinux",
+			"cannot open /proc/kcore (%s), so the address rule will work on whole functions",
+			g_strerror(kcore));
+	else
+		tmk_finding_ok(finding, "symbols and text are readable");
+}
+
+static void check_lockdown(struct tmk_finding *finding)
+{
+	g_autofree char *levels = tmk_doctor_read(LOCKDOWN_PATH);
+	g_autofree char *enforced = tmk_doctor_read(SIG_ENFORCE_PATH);
+	bool signed_only = (levels && strstr(levels, "[integrity]")) ||
+			   !g_strcmp0(enforced, "Y");
+
+	if (levels && strstr(levels, "[confidentiality]"))
+		tmk_finding_set(finding, TMK_HEALTH_FAIL,
+				"boot with lockdown=integrity",
+				"confidentiality forbids tracing the kernel");
+	else if (signed_only && access("/sys/module/tidemark", F_OK))
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"sign the module and enroll the key: see tidemark-installing(7)",
+			"only signed modules load");
+	else if (signed_only)
+		tmk_finding_ok(finding, "only signed modules load");
+	else
+		tmk_finding_ok(finding, "%s",
+			       levels ? "none" : "none that securityfs shows");
+}
+
+GArray *tmk_doctor_examine(void)
+{
+	static const struct {
+		const char *topic;
+		void (*run)(struct tmk_finding *finding);
+	} checks[] = {
+		{ "perf", check_perf },
+		{ "module", check_module },
+		{ "permissions", check_permissions },
+		{ "lockdown", check_lockdown },
+		{ "kernel code", check_kernel_code },
+		{ "trace unit", tmk_doctor_check_unit },
+		{ "clock", tmk_doctor_check_clock },
+		{ "CONTEXTIDR", tmk_doctor_check_contextidr },
+	};
+	GArray *findings = tmk_array_new(struct tmk_finding);
+
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		struct tmk_finding finding = { .topic = checks[i].topic };
+
+		checks[i].run(&finding);
+		g_array_append_val(findings, finding);
+	}
+	return findings;
+}

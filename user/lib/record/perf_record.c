@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "capture/layout.h"
+#include "record/child.h"
+#include "record/perf_record.h"
+#include "record/system.h"
+
+/* Where the header of a perf.data file has the size of the data. */
+#define DATA_SIZE_OFFSET 48
+
+static void add_option(GStrvBuilder *args, const char *name, const char *value)
+{
+	if (value)
+		g_strv_builder_add_many(args, name, value, NULL);
+}
+
+static void add_events(GStrvBuilder *args,
+		       const struct tmk_record_options *options)
+{
+	g_auto(GStrv) found = options->events ? NULL :
+						tmk_system_trace_events();
+	char **events = options->events ?: found;
+
+	if (!*events) {
+		options->warn(
+			"this machine has no trace unit (SPE, PT or ETM): sampling a timer instead");
+		add_option(args, "-e", "cpu-clock");
+	}
+	for (; *events; events++)
+		add_option(args, "-e", *events);
+}
+
+/* Every kernel that the module runs on has the feature, but not every perf. */
+static bool has_buildid_mmap(const char *perf)
+{
+	const char *const argv[] = { perf, "record", "--list-opts", NULL };
+	g_autofree char *known = tmk_child_output((char **)argv);
+
+	return known && strstr(known, "--buildid-mmap");
+}
+
+static char **command_line(const struct tmk_record_options *options,
+			   const char *group, const char *output)
+{
+	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
+
+	g_strv_builder_add_many(args, options->perf, "record", "-o", output,
+				"--sample-cpu", "--timestamp",
+				options->switch_events ? "--switch-events" :
+							 "--no-switch-events",
+				NULL);
+	/* In containers, one path stands for many files. */
+	if (has_buildid_mmap(options->perf))
+		g_strv_builder_add(args, "--buildid-mmap");
+	if (options->events || !group)
+		add_events(args, options);
+	if (group)
+		g_strv_builder_add_many(args, "--running-time", "-e", group,
+					NULL);
+	if (options->all_cpus)
+		g_strv_builder_add(args, "-a");
+	add_option(args, "-p", options->pids);
+	add_option(args, "-C", options->cpus);
+	if (options->perf_options)
+		g_strv_builder_addv(args, (const char **)options->perf_options);
+	if (options->command) {
+		g_strv_builder_add(args, "--");
+		g_strv_builder_addv(args, (const char **)options->command);
+	}
+	return g_strv_builder_end(args);
+}
+
+/*
+ * perf exits with its command's status, so that cannot tell whether perf itself
+ * failed. But only on success does it fill in the size of the data.
+ */
+static bool is_complete(const char *output)
+{
+	g_autofree char *in_directory = g_build_filename(output, "data", NULL);
+	int fd = open(in_directory, O_RDONLY | O_CLOEXEC);
+	u64 size;
+	bool complete;
+
+	if (fd < 0)
+		fd = open(output, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	complete = pread(fd, &size, sizeof(size), DATA_SIZE_OFFSET) ==
+			   sizeof(size) &&
+		   size;
+	close(fd);
+	return complete;
+}
+
+/*
+ * Whoever can write to the directory's parent can put a symlink in its place,
+ * so perf goes through our descriptor. File capabilities hide that from it.
+ */
+static char *output_path(const struct tmk_record_options *options, int dir)
+{
+	g_autofree char *self = g_file_read_link("/proc/self", NULL);
+
+	if (!self || (geteuid() && prctl(PR_GET_DUMPABLE) != 1))
+		return g_build_filename(options->directory, TMK_FILE_PERF,
+					NULL);
+	return g_strdup_printf("/proc/%s/fd/%d/" TMK_FILE_PERF, self, dir);
+}
+
+int tmk_perf_record(const struct tmk_record_options *options, const char *group,
+		    int dir, int *status, struct tmk_error *err)
+{
+	g_autofree char *output = output_path(options, dir);
+	g_auto(GStrv) argv = command_line(options, group, output);
+	int ret = tmk_child_run(argv, true, status, err);
+
+	if (ret)
+		return ret;
+	if (!is_complete(output))
+		return tmk_fail(
+			err, EIO,
+			"perf ended with status %d without completing its file: %s keeps what was written until then",
+			*status, options->directory);
+	/* perf dies by the signal that stopped it, even when all went well. */
+	if (!options->command)
+		*status = 0;
+	return 0;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef TMK_RECORD_PERF_RECORD_H
+#define TMK_RECORD_PERF_RECORD_H
+
+#include "record/recorder.h"
+
+/*
+ * Runs 'perf record' into @dir, and gives the status of its command. @group is
+ * the counters to read at each switch, or NULL.
+ */
+int tmk_perf_record(const struct tmk_record_options *options, const char *group,
+		    int dir, int *status, struct tmk_error *err);
+
+#endif /* TMK_RECORD_PERF_RECORD_H */

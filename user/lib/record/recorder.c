@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include "capture/layout.h"
+#include "record/child.h"
+#include "record/count.h"
+#include "record/directory.h"
+#include "record/kernel.h"
+#include "record/markers.h"
+#include "record/netlink.h"
+#include "record/perf_record.h"
+#include "record/recorder.h"
+#include "record/system.h"
+
+struct recorder {
+	const struct tmk_record_options *options;
+	struct tmk_record_result *result;
+	struct tmk_device *device;
+	struct tmk_count_plan counts;
+	int dir;
+};
+
+static bool can_run(const char *program)
+{
+	g_autofree char *path = g_find_program_in_path(program);
+
+	return path;
+}
+
+static int check_programs(const struct tmk_record_options *options,
+			  struct tmk_error *err)
+{
+	if (options->perf && !can_run(options->perf))
+		return tmk_fail(
+			err, ENOENT,
+			"cannot find '%s': install perf (linux-perf on Debian), name it with --perf, or use --markers-only",
+			options->perf);
+	if (options->command && !can_run(options->command[0]))
+		return tmk_fail(err, ENOENT,
+				"cannot run '%s': there is no such executable",
+				options->command[0]);
+	return 0;
+}
+
+static int check_hook(const struct tmk_record_options *options,
+		      struct tmk_error *err)
+{
+	struct tmk_module_info info;
+	int ret = tmk_module_get_info(&info, err);
+
+	if (!ret && info.hook != TMK_HOOK_FTRACE)
+		options->warn(
+			"using the %s hook instead of ftrace: more samples near a switch will be ambiguous",
+			tmk_module_hook_name(info.hook));
+	return ret;
+}
+
+/* With the hooks on, since attaching them patches the code. */
+static void save_kernel(const struct recorder *recorder)
+{
+	g_autoptr(GArray) ranges =
+		g_array_new(false, false, sizeof(struct tmk_text_range));
+	const struct tmk_record_options *options = recorder->options;
+	struct tmk_error err;
+
+	if (tmk_kernel_symbols_save(recorder->dir, ranges, &err))
+		options->warn(
+			"%s: kernel samples will have no names, and those near a switch will be ambiguous",
+			err.message);
+	else if (options->kernel_text &&
+		 tmk_kernel_text_save(ranges, recorder->dir, &err))
+		options->warn(
+			"%s: without the kernel's code, more samples near a switch will be ambiguous",
+			err.message);
+	if (options->kernel_text && tmk_kernel_vdso_save(recorder->dir, &err))
+		options->warn("%s: PT and ETM cannot be followed through it",
+			      err.message);
+}
+
+/* Whatever is counted beside perf's recording covers all of it. */
+static int run_perf(const struct recorder *recorder, int *status,
+		    struct tmk_error *err)
+{
+	const struct tmk_record_options *options = recorder->options;
+	struct tmk_count_beside *beside = NULL;
+	struct tmk_error ignored;
+	int ret = 0, beside_ret = 0;
+
+	if (recorder->counts.beside)
+		ret = tmk_count_beside_start(options->perf,
+					     recorder->counts.beside,
+					     recorder->dir, &beside, err);
+	ret = ret   ?:
+		      tmk_perf_record(options, recorder->counts.group,
+				      recorder->dir, status, err);
+	if (beside)
+		beside_ret =
+			tmk_count_beside_finish(beside, ret ? &ignored : err);
+	return ret ?: beside_ret;
+}
+
+static int run_workload(const struct recorder *recorder, struct tmk_error *err)
+{
+	const struct tmk_record_options *options = recorder->options;
+	int *status = &recorder->result->status;
+	int early = tmk_child_take_signal(false);
+
+	if (early && (options->perf || options->command)) {
+		options->warn(
+			"interrupted before the workload began: the capture has only markers");
+		*status = 128 + early;
+		return 0;
+	}
+	if (options->perf)
+		return run_perf(recorder, status, err);
+	if (options->command)
+		return tmk_child_run(options->command, false, status, err);
+	if (!early)
+		tmk_child_take_signal(true);
+	return 0;
+}
+
+/* Events of tasks need them, and so do switch records. */
+static bool needs_perf_hooks(const struct tmk_record_options *options)
+{
+	return options->perf &&
+	       (options->switch_events || options->pids ||
+		(options->command && !options->all_cpus && !options->cpus));
+}
+
+/*
+ * The kernel patches perf's hooks into the scheduler for the first event that
+ * needs them. No record tells of that, so they go in before the code is copied.
+ */
+static int save_and_run(const struct recorder *recorder, struct tmk_error *err)
+{
+	const struct tmk_record_options *options = recorder->options;
+	int hooks = -1, ret;
+
+	if (needs_perf_hooks(options))
+		hooks = tmk_system_hold_perf_hooks();
+	save_kernel(recorder);
+	ret = run_workload(recorder, err);
+	if (hooks >= 0)
+		close(hooks);
+	return ret;
+}
+
+static int count_markers(const struct recorder *recorder, struct tmk_error *err)
+{
+	g_autoptr(GArray)
+		cpus = g_array_new(false, false, sizeof(struct tmk_module_cpu));
+	const struct tmk_module_cpu *cpu;
+	int ret = tmk_module_get_cpus(cpus, err);
+
+	tmk_array_for_each(cpu, cpus) {
+		recorder->result->switches += cpu->switches;
+		if (cpu->lost_switches || cpu->lost_others)
+			recorder->options->warn(
+				"CPU %u lost %" PRIu64 " switches and %" PRIu64
+				" other records: try a larger --ring-size",
+				cpu->cpu, cpu->lost_switches, cpu->lost_others);
+	}
+	return ret;
+}
+
+/*
+ * A command is left to finish its work. The hooks stay on meanwhile, since the
+ * code that perf traces has to remain the code that was copied.
+ */
+static void on_markers_failed(const void *data, const struct tmk_error *err)
+{
+	const struct tmk_record_options *options = data;
+
+	options->warn("%s: %s keeps the markers up to now, and %s",
+		      err->message, options->directory,
+		      options->command ? "the command goes on without them" :
+					 "the recording stops");
+	if (!options->command)
+		tmk_child_ask_to_stop();
+}
+
+static int record_to_file(const struct recorder *recorder, int fd,
+			  struct tmk_error *err)
+{
+	const struct tmk_record_options *options = recorder->options;
+	struct tmk_live_markers *markers;
+	struct tmk_error workload_err;
+	int ret, workload_ret;
+
+	ret = tmk_live_markers_start(recorder->device, fd, on_markers_failed,
+				     options, &markers, err);
+	if (ret)
+		return ret;
+	workload_ret = save_and_run(recorder, &workload_err);
+	ret = tmk_live_markers_finish(markers, err);
+
+	if (workload_ret) {
+		if (ret)
+			options->warn("%s", err->message);
+		*err = workload_err;
+		return workload_ret;
+	}
+	return ret ?: count_markers(recorder, err);
+}
+
+static int record_to_directory(struct recorder *recorder, struct tmk_error *err)
+{
+	int fd, ret;
+
+	recorder->dir = tmk_directory_create(recorder->options->directory, err);
+	if (recorder->dir < 0)
+		return recorder->dir;
+	fd = tmk_directory_create_file(recorder->dir, TMK_FILE_MARKERS, err);
+	ret = fd < 0 ? fd : record_to_file(recorder, fd, err);
+	if (fd >= 0 && close(fd) && !ret)
+		ret = tmk_fail_errno(err, "cannot write the markers");
+	close(recorder->dir);
+	return ret;
+}
+
+int tmk_record(const struct tmk_record_options *options,
+	       struct tmk_record_result *result, struct tmk_error *err)
+{
+	struct recorder recorder = { .options = options, .result = result };
+	struct tmk_module_info info;
+	int ret;
+
+	*result = (struct tmk_record_result){};
+	tmk_child_hold_signals();
+
+	/* Whatever may refuse does so before an earlier capture is touched. */
+	ret = tmk_module_get_info(&info, err);
+	ret = ret ?: check_programs(options, err);
+	ret = ret   ?:
+		      tmk_count_plan_init(&recorder.counts, options->perf,
+					  options->counts, err);
+	ret = ret   ?:
+		      tmk_device_create(info.cpus, options->ring_size,
+					&recorder.device, err);
+	ret = ret ?: check_hook(options, err);
+	ret = ret ?: record_to_directory(&recorder, err);
+	tmk_device_destroy(recorder.device);
+	tmk_count_plan_deinit(&recorder.counts);
+	return ret;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Who ran when on each CPU, according to markers or to perf's records. Only an
+ * index is kept. A cursor builds the intervals of a page when it comes to them.
+ */
+#ifndef TMK_SCHED_TIMELINE_H
+#define TMK_SCHED_TIMELINE_H
+
+#include "sched/builder.h"
+#include "sched/marker_order.h"
+
+/* All that is needed to build a page without reading those before it. */
+struct tmk_timeline_page {
+	struct tmk_run_interval first; /* its times are the keys of the index */
+	u64 base; /* the number of that interval */
+	u32 log_page;
+	struct tmk_builder builder;
+	struct tmk_marker_order order;
+};
+
+/* The first interval begins at time 0, and the last is a sentinel. */
+struct tmk_cpu_timeline {
+	int cpu;
+	u32 count;
+	GArray *pages;
+	u64 repeated_until; /* as in struct tmk_marker_order */
+};
+
+struct tmk_timeline {
+	enum tmk_origin origin;
+	const struct tmk_sideband *sideband;
+	const struct tmk_tasks *tasks;
+	struct tmk_notes *notes;
+	GPtrArray *cpus; /* NULL for a CPU with no evidence */
+	/* A stamp is less than this much before the moment when it was taken. */
+	u64 tick;
+	u64 longest_bracket; /* that is not taken for disturbed */
+};
+
+/* Reads through the switch log of @origin once, on up to @threads threads. */
+void tmk_timeline_init(struct tmk_timeline *timeline, enum tmk_origin origin,
+		       const struct tmk_sideband *sideband,
+		       const struct tmk_tasks *tasks, size_t threads,
+		       struct tmk_notes *notes);
+void tmk_timeline_deinit(struct tmk_timeline *timeline);
+
+/* Replaces the contents of @intervals. A read error fails the command. */
+void tmk_timeline_build(const struct tmk_timeline *timeline,
+			const struct tmk_cpu_timeline *cpu, size_t page,
+			GArray *intervals);
+
+static inline const struct tmk_cpu_timeline *
+tmk_timeline_of(const struct tmk_timeline *timeline, int cpu)
+{
+	return (u32)cpu < timeline->cpus->len ? timeline->cpus->pdata[cpu] :
+						NULL;
+}
+
+#endif

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "session/decode.h"
+
+#include "session/events.h"
+#include "session/worker.h"
+#include "util/parallel.h"
+
+static const char *const missing_code[] = {
+	[TMK_MODE_USER] =
+		"some user code is not in a file that was found, or is AArch32, so rows there are traced addresses with no instructions",
+	[TMK_MODE_KERNEL] =
+		"kernel code is missing, so rows there are traced addresses (record with tidemark or perf --kcore, or try --vmlinux)",
+	[TMK_MODE_GUEST] =
+		"the code of virtual machines is not known, so rows there are traced addresses with no instructions",
+	[TMK_MODE_FIRMWARE] =
+		"the code of firmware is not known, so rows there are traced addresses with no instructions",
+};
+
+static void run_worker(void *workers, size_t index)
+{
+	tmk_worker_run(((struct tmk_worker **)workers)[index]);
+}
+
+static void run_workers(struct tmk_job *job)
+{
+	size_t count = job->output->wants_order ?
+			       1 :
+			       CLAMP(job->plan->len, 1, job->session->threads);
+	g_autofree struct tmk_worker **workers =
+		g_new0(struct tmk_worker *, count);
+
+	for (size_t i = 0; i < count; i++)
+		workers[i] = tmk_worker_create(job);
+	tmk_parallel(count, count, run_worker, workers);
+	for (size_t i = 0; i < count; i++)
+		tmk_worker_finish(workers[i]);
+}
+
+static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
+{
+	const struct tmk_output_ops *ops = job->output->ops;
+	g_autoptr(GString) bytes = g_string_new(NULL);
+	struct tmk_queue *queue = &job->queue;
+	int ret = 0;
+
+	tmk_queue_init(queue, job->plan->len, fd);
+	queue->progress = job->session->options->progress;
+	job->output->fd = fd;
+
+	if (ops->begin)
+		ops->begin(job->output, bytes);
+	tmk_queue_write(queue, 0, bytes);
+	run_workers(job);
+	if (!queue->status && ops->end)
+		ret = ops->end(job->output, bytes, err);
+	if (!ret)
+		tmk_queue_write(queue, job->plan->len, bytes);
+	if (queue->status) {
+		ret = queue->status;
+		*err = queue->err;
+	}
+	tmk_queue_deinit(queue);
+	return ret;
+}
+
+static void explain_rule(const struct tmk_job *job, struct tmk_notes *notes)
+{
+	const struct tmk_hook_info *hook =
+		&job->session->capture->sideband.hook;
+	enum tmk_rule_grain grain = job->session->evidence.rule.grain;
+
+	if (grain == TMK_RULE_OFF)
+		tmk_note(
+			notes,
+			"without kernel symbols the address rule is off, and kernel code near a switch is ambiguous (try --kallsyms or --vmlinux)");
+	else if (grain == TMK_RULE_FUNCTIONS)
+		tmk_note(
+			notes,
+			"without the kernel's text the address rule works on whole functions");
+	if (hook->present && !hook->is_ftrace)
+		tmk_note(
+			notes,
+			"the module could not use ftrace, so its brackets are wider");
+	else if (hook->present && !hook->ftrace_alone)
+		tmk_note(
+			notes,
+			"ftrace may have had other users, whose code cannot be placed around a switch");
+}
+
+static void explain(const struct tmk_job *job, struct tmk_notes *notes)
+{
+	const struct tmk_capture *capture = job->session->capture;
+	const struct tmk_sideband *sideband = &capture->sideband;
+
+	if (!job->plan->len && !capture->streams->len)
+		tmk_note(notes, "the capture holds no trace and no samples%s",
+			 capture->perf ? "" : "; add raw buffers with --aux");
+	if (capture->streams->len &&
+	    (sideband->hook.present || sideband->has_switch_records))
+		explain_rule(job, notes);
+	else if (capture->streams->len && job->summary.rows[TMK_UNKNOWN])
+		tmk_note(
+			notes,
+			"there are no markers or switch records to name owners");
+	for (size_t mode = 0; mode < ARRAY_SIZE(missing_code); mode++)
+		if (job->troubles.lacked_code & BIT(mode))
+			tmk_note(notes, "%s", missing_code[mode]);
+
+	if (job->troubles.contested)
+		tmk_note_damage(
+			notes,
+			"context packets contradict the markers in %" PRIu64
+			" rows, which are ambiguous",
+			job->troubles.contested);
+	if (job->troubles.resyncs)
+		tmk_note_damage(
+			notes,
+			"the trace's switches and times disagreed %" PRIu64
+			" times; owners were found afresh each time",
+			job->troubles.resyncs);
+	if (job->troubles.mistimed)
+		tmk_note_damage(
+			notes,
+			"the stamps of %" PRIu64
+			" rows lie outside the time in which the kernel says they were written, and are not used; a guest's counter offset can cause that",
+			job->troubles.mistimed);
+}
+
+/* Fills @events with the names that rows can have. */
+static int select_events(struct tmk_job *job, GPtrArray *events,
+			 struct tmk_error *err)
+{
+	struct tmk_session *session = job->session;
+	char **wanted = session->options->filter.events;
+	int ret = tmk_select_events(session->capture, wanted, events, err);
+	g_autofree char *all = tmk_join_events(events);
+	bool too_many = job->output->takes_one_event && events->len > 1;
+
+	if (ret)
+		return ret;
+	if (too_many) {
+		g_ptr_array_set_size(events, 1);
+		tmk_note(
+			session->notes,
+			"this format holds one event, so only the first of %s is written: choose with --event",
+			all);
+	}
+	if (wanted || too_many)
+		session->filter.events = events;
+	return 0;
+}
+
+static int read_images(struct tmk_job *job, const char *cache,
+		       struct tmk_error *err)
+{
+	struct tmk_session *session = job->session;
+	const struct tmk_options *options = session->options;
+	const struct tmk_sideband *sideband = &session->capture->sideband;
+	struct tmk_kernel *kernel = &job->images->kernel_image.kernel;
+	struct tmk_kernel_paths kernel_paths = {
+		.kallsyms = options->kallsyms,
+		.vmlinux = options->vmlinux,
+		.saved_kallsyms = session->capture->kallsyms,
+		.saved_kcore = session->capture->kcore,
+		.build_id_cache = cache,
+	};
+	struct tmk_dso_paths dso_paths = {
+		.capture = options->capture,
+		.symfs = options->symfs,
+		.build_id_cache = cache,
+	};
+	int ret = tmk_images_init(job->images, &kernel_paths, &dso_paths,
+				  sideband, session->notes, err);
+
+	if (ret)
+		return ret;
+	if (options->ignore & TMK_IGNORE_KERNEL_TEXT)
+		g_array_set_size(kernel->text, 0);
+	if (!(options->ignore & TMK_IGNORE_ADDRESS_RULE))
+		tmk_rule_init(&session->evidence.rule, kernel, sideband);
+	return 0;
+}
+
+/* They take much memory for many processes, and a report by thread does without. */
+static bool needs_spaces(const struct tmk_job *job)
+{
+	const GPtrArray *streams = job->session->capture->streams;
+	bool needs = job->output->wants_locations || job->output->wants_spaces;
+
+	for (unsigned int i = 0; i < streams->len; i++) {
+		const struct tmk_stream *stream = streams->pdata[i];
+
+		needs |= stream->unit->source != TMK_SOURCE_SPE;
+	}
+	return needs;
+}
+
+static void for_each_run(const struct tmk_recording *recording, int cpu,
+			 tmk_run_fn fn, void *data)
+{
+	tmk_evidence_for_each_run(recording->source, cpu, fn, data);
+}
+
+static struct tmk_recording describe(const struct tmk_job *job,
+				     const GPtrArray *events)
+{
+	const struct tmk_session *session = job->session;
+	const struct tmk_capture *capture = session->capture;
+
+	return (struct tmk_recording){
+		.path = session->options->capture,
+		.sideband = &capture->sideband,
+		.tasks = &session->evidence.tasks,
+		.spaces = job->images->spaces,
+		.filter = &session->filter,
+		.streams = capture->streams,
+		.events = events,
+		.features = capture->perf ? capture->perf->machine : NULL,
+		.follows_tasks = tmk_capture_follows_tasks(capture),
+		.for_each_run = for_each_run,
+		.source = &session->evidence,
+	};
+}
+
+int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
+		       struct tmk_output *output, int fd,
+		       struct tmk_summary *summary, struct tmk_error *err)
+{
+	g_autofree char *cache =
+		g_build_filename(g_get_home_dir(), ".debug", NULL);
+	g_autoptr(GArray) plan = tmk_array_new(struct tmk_work);
+	g_autoptr(GPtrArray) events = g_ptr_array_new();
+	struct tmk_job job = { .session = session,
+			       .images = images,
+			       .output = output,
+			       .plan = plan };
+	int ret = select_events(&job, events, err);
+
+	ret = ret ?: read_images(&job, cache, err);
+	ret = ret ?: tmk_plan(session->capture, &session->filter, plan, err);
+	ret = ret ?: tmk_notes_check(session->notes, err);
+	if (ret)
+		return ret;
+	if (needs_spaces(&job))
+		images->spaces = tmk_spaces_create(&session->capture->sideband);
+	output->recording = describe(&job, events);
+
+	tmk_notes_expect_threads(session->notes, true);
+	ret = produce(&job, fd, err);
+	tmk_notes_expect_threads(session->notes, false);
+	*summary = job.summary;
+	if (ret)
+		return ret;
+	explain(&job, session->notes);
+	return tmk_session_explain(session, err);
+}
+
+int tmk_decode(const struct tmk_options *options, struct tmk_output *output,
+	       int fd, struct tmk_notes *notes, struct tmk_summary *summary,
+	       struct tmk_error *err)
+{
+	struct tmk_images images = {};
+	struct tmk_session session;
+	int ret = tmk_session_open(&session, options, TMK_TIME_OF_TRACE, notes,
+				   err);
+
+	ret = ret   ?:
+		      tmk_session_decode(&session, &images, output, fd, summary,
+					 err);
+	tmk_images_deinit(&images);
+	tmk_session_close(&session);
+	return ret;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Copies into a capture what its decode reads from elsewhere on the machine. */
+#ifndef TMK_SESSION_PACK_H
+#define TMK_SESSION_PACK_H
+
+#include "session/session.h"
+
+struct tmk_pack_result {
+	unsigned int files;
+	u64 bytes;
+};
+
+/* What is not found gets a note, as in any decode, and is no failure. */
+int tmk_pack(const struct tmk_options *options, struct tmk_notes *notes,
+	     struct tmk_pack_result *result, struct tmk_error *err);
+
+#endif /* TMK_SESSION_PACK_H */

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Cuts a capture into units of work. The cuts do not depend on -j. */
+#ifndef TMK_SESSION_PLAN_H
+#define TMK_SESSION_PLAN_H
+
+#include "capture/capture.h"
+#include "model/filter.h"
+
+struct tmk_work {
+	/* Either a run of SAMPLE records, or a chunk of one stream. */
+	const struct tmk_perf_segment *samples;
+	const struct tmk_stream *stream;
+	u64 position;
+	u64 before; /* as in struct tmk_chunk */
+	u64 after;
+	u64 drained; /* when perf had taken it from the unit, or 0 */
+	u32 size;
+	u32 overlap;
+	bool continues;
+	bool stamps_are_usable;
+};
+
+/* Adds struct tmk_work to @plan, in the order of the output. */
+int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
+	     GArray *plan, struct tmk_error *err);
+
+#endif /* TMK_SESSION_PLAN_H */

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "session/queue.h"
+
+#include "util/file.h"
+
+void tmk_queue_init(struct tmk_queue *queue, size_t count, int fd)
+{
+	*queue = (struct tmk_queue){
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+
+		.fd = fd,
+		.count = count,
+		.done = g_new0(bool, count + 1),
+	};
+	pthread_cond_init(&queue->advanced, NULL);
+}
+
+void tmk_queue_deinit(struct tmk_queue *queue)
+{
+	g_free(queue->done);
+}
+
+bool tmk_queue_take(struct tmk_queue *queue, size_t *item)
+{
+	bool more;
+
+	pthread_mutex_lock(&queue->lock);
+	more = !queue->status && queue->taken < queue->count;
+	if (more)
+		*item = queue->taken++;
+	pthread_mutex_unlock(&queue->lock);
+	return more;
+}
+
+int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes)
+{
+	struct tmk_error err;
+	int ret;
+
+	if (!bytes->len)
+		return 0;
+	pthread_mutex_lock(&queue->lock);
+	while (!queue->status && queue->turn < item)
+		pthread_cond_wait(&queue->advanced, &queue->lock);
+	ret = queue->status;
+	pthread_mutex_unlock(&queue->lock);
+
+	if (!ret && tmk_write_all(queue->fd, bytes->str, bytes->len)) {
+		ret = tmk_fail_errno(&err, "writing the output");
+		tmk_queue_fail(queue, ret, &err);
+	}
+	g_string_truncate(bytes, 0);
+	return ret;
+}
+
+void tmk_queue_done(struct tmk_queue *queue, size_t item)
+{
+	pthread_mutex_lock(&queue->lock);
+	queue->done[item] = true;
+	while (queue->done[queue->turn])
+		queue->turn++;
+	if (queue->progress)
+		queue->progress(queue->turn, queue->count);
+	pthread_cond_broadcast(&queue->advanced);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+void tmk_queue_fail(struct tmk_queue *queue, int status,
+		    const struct tmk_error *err)
+{
+	pthread_mutex_lock(&queue->lock);
+	if (!queue->status) {
+		queue->status = status;
+		queue->err = *err;
+	}
+	pthread_cond_broadcast(&queue->advanced);
+	pthread_mutex_unlock(&queue->lock);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Hands work out to threads, and writes what they make in the order of it. */
+#ifndef TMK_SESSION_QUEUE_H
+#define TMK_SESSION_QUEUE_H
+
+#include <pthread.h>
+
+#include "util/error.h"
+
+struct tmk_queue {
+	pthread_mutex_t lock;
+	pthread_cond_t advanced;
+	int fd;
+	size_t count;
+	size_t taken;
+	size_t turn; /* the first item that is not yet written */
+	bool *done;
+	void (*progress)(size_t done, size_t total);
+	int status; /* of the first failure, which stops all */
+	struct tmk_error err;
+};
+
+void tmk_queue_init(struct tmk_queue *queue, size_t count, int fd);
+void tmk_queue_deinit(struct tmk_queue *queue);
+
+bool tmk_queue_take(struct tmk_queue *queue, size_t *item);
+
+/* Waits until all earlier items are done, then writes and empties @bytes. */
+int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes);
+
+void tmk_queue_done(struct tmk_queue *queue, size_t item);
+void tmk_queue_fail(struct tmk_queue *queue, int status,
+		    const struct tmk_error *err);
+
+#endif /* TMK_SESSION_QUEUE_H */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One thread of a decode: takes work, and sees it through to the output. */
+#ifndef TMK_SESSION_WORKER_H
+#define TMK_SESSION_WORKER_H
+
+#include "session/decode.h"
+#include "session/plan.h"
+#include "session/queue.h"
+
+/* What went wrong in the rows, to be told at the end. */
+struct tmk_troubles {
+	u64 contested;
+	u64 mistimed;
+	u64 resyncs;
+	u32 lacked_code; /* a bit for each mode in which flow could not be followed */
+};
+
+/* What the threads share. */
+struct tmk_job {
+	struct tmk_session *session;
+	struct tmk_images *images;
+	struct tmk_output *output;
+	GArray *plan;
+	struct tmk_queue queue;
+
+	struct tmk_summary summary;
+	struct tmk_troubles troubles;
+};
+
+struct tmk_worker;
+
+struct tmk_worker *tmk_worker_create(struct tmk_job *job);
+
+/* Returns when the queue is empty or has failed. */
+void tmk_worker_run(struct tmk_worker *worker);
+
+/* Adds its results to the job, so no thread may be running. */
+void tmk_worker_finish(struct tmk_worker *worker);
+
+#endif /* TMK_SESSION_WORKER_H */

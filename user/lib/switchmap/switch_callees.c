@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "switchmap/switch_callees.h"
+
+#include "arch/a64.h"
+
+#define FILTER_SIZE 16384
+
+struct call {
+	const struct tmk_symbol *caller; /* may be NULL */
+	const struct tmk_symbol *callee;
+};
+
+static void add_call(const struct tmk_kernel *kernel, u64 from, u32 insn,
+		     GHashTable *callees, GArray *calls)
+{
+	struct tmk_a64_insn decoded = tmk_a64_decode(insn);
+	u64 to = from + (s64)decoded.distance * A64_SIZE;
+	struct call call;
+
+	if (decoded.kind != TMK_A64_JUMP && decoded.kind != TMK_A64_CALL)
+		return;
+	call.caller = tmk_symtab_at(kernel->symbols, from);
+	call.callee = tmk_symtab_at(kernel->symbols, to);
+	if (g_hash_table_contains(callees, call.callee) &&
+	    call.callee->start == to)
+		g_array_append_val(calls, call);
+}
+
+static GArray *find_calls(const struct tmk_kernel *kernel, GHashTable *callees)
+{
+	GArray *calls = tmk_array_new(struct call);
+	const struct tmk_region *text;
+	bool filter[FILTER_SIZE] = {};
+	GHashTableIter iter;
+	void *callee;
+
+	/* The low bits of a target rule out nearly all of the millions of instructions. */
+	g_hash_table_iter_init(&iter, callees);
+	while (g_hash_table_iter_next(&iter, &callee, NULL))
+		filter[((struct tmk_symbol *)callee)->start / A64_SIZE %
+		       FILTER_SIZE] = true;
+
+	tmk_array_for_each(text, kernel->text) {
+		u32 base = text->address / A64_SIZE;
+
+		for (size_t i = 0; i < text->size / A64_SIZE; i++) {
+			u32 insn = insn_at(text->bytes, i);
+
+			if (G_UNLIKELY(filter[(base + i + insn) % FILTER_SIZE]))
+				add_call(kernel, text->address + i * A64_SIZE,
+					 insn, callees, calls);
+		}
+	}
+	return calls;
+}
+
+void tmk_keep_private_callees(const struct tmk_kernel *kernel,
+			      const struct tmk_symbol *root,
+			      GHashTable *callees)
+{
+	g_autoptr(GArray) calls = find_calls(kernel, callees);
+	const struct call *call;
+	bool changed = true;
+
+	while (changed) {
+		changed = false;
+		tmk_array_for_each(call, calls)
+			if ((!call->caller ||
+			     call->caller->start != root->start) &&
+			    !g_hash_table_contains(callees, call->caller))
+				changed |= g_hash_table_remove(callees,
+							       call->callee);
+	}
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* C++ and Rust names as people read them. */
+#ifndef TMK_SYMBOLS_DEMANGLE_H
+#define TMK_SYMBOLS_DEMANGLE_H
+
+#include "model/symtab.h"
+
+/* Sets is_overloaded in @symbols. */
+void tmk_find_overloads(GArray *symbols);
+
+/* Thread safe. Equal names have equal pointers. NULL for no @symbol. */
+const char *tmk_symbol_name(const struct tmk_symbol *symbol);
+
+#endif /* TMK_SYMBOLS_DEMANGLE_H */

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The files that tasks had mapped, each found and read when first needed. */
+#ifndef TMK_SYMBOLS_DSO_H
+#define TMK_SYMBOLS_DSO_H
+
+#include <pthread.h>
+
+#include "model/sideband.h"
+#include "symbols/elf_file.h"
+#include "util/notes.h"
+
+struct tmk_dso {
+	const char *path;
+	const char *build_id; /* may be NULL */
+	u64 inode; /* as in struct tmk_mapped_file, if there is no build id */
+	u32 generation;
+
+	u32 pid; /* of one process that mapped it */
+	bool is_anonymous; /* memory with no file, as a JIT compiler maps */
+	bool searched;
+	struct tmk_elf *elf; /* NULL if it was not found */
+	GArray *symbols;
+	struct tmk_elf *debug; /* either may be NULL */
+	struct tmk_elf *mini_debug;
+	bool is_stripped;
+	bool noted_stripped;
+	struct tmk_source_lines *lines;
+};
+
+/* Directories in which to look. Each may be NULL. */
+struct tmk_dso_paths {
+	const char *capture;
+	const char *symfs;
+	const char *build_id_cache;
+};
+
+struct tmk_dsos {
+	struct tmk_dso_paths paths;
+	const struct tmk_sideband *sideband;
+	struct tmk_notes *notes;
+	pthread_mutex_t lock;
+	GHashTable *all;
+};
+
+void tmk_dsos_init(struct tmk_dsos *dsos, const struct tmk_dso_paths *paths,
+		   const struct tmk_sideband *sideband,
+		   struct tmk_notes *notes);
+void tmk_dsos_deinit(struct tmk_dsos *dsos);
+
+/* Sets the dso of @file. */
+void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file);
+
+/* Where a packed @capture has the file. The caller frees it. */
+char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture);
+
+/* Thread safe. Returns whether the file is there. */
+bool tmk_dso_load(struct tmk_dsos *dsos, struct tmk_dso *dso);
+
+#endif /* TMK_SYMBOLS_DSO_H */

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An executable, library, vmlinux or kcore, through libelf. */
+#ifndef TMK_SYMBOLS_ELF_FILE_H
+#define TMK_SYMBOLS_ELF_FILE_H
+
+#include <gelf.h>
+
+#include "model/kernel.h"
+#include "util/error.h"
+#include "util/file.h"
+
+#define TMK_DEBUG_ROOT "/usr/lib/debug"
+
+struct tmk_elf {
+	struct Elf *elf;
+	char *build_id; /* in hex, or NULL */
+	GByteArray *memory; /* that holds the file, if it was compressed */
+	struct tmk_file_identity identity;
+	GArray *regions; /* struct tmk_region: what is loaded, sorted */
+};
+
+struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err);
+/* The symbols that Fedora and others keep compressed in a stripped file, or NULL. */
+struct tmk_elf *tmk_elf_open_mini_debug(const struct tmk_elf *elf);
+void tmk_elf_close(struct tmk_elf *elf);
+
+/* Unsorted. The names last as long as @elf. Returns false if it is stripped. */
+bool tmk_elf_add_symbols(const struct tmk_elf *elf, GArray *symbols);
+
+/* The name of @section, or "". */
+const char *tmk_elf_section_name(const struct tmk_elf *elf,
+				 const GElf_Shdr *section);
+const struct tmk_region *tmk_elf_region_of(const struct tmk_elf *elf,
+					   u64 file_offset);
+
+/* perf pads a short build id with zeros. */
+bool tmk_build_ids_match(const char *recorded, const char *found);
+
+#endif /* TMK_SYMBOLS_ELF_FILE_H */

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/utsname.h>
+
+#include "symbols/kernel_image.h"
+
+#include "symbols/kallsyms.h"
+#include "util/file.h"
+
+#define MAX_KERNEL_SIZE BIT(30)
+#define NAMES_CHUNK_SIZE (64 << 10)
+
+/* What the capture knows of the kernel that ran. */
+struct witness {
+	const char *symbol;
+	u64 address; /* of @symbol, or 0 */
+	u64 end; /* of perf's mapping, or 0 */
+	const char *build_id;
+};
+
+static void ask_perf(const struct tmk_sideband *sideband,
+		     struct witness *witness)
+{
+	const struct tmk_mapping *map;
+
+	witness->build_id =
+		g_hash_table_lookup(sideband->build_ids, TMK_KERNEL_DSO);
+	tmk_array_for_each(map, sideband->maps) {
+		if (map->pid != TMK_NO_ID ||
+		    !g_str_has_prefix(map->file->path, TMK_KERNEL_DSO))
+			continue;
+		witness->symbol = map->file->path + strlen(TMK_KERNEL_DSO);
+		witness->address = map->offset;
+		witness->build_id = map->file->build_id ?: witness->build_id;
+		if (map->size < MAX_KERNEL_SIZE)
+			witness->end = map->start + map->size;
+		return;
+	}
+}
+
+static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
+			 struct tmk_error *err)
+{
+	int ret;
+
+	if (!file)
+		return -EIO;
+	ret = tmk_kallsyms_read(file, image->kernel.symbols, image->names, err);
+	if (ret)
+		g_array_set_size(image->kernel.symbols, 0);
+	tmk_file_close(file);
+	return ret;
+}
+
+/* How far KASLR put the kernel that ran from the one that @symbols is of. */
+static u64 find_shift(const GArray *symbols, const struct witness *witness)
+{
+	const struct tmk_symbol *symbol;
+
+	if (!witness->address)
+		return 0;
+	symbol = tmk_symtab_named(symbols, witness->symbol);
+	return symbol ? witness->address - symbol->start : 0;
+}
+
+static void relocate(GArray *symbols, u64 shift)
+{
+	struct tmk_symbol *symbol;
+
+	if (!shift)
+		return;
+	tmk_array_for_each(symbol, symbols) {
+		/* Modules land anywhere, and per-CPU offsets do not move. */
+		if (symbol->module)
+			*symbol = (struct tmk_symbol){ .name = "" };
+		if (!(symbol->start >> 63))
+			continue;
+		symbol->start += shift;
+		symbol->end += symbol->end ? shift : 0;
+	}
+}
+
+/* kallsyms has no build id, but perf's mapping ends at one of its symbols. */
+static bool is_other_build(const GArray *symbols, const struct witness *witness)
+{
+	static const char *const ends[] = { "_etext", "_edata", "_end" };
+	size_t found = 0;
+
+	if (!witness->address || !witness->end)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		const struct tmk_symbol *end =
+			tmk_symtab_named(symbols, ends[i]);
+
+		if (end && end->start == witness->end)
+			return false;
+		found += !!end;
+	}
+	return found == ARRAY_SIZE(ends);
+}
+
+static int use_kallsyms(struct tmk_kernel_image *image, const char *path,
+			const struct witness *witness, struct tmk_error *err)
+{
+	GArray *symbols = image->kernel.symbols;
+	int ret = load_kallsyms(image, tmk_file_open_input(path, "", err), err);
+
+	if (ret)
+		return ret;
+	relocate(symbols, find_shift(symbols, witness));
+	if (is_other_build(symbols, witness))
+		return tmk_fail(
+			err, EINVAL,
+			"%s: of another kernel build: the kernel that ran had another size",
+			path);
+	return 0;
+}
+
+static void add_text(struct tmk_kernel_image *image, const struct tmk_elf *elf,
+		     u64 shift)
+{
+	const struct tmk_region *loaded;
+
+	tmk_array_for_each(loaded, elf->regions) {
+		struct tmk_region region = *loaded;
+
+		region.address += shift;
+		if (loaded->address >> 63)
+			g_array_append_val(image->kernel.text, region);
+	}
+}
+
+static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
+		       const struct witness *witness, bool with_text,
+		       struct tmk_error *err)
+{
+	g_autoptr(GArray) symbols = tmk_array_new(struct tmk_symbol);
+	u64 shift;
+
+	image->vmlinux = tmk_elf_open(path, err);
+	if (!image->vmlinux)
+		return -EIO;
+	if (witness->build_id &&
+	    !tmk_build_ids_match(witness->build_id, image->vmlinux->build_id))
+		return tmk_fail(
+			err, EINVAL,
+			"%s: of another kernel build: its build id is %s, and the capture's is %s",
+			path, image->vmlinux->build_id ?: "missing",
+			witness->build_id);
+
+	if (!tmk_elf_add_symbols(image->vmlinux, symbols))
+		return tmk_fail(
+			err, ENODATA,
+			"%s: stripped of its symbols; use the vmlinux of the debug package",
+			path);
+	shift = find_shift(symbols, witness);
+	relocate(symbols, shift);
+	if (!image->kernel.symbols->len)
+		g_array_append_vals(image->kernel.symbols, symbols->data,
+				    symbols->len);
+	/* The running kernel patches itself, so a copy of that is better. */
+	if (with_text && !image->kernel.text->len)
+		add_text(image, image->vmlinux, shift);
+	return 0;
+}
+
+static void use_saved_kcore(struct tmk_kernel_image *image, const char *path,
+			    struct witness *witness, struct tmk_notes *notes)
+{
+	struct tmk_error err;
+
+	image->kcore = tmk_elf_open(path, &err);
+	if (!image->kcore) {
+		tmk_note_unreadable(notes, &err);
+		return;
+	}
+	add_text(image, image->kcore, 0);
+	witness->build_id = witness->build_id ?: image->kcore->build_id;
+}
+
+static void load_saved_kallsyms(struct tmk_kernel_image *image,
+				const char *path, struct tmk_notes *notes)
+{
+	struct tmk_error err;
+
+	if (path && load_kallsyms(image, tmk_file_open(path, &err), &err))
+		tmk_note_unreadable(notes, &err);
+}
+
+static void fit_saved_kallsyms(struct tmk_kernel_image *image, const char *path,
+			       struct witness *witness, struct tmk_notes *notes)
+{
+	GArray *symbols = image->kernel.symbols;
+	const struct tmk_symbol *start;
+
+	relocate(symbols, find_shift(symbols, witness));
+	if (is_other_build(symbols, witness)) {
+		tmk_note_damage(notes, "%s: of another kernel build; not used",
+				path);
+		g_array_set_size(symbols, 0);
+	}
+	start = witness->address ? NULL : tmk_symtab_named(symbols, "_stext");
+	if (start) {
+		witness->symbol = "_stext";
+		witness->address = start->start;
+	}
+}
+
+/* `perf record` leaves a copy of kallsyms in its cache, under the build id. */
+static char *find_cached_kallsyms(const char *cache, const char *build_id)
+{
+	g_autofree char *path = NULL;
+
+	if (!cache || !build_id)
+		return NULL;
+	path = g_build_filename(cache, TMK_KERNEL_DSO, build_id, "kallsyms",
+				NULL);
+	return g_file_test(path, G_FILE_TEST_IS_REGULAR) ?
+		       g_steal_pointer(&path) :
+		       NULL;
+}
+
+static bool is_running(const struct tmk_sideband *sideband,
+		       const char *build_id)
+{
+	g_autoptr(GString) hex = g_string_new(NULL);
+	g_autofree char *notes = NULL;
+	struct utsname system;
+	size_t size = 0;
+
+	if (!build_id)
+		return sideband->host && !tmk_sideband_is_foreign(sideband) &&
+		       !uname(&system) &&
+		       !g_strcmp0(system.release, sideband->release);
+	g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL);
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(hex, "%02x", (u8)notes[i]);
+	return strstr(hex->str, build_id);
+}
+
+/* Without a build id, only its address shows that the kernel is the same. */
+static void use_running_kernel(struct tmk_kernel_image *image,
+			       const struct witness *witness,
+			       struct tmk_notes *notes)
+{
+	static const char path[] = "/proc/kallsyms";
+	GArray *symbols = image->kernel.symbols;
+	struct tmk_error err;
+
+	if (load_kallsyms(image, tmk_file_open_input(path, "", &err), &err))
+		tmk_note_if_exhausted(notes, &err);
+	else if (!witness->build_id && find_shift(symbols, witness))
+		g_array_set_size(symbols, 0);
+	else
+		image->cached_kallsyms = g_strdup(path);
+}
+
+/* Its text is not used: the kernel that ran had patched its own. */
+static void use_installed_vmlinux(struct tmk_kernel_image *image,
+				  const char *release,
+				  const struct witness *witness,
+				  struct tmk_notes *notes)
+{
+	const char *id = witness->build_id;
+	g_autofree char *list = g_strdup_printf(
+		TMK_DEBUG_ROOT
+		"/.build-id/%.2s/%s.debug\n" TMK_DEBUG_ROOT
+		"/boot/vmlinux-%s\n" TMK_DEBUG_ROOT
+		"/lib/modules/%s/vmlinux\n/lib/modules/%s/build/vmlinux\n/boot/vmlinux-%s\n%s/.build-id/%.2s/%s/elf",
+		id, id + 2, release, release, release, release,
+		image->paths.build_id_cache, id, id + 2);
+	g_auto(GStrv) paths = g_strsplit(list, "\n", 0);
+	struct tmk_error err;
+
+	for (char **path = paths;
+	     *path && use_vmlinux(image, *path, witness, false, &err); path++) {
+		tmk_note_if_exhausted(notes, &err);
+		g_clear_pointer(&image->vmlinux, tmk_elf_close);
+	}
+}
+
+int tmk_kernel_image_init(struct tmk_kernel_image *image,
+			  const struct tmk_kernel_paths *paths,
+			  const struct tmk_sideband *sideband,
+			  struct tmk_notes *notes, struct tmk_error *err)
+{
+	bool searches = !paths->saved_kallsyms && !paths->kallsyms &&
+			!paths->vmlinux;
+	struct witness witness = {};
+	int ret = 0;
+
+	*image = (struct tmk_kernel_image){
+		.paths = *paths,
+		.kernel.symbols = tmk_array_new(struct tmk_symbol),
+		.kernel.text = tmk_array_new(struct tmk_region),
+		.names = g_string_chunk_new(NAMES_CHUNK_SIZE),
+	};
+	load_saved_kallsyms(image, paths->saved_kallsyms, notes);
+	ask_perf(sideband, &witness);
+	if (paths->saved_kcore)
+		use_saved_kcore(image, paths->saved_kcore, &witness, notes);
+	if (searches)
+		image->cached_kallsyms = find_cached_kallsyms(
+			paths->build_id_cache, witness.build_id);
+	load_saved_kallsyms(image, image->cached_kallsyms, notes);
+	if (searches && !image->cached_kallsyms && witness.address &&
+	    is_running(sideband, witness.build_id))
+		use_running_kernel(image, &witness, notes);
+	fit_saved_kallsyms(image,
+			   paths->saved_kallsyms ?: image->cached_kallsyms,
+			   &witness, notes);
+
+	if (searches && !image->kernel.symbols->len && witness.build_id)
+		use_installed_vmlinux(image, sideband->release ?: "", &witness,
+				      notes);
+	if (paths->kallsyms)
+		ret = use_kallsyms(image, paths->kallsyms, &witness, err);
+	if (!ret && paths->vmlinux)
+		ret = use_vmlinux(image, paths->vmlinux, &witness, true, err);
+	tmk_symtab_finish(image->kernel.symbols);
+	return ret;
+}
+
+void tmk_kernel_image_deinit(struct tmk_kernel_image *image)
+{
+	g_clear_pointer(&image->kernel.symbols, g_array_unref);
+	g_clear_pointer(&image->kernel.text, g_array_unref);
+	tmk_elf_close(image->vmlinux);
+	tmk_elf_close(image->kcore);
+	g_clear_pointer(&image->names, g_string_chunk_free);
+	g_free(image->cached_kallsyms);
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/locator.h"
+
+#include "symbols/debug.h"
+
+#define SLOT_BITS 17
+#define FUNCTIONS 32768
+#define VIEW_BITS 8
+/* Addresses this near each other are mostly in one function, or one mapping. */
+#define FUNCTION_GRAIN 16
+#define VIEW_GRAIN (256 << 10)
+/* Within this, neighbouring code has neighbouring slots. */
+#define SLOT_PAGE 4096
+#define CACHE_LINE 64
+
+/* What one process has at some addresses, for some time. */
+struct view {
+	u32 pid;
+	struct tmk_code bounds;
+	struct tmk_dso *file; /* one of the two */
+	const struct tmk_jit_map *jit;
+	u64 bias; /* from an address to an offset in that */
+};
+
+/* Cached by file, so that all the processes that map one share it. */
+struct function {
+	const void *image;
+	u64 start;
+	u64 end;
+	const u8 *bytes;
+	size_t size;
+	struct tmk_location location;
+} __aligned(CACHE_LINE);
+
+/* Few slots collide, and yet the entries lie close. The oldest makes room. */
+struct directory {
+	u16 slots[1 << SLOT_BITS];
+	u16 newest;
+};
+
+struct tmk_locator {
+	struct function user[FUNCTIONS];
+	struct tmk_code kernel[FUNCTIONS];
+	struct directory user_directory;
+	struct directory kernel_directory;
+	struct view views[1 << VIEW_BITS];
+	struct tmk_images *images;
+	struct tmk_code found;
+	struct tmk_code nowhere;
+	void *memory;
+};
+
+/* Unlike an aligned allocation, calloc() leaves the pages untouched. */
+struct tmk_locator *tmk_locator_create(struct tmk_images *images)
+{
+	char *memory = g_malloc0(sizeof(struct tmk_locator) + CACHE_LINE);
+	struct tmk_locator *locator =
+		(void *)(memory + -(uintptr_t)memory % CACHE_LINE);
+
+	locator->images = images;
+	locator->memory = memory;
+	return locator;
+}
+
+void tmk_locator_destroy(struct tmk_locator *locator)
+{
+	g_free(locator->memory);
+}
+
+static bool holds(const struct tmk_code *code, u64 time, u64 address)
+{
+	return address >= code->start && address < code->end &&
+	       time >= code->from && time <= code->until;
+}
+
+static u16 *slot_of(struct directory *directory, const void *image, u64 offset)
+{
+	size_t page =
+		tmk_hash(offset / SLOT_PAGE + (uintptr_t)image, SLOT_BITS);
+
+	return &directory->slots[(page + offset / FUNCTION_GRAIN) %
+				 BIT(SLOT_BITS)];
+}
+
+static u16 reassign(struct directory *directory, u16 *slot)
+{
+	*slot = directory->newest++ % FUNCTIONS;
+	return *slot;
+}
+
+static const struct tmk_code *in_kernel(struct tmk_locator *locator, u64 time,
+					u64 address)
+{
+	u16 *slot = slot_of(&locator->kernel_directory, NULL, address);
+	struct tmk_code *code = &locator->kernel[*slot];
+
+	if (holds(code, time, address))
+		return code;
+	code = &locator->kernel[reassign(&locator->kernel_directory, slot)];
+	tmk_images_in_kernel(locator->images, time, address, code);
+	return code;
+}
+
+static struct view *view_slot_of(struct tmk_locator *locator, u32 pid,
+				 u64 address)
+{
+	return &locator->views[tmk_hash(address / VIEW_GRAIN + ((u64)pid << 40),
+					VIEW_BITS)];
+}
+
+static const void *image_of(const struct view *view)
+{
+	return view->file ?: (const void *)view->jit;
+}
+
+static const struct view *find_view(struct tmk_locator *locator, u32 pid,
+				    u64 time, u64 address)
+{
+	struct view *view = view_slot_of(locator, pid, address);
+	const struct tmk_mapping *mapping;
+
+	if (view->pid == pid && holds(&view->bounds, time, address))
+		return view;
+	*view = (struct view){ .pid = pid };
+	mapping = tmk_spaces_find(locator->images->spaces, pid, time, address,
+				  &view->bounds);
+	if (mapping)
+		view->bounds.location.dso = mapping->file->dso->path;
+	if (mapping && !mapping->file->dso->is_anonymous) {
+		view->file = mapping->file->dso;
+		view->bias = mapping->offset - mapping->start;
+	} else {
+		view->jit = tmk_jit_map_of(&locator->images->jit_maps, pid);
+	}
+	return view;
+}
+
+static const struct function *find_function(struct tmk_locator *locator,
+					    const struct view *view, u64 offset)
+{
+	const void *image = image_of(view);
+	u16 *slot = slot_of(&locator->user_directory, image, offset);
+	struct function *function = &locator->user[*slot];
+	struct tmk_code code;
+
+	if (function->image == image && offset >= function->start &&
+	    offset < function->end)
+		return function;
+	function = &locator->user[reassign(&locator->user_directory, slot)];
+	if (view->file)
+		tmk_images_in_file(locator->images, view->file, offset, &code);
+	else
+		tmk_images_in_jit(locator->images, view->jit, offset, &code);
+	*function = (struct function){ image,	   code.start, code.end,
+				       code.bytes, code.size,  code.location };
+	return function;
+}
+
+static const struct tmk_code *in_process(struct tmk_locator *locator, u32 pid,
+					 u64 time, u64 address)
+{
+	const struct view *view = find_view(locator, pid, time, address);
+	u64 offset = address + view->bias, skip;
+	const struct function *function = find_function(locator, view, offset);
+	struct tmk_code *code = &locator->found;
+
+	code->start = MAX(view->bounds.start,
+			  tmk_minus(address, offset - function->start));
+	code->end = MIN(view->bounds.end,
+			tmk_plus(address, MAX(function->end - offset, 1)));
+	code->bias = view->bias;
+	code->from = view->bounds.from;
+	code->until = view->bounds.until;
+	code->location.dso = function->location.dso ?:
+						      view->bounds.location.dso;
+	code->location.symbol = function->location.symbol;
+
+	skip = offset - function->start - (address - code->start);
+	code->bytes = function->bytes ? function->bytes + skip : NULL;
+	code->size = function->bytes ? function->size - skip : 0;
+	return code;
+}
+
+const struct tmk_code *tmk_locate(struct tmk_locator *locator,
+				  const struct tmk_event *event, u32 pid)
+{
+	u64 moment = tmk_event_moment(event);
+	const struct tmk_code *code;
+
+	if (event->mode == TMK_MODE_KERNEL)
+		return in_kernel(locator, event->time ?: moment, event->ip);
+	/* Where there is no kernel, a program's mappings hold all of its code. */
+	if (event->mode == TMK_MODE_GUEST || pid == TMK_NO_ID ||
+	    (event->mode == TMK_MODE_FIRMWARE &&
+	     !locator->images->is_bare_metal)) {
+		tmk_code_confine(&locator->nowhere, event->ip);
+		return &locator->nowhere;
+	}
+	/* With coarse time it may have run before an exec that came by then. */
+	code = in_process(locator, pid, moment, event->ip);
+	while (!code->location.dso && code->from > event->earliest)
+		code = in_process(locator, pid, code->from - 1, event->ip);
+	return code;
+}
+
+void tmk_locator_prefetch(struct tmk_locator *locator,
+			  const struct tmk_event *event, u32 pid)
+{
+	const struct view *view;
+	const u16 *slot;
+
+	if (event->mode == TMK_MODE_KERNEL) {
+		slot = slot_of(&locator->kernel_directory, NULL, event->ip);
+		__builtin_prefetch(&locator->kernel[*slot]);
+		return;
+	}
+	view = view_slot_of(locator, pid, event->ip);
+	slot = slot_of(&locator->user_directory, image_of(view),
+		       event->ip + view->bias);
+	__builtin_prefetch(&locator->user[*slot]);
+}
+
+const char *tmk_locate_line(struct tmk_locator *locator,
+			    const struct tmk_event *event, u32 pid)
+{
+	struct tmk_images *images = locator->images;
+	const struct tmk_code *code = tmk_locate(locator, event, pid);
+	const struct tmk_mapping *mapping;
+	const struct tmk_region *region;
+	struct tmk_code unused;
+	u64 offset;
+
+	if (event->mode != TMK_MODE_USER || !code->bytes)
+		return NULL;
+	mapping = tmk_spaces_find(images->spaces, pid, code->from, event->ip,
+				  &unused);
+	offset = event->ip - mapping->start + mapping->offset;
+	region = tmk_elf_region_of(mapping->file->dso->elf, offset);
+	return tmk_source_line(&images->dsos, mapping->file->dso,
+			       offset - region->file_offset + region->address);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From an address in a task, at a time, to its file, function and code. */
+#ifndef TMK_SYMBOLS_LOCATOR_H
+#define TMK_SYMBOLS_LOCATOR_H
+
+#include "symbols/images.h"
+
+/* One thread's view, with a cache of its own. */
+struct tmk_locator;
+
+struct tmk_locator *tmk_locator_create(struct tmk_images *images);
+void tmk_locator_destroy(struct tmk_locator *locator);
+
+/* Only user code needs a @pid. The result is valid until the next call. */
+const struct tmk_code *tmk_locate(struct tmk_locator *locator,
+				  const struct tmk_event *event, u32 pid);
+
+/* A hint that @event, which has an address, is soon to be located. */
+void tmk_locator_prefetch(struct tmk_locator *locator,
+			  const struct tmk_event *event, u32 pid);
+
+/* "FILE:LINE" for user code with debug information, or NULL. */
+const char *tmk_locate_line(struct tmk_locator *locator,
+			    const struct tmk_event *event, u32 pid);
+
+#endif /* TMK_SYMBOLS_LOCATOR_H */

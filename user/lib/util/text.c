@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/text.h"
+
+#include <pthread.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+char *tmk_text_without_controls(const char *bytes, const char *except)
+{
+	g_autofree char *valid = g_utf8_make_valid(bytes, -1);
+	GString *text = g_string_new(NULL);
+
+	for (const char *p = valid; *p; p = g_utf8_next_char(p)) {
+		gunichar c = g_utf8_get_char(p);
+
+		if (g_unichar_iscntrl(c) && !strchr(except, *p))
+			g_string_append_printf(text, "\\x%02x", c);
+		else
+			g_string_append_unichar(text, c);
+	}
+	return g_string_free(text, FALSE);
+}
+
+/* Not g_intern_string(), which leaks its whole table each time that grows. */
+const char *tmk_intern_name(const char *name)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static GStringChunk *names;
+
+	pthread_mutex_lock(&lock);
+	names = names ?: g_string_chunk_new(4096);
+	name = g_string_chunk_insert_const(names, name);
+	pthread_mutex_unlock(&lock);
+	return name;
+}
+
+int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,
+		   const char *name, struct tmk_error *err)
+{
+	*lines = (struct tmk_lines){ .rest = text,
+				     .has_returns = memchr(text, '\r', size) };
+	if (memchr(text, '\0', size))
+		return tmk_fail(
+			err, EBADMSG,
+			"%s: binary or UTF-16, where plain text is expected",
+			name);
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		lines->rest += strlen(BYTE_ORDER_MARK);
+	return 0;
+}
+
+char *tmk_lines_next(struct tmk_lines *lines)
+{
+	while (*lines->rest) {
+		char *line = lines->rest;
+		char *end = lines->has_returns ? line + strcspn(line, "\r\n") :
+						 strchrnul(line, '\n');
+
+		lines->number++;
+		lines->rest =
+			end + (end[0] == '\r' && end[1] == '\n' ? 2 : !!*end);
+		*end = '\0';
+		while (g_ascii_isspace(*line))
+			line++;
+		if (*line)
+			return line;
+	}
+	return NULL;
+}

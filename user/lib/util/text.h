@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Text from bytes that may be anything. */
+#ifndef TMK_UTIL_TEXT_H
+#define TMK_UTIL_TEXT_H
+
+#include "util/error.h"
+
+/* UTF-8 with control characters spelled as \xNN. The caller frees it. */
+char *tmk_text_without_controls(const char *bytes, const char *except);
+
+static inline char *tmk_text_for_terminal(const char *bytes)
+{
+	return tmk_text_without_controls(bytes, "");
+}
+
+/* One copy of @name, for the life of the process. For any thread. */
+const char *tmk_intern_name(const char *name);
+
+/* The lines of a text file, however its editor ended them. */
+struct tmk_lines {
+	char *rest;
+	unsigned int number;
+	bool has_returns; /* which make the search for an end slower */
+};
+
+/* @text ends in a NUL after @size, and is cut up in place. */
+int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,
+		   const char *name, struct tmk_error *err);
+
+/* The next line that is not blank, or NULL. */
+char *tmk_lines_next(struct tmk_lines *lines);
+
+#endif /* TMK_UTIL_TEXT_H */
