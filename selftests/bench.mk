@@ -3,11 +3,14 @@
 
 GENERATE := $(O)/bench/generate
 
-.SECONDEXPANSION:
-$(GENERATE): $(O)/selftests/bench/generate.o $$(CLI_LIB_OBJS)
+GENERATE_SRCS := selftests/bench/generate.c \
+	$(wildcard selftests/cli/lib/*.c selftests/encode/*.c)
+
+$(GENERATE): $(GENERATE_SRCS) $(wildcard selftests/cli/lib/*.h)
 	@mkdir -p $(@D)
-	@echo "  LINK    $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TMK_LIBS)
+	@echo "  CC      $@"
+	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -DMAX_CPUS=192 \
+		-o $@ $(GENERATE_SRCS) $(TMK_LIBS)
 
 .PHONY: bench bench-programs
 bench-programs: all lab $(GENERATE)

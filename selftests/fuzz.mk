@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The decoder under sanitizers: its tests, and fuzzers for our parsers.
 
-FUZZERS := perf markers spe kallsyms intervals
+FUZZERS := perf markers spe kallsyms intervals etm \
+	$(if $(filter -lipt,$(TMK_LIBS)),pt)
 FUZZ_SECONDS ?= 900
 FUZZ := $(O)/fuzz
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -15,7 +16,10 @@ fuzzers:
 
 $(FUZZERS:%=$(O)/%): $(O)/%: $(O)/selftests/fuzz/%.o \
 		$(O)/selftests/fuzz/fuzz.o $(O)/libtidemark.a
-	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(TMK_LIBS)
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) \
+		$(O)/libtidemark.a $(TMK_LIBS)
+
+$(O)/pt $(O)/etm: $(O)/selftests/fuzz/flow.o $(CLI_LIB_OBJS)
 
 fuzz: $(FUZZERS:%=fuzz-%)
 

@@ -14,7 +14,7 @@ PYTHON_FILES = $(shell find selftests -name '*.py') \
 
 KERNEL_C := kmod/% selftests/kmod/nmi/% selftests/lab/guest/offsets.c
 ARM64_C := selftests/lab/guest/support.c
-NEEDS_LIBIPT := user/lib/decode/pt% user/lib/arch/x86.c
+NEEDS_LIBIPT := user/lib/decode/pt% user/lib/arch/x86.c selftests/fuzz/pt.c
 TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) \
 	$(if $(filter -lipt,$(TMK_LIBS)),,$(NEEDS_LIBIPT)), \
 	$(filter %.c,$(C_FILES)))

@@ -3,7 +3,7 @@
  * Writes an SPE capture of any size, as a busy server would give it: records of
  * 64 bytes in several layouts, many threads, and the symbols of real programs.
  *
- *	generate MEGABYTES CPUS KALLSYMS PROGRAM DIRECTORY
+ *	generate [OPTION]... KALLSYMS PROGRAM DIRECTORY
  */
 #include <glib/gstdio.h>
 #include <stdio.h>
@@ -12,15 +12,38 @@
 #include "../cli/test.h"
 
 #define RECORD_SIZE 64
-#define THREADS 256
 #define THREADS_IN_PROCESS 8
-#define SAMPLES_IN_TURN 150
-#define TURNS_IN_DRAIN 50
+#define RUNS_IN_DRAIN 50
+#define FIRST_PID 1000
 #define SAMPLE_INTERVAL_NS 400
 #define HOT_FUNCTIONS 4000
 #define PROGRAM_BASE 0x400000
 
-static struct task threads[THREADS];
+static int cpus = 2, nr_threads = 256, runs = 10000, samples_in_run = 150;
+static gboolean no_markers, no_records, forks;
+
+#define NUMBER(name, to, help)                              \
+	{                                                   \
+		name, 0, 0, G_OPTION_ARG_INT, to, help, "N" \
+	}
+#define FLAG(name, to, help)                                  \
+	{                                                     \
+		name, 0, 0, G_OPTION_ARG_NONE, to, help, NULL \
+	}
+
+static const GOptionEntry entries[] = {
+	NUMBER("cpus", &cpus, "CPUs"),
+	NUMBER("threads", &nr_threads, "Threads, at least two for each CPU"),
+	NUMBER("switches", &runs, "Switches in all"),
+	NUMBER("samples", &samples_in_run, "Samples between two switches"),
+	FLAG("no-markers", &no_markers, "Leave out the markers"),
+	FLAG("no-records", &no_records, "Leave out perf's switch records"),
+	FLAG("forks", &forks, "Each run is a new process, with a reused pid"),
+	{}
+};
+
+static const char *program;
+static struct task *threads;
 static GArray *kernel_functions;
 static uint64_t program_size;
 static GRand *dice;
@@ -100,35 +123,53 @@ static void add_record(struct capture *c, uint64_t time)
 	spe_packet(c, SPE_TIMESTAMP, capture_counter(c, time));
 }
 
-/* Each CPU has threads of its own. Returns the time of the switch. */
-static uint64_t add_turn(struct capture *c, uint64_t time, size_t turn,
-			 size_t cpus)
+/* Each CPU has threads of its own. */
+static const struct task *thread_of(size_t run, size_t cpu)
 {
-	const struct task *task = &threads[(turn * cpus + c->cpu) % THREADS];
-	const struct task *next =
-		&threads[((turn + 1) * cpus + c->cpu) % THREADS];
+	return &threads[run % (nr_threads / cpus) * cpus + cpu];
+}
 
-	if (!turn)
+static void start_process(struct capture *c, uint64_t time,
+			  const struct task *parent, const struct task *child)
+{
+	perf_fork(c, time, parent, child);
+	perf_exec(c, time + 1, child);
+	perf_mmap_at(c, time + 2, child, PROGRAM_BASE, program_size, program);
+}
+
+/* Returns the time of the switch. */
+static uint64_t add_run(struct capture *c, uint64_t time, size_t run)
+{
+	const struct task *task = thread_of(run, c->cpu),
+			  *next = thread_of(run + 1, c->cpu);
+
+	if (!run)
 		mark_start(c, time - SAMPLE_INTERVAL_NS, task);
-	for (int i = 0; i < SAMPLES_IN_TURN; i++)
+	time += SAMPLE_INTERVAL_NS;
+	if (forks)
+		start_process(c, time, task, next);
+	for (int i = 0; i < samples_in_run; i++)
 		add_record(c, time += SAMPLE_INTERVAL_NS);
-	perf_switch(c, time - 100, time + 300, task, next);
+	if (!no_records)
+		perf_switch(c, time - 100, time + 300, task, next);
 	mark_switch(c, time - 200, time + 100, task, next);
 	return time;
 }
 
-static void add_threads(struct capture *c, const char *program)
+static void add_threads(struct capture *c)
 {
 	GStatBuf status;
 
 	if (g_stat(program, &status))
 		g_error("cannot read %s", program);
 	program_size = status.st_size;
-	for (uint32_t i = 0; i < THREADS; i++) {
+	threads = g_new(struct task, nr_threads);
+	for (int i = 0; i < nr_threads; i++) {
 		threads[i] = (struct task){
-			.pid = 1000 + i - i % THREADS_IN_PROCESS,
-			.tid = 1000 + i,
-			.comm = g_strdup_printf("worker-%u", i),
+			.pid = FIRST_PID + i -
+			       (forks ? 0 : i % THREADS_IN_PROCESS),
+			.tid = FIRST_PID + i,
+			.comm = g_strdup_printf("worker-%d", i),
 		};
 		perf_comm(c, &threads[i]);
 		if (threads[i].pid == threads[i].tid)
@@ -137,39 +178,46 @@ static void add_threads(struct capture *c, const char *program)
 	}
 }
 
-int main(int argc, char **argv)
+/* perf empties the rings one after the other. */
+static void add_runs(struct capture *c)
 {
 	g_autoptr(GByteArray) nothing = g_byte_array_new();
-	uint64_t time = 1000000000, end = time;
-	size_t cpus, turns;
+	uint64_t start = 1000000000, time = start;
+	int run;
+
+	for (run = 0; run < runs / cpus; run += RUNS_IN_DRAIN, start = time) {
+		for (c->cpu = 0; c->cpu < (size_t)cpus; c->cpu++) {
+			time = start;
+			for (int i = 0; i < RUNS_IN_DRAIN; i++)
+				time = add_run(c, time, run + i);
+		}
+		perf_drain(c);
+		perf_put_record(c->records, RECORD_FINISHED_ROUND, 0, nothing);
+	}
+	for (c->cpu = 0; c->cpu < (size_t)cpus; c->cpu++)
+		mark_stop(c, time + 1000, thread_of(run, c->cpu));
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GOptionContext)
+		context = g_option_context_new("KALLSYMS PROGRAM DIRECTORY");
 	struct capture c;
 
-	if (argc != 6)
-		g_error("usage: generate MEGABYTES CPUS KALLSYMS PROGRAM DIRECTORY");
-	cpus = CLAMP(strtoul(argv[2], NULL, 10), 1, MAX_CPUS);
-	turns = strtoul(argv[1], NULL, 10) * 1000000 / RECORD_SIZE /
-			SAMPLES_IN_TURN / cpus +
-		1;
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!g_option_context_parse(context, &argc, &argv, NULL) || argc != 4 ||
+	    cpus < 1 || cpus > MAX_CPUS || nr_threads < 2 * cpus)
+		g_error("%s", g_option_context_get_help(context, TRUE, NULL));
+	program = argv[2];
 	dice = g_rand_new_with_seed(1);
 	capture_init(&c);
-	read_kallsyms(&c, argv[3]);
-	add_threads(&c, argv[4]);
-
-	for (size_t turn = 0; turn < turns; turn++, time = end) {
-		for (c.cpu = 0; c.cpu < cpus; c.cpu++)
-			end = add_turn(&c, time, turn, cpus);
-		if (turn % TURNS_IN_DRAIN == 0) {
-			perf_drain(&c);
-			perf_put_record(c.records, RECORD_FINISHED_ROUND, 0,
-					nothing);
-		}
-	}
-	for (c.cpu = 0; c.cpu < cpus; c.cpu++)
-		mark_stop(&c, end + 1000,
-			  &threads[(turns * cpus + c.cpu) % THREADS]);
-	if (g_chdir(argv[5]))
-		g_error("cannot enter %s", argv[5]);
+	read_kallsyms(&c, argv[1]);
+	add_threads(&c);
+	add_runs(&c);
+	if (g_chdir(argv[3]))
+		g_error("cannot enter %s", argv[3]);
+	if (!no_markers)
+		markers_save(&c, "markers");
 	perf_save_file(&c, "perf.data");
-	markers_save(&c, "markers");
 	return 0;
 }

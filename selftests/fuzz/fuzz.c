@@ -77,7 +77,7 @@ static void run(struct tmk_options *options, enum command command)
 	struct tmk_output *output = create_output(command, &err);
 
 	options->jobs = 1;
-	options->symfs = (char *)fuzz_directory();
+	options->symfs = options->symfs ?: (char *)fuzz_directory();
 	ret = output ? tmk_decode(options, output, fd, notes, &summary, &err) :
 		       tmk_counters_report(options, &view, fd, notes, &summary,
 					   &err);

@@ -20,7 +20,7 @@ static struct tmk_output *create(enum tmk_format format, struct tmk_error *err)
 	struct tmk_output *output = tmk_script_create(format, fields, err);
 
 	if (output) {
-		output->wants_blocks = blocks;
+		output->wants |= blocks ? TMK_WANTS_BLOCKS : 0;
 		output->shows_origin = origin;
 	}
 	return output;

@@ -7,7 +7,10 @@
 
 #include "selftests/encode/bytes.h"
 
+/* The benchmark builds these files for more. */
+#ifndef MAX_CPUS
 #define MAX_CPUS 4
+#endif
 #define PERF_FEATURES 32
 
 struct task {

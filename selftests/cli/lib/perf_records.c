@@ -38,8 +38,8 @@ void perf_comm(struct capture *c, const struct task *task)
 	perf_add(c, PERF_RECORD_COMM, 0, 0, &idle, body);
 }
 
-void perf_mmap(struct capture *c, const struct task *task, uint64_t address,
-	       uint64_t size, const char *path)
+void perf_mmap_at(struct capture *c, uint64_t time, const struct task *task,
+		  uint64_t address, uint64_t size, const char *path)
 {
 	bool is_kernel = task == &kernel;
 	GByteArray *body = ids_of(task);
@@ -49,8 +49,23 @@ void perf_mmap(struct capture *c, const struct task *task, uint64_t address,
 	put64(body, is_kernel ? address : 0);
 	put_string(body, path);
 	perf_add(c, PERF_RECORD_MMAP,
-		 is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, 0,
-		 &idle, body);
+		 is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		 time, &idle, body);
+}
+
+void perf_mmap(struct capture *c, const struct task *task, uint64_t address,
+	       uint64_t size, const char *path)
+{
+	perf_mmap_at(c, 0, task, address, size, path);
+}
+
+void perf_exec(struct capture *c, uint64_t time, const struct task *task)
+{
+	GByteArray *body = ids_of(task);
+
+	put_string(body, task->comm);
+	perf_add(c, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, time, task,
+		 body);
 }
 
 void perf_mmap_kernel(struct capture *c, uint64_t address, uint64_t size)

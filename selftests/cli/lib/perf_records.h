@@ -48,6 +48,9 @@ void perf_sample_of(struct capture *c, int event, uint64_t time,
 		       G_N_ELEMENTS(WORDS64(__VA_ARGS__)))
 void perf_fork(struct capture *c, uint64_t time, const struct task *parent,
 	       const struct task *child);
+void perf_exec(struct capture *c, uint64_t time, const struct task *task);
+void perf_mmap_at(struct capture *c, uint64_t time, const struct task *task,
+		  uint64_t address, uint64_t size, const char *path);
 /* An MMAP2 record that has no build id. */
 void perf_mmap_inode(struct capture *c, const struct task *task,
 		     uint64_t address, uint64_t size, const char *path,

@@ -14,7 +14,7 @@ struct visit {
 };
 
 struct tmk_stacks {
-	GHashTable *by_thread; /* the key has the CPU and the tid */
+	struct tmk_set *by_thread;
 	GHashTable *visits; /* by tid: where it came from another CPU */
 	struct tmk_stack *current; /* NULL after a gap */
 	struct tmk_kept_row last;
@@ -63,21 +63,11 @@ static void keep_arrivals(void *tid, void *value, void *unused)
 	g_array_set_size(visits, kept);
 }
 
-static void destroy_stack(void *data)
-{
-	struct tmk_stack *stack = data;
-
-	g_array_unref(stack->frames);
-	g_ptr_array_unref(stack->parked);
-	g_free(stack);
-}
-
 struct tmk_stacks *tmk_stacks_create(const struct tmk_recording *recording)
 {
 	struct tmk_stacks *stacks = g_new0(struct tmk_stacks, 1);
 
-	stacks->by_thread = g_hash_table_new_full(g_int64_hash, g_int64_equal,
-						  g_free, destroy_stack);
+	stacks->by_thread = tmk_set_new(struct tmk_stack, frames);
 	stacks->visits = g_hash_table_new_full(NULL, NULL, NULL,
 					       (GDestroyNotify)g_array_unref);
 	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++)
@@ -90,7 +80,13 @@ struct tmk_stacks *tmk_stacks_create(const struct tmk_recording *recording)
 
 void tmk_stacks_destroy(struct tmk_stacks *stacks)
 {
-	g_hash_table_unref(stacks->by_thread);
+	struct tmk_stack *stack;
+
+	tmk_set_for_each(stack, stacks->by_thread) {
+		g_array_unref(stack->frames);
+		g_ptr_array_unref(stack->parked);
+	}
+	tmk_set_destroy(stacks->by_thread);
 	g_hash_table_unref(stacks->visits);
 	g_free(stacks);
 }
@@ -126,14 +122,11 @@ static struct tmk_stack *find_stack(struct tmk_stacks *stacks,
 				    const struct tmk_row *block)
 {
 	u64 key = (u64)block->event->cpu << 32 | block->who.owner.tid;
-	struct tmk_stack *stack = g_hash_table_lookup(stacks->by_thread, &key);
+	struct tmk_stack *stack = tmk_set_get(stacks->by_thread, &key);
 
-	if (!stack) {
-		stack = g_new0(struct tmk_stack, 1);
+	if (!stack->frames) {
 		stack->frames = tmk_array_new(struct tmk_frame);
 		stack->parked = tmk_ptr_array_new(g_array_unref);
-		g_hash_table_insert(stacks->by_thread,
-				    g_memdup2(&key, sizeof(key)), stack);
 	}
 	if (stack->lifetime != tmk_owner_lifetime(&block->who.owner) ||
 	    !stayed_on_cpu(stacks, stack->time, block)) {

@@ -17,6 +17,7 @@ struct tmk_frame {
 
 /* Only the calls that the trace has shown are on it. */
 struct tmk_stack {
+	u64 key; /* the CPU above the tid */
 	GArray *frames;
 	u64 hidden; /* calls beyond the greatest depth */
 	GPtrArray *parked; /* frames that a coroutine or longjmp() left behind */

@@ -18,7 +18,7 @@ static void clear_segment(void *data)
 {
 	struct tmk_perf_segment *segment = data;
 
-	g_clear_pointer(&segment->values, g_hash_table_unref);
+	g_clear_pointer(&segment->values, tmk_set_destroy);
 }
 
 struct tmk_capture *tmk_capture_create(struct tmk_notes *notes)

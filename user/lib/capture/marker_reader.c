@@ -271,10 +271,8 @@ static void convert_stamps(const struct reader *reader)
 }
 
 /* A cgroup's path may come after the records that name its id. */
-static void name_cgroup(void *key, void *value, void *data)
+static void name_cgroup(const struct reader *reader, struct tmk_task_news *news)
 {
-	const struct reader *reader = data;
-	struct tmk_task_news *news = key;
 	g_autofree char *number = NULL;
 
 	news->cgroup = g_hash_table_lookup(reader->cgroups,
@@ -290,10 +288,12 @@ static void publish(struct reader *reader)
 {
 	const struct tmk_block_info *info = &reader->info;
 	struct tmk_sideband *sideband = reader->sideband;
+	struct tmk_task_news *news;
 
 	set_clock(reader, &sideband->clock);
 	convert_stamps(reader);
-	g_hash_table_foreach(sideband->news, name_cgroup, reader);
+	tmk_set_for_each(news, sideband->news)
+		name_cgroup(reader, news);
 	sideband->machine = sideband->machine ?: (int)info->machine;
 	sideband->counter_step = info->counter_step;
 	sideband->min_core_khz = info->min_core_khz;

@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <endian.h>
-#include <sys/uio.h>
 
 #include "capture/marker_writer.h"
+#include "util/file.h"
 
-static int append(int fd, struct iovec *parts, int count, struct tmk_error *err)
+static int append(int fd, const void *data, size_t size, struct tmk_error *err)
 {
-	while (count) {
-		ssize_t done = writev(fd, parts, count);
-
-		if (done < 0)
-			return tmk_fail_errno(err, "cannot write the markers");
-		for (; count && (size_t)done >= parts->iov_len; count--)
-			done -= (ssize_t)(parts++)->iov_len;
-		if (count) {
-			parts->iov_base = (u8 *)parts->iov_base + done;
-			parts->iov_len -= done;
-		}
-	}
-	return 0;
+	return tmk_write_all(fd, data, size) ?
+		       tmk_fail_errno(err, "cannot write the markers") :
+		       0;
 }
 
 int tmk_markers_write_header(int fd, struct tmk_error *err)
@@ -27,10 +17,9 @@ int tmk_markers_write_header(int fd, struct tmk_error *err)
 		.version = htole32(TMK_MARKERS_VERSION),
 		.size = htole32(sizeof(header)),
 	};
-	struct iovec part = { &header, sizeof(header) };
 
 	memcpy(header.magic, TMK_MARKERS_MAGIC, sizeof(header.magic));
-	return append(fd, &part, 1, err);
+	return append(fd, &header, sizeof(header), err);
 }
 
 int tmk_markers_write_block(int fd, enum tmk_block_type type, u16 cpu,
@@ -41,12 +30,9 @@ int tmk_markers_write_block(int fd, enum tmk_block_type type, u16 cpu,
 		.cpu = htole16(cpu),
 		.size = htole32(size),
 	};
-	struct iovec parts[] = {
-		{ &header, sizeof(header) },
-		{ (void *)data, size },
-	};
 
-	return append(fd, parts, ARRAY_SIZE(parts), err);
+	return append(fd, &header, sizeof(header), err) ?:
+		       append(fd, data, size, err);
 }
 
 int tmk_markers_write_cgroup(int fd, u64 id, const char *path,

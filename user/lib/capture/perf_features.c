@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "capture/perf_file.h"
+#include "util/text.h"
 
 #define BUILD_ID_SIZE 20
 #define MISC_BUILD_ID_SIZE BIT(15)
@@ -17,10 +18,8 @@ static const char *take_string(struct tmk_perf_file *perf, struct tmk_cursor *c)
 const char *tmk_perf_intern_build_id(struct tmk_perf_file *perf,
 				     struct tmk_cursor bytes)
 {
-	char hex[2 * BUILD_ID_SIZE + 1] = "";
-
-	for (size_t i = 0; i < MIN(bytes.left, BUILD_ID_SIZE); i++)
-		g_snprintf(hex + 2 * i, 3, "%02x", bytes.pos[i]);
+	g_autofree char *hex =
+		tmk_hex(bytes.pos, MIN(bytes.left, BUILD_ID_SIZE));
 	if (!hex[strspn(hex, "0")])
 		return NULL;
 	return g_string_chunk_insert_const(perf->sideband->strings, hex);

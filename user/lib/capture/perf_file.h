@@ -27,7 +27,7 @@ struct tmk_perf_segment {
 	u64 begin;
 	u64 end;
 	/* The counters that its samples read, as they were before it. */
-	GHashTable *values;
+	struct tmk_set *values;
 };
 
 struct tmk_perf_file {

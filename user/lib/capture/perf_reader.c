@@ -11,7 +11,6 @@ void tmk_perf_reader_init(struct tmk_perf_reader *reader,
 {
 	*reader = (struct tmk_perf_reader){
 		.rest = *segment,
-		.run_begin = segment->begin,
 		.buffer = g_malloc(BUFFER_SIZE),
 	};
 }
@@ -30,24 +29,15 @@ static int cut_short(const struct tmk_perf_reader *reader,
 		reader->rest.file->name, reader->rest.begin);
 }
 
-/*
- * Where a payload was stepped over, the next may come at once. If it does not,
- * the records before it are likely as many as last time.
- */
-static u64 guess_size(const struct tmk_perf_reader *reader)
-{
-	if (reader->rest.begin > reader->buffer_offset + reader->buffered)
-		return 0;
-	return MAX(reader->last_run,
-		   3 * (reader->rest.begin - reader->run_begin));
-}
-
 static int refill(struct tmk_perf_reader *reader, size_t size,
 		  struct tmk_error *err)
 {
 	const struct tmk_perf_segment *rest = &reader->rest;
-	u64 guess = guess_size(reader);
-	size_t wanted = CLAMP(guess, MAX(size, PEEK_SIZE), BUFFER_SIZE);
+	/* After a payload the next may come at once, so reads begin small again. */
+	bool has_skipped = rest->begin >
+			   reader->buffer_offset + reader->buffered;
+	size_t wanted = CLAMP(has_skipped ? 0 : 8 * reader->buffered,
+			      MAX(size, PEEK_SIZE), BUFFER_SIZE);
 
 	if (size > rest->end - rest->begin)
 		return cut_short(reader, err);
@@ -86,13 +76,6 @@ static u64 payload_size(const struct tmk_perf_record *record)
 	if (record->type >= TMK_PERF_FIRST_SIMPLEPERF_RECORD)
 		return (u64)record->misc << 16;
 	return 0;
-}
-
-static void end_run(struct tmk_perf_reader *reader, u64 end)
-{
-	if (end - reader->run_begin > PEEK_SIZE)
-		reader->last_run = end - reader->run_begin;
-	reader->run_begin = reader->rest.begin;
 }
 
 int tmk_perf_reader_next(struct tmk_perf_reader *reader,
@@ -135,7 +118,5 @@ int tmk_perf_reader_next(struct tmk_perf_reader *reader,
 	} else {
 		rest->begin = record->payload_offset + record->payload_size;
 	}
-	if (record->payload_size > PEEK_SIZE)
-		end_run(reader, record->payload_offset);
 	return 1;
 }

@@ -21,9 +21,6 @@ struct tmk_perf_reader {
 	u8 *buffer;
 	u64 buffer_offset;
 	size_t buffered;
-	/* Of the records between two payloads. */
-	u64 run_begin;
-	u64 last_run;
 	bool payload_cut;
 };
 

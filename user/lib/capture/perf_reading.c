@@ -8,7 +8,7 @@
 
 struct last_value {
 	u64 id;
-	u32 tid; /* 0 unless each thread has a value of its own */
+	u64 tid; /* 0 unless each thread has a value of its own */
 	u64 value;
 };
 
@@ -71,41 +71,14 @@ bool tmk_reading_parse(struct tmk_reading *reading,
 	return members && !c.overrun;
 }
 
-static unsigned int hash_counter(const void *key)
+struct tmk_set *tmk_last_values_create(void)
 {
-	const struct last_value *counter = key;
-
-	return tmk_hash(counter->id ^ (u64)counter->tid << 32, 32);
-}
-
-static gboolean is_same_counter(const void *left, const void *right)
-{
-	const struct last_value *a = left, *b = right;
-
-	return a->id == b->id && a->tid == b->tid;
-}
-
-GHashTable *tmk_last_values_create(void)
-{
-	return g_hash_table_new_full(hash_counter, is_same_counter, g_free,
-				     NULL);
-}
-
-static struct last_value *find_or_add(GHashTable *table,
-				      const struct last_value *key)
-{
-	struct last_value *found = g_hash_table_lookup(table, key);
-
-	if (!found) {
-		found = g_memdup2(key, sizeof(*key));
-		g_hash_table_add(table, found);
-	}
-	return found;
+	return tmk_set_new(struct last_value, value);
 }
 
 void tmk_reading_subtract(struct tmk_reading *reading,
 			  const struct tmk_perf_file *perf, u32 tid,
-			  GHashTable *last, GHashTable *first)
+			  struct tmk_set *last, struct tmk_set *first)
 {
 	const u64 *ids = (u64 *)reading->ids->data;
 	const struct tmk_perf_event *leader =
@@ -117,12 +90,12 @@ void tmk_reading_subtract(struct tmk_reading *reading,
 	    !tmk_perf_follows_task(perf, leader, ids[0]))
 		tid = 0;
 	for (size_t i = 0; i < reading->ids->len; i++) {
-		struct last_value *old = find_or_add(
+		struct last_value *old = tmk_set_get(
 			last, &(struct last_value){ ids[i], tid, 0 });
 		u64 value = values[i];
 
-		if (first)
-			find_or_add(first, old);
+		if (first && !tmk_set_find(first, old))
+			*(struct last_value *)tmk_set_get(first, old) = *old;
 		/* A smaller value is that of a counter that began again at zero. */
 		if (value >= old->value)
 			values[i] -= old->value;

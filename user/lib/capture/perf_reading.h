@@ -20,14 +20,14 @@ void tmk_reading_deinit(struct tmk_reading *reading);
 bool tmk_reading_parse(struct tmk_reading *reading,
 		       const struct tmk_perf_sample *sample);
 
-/* The last value of each counter. Free it with g_hash_table_unref(). */
-GHashTable *tmk_last_values_create(void);
+/* The last value of each counter. */
+struct tmk_set *tmk_last_values_create(void);
 /*
  * Turns the values into what was counted since those in @last, and updates it.
  * If @first is not NULL, it gets the old value of each counter that it lacks.
  */
 void tmk_reading_subtract(struct tmk_reading *reading,
 			  const struct tmk_perf_file *perf, u32 tid,
-			  GHashTable *last, GHashTable *first);
+			  struct tmk_set *last, struct tmk_set *first);
 
 #endif /* TMK_CAPTURE_PERF_READING_H */

@@ -24,7 +24,7 @@ struct scan {
 	u64 max_events;
 	u64 first_time;
 	struct tmk_reading reading;
-	GHashTable *values;
+	struct tmk_set *values;
 	u64 idle_user_samples;
 };
 
@@ -368,6 +368,6 @@ int tmk_perf_scan(struct tmk_capture *capture, struct tmk_error *err)
 	ret = ret ?: finish(&scan, err);
 	tmk_perf_aux_deinit(&scan.aux);
 	tmk_reading_deinit(&scan.reading);
-	g_hash_table_unref(scan.values);
+	tmk_set_destroy(scan.values);
 	return ret;
 }

@@ -30,7 +30,7 @@ static const char *const limits[TMK_CAUSES] = {
 	[TMK_CAUSE_SHARED] =
 		"a difference that may span a switch is 'shared' and goes to no thread: record with --count to read at every switch",
 	[TMK_CAUSE_NAMELESS] =
-		"perf has no ids for the last turn of a task that was reaped, so without markers that is 'nameless'",
+		"perf has no ids for the last run of a task that was reaped, so without markers that is 'nameless'",
 	[TMK_CAUSE_SAMPLED] =
 		"the group has no leader sampling (:S), so its counts are sums of sample periods and go to no thread",
 };
@@ -84,7 +84,7 @@ static void explain(struct job *job, const struct tmk_counter_set *set)
 			"other events were counted beside the group, and belong to no thread: see --by interval");
 }
 
-static int print_totals(struct job *job, GString *to, struct tmk_error *err)
+static int print_totals(struct job *job, int fd, struct tmk_error *err)
 {
 	struct tmk_counter_set set;
 	int ret;
@@ -100,17 +100,16 @@ static int print_totals(struct job *job, GString *to, struct tmk_error *err)
 	ret = tmk_differences_walk(job->session.capture,
 				   &job->session.evidence.tasks, &set,
 				   take_difference, job, err);
-	if (!ret) {
-		tmk_totals_print(job->totals, job->view->format, to);
+	ret = ret ?: tmk_totals_print(job->totals, job->view->format, fd, err);
+	if (!ret)
 		explain(job, &set);
-	}
 	tmk_totals_destroy(job->totals);
 
 	tmk_counter_set_deinit(&set);
 	return ret;
 }
 
-static int print_intervals(struct job *job, GString *to, struct tmk_error *err)
+static int print_intervals(struct job *job, int fd, struct tmk_error *err)
 {
 	const struct tmk_interval_report report = {
 		.capture = job->session.capture,
@@ -118,6 +117,7 @@ static int print_intervals(struct job *job, GString *to, struct tmk_error *err)
 		.cache = job->owners.cache,
 		.selection = &job->selection,
 		.format = job->view->format,
+		.fd = fd,
 		.summary = job->summary,
 	};
 
@@ -126,23 +126,7 @@ static int print_intervals(struct job *job, GString *to, struct tmk_error *err)
 			err, ENODATA,
 			"%s has no intervals: only events that cannot join the group are counted so",
 			job->session.options->capture);
-	return tmk_intervals_print(&report, job->intervals, to, err);
-}
-
-static int produce(struct job *job, int fd, struct tmk_error *err)
-{
-	g_autoptr(GString) bytes = g_string_new(NULL);
-	int ret;
-
-	tmk_counter_owners_init(&job->owners, &job->session.evidence);
-	ret = job->view->by == TMK_COUNTERS_BY_INTERVAL ?
-		      print_intervals(job, bytes, err) :
-		      print_totals(job, bytes, err);
-	tmk_counter_owners_deinit(&job->owners);
-
-	if (!ret && tmk_write_all(fd, bytes->str, bytes->len))
-		return tmk_fail_errno(err, "cannot write the output");
-	return ret;
+	return tmk_intervals_print(&report, job->intervals, err);
 }
 
 int tmk_counters_report(const struct tmk_options *options,
@@ -169,11 +153,17 @@ int tmk_counters_report(const struct tmk_options *options,
 	if (!g_file_test(job.intervals, G_FILE_TEST_EXISTS))
 		g_clear_pointer(&job.intervals, g_free);
 	ret = ret ?: select_command(&job, err);
-	ret = ret ?: produce(&job, fd, err);
+	if (!ret) {
+		tmk_counter_owners_init(&job.owners, &job.session.evidence);
+		ret = view->by == TMK_COUNTERS_BY_INTERVAL ?
+			      print_intervals(&job, fd, err) :
+			      print_totals(&job, fd, err);
+		tmk_counter_owners_deinit(&job.owners);
+	}
 	ret = ret ?: tmk_session_explain(&job.session, err);
 
 	g_free(job.intervals);
-	g_clear_pointer(&job.selection.family, g_hash_table_unref);
+	g_clear_pointer(&job.selection.family, tmk_set_destroy);
 	tmk_session_close(&job.session);
 	return ret;
 }

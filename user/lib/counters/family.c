@@ -10,19 +10,15 @@ static u64 process_of(const struct tmk_task *task)
 	       task->ids.pid;
 }
 
-bool tmk_family_has(GHashTable *family, const struct tmk_task *task)
+bool tmk_family_has(struct tmk_set *family, const struct tmk_task *task)
 {
-	u64 process = task ? process_of(task) : 0;
-
-	return task && g_hash_table_contains(family, &process);
+	return task && tmk_set_find(family, &(u64){ process_of(task) });
 }
 
-static void adopt(GHashTable *family, const struct tmk_task *task)
+static void adopt(struct tmk_set *family, const struct tmk_task *task)
 {
-	u64 process = task ? process_of(task) : 0;
-
 	if (task)
-		g_hash_table_add(family, g_memdup2(&process, sizeof(process)));
+		tmk_set_get(family, &(u64){ process_of(task) });
 }
 
 /* perf names its own child last, after any that it found in /proc. */
@@ -43,17 +39,16 @@ static const struct tmk_task *find_command(const struct tmk_sideband *sideband,
 	return named ? tmk_tasks_find(tasks, named->ids, 0) : NULL;
 }
 
-GHashTable *tmk_family_create(const struct tmk_sideband *sideband,
-			      const struct tmk_tasks *tasks)
+struct tmk_set *tmk_family_create(const struct tmk_sideband *sideband,
+				  const struct tmk_tasks *tasks)
 {
 	const struct tmk_task *command = find_command(sideband, tasks);
 	const struct tmk_task_event *event;
-	GHashTable *family;
+	struct tmk_set *family;
 
 	if (!command)
 		return NULL;
-	family = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-				       NULL);
+	family = tmk_set_create(sizeof(u64), sizeof(u64));
 	adopt(family, command);
 	tmk_array_for_each(event, sideband->tasks)
 		if (event->news->kind == TMK_TASK_FORK &&

@@ -6,10 +6,10 @@
 #include "model/tasks.h"
 
 /* A set of processes, or NULL if the capture names no command. */
-GHashTable *tmk_family_create(const struct tmk_sideband *sideband,
-			      const struct tmk_tasks *tasks);
+struct tmk_set *tmk_family_create(const struct tmk_sideband *sideband,
+				  const struct tmk_tasks *tasks);
 
 /* @task may be NULL. */
-bool tmk_family_has(GHashTable *family, const struct tmk_task *task);
+bool tmk_family_has(struct tmk_set *family, const struct tmk_task *task);
 
 #endif /* TMK_COUNTERS_FAMILY_H */

@@ -29,7 +29,7 @@ struct group {
 struct tmk_groups {
 	const struct tmk_perf_file *perf;
 	struct tmk_counter_set *set;
-	GHashTable *all;
+	struct tmk_set *all;
 	struct tmk_reading reading;
 
 	/* How many such records there were so far. */
@@ -37,29 +37,6 @@ struct tmk_groups {
 	GHashTable *losses; /* by CPU, which may be TMK_NO_CPU */
 	u64 all_losses;
 };
-
-static unsigned int hash_group(const void *key)
-{
-	const struct group *group = key;
-
-	return tmk_hash(group->id ^ (uintptr_t)group->heir, 32);
-}
-
-static gboolean is_same_group(const void *left, const void *right)
-{
-	const struct group *a = left, *b = right;
-
-	return a->id == b->id && a->heir == b->heir;
-}
-
-static void destroy_group(void *data)
-{
-	struct group *group = data;
-
-	g_free(group->members);
-	g_free(group->values);
-	g_free(group);
-}
 
 struct tmk_groups *tmk_groups_create(const struct tmk_perf_file *perf,
 				     struct tmk_counter_set *set)
@@ -69,8 +46,7 @@ struct tmk_groups *tmk_groups_create(const struct tmk_perf_file *perf,
 	*groups = (struct tmk_groups){
 		.perf = perf,
 		.set = set,
-		.all = g_hash_table_new_full(hash_group, is_same_group,
-					     destroy_group, NULL),
+		.all = tmk_set_new(struct group, members),
 
 		.throttles = g_hash_table_new(NULL, NULL),
 		.losses = g_hash_table_new(NULL, NULL),
@@ -81,14 +57,20 @@ struct tmk_groups *tmk_groups_create(const struct tmk_perf_file *perf,
 
 void tmk_groups_destroy(struct tmk_groups *groups)
 {
-	g_hash_table_unref(groups->all);
+	struct group *group;
+
+	tmk_set_for_each(group, groups->all) {
+		g_free(group->members);
+		g_free(group->values);
+	}
+	tmk_set_destroy(groups->all);
 	tmk_reading_deinit(&groups->reading);
 	g_hash_table_unref(groups->throttles);
 	g_hash_table_unref(groups->losses);
 	g_free(groups);
 }
 
-static size_t tally(GHashTable *table, u64 key)
+static size_t count_of(GHashTable *table, u64 key)
 {
 	return GPOINTER_TO_SIZE(
 		g_hash_table_lookup(table, GSIZE_TO_POINTER(key)));
@@ -97,7 +79,7 @@ static size_t tally(GHashTable *table, u64 key)
 static void bump(GHashTable *table, u64 key)
 {
 	g_hash_table_insert(table, GSIZE_TO_POINTER(key),
-			    GSIZE_TO_POINTER(tally(table, key) + 1));
+			    GSIZE_TO_POINTER(count_of(table, key) + 1));
 }
 
 void tmk_groups_add_throttle(struct tmk_groups *groups, u64 id)
@@ -124,7 +106,8 @@ static struct group *add_group(struct tmk_groups *groups,
 	for (size_t i = 0; i < key->size; i++)
 		if (!tmk_perf_event_by_id(groups->perf, member_id(groups, i)))
 			return NULL;
-	group = g_memdup2(key, sizeof(*key));
+	group = tmk_set_get(groups->all, key);
+	*group = *key;
 	group->members = g_new(struct tmk_counter *, group->size);
 	group->values = g_new0(u64, group->size);
 	for (size_t i = 0; i < group->size; i++) {
@@ -136,7 +119,6 @@ static struct group *add_group(struct tmk_groups *groups,
 		group->needs_pmu |= event->attr.type != PERF_TYPE_SOFTWARE &&
 				    event->attr.type != PERF_TYPE_TRACEPOINT;
 	}
-	g_hash_table_add(groups->all, group);
 	return group;
 }
 
@@ -155,7 +137,7 @@ static struct group *find_group(struct tmk_groups *groups,
 	/* Since Linux 6.12 each child has values of its own under one id. */
 	if (key.follows_task && leader->attr.inherit)
 		key.heir = task;
-	group = g_hash_table_lookup(groups->all, &key);
+	group = tmk_set_find(groups->all, &key);
 	if (!group)
 		return add_group(groups, &key);
 	return group->size == key.size ? group : NULL;
@@ -178,7 +160,7 @@ static bool was_throttled(const struct tmk_groups *groups, struct group *group)
 	u64 records = 0;
 
 	for (size_t i = 0; i < group->size; i++)
-		records += tally(groups->throttles, member_id(groups, i));
+		records += count_of(groups->throttles, member_id(groups, i));
 	return has_changed(&group->throttles, records);
 }
 
@@ -188,8 +170,8 @@ static bool lost_records(const struct tmk_groups *groups, struct group *group,
 	u64 records = groups->all_losses;
 
 	if (!group->follows_task && cpu != TMK_NO_CPU)
-		records = tally(groups->losses, cpu) +
-			  tally(groups->losses, TMK_NO_CPU);
+		records = count_of(groups->losses, cpu) +
+			  count_of(groups->losses, TMK_NO_CPU);
 	return has_changed(&group->losses, records);
 }
 

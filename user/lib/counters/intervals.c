@@ -17,6 +17,8 @@ struct moment {
 };
 
 struct row {
+	struct moment start;
+	struct moment end;
 	u64 socket;
 	struct tmk_cell event;
 	struct tmk_cell count;
@@ -27,7 +29,7 @@ struct row {
 
 struct reader {
 	const struct tmk_interval_report *report;
-	struct tmk_table table;
+	GArray *rows;
 	GStringChunk *strings;
 	GHashTable *sockets; /* by CPU */
 	struct moment start;
@@ -108,10 +110,11 @@ static const char *list_threads(const struct reader *reader, u64 socket)
 	return g_string_chunk_insert_const(reader->strings, text->str + 1);
 }
 
-static void add_row(struct reader *reader, const struct row *row)
+static void fill_row(const void *rows, size_t index,
+		     struct tmk_table_row *table)
 {
-	const struct moment *start = &reader->start, *end = &reader->end;
-	struct tmk_table *table = &reader->table;
+	const struct row *row = (const struct row *)rows + index;
+	const struct moment *start = &row->start, *end = &row->end;
 
 	tmk_table_add(table, "start_ns", tmk_cell_number(start->after));
 	tmk_table_add(table, "end_ns", tmk_cell_number(end->after));
@@ -124,7 +127,6 @@ static void add_row(struct reader *reader, const struct row *row)
 	tmk_table_add(table, "unit", row->unit);
 	tmk_table_add(table, "running", row->running);
 	tmk_table_add(table, "threads", row->threads);
-	tmk_table_end_row(table);
 }
 
 static bool parse_number(const char *text, u64 max, u64 *number)
@@ -157,7 +159,7 @@ static struct tmk_cell text_cell(const struct reader *reader, const char *text)
 
 static bool read_count(struct reader *reader, char **fields)
 {
-	struct row row;
+	struct row row = { .start = reader->start, .end = reader->end };
 
 	if (g_strv_length(fields) < 5 ||
 	    !parse_number(fields[0], INT32_MAX, &row.socket) ||
@@ -171,7 +173,7 @@ static bool read_count(struct reader *reader, char **fields)
 	row.unit = text_cell(reader, fields[3]);
 	row.threads = tmk_cell_text(list_threads(reader, row.socket));
 	if (row.threads.text)
-		add_row(reader, &row);
+		g_array_append_val(reader->rows, row);
 	return true;
 }
 
@@ -219,20 +221,22 @@ static bool read_line(struct reader *reader, const char *line)
 	return true;
 }
 
-static void print_lines(const struct tmk_interval_report *report,
-			const char *path, struct tmk_lines *lines, GString *to)
+static int print_lines(const struct tmk_interval_report *report,
+		       const char *path, struct tmk_lines *lines,
+		       struct tmk_error *err)
 {
+	/* The element after the last is zero, and serves for the header. */
+	g_autoptr(GArray) rows = g_array_new(TRUE, TRUE, sizeof(struct row));
 	g_autoptr(GHashTable) sockets = g_hash_table_new(NULL, NULL);
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
 	struct reader reader = {
 		.report = report,
+		.rows = rows,
 		.strings = strings,
 		.sockets = sockets,
 	};
 	const char *line;
 
-	tmk_table_init(&reader.table);
-	add_row(&reader, &(struct row){});
 	do
 		line = tmk_lines_next(lines);
 	while (line && read_line(&reader, line));
@@ -240,8 +244,10 @@ static void print_lines(const struct tmk_interval_report *report,
 		tmk_note_damage(report->capture->notes,
 				"%s: damaged from line %u on", path,
 				lines->number);
-	report->summary->rows[TMK_UNKNOWN] = reader.table.rows - 1;
-	tmk_table_print(&reader.table, report->format, to);
+	report->summary->rows[TMK_UNKNOWN] = rows->len;
+	return tmk_table_print(&(struct tmk_table){ report->format, rows->len,
+						    fill_row, rows->data },
+			       report->fd, err);
 }
 
 static bool is_line_end(char c)
@@ -270,7 +276,7 @@ static char *load(const char *path, size_t *size, struct tmk_notes *notes,
 }
 
 int tmk_intervals_print(const struct tmk_interval_report *report,
-			const char *path, GString *to, struct tmk_error *err)
+			const char *path, struct tmk_error *err)
 {
 	size_t size = 0;
 	g_autofree char *text = load(path, &size, report->capture->notes, err);
@@ -288,6 +294,5 @@ int tmk_intervals_print(const struct tmk_interval_report *report,
 		return tmk_fail(err, ENODATA,
 				"%s: the capture has no clock for its stamps",
 				path);
-	print_lines(report, path, &lines, to);
-	return 0;
+	return print_lines(report, path, &lines, err);
 }

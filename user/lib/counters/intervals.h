@@ -16,10 +16,11 @@ struct tmk_interval_report {
 	struct tmk_timeline_cache *cache;
 	const struct tmk_selection *selection;
 	enum tmk_format format;
+	int fd;
 	struct tmk_summary *summary; /* no row has an owner */
 };
 
 int tmk_intervals_print(const struct tmk_interval_report *report,
-			const char *path, GString *to, struct tmk_error *err);
+			const char *path, struct tmk_error *err);
 
 #endif /* TMK_COUNTERS_INTERVALS_H */

@@ -8,8 +8,8 @@
 
 struct tmk_selection {
 	const struct tmk_filter *filter;
-	struct tmk_filter_tally *filtered;
-	GHashTable *family; /* NULL lets every process pass */
+	struct tmk_filter_stats *filtered;
+	struct tmk_set *family; /* NULL lets every process pass */
 };
 
 /* @task may be NULL. */

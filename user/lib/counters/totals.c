@@ -6,7 +6,7 @@ struct key {
 	u32 pid;
 	u32 tid;
 	u32 lifetime;
-	u32 counter;
+	u64 counter;
 };
 
 struct row {
@@ -22,7 +22,8 @@ struct row {
 struct tmk_totals {
 	const struct tmk_counter_set *set;
 	bool by_process;
-	GHashTable *rows;
+	struct tmk_set *rows;
+	GPtrArray *sorted;
 	GArray *by_counter; /* u64 */
 };
 
@@ -33,19 +34,6 @@ static const char *const cause_names[TMK_CAUSES] = {
 	[TMK_CAUSE_SAMPLED] = "sampled",
 };
 
-static unsigned int hash_key(const void *data)
-{
-	const struct key *key = data;
-	u64 owner = (u64)(key->pid + key->cause) << 32 | key->lifetime;
-
-	return tmk_hash(owner, 32) + key->counter;
-}
-
-static gboolean is_same_key(const void *a, const void *b)
-{
-	return !memcmp(a, b, sizeof(struct key));
-}
-
 struct tmk_totals *tmk_totals_create(const struct tmk_counter_set *set,
 				     bool by_process)
 {
@@ -53,15 +41,16 @@ struct tmk_totals *tmk_totals_create(const struct tmk_counter_set *set,
 
 	totals->set = set;
 	totals->by_process = by_process;
-	totals->rows =
-		g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
+	totals->rows = tmk_set_new(struct row, comm);
+	totals->sorted = g_ptr_array_new();
 	totals->by_counter = tmk_array_new(u64);
 	return totals;
 }
 
 void tmk_totals_destroy(struct tmk_totals *totals)
 {
-	g_hash_table_unref(totals->rows);
+	tmk_set_destroy(totals->rows);
+	g_ptr_array_unref(totals->sorted);
 	g_array_unref(totals->by_counter);
 	g_free(totals);
 }
@@ -106,12 +95,7 @@ void tmk_totals_add(struct tmk_totals *totals,
 		struct row *row;
 
 		key.counter = difference->members[i]->index;
-		row = g_hash_table_lookup(totals->rows, &key);
-		if (!row) {
-			row = g_new0(struct row, 1);
-			row->key = key;
-			g_hash_table_add(totals->rows, row);
-		}
+		row = tmk_set_get(totals->rows, &key);
 		row->count += count;
 		row->ambiguous += ambiguous ? count : 0;
 		g_array_index(totals->by_counter, u64, key.counter) += count;
@@ -127,7 +111,7 @@ static u64 count_beside(const struct tmk_totals *totals, const struct row *row,
 	struct key key = row->key;
 
 	key.counter = counter;
-	row = g_hash_table_lookup(totals->rows, &key);
+	row = tmk_set_find(totals->rows, &key);
 	return row ? row->count : 0;
 }
 
@@ -145,7 +129,7 @@ static u32 weighing_counter(const GPtrArray *counters)
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct row *a = *(void *const *)left, *b = *(void *const *)right;
 	int order = tmk_compare(a->key.cause, b->key.cause);
 
 	order = order ?: tmk_compare(b->weight, a->weight);
@@ -155,7 +139,7 @@ static int compare_rows(const void *left, const void *right)
 	return order ?: tmk_compare(a->key.counter, b->key.counter);
 }
 
-static void add_owner_columns(struct tmk_table *table,
+static void add_owner_columns(struct tmk_table_row *table,
 			      const struct tmk_totals *totals,
 			      const struct row *row)
 {
@@ -171,10 +155,17 @@ static void add_owner_columns(struct tmk_table *table,
 		      tmk_cell_text(cause_names[row->key.cause]));
 }
 
-/* Without a @counter, it adds the table's header. */
-static void add_row(struct tmk_table *table, const struct tmk_totals *totals,
-		    const struct row *row, const struct tmk_counter *counter)
+static void fill_row(const void *data, size_t index,
+		     struct tmk_table_row *table)
 {
+	static const struct row header;
+	const struct tmk_totals *totals = data;
+	const struct row *row = index < totals->sorted->len ?
+					totals->sorted->pdata[index] :
+					&header;
+	const struct tmk_counter *counter =
+		row == &header ? NULL :
+				 totals->set->all->pdata[row->key.counter];
 	const struct tmk_counter *divisor =
 		counter ? tmk_counter_divisor(totals->set, counter) : NULL;
 	u64 whole = divisor ? count_beside(totals, row, divisor->index) : 0;
@@ -194,30 +185,20 @@ static void add_row(struct tmk_table *table, const struct tmk_totals *totals,
 	tmk_table_add(table, "ratio", tmk_cell_ratio(1, row->count, whole));
 	tmk_table_add(table, "per",
 		      tmk_cell_text(whole ? divisor->name : NULL));
-	tmk_table_end_row(table);
 }
 
-void tmk_totals_print(const struct tmk_totals *totals, enum tmk_format format,
-		      GString *to)
+int tmk_totals_print(const struct tmk_totals *totals, enum tmk_format format,
+		     int fd, struct tmk_error *err)
 {
-	g_autoptr(GList) rows = g_hash_table_get_keys(totals->rows);
+	struct tmk_table table = { format, totals->rows->count, fill_row,
+				   totals };
 	u32 weighing = weighing_counter(totals->set->all);
-	struct tmk_table table;
+	struct row *row;
 
-	for (GList *each = rows; each; each = each->next) {
-		struct row *row = each->data;
-
+	tmk_set_for_each(row, totals->rows) {
 		row->weight = count_beside(totals, row, weighing);
+		g_ptr_array_add(totals->sorted, row);
 	}
-	rows = g_list_sort(rows, compare_rows);
-
-	tmk_table_init(&table);
-	add_row(&table, totals, &(struct row){}, NULL);
-	for (GList *each = rows; each; each = each->next) {
-		const struct row *row = each->data;
-
-		add_row(&table, totals, row,
-			totals->set->all->pdata[row->key.counter]);
-	}
-	tmk_table_print(&table, format, to);
+	g_ptr_array_sort(totals->sorted, compare_rows);
+	return tmk_table_print(&table, fd, err);
 }

@@ -66,7 +66,7 @@ static void lose_sight(struct tmk_etm_path *path, u64 ip)
 	path->depth = 0;
 }
 
-void tmk_etm_path_settle(struct tmk_etm_path *path)
+void tmk_etm_path_flush(struct tmk_etm_path *path)
 {
 	if (path->place == TMK_ETM_TOLD && path->is_on &&
 	    scan(path, 1).is_missing)
@@ -89,7 +89,7 @@ static bool misfit(struct tmk_etm_path *path)
 
 void tmk_etm_path_address(struct tmk_etm_path *path, u64 ip)
 {
-	tmk_etm_path_settle(path);
+	tmk_etm_path_flush(path);
 	if (path->place == TMK_ETM_FOLLOWED && path->ip != ip)
 		tmk_flow_break(&path->flow);
 	path->ip = ip;
@@ -174,7 +174,7 @@ bool tmk_etm_path_source(struct tmk_etm_path *path, u64 branch)
 
 bool tmk_etm_path_exception(struct tmk_etm_path *path, u64 return_ip)
 {
-	tmk_etm_path_settle(path);
+	tmk_etm_path_flush(path);
 	if (find_place(path)) {
 		struct waypoint at =
 			scan(path, (return_ip - path->ip) / A64_SIZE);

@@ -35,7 +35,7 @@ void tmk_etm_path_init(struct tmk_etm_path *path, const struct tmk_chunk *chunk,
 		       struct tmk_batch *batch, const struct tmk_etm_cpu *cpu);
 
 /* Reports an address that nothing has followed, if its code is missing. */
-void tmk_etm_path_settle(struct tmk_etm_path *path);
+void tmk_etm_path_flush(struct tmk_etm_path *path);
 
 void tmk_etm_path_break(struct tmk_etm_path *path);
 void tmk_etm_path_address(struct tmk_etm_path *path, u64 ip);

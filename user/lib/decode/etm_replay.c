@@ -143,7 +143,7 @@ static void take_context(struct replay *r,
 	while (is_id(r, next))
 		next++;
 	if (next < r->end && next->kind == TMK_ETM_ADDRESS)
-		tmk_etm_path_settle(&r->path);
+		tmk_etm_path_flush(&r->path);
 	r->vmid = vmid_after(r, element, r->vmid);
 	in_firmware =
 		element->count > r->host.level ||
@@ -166,7 +166,7 @@ static void take_loss(struct replay *r, const struct tmk_etm_element *element)
 {
 	struct tmk_flow *flow = &r->path.flow;
 
-	tmk_etm_path_settle(&r->path);
+	tmk_etm_path_flush(&r->path);
 	tmk_etm_path_break(&r->path);
 	tmk_flow_context(flow, TMK_NO_ID);
 	r->path.depth = 0;
@@ -192,7 +192,7 @@ static void take_trace_on(struct replay *r,
 {
 	const struct tmk_unit *unit = r->path.flow.chunk->stream->unit;
 
-	tmk_etm_path_settle(&r->path);
+	tmk_etm_path_flush(&r->path);
 	tmk_etm_path_break(&r->path);
 	if (r->in_exception && unit->user_only && !unit->may_pause)
 		tmk_flow_skip_kernel(&r->path.flow);
@@ -245,7 +245,7 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 		take_execution(r, element);
 		break;
 	case TMK_ETM_UNSEEN:
-		tmk_etm_path_settle(path);
+		tmk_etm_path_flush(path);
 		tmk_etm_path_break(path);
 		r->uncounted += element->count && !path->flow.muted;
 		break;
@@ -273,7 +273,7 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 		take_cycles(r, element->value);
 		break;
 	case TMK_ETM_SYNC:
-		tmk_etm_path_settle(path);
+		tmk_etm_path_flush(path);
 		path->is_on = false;
 		break;
 	case TMK_ETM_GAP ... TMK_ETM_DAMAGE:
@@ -334,7 +334,7 @@ int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
 	}
 	flow->muted = last <= first;
 	if (last == elements->count || elements->all[last].kind == TMK_ETM_SYNC)
-		tmk_etm_path_settle(&r.path);
+		tmk_etm_path_flush(&r.path);
 	tmk_note_loss(chunk->notes, cpu_stream->cpu->cpu,
 		      "stretches that the unit left out and did not count",
 		      r.uncounted);

@@ -76,8 +76,8 @@ static void damage(struct decoder *d, const struct tmk_pt_step *step,
 	lose_track(d, BROKEN);
 }
 
-static void settle(struct decoder *d, const struct tmk_pt_step *step,
-		   enum tmk_pt_outcome outcome)
+static void take_outcome(struct decoder *d, const struct tmk_pt_step *step,
+			 enum tmk_pt_outcome outcome)
 {
 	switch (outcome) {
 	case TMK_PT_ARRIVED:
@@ -289,7 +289,7 @@ static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 	check(d, step);
 	widen_time(d, step);
 	if (d->state == WALKING)
-		settle(d, step, walk(d, step));
+		take_outcome(d, step, walk(d, step));
 	if (step->cycles)
 		count_cycles(d, step);
 
@@ -305,7 +305,7 @@ static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 	if (d->state != BROKEN || step->kind == TMK_PT_SYNC)
 		apply(d, step);
 	if (d->walker.bit_count)
-		settle(d, step, tmk_pt_walk_bits(&d->walker, 0));
+		take_outcome(d, step, tmk_pt_walk_bits(&d->walker, 0));
 	d->interrupted = step->kind == TMK_PT_SOURCE;
 	d->just_synced = step->kind == TMK_PT_SYNC;
 	d->may_be_off = d->just_overflowed && step->kind == TMK_PT_PLACE &&

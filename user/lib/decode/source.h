@@ -28,7 +28,7 @@ struct tmk_chunk {
 	u32 min_core_khz;
 	u64 switch_ip; /* the instruction that changes current, or 0 */
 	bool by_block; /* one event for each block, and not for each function */
-	bool skips_details; /* as in struct tmk_output */
+	bool skips_details; /* see TMK_WANTS_DETAILS */
 	bool ignores_context;
 	struct tmk_notes *notes;
 };

@@ -37,6 +37,7 @@ struct compare {
 	struct tmk_output output;
 	enum tmk_format format;
 	struct counts counts;
+	size_t rows[ARRAY_SIZE(pairs) * STRETCHES + 1]; /* a pair and a stretch */
 };
 
 static void *compare_create_part(struct tmk_output *output)
@@ -88,53 +89,39 @@ static void compare_finish_part(struct tmk_output *output, void *part)
 	}
 }
 
-static void add_row(struct tmk_table *table, const struct counts *counts,
-		    size_t pair, enum stretch stretch)
+static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 {
-	u64 samples = counts->samples[pair][stretch];
-	u64 differ = counts->differ[pair][stretch];
+	const struct compare *compare = data;
+	size_t pair = compare->rows[index] / STRETCHES,
+	       stretch = compare->rows[index] % STRETCHES;
+	u64 samples = compare->counts.samples[pair][stretch];
+	u64 differ = compare->counts.differ[pair][stretch];
 
-	tmk_table_add(table, "methods", tmk_cell_text(pairs[pair].name));
-	tmk_table_add(table, "mode", tmk_cell_text(stretch_names[stretch]));
-	tmk_table_add(table, "samples", tmk_cell_number(samples));
-	tmk_table_add(table, "differ", tmk_cell_number(differ));
-	tmk_table_add(table, "percent", tmk_cell_ratio(100, differ, samples));
-	tmk_table_end_row(table);
-}
-
-static bool was_compared(const struct counts *counts, size_t pair)
-{
-	return counts->samples[pair][USER] || counts->samples[pair][KERNEL] ||
-	       counts->samples[pair][CONTEXT_AHEAD];
+	tmk_table_add(row, "methods", tmk_cell_text(pairs[pair].name));
+	tmk_table_add(row, "mode", tmk_cell_text(stretch_names[stretch]));
+	tmk_table_add(row, "samples", tmk_cell_number(samples));
+	tmk_table_add(row, "differ", tmk_cell_number(differ));
+	tmk_table_add(row, "percent", tmk_cell_ratio(100, differ, samples));
 }
 
 static int compare_end(struct tmk_output *output, GString *bytes,
 		       struct tmk_error *err)
 {
-	const struct compare *compare = (struct compare *)output;
-	const struct counts *counts = &compare->counts;
-	struct tmk_table table;
-	bool any = false;
+	struct compare *compare = (struct compare *)output;
+	struct tmk_table table = { compare->format, 0, fill_row, compare };
 
-	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
-		any |= was_compared(counts, i);
-	if (!any)
+	for (size_t i = 0; i < ARRAY_SIZE(pairs) * STRETCHES; i++) {
+		const u64 *samples = compare->counts.samples[i / STRETCHES];
+
+		if (samples[CONTEXT_AHEAD] || (i % STRETCHES != CONTEXT_AHEAD &&
+					       samples[USER] + samples[KERNEL]))
+			compare->rows[table.rows++] = i;
+	}
+	if (!table.rows)
 		return tmk_fail(
 			err, ENODATA,
 			"nothing to compare: that takes a hardware trace with switch records (record --switch-events), or with markers and context packets");
-
-	tmk_table_init(&table);
-	add_row(&table, counts, 0, USER);
-	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-		if (!was_compared(counts, i))
-			continue;
-		add_row(&table, counts, i, USER);
-		add_row(&table, counts, i, KERNEL);
-		if (counts->samples[i][CONTEXT_AHEAD])
-			add_row(&table, counts, i, CONTEXT_AHEAD);
-	}
-	tmk_table_print(&table, compare->format, bytes);
-	return 0;
+	return tmk_table_print(&table, output->fd, err);
 }
 
 static const struct tmk_output_ops compare_ops = {
@@ -149,7 +136,7 @@ struct tmk_output *tmk_compare_create(enum tmk_format format)
 	struct compare *compare = g_new0(struct compare, 1);
 
 	compare->output.ops = &compare_ops;
-	compare->output.wants_methods = true;
+	compare->output.wants = TMK_WANTS_METHODS;
 	compare->format = format;
 	return &compare->output;
 }

@@ -105,44 +105,57 @@ NUMBER(doubtful_cycles, TMK_HAS_CYCLES, e->block.doubtful_cycles)
 
 FIELD(srcline, tmk_cell_text(row->line))
 
+/* clang-format off */
+#define COLUMN(name, wants) { #name, get_##name, wants, 0, 0 }
+#define SLOW(name, wants) { #name, get_##name, wants, TMK_FIELD_IS_SLOW, 0 }
+#define KEY(name, kind, wants) { #name, get_##name, wants, TMK_FIELD_IS_KEY, TMK_CELL_##kind }
+/* clang-format on */
+
 const struct tmk_field tmk_fields[] = {
-	{ "source", get_source },
-	{ "cpu", get_cpu },
-	{ "time_ns", get_time_ns },
-	{ "pid", get_pid },
-	{ "tid", get_tid },
-	{ "comm", get_comm },
-	{ "ip", get_ip },
-	{ "symbol", get_symbol },
-	{ "confidence", get_confidence },
-	{ "evidence", get_evidence },
-	{ "other_tid", get_other_tid },
-	{ "dso", get_dso },
-	{ "mode", get_mode },
-	{ "ns_pid", get_ns_pid },
-	{ "ns_tid", get_ns_tid },
-	{ "cgroup", get_cgroup },
-	{ "instructions", get_instructions },
-	{ "cycles", get_cycles },
-	{ "event", get_event },
-	{ "period", get_period },
-	{ "counter", get_counter },
-	{ "context", get_context },
-	{ "el", get_el },
-	{ "operation", get_operation },
-	{ "operation_bits", get_operation_bits },
-	{ "events", get_events },
-	{ "total_latency", get_total_latency },
-	{ "issue_latency", get_issue_latency },
-	{ "translation_latency", get_translation_latency },
-	{ "data_address", get_data_address },
-	{ "physical_address", get_physical_address },
-	{ "data_source", get_data_source },
-	{ "branch_target", get_branch_target },
-	{ "previous_target", get_previous_target },
-	{ "last_ip", get_last_ip },
-	{ "doubtful_cycles", get_doubtful_cycles },
-	{ "srcline", get_srcline },
+	COLUMN(source, 0),
+	KEY(cpu, NUMBER, 0),
+	COLUMN(time_ns, 0),
+	COLUMN(pid, 0),
+	COLUMN(tid, 0),
+	COLUMN(comm, 0),
+	COLUMN(ip, 0),
+	KEY(symbol, TEXT, TMK_WANTS_LOCATIONS),
+	COLUMN(confidence, 0),
+	COLUMN(evidence, 0),
+	COLUMN(other_tid, 0),
+	KEY(dso, TEXT, TMK_WANTS_LOCATIONS),
+	COLUMN(mode, 0),
+	COLUMN(ns_pid, 0),
+	COLUMN(ns_tid, 0),
+	KEY(cgroup, TEXT, 0),
+	COLUMN(instructions, 0),
+	COLUMN(cycles, 0),
+	COLUMN(event, 0),
+	COLUMN(period, 0),
+	COLUMN(counter, 0),
+	COLUMN(context, 0),
+	COLUMN(el, 0),
+	COLUMN(operation, TMK_WANTS_DETAILS),
+	COLUMN(operation_bits, TMK_WANTS_DETAILS),
+	COLUMN(events, 0),
+	COLUMN(total_latency, 0),
+	COLUMN(issue_latency, TMK_WANTS_DETAILS),
+	COLUMN(translation_latency, TMK_WANTS_DETAILS),
+	COLUMN(data_address, TMK_WANTS_DETAILS),
+	COLUMN(physical_address, TMK_WANTS_DETAILS),
+	COLUMN(data_source, TMK_WANTS_DETAILS),
+	COLUMN(branch_target, TMK_WANTS_DETAILS),
+	COLUMN(previous_target, TMK_WANTS_DETAILS),
+	COLUMN(last_ip, 0),
+	COLUMN(doubtful_cycles, 0),
+	SLOW(srcline, TMK_WANTS_LOCATIONS | TMK_WANTS_LINES),
+	{},
 };
 
-const size_t tmk_field_count = ARRAY_SIZE(tmk_fields);
+const struct tmk_field *tmk_field_named(const char *name)
+{
+	for (const struct tmk_field *field = tmk_fields; field->name; field++)
+		if (!strcmp(name, field->name))
+			return field;
+	return NULL;
+}

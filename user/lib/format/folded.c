@@ -26,35 +26,10 @@ struct node {
 struct folded {
 	struct tmk_output output;
 	struct tmk_stacks *stacks;
-	GHashTable *nodes;
+	struct tmk_set *nodes;
 	struct node *thread; /* of the last event */
 	u64 totals[WEIGHTS];
 };
-
-static unsigned int hash_node(const void *data)
-{
-	const struct node *node = data;
-
-	return tmk_hash((uintptr_t)node->parent * 31 + (uintptr_t)node->name +
-				node->detail,
-			32);
-}
-
-static gboolean equal_nodes(const void *a, const void *b)
-{
-	return !memcmp(a, b, KEY_SIZE);
-}
-
-static struct node *find_node(struct folded *folded, const struct node *key)
-{
-	struct node *node = g_hash_table_lookup(folded->nodes, key);
-
-	if (!node) {
-		node = g_memdup2(key, sizeof(*key));
-		g_hash_table_add(folded->nodes, node);
-	}
-	return node;
-}
 
 static struct node *find_thread(struct folded *folded,
 				const struct tmk_row *row)
@@ -66,8 +41,8 @@ static struct node *find_thread(struct folded *folded,
 
 	if (row->event->has & TMK_IS_UNTRACED)
 		key.name = "[untraced]";
-	if (!folded->thread || !equal_nodes(folded->thread, &key))
-		folded->thread = find_node(folded, &key);
+	if (!folded->thread || memcmp(folded->thread, &key, KEY_SIZE) != 0)
+		folded->thread = tmk_set_get(folded->nodes, &key);
 	return folded->thread;
 }
 
@@ -75,10 +50,11 @@ static struct node *find_callee(struct folded *folded,
 				const struct node *caller,
 				struct tmk_location location, u8 mode)
 {
-	return find_node(folded, &(struct node){ .parent = caller,
-						 .name = location.symbol,
-						 .dso = location.dso,
-						 .detail = mode });
+	return tmk_set_get(folded->nodes,
+			   &(struct node){ .parent = caller,
+					   .name = location.symbol,
+					   .dso = location.dso,
+					   .detail = mode });
 }
 
 static struct node *find_leaf(struct folded *folded, const struct tmk_row *row)
@@ -153,7 +129,7 @@ static void folded_finish_part(struct tmk_output *output, void *part)
 	tmk_stacks_destroy(((struct folded *)output)->stacks);
 }
 
-static GString *spell_thread(const struct node *node)
+static GString *format_thread(const struct node *node)
 {
 	u32 pid = node->detail >> 32, tid = node->detail;
 	GString *text = g_string_new(NULL);
@@ -170,7 +146,7 @@ static GString *spell_thread(const struct node *node)
 	return text;
 }
 
-static GString *spell_function(const struct node *node)
+static GString *format_function(const struct node *node)
 {
 	g_autofree char *name = tmk_frame_name((struct tmk_location){
 		.dso = node->dso, .symbol = node->name });
@@ -185,22 +161,22 @@ static GString *spell_function(const struct node *node)
 	return text;
 }
 
-static char *spell_stack(const struct node *node, GHashTable *spellings)
+static char *format_stack(const struct node *node, GHashTable *labels)
 {
 	GString *line = g_string_new(NULL);
 
 	for (; node; node = node->parent) {
-		char *spelling = g_hash_table_lookup(spellings, node);
+		char *label = g_hash_table_lookup(labels, node);
 
-		if (!spelling) {
-			GString *text = node->parent ? spell_function(node) :
-						       spell_thread(node);
+		if (!label) {
+			GString *text = node->parent ? format_function(node) :
+						       format_thread(node);
 
 			g_string_replace(text, ";", "\\x3b", 0);
-			spelling = g_string_free(text, FALSE);
-			g_hash_table_insert(spellings, (void *)node, spelling);
+			label = g_string_free(text, FALSE);
+			g_hash_table_insert(labels, (void *)node, label);
 		}
-		g_string_prepend(line, spelling);
+		g_string_prepend(line, label);
 		if (node->parent)
 			g_string_prepend_c(line, ';');
 	}
@@ -221,19 +197,16 @@ static int compare_lines(const void *a, const void *b)
 static GArray *list_lines(const struct folded *folded, enum weight weight)
 {
 	g_autoptr(GHashTable)
-		spellings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+		labels = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	GArray *lines = tmk_array_new(struct line);
-	GHashTableIter iter;
-	void *key;
+	const struct node *node;
 
-	g_hash_table_iter_init(&iter, folded->nodes);
-	while (g_hash_table_iter_next(&iter, &key, NULL)) {
-		const struct node *node = key;
+	tmk_set_for_each(node, folded->nodes) {
 		struct line line = { .weight = node->weights[weight] };
 
 		if (!line.weight)
 			continue;
-		line.stack = spell_stack(node, spellings);
+		line.stack = format_stack(node, labels);
 		g_array_append_val(lines, line);
 	}
 	g_array_sort(lines, compare_lines);
@@ -265,7 +238,7 @@ static int folded_end(struct tmk_output *output, GString *bytes,
 
 static void folded_deinit(struct tmk_output *output)
 {
-	g_hash_table_unref(((struct folded *)output)->nodes);
+	tmk_set_destroy(((struct folded *)output)->nodes);
 }
 
 static const struct tmk_output_ops folded_ops = {
@@ -284,11 +257,9 @@ struct tmk_output *tmk_folded_create(void)
 	folded->output = (struct tmk_output){
 		.ops = &folded_ops,
 		.takes_one_event = true,
-		.wants_order = true,
-		.wants_locations = true,
-		.wants_blocks = true,
+		.wants = TMK_WANTS_ORDER | TMK_WANTS_LOCATIONS |
+			 TMK_WANTS_BLOCKS,
 	};
-	folded->nodes =
-		g_hash_table_new_full(hash_node, equal_nodes, g_free, NULL);
+	folded->nodes = tmk_set_new(struct node, weights);
 	return &folded->output;
 }

@@ -71,15 +71,14 @@ static void inject_begin(struct tmk_output *output, GString *bytes)
 	for (unsigned int i = 0; i < streams->len; i++) {
 		const struct tmk_stream *stream = streams->pdata[i];
 
-		output->wants_blocks |= stream->unit->source != TMK_SOURCE_SPE;
+		/* A branch may lead from one chunk to the next. */
+		if (stream->unit->source != TMK_SOURCE_SPE)
+			output->wants |= TMK_WANTS_BLOCKS | TMK_WANTS_ORDER |
+					 TMK_WANTS_LOCATIONS;
 		if (stream->unit->source == TMK_SOURCE_SPE &&
 		    stream->unit->info->len)
 			unit = stream->unit;
 	}
-	/* A branch may lead from one chunk to the next. */
-	output->wants_order = output->wants_blocks;
-	output->wants_locations = output->wants_blocks;
-
 	name_kinds(&inject->kinds, output->recording.events);
 	if (unit)
 		tmk_spe_cores_init(&inject->cores, unit);
@@ -381,7 +380,7 @@ struct tmk_output *tmk_inject_create(void)
 	struct inject *inject = g_new0(struct inject, 1);
 
 	inject->output.ops = &inject_ops;
-	inject->output.wants_spaces = true;
+	inject->output.wants = TMK_WANTS_SPACES | TMK_WANTS_DETAILS;
 	inject->users.periods = create_periods();
 	return &inject->output;
 }

@@ -6,14 +6,36 @@
 #include "analysis/groups.h"
 #include "format/cell.h"
 
-struct tmk_measure {
-	const char *name;
-	struct tmk_cell (*get)(const struct tmk_group *group,
-			       const struct tmk_group *total);
+/* All the rows of one event. */
+struct tmk_total {
+	u32 has; /* of any of them */
+	u32 source;
+	u64 sums[TMK_SUMS];
 };
 
-/* Scripts rely on these names: add at the end. */
-extern const struct tmk_measure tmk_measures[];
-extern const size_t tmk_measure_count;
+struct tmk_measure {
+	const char *name;
+	/* If this is NULL, it is @sum where the event has @flag, and else empty. */
+	struct tmk_cell (*get)(const struct tmk_group *group,
+			       const struct tmk_total *total);
+	u32 flag;
+	enum tmk_sum sum;
+};
 
-#endif /* TMK_FORMAT_MEASURES_H */
+/* Scripts rely on these names: add at the end. The last has no name. */
+extern const struct tmk_measure tmk_measures[];
+
+/* The best measure of time that the event has. */
+enum tmk_sum tmk_weight_of(const struct tmk_total *total);
+
+static inline struct tmk_cell tmk_measure(const struct tmk_measure *measure,
+					  const struct tmk_group *group,
+					  const struct tmk_total *total)
+{
+	return measure->get ?
+		       measure->get(group, total) :
+		       tmk_cell_if(!measure->flag || total->has & measure->flag,
+				   TMK_CELL_NUMBER, group->sums[measure->sum]);
+}
+
+#endif

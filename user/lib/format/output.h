@@ -13,12 +13,24 @@ enum tmk_format {
 	TMK_FORMAT_JSONL
 };
 
+/* What an output needs of the decode. Each costs time. */
+#define TMK_WANTS_ORDER BIT(0) /* one part, that sees all rows in their order */
+#define TMK_WANTS_LOCATIONS BIT(1)
+#define TMK_WANTS_SPACES BIT(2) /* in its recording */
+#define TMK_WANTS_METHODS BIT(3)
+#define TMK_WANTS_LINES BIT(4)
+#define TMK_WANTS_BLOCKS BIT(5) /* and not whole runs within a function */
+#define TMK_WANTS_DETAILS \
+	BIT(6) /* SPE's operation, addresses and partial latencies */
+#define TMK_WANTS_RECORDS \
+	BIT(7) /* a group read is one row, not one for each member */
+
 struct tmk_output;
 
 /*
  * Each thread works on a part of its own. What add() appends is written in
  * the order of the events; what a part keeps is merged when it is finished.
- * begin(), gap(), end() and deinit() are optional.
+ * Every function is optional, and without create_part() the part is the output.
  */
 struct tmk_output_ops {
 	void (*begin)(struct tmk_output *output, GString *bytes);
@@ -38,14 +50,7 @@ struct tmk_output {
 	/* These two are set from begin() to end(). */
 	struct tmk_recording recording;
 	int fd; /* where the bytes go */
-	bool wants_order; /* one part, that sees all events in their order */
-	bool wants_locations;
-	bool wants_spaces; /* in @recording */
-	bool wants_methods;
-	bool wants_lines;
-	bool wants_blocks; /* and not whole runs within a function */
-	bool skips_details; /* SPE's operation, addresses and partial latencies */
-	bool wants_records; /* a group read is one row, and not one for each member */
+	u32 wants;
 	bool takes_one_event;
 	bool shows_origin; /* each row names the host and the capture */
 };

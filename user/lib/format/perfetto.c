@@ -8,9 +8,16 @@
 #include "format/perfetto_cpus.h"
 #include "util/text.h"
 
-/* The numbers of things that were described once, by a pair of words. */
+enum kind {
+	NAME,
+	THREAD,
+	CALL_TRACK,
+	EVENT_TRACK
+};
+
+/* The number of something that was described once, by its kind and two words. */
 struct entry {
-	u64 key[2];
+	u64 key[3];
 	u64 number;
 };
 
@@ -24,11 +31,8 @@ struct perfetto {
 	struct tmk_output output;
 	struct tmk_perfetto_writer writer;
 	struct tmk_stacks *stacks;
-	GHashTable *names;
-	GHashTable *threads;
+	struct tmk_set *entries;
 	GHashTable *lifetimes; /* of those threads */
-	GHashTable *call_tracks;
-	GHashTable *event_tracks;
 
 	GArray *calls;
 	u64 track; /* of those */
@@ -36,39 +40,16 @@ struct perfetto {
 	u64 until; /* its last block had begun by then */
 };
 
-static unsigned int hash_entry(const void *data)
-{
-	const struct entry *entry = data;
-
-	return tmk_hash(entry->key[0] * 31 + entry->key[1], 32);
-}
-
-static gboolean equal_entries(const void *a, const void *b)
-{
-	return !memcmp(a, b, offsetof(struct entry, number));
-}
-
-static GHashTable *create_table(void)
-{
-	return g_hash_table_new_full(hash_entry, equal_entries, g_free, NULL);
-}
-
 /* Its number is 0 if it is new. */
-static struct entry *find_entry(GHashTable *table, u64 first, u64 second)
+static struct entry *find_entry(struct perfetto *p, enum kind kind, u64 first,
+				u64 second)
 {
-	struct entry key = { .key = { first, second } };
-	struct entry *entry = g_hash_table_lookup(table, &key);
-
-	if (!entry) {
-		entry = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(table, entry);
-	}
-	return entry;
+	return tmk_set_get(p->entries, (u64[]){ kind, first, second });
 }
 
 static u64 name_of(struct perfetto *p, struct tmk_location location)
 {
-	struct entry *entry = find_entry(p->names, (uintptr_t)location.symbol,
+	struct entry *entry = find_entry(p, NAME, (uintptr_t)location.symbol,
 					 (uintptr_t)location.dso);
 	g_autofree char *name = NULL;
 
@@ -104,12 +85,12 @@ static u64 describe_thread(struct perfetto *p, const struct tmk_row *row)
 static u64 thread_track(struct perfetto *p, const struct tmk_row *row)
 {
 	struct entry *entry = find_entry(
-		p->threads, (u64)row->who.owner.pid << 32 | row->who.owner.tid,
+		p, THREAD, (u64)row->who.owner.pid << 32 | row->who.owner.tid,
 		tmk_owner_lifetime(&row->who.owner));
 
 	if (!entry->number) {
 		entry->number = describe_thread(p, row);
-		g_hash_table_add(p->lifetimes, GSIZE_TO_POINTER(entry->key[1]));
+		g_hash_table_add(p->lifetimes, GSIZE_TO_POINTER(entry->key[2]));
 	}
 	return entry->number;
 }
@@ -118,7 +99,7 @@ static u64 call_track(struct perfetto *p, const struct tmk_row *row)
 {
 	u64 thread = thread_track(p, row);
 	struct entry *entry =
-		find_entry(p->call_tracks, thread, row->event->cpu);
+		find_entry(p, CALL_TRACK, thread, row->event->cpu);
 	g_autofree char *name = NULL;
 
 	if (!entry->number) {
@@ -140,7 +121,7 @@ static u64 sample_track(struct perfetto *p, const struct tmk_row *row)
 
 	if (p->output.recording.events->len < 2)
 		return thread;
-	entry = find_entry(p->event_tracks, thread,
+	entry = find_entry(p, EVENT_TRACK, thread,
 			   (uintptr_t)tmk_event_name(row->event));
 	if (!entry->number) {
 		name = tmk_text_for_terminal(tmk_event_name(row->event));
@@ -280,11 +261,8 @@ static void perfetto_deinit(struct tmk_output *output)
 {
 	struct perfetto *p = (struct perfetto *)output;
 
-	g_hash_table_unref(p->names);
-	g_hash_table_unref(p->threads);
+	tmk_set_destroy(p->entries);
 	g_hash_table_unref(p->lifetimes);
-	g_hash_table_unref(p->call_tracks);
-	g_hash_table_unref(p->event_tracks);
 	g_array_unref(p->calls);
 }
 
@@ -304,15 +282,11 @@ struct tmk_output *tmk_perfetto_create(void)
 
 	p->output = (struct tmk_output){
 		.ops = &perfetto_ops,
-		.wants_order = true,
-		.wants_locations = true,
-		.wants_blocks = true,
+		.wants = TMK_WANTS_ORDER | TMK_WANTS_LOCATIONS |
+			 TMK_WANTS_BLOCKS,
 	};
-	p->names = create_table();
-	p->threads = create_table();
+	p->entries = tmk_set_new(struct entry, number);
 	p->lifetimes = g_hash_table_new(NULL, NULL);
-	p->call_tracks = create_table();
-	p->event_tracks = create_table();
 	p->calls = tmk_array_new(struct call);
 	return &p->output;
 }

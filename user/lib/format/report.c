@@ -1,275 +1,370 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One row for each group of events, the largest first. */
+#include "format/fields.h"
 #include "format/measures.h"
 #include "format/table.h"
+
+enum by_task {
+	BY_NO_TASK,
+	BY_PROCESS,
+	BY_THREAD
+};
 
 struct report {
 	struct tmk_output output;
 	enum tmk_format format;
-	u32 by;
-	struct tmk_tally *tally;
+	enum by_task by_task;
+	bool by_event;
+	const struct tmk_field *keys[TMK_MAX_KEYS];
+	size_t key_count;
 	GStrv order; /* names of columns */
+
+	struct tmk_group_table *groups;
+	struct tmk_total *totals; /* for each event */
+	GArray *rows; /* struct entry */
 };
 
-static const char *const key_names[] = {
-	"thread", "process", "cpu", "symbol", "dso", "cgroup", "event", NULL,
+/* A group, and the cell by which it is being sorted. */
+struct entry {
+	const struct tmk_group_key *key;
+	struct tmk_cell cell;
 };
+
+/* A key's value is its cell in one word, which is 0 if that is empty. */
+static u64 pack_cell(struct tmk_cell cell)
+{
+	return cell.kind == TMK_CELL_EMPTY ?
+		       0 :
+		       cell.number + (cell.kind != TMK_CELL_TEXT);
+}
+
+static struct tmk_cell key_cell(const struct report *report,
+				const struct tmk_group_key *key, size_t index)
+{
+	enum tmk_cell_kind kind = report->keys[index]->kind;
+
+	return tmk_cell_if(key->values[index], kind,
+			   key->values[index] - (kind != TMK_CELL_TEXT));
+}
 
 static void report_begin(struct tmk_output *output, GString *bytes)
 {
-	if (output->recording.events->len > 1)
-		((struct report *)output)->by |= TMK_KEY_EVENT;
+	struct report *report = (struct report *)output;
+
+	report->by_event |= output->recording.events->len > 1;
+	report->totals =
+		g_new0(struct tmk_total, output->recording.events->len + 1);
 }
 
-static void *report_create_part(struct tmk_output *output)
+static void make_key(const struct report *report, const struct tmk_row *row,
+		     struct tmk_group_key *key)
 {
-	return tmk_tally_create(((struct report *)output)->by);
+	const struct tmk_identity *identity = row->who.owner.identity;
+
+	key->ids.pid = report->by_task ? row->who.owner.pid : 0;
+	key->ids.tid = report->by_task == BY_THREAD ? row->who.owner.tid : 0;
+	key->lifetime =
+		row->event->has & TMK_IS_UNTRACED ? TMK_UNTRACED_LIFETIME : 0;
+	if (identity && report->by_task)
+		key->lifetime = report->by_task == BY_THREAD ?
+					identity->lifetime :
+					identity->process_lifetime;
+	key->event = 0;
+	if (report->by_event)
+		g_ptr_array_find((GPtrArray *)report->output.recording.events,
+				 tmk_event_name(row->event), &key->event);
+	for (size_t i = 0; i < report->key_count; i++)
+		key->values[i] = pack_cell(report->keys[i]->get(row));
+}
+
+/* Most rows are of the group before them, and this is cheaper than a look-up. */
+static bool is_alike(const struct report *report,
+		     const struct tmk_group_key *key, const struct tmk_row *a,
+		     const struct tmk_row *b)
+{
+	if (a->event->source == TMK_SOURCE_SAMPLE || !a->who.owner.identity ||
+	    a->who.owner.identity != b->who.owner.identity ||
+	    a->who.confidence != b->who.confidence)
+		return false;
+	for (size_t i = 0; i < report->key_count; i++)
+		if (key->values[i] != pack_cell(report->keys[i]->get(b)))
+			return false;
+	return true;
 }
 
 static void report_add(void *part, const struct tmk_row *rows, size_t count,
 		       GString *bytes)
 {
-	tmk_tally_add(part, rows, count);
+	const struct report *report = part;
+	struct tmk_group_key key;
+
+	for (const struct tmk_row *row = rows, *next; row < rows + count;
+	     row = next) {
+		u32 has = row->event->has;
+		struct tmk_total *total;
+
+		make_key(report, row, &key);
+		for (next = row + 1;
+		     next < rows + count && is_alike(report, &key, row, next);
+		     next++)
+			has |= next->event->has;
+		tmk_group_table_add(report->groups, &key, row, next - row);
+		total = &report->totals[key.event];
+		if (has & ~__atomic_load_n(&total->has, __ATOMIC_RELAXED)) {
+			__atomic_or_fetch(&total->has, has, __ATOMIC_RELAXED);
+			__atomic_store_n(&total->source, row->event->source,
+					 __ATOMIC_RELAXED);
+		}
+	}
 }
 
-static void report_finish_part(struct tmk_output *output, void *part)
-{
-	tmk_tally_merge(((struct report *)output)->tally, part);
-	tmk_tally_destroy(part);
-}
-
-static int compare_keys(const struct tmk_group_key *a,
-			const struct tmk_group_key *b)
-{
-	int order = tmk_compare(a->pid, b->pid);
-
-	order = order ?: tmk_compare(a->tid, b->tid);
-	order = order ?: tmk_compare(a->lifetime, b->lifetime);
-	order = order ?: tmk_compare(a->cpu, b->cpu);
-	order = order ?: g_strcmp0(a->location.dso, b->location.dso);
-	order = order ?: g_strcmp0(a->location.symbol, b->location.symbol);
-	return order ?: g_strcmp0(a->cgroup, b->cgroup);
-}
-
-static int compare_groups(const void *left, const void *right)
-{
-	static const enum tmk_sum weights[] = {
-		TMK_SUM_CYCLES,
-		TMK_SUM_INSTRUCTIONS,
-		TMK_SUM_PERIOD,
-		TMK_SUM_SAMPLES,
-	};
-	const struct tmk_group *a = *(void *const *)left;
-	const struct tmk_group *b = *(void *const *)right;
-
-	for (size_t i = 0; i < ARRAY_SIZE(weights); i++)
-		if (a->sums[weights[i]] != b->sums[weights[i]])
-			return tmk_compare(b->sums[weights[i]],
-					   a->sums[weights[i]]);
-	return compare_keys(&a->key, &b->key);
-}
-
-static void add_task_columns(struct tmk_table *table, u32 by,
-			     const struct tmk_group *group)
-{
-	static const struct tmk_identity nameless;
-	const struct tmk_identity *identity = group->owner.identity ?:
-								      &nameless;
-
-	tmk_table_add(table, "pid", tmk_cell_id(group->key.pid));
-	if (by & TMK_KEY_THREAD)
-		tmk_table_add(table, "tid", tmk_cell_id(group->key.tid));
-	tmk_table_add(table, "comm", tmk_cell_text(identity->comm));
-}
-
-static struct tmk_cell kind_of(u32 by, const struct tmk_group_key *key)
+static const char *kind_of(const struct report *report,
+			   const struct tmk_group_key *key)
 {
 	if (key->lifetime == TMK_UNTRACED_LIFETIME)
-		return tmk_cell_text("untraced");
-	if (!(by & (TMK_KEY_THREAD | TMK_KEY_PROCESS)))
-		return tmk_cell_text(NULL);
-	if (key->pid == TMK_NO_ID &&
-	    (key->tid == TMK_NO_ID || !(by & TMK_KEY_THREAD)))
-		return tmk_cell_text("unknown");
-	return tmk_cell_text(key->pid ? "thread" : "idle");
+		return "untraced";
+	if (!report->by_task)
+		return NULL;
+	if (key->ids.pid == TMK_NO_ID &&
+	    (key->ids.tid == TMK_NO_ID || report->by_task == BY_PROCESS))
+		return "unknown";
+	return key->ids.pid ? "thread" : "idle";
 }
 
-static void add_key_columns(struct tmk_table *table, u32 by,
-			    const struct tmk_group *group)
+static void add_keys(struct tmk_table_row *row, const struct report *report,
+		     const struct tmk_group_key *key)
 {
-	const struct tmk_group_key *key = &group->key;
+	const struct tmk_identity *identity =
+		tmk_group_of(report->groups, key)->identity;
 
-	if (by & (TMK_KEY_THREAD | TMK_KEY_PROCESS))
-		add_task_columns(table, by, group);
-	tmk_table_add(table, "kind", kind_of(by, key));
-	if (by & TMK_KEY_CPU)
-		tmk_table_add(table, "cpu", tmk_cell_id(key->cpu));
-	if (by & TMK_KEY_CGROUP)
-		tmk_table_add(table, "cgroup", tmk_cell_text(key->cgroup));
-	if (by & TMK_KEY_LOCATION)
-		tmk_table_add(table, "dso", tmk_cell_text(key->location.dso));
-	if (by & TMK_KEY_SYMBOL)
-		tmk_table_add(table, "symbol",
-			      tmk_cell_text(key->location.symbol));
+	if (report->by_task)
+		tmk_table_add(row, "pid", tmk_cell_id(key->ids.pid));
+	if (report->by_task == BY_THREAD)
+		tmk_table_add(row, "tid", tmk_cell_id(key->ids.tid));
+	if (report->by_task)
+		tmk_table_add(row, "comm",
+			      tmk_cell_text(identity ? identity->comm : NULL));
+	tmk_table_add(row, "kind", tmk_cell_text(kind_of(report, key)));
+	for (size_t i = 0; i < report->key_count; i++)
+		tmk_table_add(row, report->keys[i]->name,
+			      key_cell(report, key, i));
 }
 
-static void add_measures(struct tmk_table *table, const struct tmk_group *group,
-			 const struct tmk_group *total)
+static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 {
-	for (size_t i = 0; i < tmk_measure_count; i++)
-		tmk_table_add(table, tmk_measures[i].name,
-			      tmk_measures[i].get(group, total));
-}
+	static const struct {
+		struct tmk_group_key key;
+		struct tmk_group group;
+	} header;
+	static const struct tmk_total nothing;
+	const struct report *report = data;
+	const struct tmk_recording *recording = &report->output.recording;
+	bool is_header = index == report->rows->len,
+	     is_text = report->format == TMK_FORMAT_TEXT;
+	const struct tmk_group_key *key =
+		is_header ?
+			&header.key :
+			g_array_index(report->rows, struct entry, index).key;
+	const char *event = is_header ? NULL :
+					recording->events->pdata[key->event];
 
-static void add_row(struct tmk_table *table, const struct report *report,
-		    const struct tmk_group *group,
-		    const struct tmk_group *total)
-{
-	const struct tmk_sideband *sideband = report->output.recording.sideband;
-
-	if (report->format == TMK_FORMAT_TEXT)
-		tmk_table_add(table, "event",
-			      tmk_cell_text(report->by & TMK_KEY_EVENT ?
-						    group->key.event :
-						    NULL));
+	if (is_text)
+		tmk_table_add(row, "event",
+			      tmk_cell_text(report->by_event ? event : NULL));
+	else
+		add_keys(row, report, key);
+	for (const struct tmk_measure *each = tmk_measures; each->name; each++)
+		tmk_table_add(
+			row, each->name,
+			tmk_measure(each, tmk_group_of(report->groups, key),
+				    is_header ? &nothing :
+						&report->totals[key->event]));
 	/* On a terminal, long names are best at the end of the line. */
-	if (report->format == TMK_FORMAT_TEXT)
-		add_measures(table, group, total);
-	add_key_columns(table, report->by, group);
-	if (report->format != TMK_FORMAT_TEXT) {
-		add_measures(table, group, total);
-		tmk_table_add(table, "event", tmk_cell_text(group->key.event));
-	}
+	if (is_text)
+		add_keys(row, report, key);
+	else
+		tmk_table_add(row, "event", tmk_cell_text(event));
 	if (report->output.shows_origin) {
-		tmk_table_add(table, "host",
-			      tmk_cell_text(sideband ? sideband->host : NULL));
-		tmk_table_add(table, "capture",
-			      tmk_cell_text(report->output.recording.path));
+		tmk_table_add(row, "host",
+			      tmk_cell_text(is_header ?
+						    NULL :
+						    recording->sideband->host));
+		tmk_table_add(row, "capture", tmk_cell_text(recording->path));
 	}
-	tmk_table_end_row(table);
 }
 
-static bool is_measure(const char *name)
+/* Empty cells come last. */
+static int compare_cells(struct tmk_cell a, struct tmk_cell b, int sign)
 {
-	for (size_t i = 0; i < tmk_measure_count; i++)
-		if (!strcmp(name, tmk_measures[i].name))
-			return true;
-	return false;
+	if (a.kind == TMK_CELL_EMPTY || b.kind == TMK_CELL_EMPTY)
+		return tmk_compare(b.kind, a.kind);
+	if (a.kind == TMK_CELL_TEXT && a.text != b.text)
+		return strcmp(a.text, b.text);
+	return sign * tmk_compare(a.number, b.number);
 }
 
-/* The sort is stable, so the last column to decide goes first. */
-static int sort_table(struct tmk_table *table, GStrv order,
-		      struct tmk_error *err)
+static int compare_by_column(const void *left, const void *right, void *sign)
 {
-	for (size_t i = g_strv_length(order); i--;)
-		if (!tmk_table_sort(table, order[i], is_measure(order[i])))
-			return tmk_fail(
-				err, TMK_EUSAGE,
-				"cannot sort by '%s': the report has no such column",
-				order[i]);
+	const struct entry *a = left, *b = right;
+
+	return compare_cells(a->cell, b->cell, GPOINTER_TO_INT(sign));
+}
+
+static int compare_by_weight(const void *left, const void *right, void *data)
+{
+	const struct entry *a = left, *b = right;
+	const struct report *report = data;
+	int order =
+		(report->by_event ? tmk_compare(a->key->event, b->key->event) : 0) ?:
+			tmk_compare(b->cell.number, a->cell.number);
+
+	order = order ?: tmk_compare(a->key->ids.pid, b->key->ids.pid);
+	order = order ?: tmk_compare(a->key->ids.tid, b->key->ids.tid);
+	order = order ?: tmk_compare(a->key->lifetime, b->key->lifetime);
+	for (size_t i = 0; !order && i < report->key_count; i++)
+		order = compare_cells(key_cell(report, a->key, i),
+				      key_cell(report, b->key, i), 1);
+	return order;
+}
+
+static void list_rows(struct report *report)
+{
+	g_autoptr(GPtrArray) keys = tmk_group_table_list(report->groups);
+	struct entry *entry;
+
+	for (unsigned int i = 0; i < keys->len; i++) {
+		const struct tmk_group_key *key = keys->pdata[i];
+
+		for (int sum = 0; sum < TMK_SUMS; sum++)
+			report->totals[key->event].sums[sum] +=
+				tmk_group_of(report->groups, key)->sums[sum];
+		g_array_append_vals(report->rows, &(struct entry){ .key = key },
+				    1);
+	}
+	tmk_array_for_each(entry, report->rows)
+		entry->cell.number =
+			tmk_group_of(report->groups, entry->key)
+				->sums[tmk_weight_of(
+					&report->totals[entry->key->event])];
+	g_array_sort_with_data(report->rows, compare_by_weight, report);
+}
+
+/* The sort is stable. Figures run from the largest. */
+static int sort_by(struct report *report, const char *name,
+		   struct tmk_error *err)
+{
+	const struct tmk_measure *measure = tmk_measures;
+	struct tmk_table_row row = {};
+	size_t column = 0;
+
+	fill_row(report, report->rows->len, &row);
+	while (column < row.count && strcmp(row.names[column], name) != 0)
+		column++;
+	if (column == row.count)
+		return tmk_fail(
+			err, TMK_EUSAGE,
+			"cannot sort by '%s': the report has no such column",
+			name);
+	while (measure->name && strcmp(measure->name, name) != 0)
+		measure++;
+	for (size_t i = 0; i < report->rows->len; i++) {
+		row.count = 0;
+		fill_row(report, i, &row);
+		g_array_index(report->rows, struct entry, i).cell =
+			row.cells[column];
+	}
+	g_array_sort_with_data(report->rows, compare_by_column,
+			       GINT_TO_POINTER(measure->name ? -1 : 1));
 	return 0;
 }
 
-static void add_rows(struct tmk_table *table, const struct report *report,
-		     const GPtrArray *groups, const char *event)
+static int sort_rows(struct report *report, struct tmk_error *err)
 {
-	struct tmk_group total = {};
+	int ret = 0;
 
-	for (unsigned int i = 0; i < groups->len; i++) {
-		const struct tmk_group *group = groups->pdata[i];
-
-		if (group->key.event == event)
-			tmk_group_add(&total, group);
-	}
-	for (unsigned int i = 0; i < groups->len; i++) {
-		const struct tmk_group *group = groups->pdata[i];
-
-		if (group->key.event == event)
-			add_row(table, report, group, &total);
-	}
+	for (size_t i = g_strv_length(report->order); !ret && i--;)
+		ret = sort_by(report, report->order[i], err);
+	return ret;
 }
 
 static int report_end(struct tmk_output *output, GString *bytes,
 		      struct tmk_error *err)
 {
-	const struct report *report = (struct report *)output;
-	GPtrArray *groups = tmk_tally_groups(report->tally);
-	const struct tmk_group nothing = {};
-	struct tmk_table table;
-	int ret;
+	struct report *report = (struct report *)output;
 
-	g_ptr_array_sort(groups, compare_groups);
-	tmk_table_init(&table);
-	add_row(&table, report, &nothing, &nothing);
-	for (unsigned int i = 0;
-	     output->recording.events && i < output->recording.events->len; i++)
-		add_rows(&table, report, groups,
-			 output->recording.events->pdata[i]);
-	ret = sort_table(&table, report->order, err);
-	tmk_table_print(&table, report->format, bytes);
-	return ret;
+	list_rows(report);
+	return sort_rows(report, err) ?:
+		       tmk_table_print(&(struct tmk_table){ report->format,
+							    report->rows->len,
+							    fill_row, report },
+				       output->fd, err);
 }
 
 static void report_deinit(struct tmk_output *output)
 {
-	tmk_tally_destroy(((struct report *)output)->tally);
-	g_strfreev(((struct report *)output)->order);
+	struct report *report = (struct report *)output;
+
+	tmk_group_table_destroy(report->groups);
+	g_array_unref(report->rows);
+	g_free(report->totals);
+	g_strfreev(report->order);
 }
 
 static const struct tmk_output_ops report_ops = {
 	.begin = report_begin,
-	.create_part = report_create_part,
 	.add = report_add,
-	.finish_part = report_finish_part,
 	.end = report_end,
 	.deinit = report_deinit,
 };
 
-static u32 parse_keys(const char *list, struct tmk_error *err)
+/* In the order of their columns. All but the first three are fields. */
+static const char *const key_names[] = { "thread", "process", "event",	"cpu",
+					 "cgroup", "dso",     "symbol", NULL };
+
+static int choose_keys(struct report *report, const char *list,
+		       struct tmk_error *err)
 {
 	g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", 0);
 	g_autofree char *known = g_strjoinv(", ", (char **)key_names);
-	u32 by = 0;
+	const char *const *chosen = (const char *const *)names;
 
-	for (char **name = names; *name; name++) {
-		size_t i = 0;
-
-		while (key_names[i] && strcmp(key_names[i], *name) != 0)
-			i++;
-		if (!key_names[i]) {
-			tmk_fail(err, EINVAL,
-				 "cannot group by '%s'; the keys are %s", *name,
-				 known);
-			return 0;
-		}
-		by |= BIT(i);
+	for (char **name = names; *name; name++)
+		if (!g_strv_contains(key_names, *name))
+			return tmk_fail(err, EINVAL,
+					"cannot group by '%s'; the keys are %s",
+					*name, known);
+	report->by_task = g_strv_contains(chosen, "thread") ?
+				  BY_THREAD :
+				  g_strv_contains(chosen, "process");
+	report->by_event = g_strv_contains(chosen, "event");
+	for (const char *const *name = key_names + 3; *name; name++) {
+		if (!g_strv_contains(chosen, *name) &&
+		    (strcmp(*name, "dso") != 0 ||
+		     !g_strv_contains(chosen, "symbol")))
+			continue;
+		report->keys[report->key_count++] = tmk_field_named(*name);
+		report->output.wants |= tmk_field_named(*name)->wants;
 	}
-	return by;
+	return 0;
 }
 
 struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
 				     const char *order, struct tmk_error *err)
 {
-	g_autoptr(GString) unused = g_string_new(NULL);
-	u32 by = parse_keys(keys ?: "thread", err);
-	struct report *report;
+	struct report *report = g_new(struct report, 1);
+	int ret;
 
-	if (!by)
-		return NULL;
-	report = g_new(struct report, 1);
 	*report = (struct report){
 		.output.ops = &report_ops,
-		.output.wants_locations = by & TMK_KEY_LOCATION,
-		.output.skips_details = true,
 		.format = format,
-		.by = by,
-		.tally = tmk_tally_create(by),
 		.order = g_strsplit(order ?: "", ",", 0),
+		.rows = tmk_array_new(struct entry),
 	};
-	/* An empty report has the same columns, so fail before the decode. */
-	if (report_end(&report->output, unused, err)) {
-		tmk_output_destroy(&report->output);
-		return NULL;
-	}
-	return &report->output;
+	ret = choose_keys(report, keys ?: "thread", err);
+	report->groups = tmk_group_table_create(report->key_count);
+	/* An empty report has the same columns, so a wrong one fails before the decode. */
+	if (!ret && !sort_rows(report, err))
+		return &report->output;
+	tmk_output_destroy(&report->output);
+	return NULL;
 }

@@ -3,7 +3,6 @@
 #include "format/fields.h"
 #include "format/table.h"
 
-#define MAX_FIELDS 64
 #define ROWS_AHEAD 4
 #define TEXT_FIELDS \
 	"comm,pid,tid,cpu,time_ns,source,confidence,other_tid,ip,symbol,dso"
@@ -13,8 +12,8 @@ struct script {
 	enum tmk_format format;
 	size_t count;
 	size_t columns; /* the fields, and then the origin */
-	const struct tmk_field *fields[MAX_FIELDS];
-	const char *names[MAX_FIELDS];
+	const struct tmk_field *fields[TMK_MAX_COLUMNS];
+	const char *names[TMK_MAX_COLUMNS];
 };
 
 struct part {
@@ -55,7 +54,7 @@ static void script_add(void *data, const struct tmk_row *rows, size_t count,
 {
 	const struct part *part = data;
 	const struct script *script = part->script;
-	struct tmk_cell cells[MAX_FIELDS];
+	struct tmk_cell cells[TMK_MAX_COLUMNS];
 
 	cells[script->count] =
 		tmk_cell_text(script->output.recording.sideband->host);
@@ -63,7 +62,8 @@ static void script_add(void *data, const struct tmk_row *rows, size_t count,
 
 	for (size_t i = 0; i < count; i++) {
 		/* There are more symbols than the caches hold. */
-		if (script->output.wants_locations && i + ROWS_AHEAD < count)
+		if (script->output.wants & TMK_WANTS_LOCATIONS &&
+		    i + ROWS_AHEAD < count)
 			tmk_formatter_prefetch(
 				part->formatter,
 				rows[i + ROWS_AHEAD].location.symbol);
@@ -92,12 +92,6 @@ static const struct tmk_output_ops script_ops = {
 	.finish_part = script_finish_part,
 };
 
-/* It is slow to find, so it is printed only when named. */
-static bool is_line(const struct tmk_field *field)
-{
-	return !strcmp(field->name, "srcline");
-}
-
 static void add_field(struct script *script, const struct tmk_field *field)
 {
 	for (size_t i = 0; i < script->count; i++)
@@ -105,26 +99,18 @@ static void add_field(struct script *script, const struct tmk_field *field)
 			return;
 	script->fields[script->count] = field;
 	script->names[script->count++] = field->name;
-	script->output.wants_lines |= is_line(field);
-	if (is_line(field) || !strcmp(field->name, "symbol") ||
-	    !strcmp(field->name, "dso"))
-		script->output.wants_locations = true;
+	script->output.wants |= field->wants;
 }
 
-static int add_named_field(struct script *script, const char *name,
-			   struct tmk_error *err)
+static void *refuse_field(const char *name, struct tmk_error *err)
 {
 	g_autoptr(GString) known = g_string_new(NULL);
 
-	for (size_t i = 0; i < tmk_field_count; i++) {
-		if (!strcmp(name, tmk_fields[i].name)) {
-			add_field(script, &tmk_fields[i]);
-			return 0;
-		}
-		g_string_append_printf(known, " %s", tmk_fields[i].name);
-	}
-	return tmk_fail(err, EINVAL, "no field is called '%s'; there are:%s",
-			name, known->str);
+	for (const struct tmk_field *field = tmk_fields; field->name; field++)
+		g_string_append_printf(known, " %s", field->name);
+	tmk_fail(err, EINVAL, "no field is called '%s'; there are:%s", name,
+		 known->str);
+	return NULL;
 }
 
 struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
@@ -132,20 +118,23 @@ struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
 {
 	g_autofree struct script *script = g_new0(struct script, 1);
 	g_auto(GStrv) names = NULL;
+	const struct tmk_field *field;
 
 	script->output.ops = &script_ops;
-	script->output.wants_records = true;
+	script->output.wants = TMK_WANTS_RECORDS;
 	script->format = format;
 	if (!fields && format == TMK_FORMAT_TEXT)
 		fields = TEXT_FIELDS;
-	for (size_t i = 0; !fields && i < tmk_field_count; i++)
-		if (!is_line(&tmk_fields[i]))
-			add_field(script, &tmk_fields[i]);
-
+	for (field = tmk_fields; !fields && field->name; field++)
+		if (!(field->flags & TMK_FIELD_IS_SLOW))
+			add_field(script, field);
 	names = g_strsplit(fields ?: "", ",", 0);
-	for (char **name = names; *name; name++)
-		if (add_named_field(script, *name, err))
-			return NULL;
+	for (char **name = names; *name; name++) {
+		field = tmk_field_named(*name);
+		if (!field)
+			return refuse_field(*name, err);
+		add_field(script, field);
+	}
 	if (!script->count) {
 		tmk_fail(err, EINVAL, "the list of fields is empty");
 		return NULL;

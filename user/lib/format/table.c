@@ -1,136 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/table.h"
 
+#include "util/file.h"
+
+#define WRITE_SIZE (256 << 10)
+
 struct column {
 	size_t width; /* 0 if it is left out */
 	bool is_text;
 };
 
-void tmk_table_init(struct tmk_table *table)
-{
-	*table = (struct tmk_table){
-		.names = g_ptr_array_new(),
-		.cells = tmk_array_new(struct tmk_cell),
-	};
-}
-
-void tmk_table_add(struct tmk_table *table, const char *name,
-		   struct tmk_cell cell)
-{
-	if (!table->rows) {
-		g_ptr_array_add(table->names, (char *)name);
-		cell = tmk_cell_text(name);
-	}
-	g_array_append_val(table->cells, cell);
-}
-
-void tmk_table_end_row(struct tmk_table *table)
-{
-	table->rows++;
-}
-
-static const struct tmk_cell *row_of(const struct tmk_table *table, size_t row)
-{
-	return &g_array_index(table->cells, struct tmk_cell,
-			      row * table->names->len);
-}
-
-struct order {
-	unsigned int column;
-	bool descending;
+struct printer {
+	const struct tmk_table *table;
+	struct tmk_formatter *formatter;
+	struct tmk_table_row row;
+	struct column columns[TMK_MAX_COLUMNS];
+	GString *text;
 };
 
-static int compare_rows(const void *left, const void *right, void *data)
+static void fill(struct printer *p, size_t index)
 {
-	const struct order *order = data;
-	const struct tmk_cell *a =
-		(const struct tmk_cell *)left + order->column;
-	const struct tmk_cell *b =
-		(const struct tmk_cell *)right + order->column;
-	const struct tmk_cell *first = order->descending ? b : a;
-	const struct tmk_cell *second = order->descending ? a : b;
-
-	if (a->kind == TMK_CELL_EMPTY || b->kind == TMK_CELL_EMPTY)
-		return tmk_compare(b->kind, a->kind);
-	if (a->kind == TMK_CELL_TEXT)
-		return strcmp(first->text, second->text);
-	return tmk_compare(first->number, second->number);
+	p->row.count = 0;
+	p->table->fill(p->table->data, index, &p->row);
 }
 
-bool tmk_table_sort(struct tmk_table *table, const char *name, bool descending)
+/* Tries @cell out at the end of the text, and takes it off again. */
+static size_t width_of(struct printer *p, struct tmk_cell cell)
 {
-	struct order order = { .descending = descending };
+	size_t start = p->text->len, width;
 
-	if (!g_ptr_array_find_with_equal_func(table->names, name, g_str_equal,
-					      &order.column))
-		return false;
-	g_qsort_with_data(row_of(table, 1), (int)table->rows - 1,
-			  table->names->len * sizeof(struct tmk_cell),
-			  compare_rows, &order);
-	return true;
-}
-
-/* Tries @cell out at the end of @to, and takes it off again. */
-static size_t width_of(struct tmk_formatter *formatter, struct tmk_cell cell,
-		       GString *to)
-{
-	size_t start = to->len, width;
-
-	tmk_format_cell(formatter, cell, to);
+	tmk_format_cell(p->formatter, cell, p->text);
 	width = cell.kind == TMK_CELL_TEXT ?
-			(size_t)g_utf8_strlen(to->str + start, -1) :
-			to->len - start;
-	g_string_truncate(to, start);
+			(size_t)g_utf8_strlen(p->text->str + start, -1) :
+			p->text->len - start;
+	g_string_truncate(p->text, start);
 	return width;
 }
 
-static struct column measure(const struct tmk_table *table,
-			     struct tmk_formatter *formatter, size_t index,
-			     GString *to)
+static void measure(struct printer *p)
 {
-	struct column column = {};
+	for (size_t index = 0; index < p->table->rows; index++) {
+		fill(p, index);
+		for (size_t i = 0; i < p->row.count; i++) {
+			struct tmk_cell cell = p->row.cells[i];
+			struct column *column = &p->columns[i];
 
-	for (size_t row = 1; row < table->rows; row++) {
-		struct tmk_cell cell = row_of(table, row)[index];
-
-		if (cell.kind != TMK_CELL_EMPTY)
-			column.width = MAX(column.width,
-					   width_of(formatter, cell, to));
-		column.is_text |= cell.kind == TMK_CELL_TEXT;
+			if (cell.kind != TMK_CELL_EMPTY)
+				column->width =
+					MAX(column->width, width_of(p, cell));
+			column->is_text |= cell.kind == TMK_CELL_TEXT;
+		}
 	}
-	if (column.width || table->rows == 1)
-		column.width =
-			MAX(column.width, strlen(table->names->pdata[index]));
-	return column;
+	fill(p, p->table->rows);
+	for (size_t i = 0; i < p->row.count; i++)
+		if (p->columns[i].width || !p->table->rows)
+			p->columns[i].width = MAX(p->columns[i].width,
+						  strlen(p->row.names[i]));
 }
 
-static void print_aligned(const struct tmk_table *table,
-			  struct tmk_formatter *formatter, GString *to)
+static void print_aligned(struct printer *p)
 {
-	size_t count = table->names->len;
-	g_autofree struct column *columns = g_new(struct column, count);
+	size_t spaces = 0;
 
-	for (size_t i = 0; i < count; i++)
-		columns[i] = measure(table, formatter, i, to);
-	for (size_t row = 0; row < table->rows; row++) {
-		int spaces = 0;
+	for (size_t i = 0; i < p->row.count; i++) {
+		const struct column *column = &p->columns[i];
+		size_t slack;
 
-		for (size_t i = 0; i < count; i++) {
-			struct tmk_cell cell = row_of(table, row)[i];
-			int slack;
-
-			if (!columns[i].width)
-				continue;
-			slack = (int)(columns[i].width -
-				      width_of(formatter, cell, to));
-			for (spaces += columns[i].is_text ? 0 : slack;
-			     spaces > 0; spaces--)
-				g_string_append_c(to, ' ');
-			tmk_format_cell(formatter, cell, to);
-			spaces = 2 + (columns[i].is_text ? slack : 0);
-		}
-		g_string_append_c(to, '\n');
+		if (!column->width)
+			continue;
+		slack = column->width - width_of(p, p->row.cells[i]);
+		for (spaces += column->is_text ? 0 : slack; spaces; spaces--)
+			g_string_append_c(p->text, ' ');
+		tmk_format_cell(p->formatter, p->row.cells[i], p->text);
+		spaces = 2 + (column->is_text ? slack : 0);
 	}
+	g_string_append_c(p->text, '\n');
 }
 
 void tmk_print_csv_header(const char *const *names, size_t count, GString *to)
@@ -140,34 +84,52 @@ void tmk_print_csv_header(const char *const *names, size_t count, GString *to)
 				       i + 1 < count ? ',' : '\n');
 }
 
-static void print_rows(const struct tmk_table *table, enum tmk_format format,
-		       struct tmk_formatter *formatter, GString *to)
+static void print_header(struct printer *p)
 {
-	const char *const *names = (const char *const *)table->names->pdata;
-	bool array = format == TMK_FORMAT_JSON;
-
-	if (format == TMK_FORMAT_CSV)
-		tmk_print_csv_header(names, table->names->len, to);
-	g_string_append(to, array ? "[\n" : "");
-	for (size_t row = 1; row < table->rows; row++) {
-		tmk_format_row(formatter, names, row_of(table, row),
-			       table->names->len, to);
-		g_string_append(to,
-				array && row + 1 < table->rows ? ",\n" : "\n");
-	}
-	g_string_append(to, array ? "]\n" : "");
+	fill(p, p->table->rows);
+	if (p->table->format == TMK_FORMAT_CSV)
+		tmk_print_csv_header(p->row.names, p->row.count, p->text);
+	if (p->table->format == TMK_FORMAT_JSON)
+		g_string_append(p->text, "[\n");
+	if (p->table->format != TMK_FORMAT_TEXT)
+		return;
+	measure(p);
+	for (size_t i = 0; i < p->row.count; i++)
+		p->row.cells[i] = tmk_cell_text(p->row.names[i]);
+	print_aligned(p);
 }
 
-void tmk_table_print(struct tmk_table *table, enum tmk_format format,
-		     GString *to)
+static void print_row(struct printer *p, size_t index)
 {
-	struct tmk_formatter *formatter = tmk_formatter_create(format);
+	fill(p, index);
+	if (p->table->format == TMK_FORMAT_TEXT) {
+		print_aligned(p);
+		return;
+	}
+	tmk_format_row(p->formatter, p->row.names, p->row.cells, p->row.count,
+		       p->text);
+	if (p->table->format == TMK_FORMAT_JSON && index + 1 < p->table->rows)
+		g_string_append_c(p->text, ',');
+	g_string_append_c(p->text, '\n');
+}
 
-	if (format == TMK_FORMAT_TEXT)
-		print_aligned(table, formatter, to);
-	else
-		print_rows(table, format, formatter, to);
-	tmk_formatter_destroy(formatter);
-	g_ptr_array_unref(table->names);
-	g_array_unref(table->cells);
+int tmk_table_print(const struct tmk_table *table, int fd,
+		    struct tmk_error *err)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct printer p = { .table = table,
+			     .formatter = tmk_formatter_create(table->format),
+			     .text = text };
+	int ret = 0;
+
+	print_header(&p);
+	for (size_t index = 0; !ret && index < table->rows; index++) {
+		print_row(&p, index);
+		if (text->len >= WRITE_SIZE)
+			ret = tmk_write_text(fd, text, err);
+	}
+	tmk_formatter_destroy(p.formatter);
+	if (table->format == TMK_FORMAT_JSON)
+		g_string_append(text, "]\n");
+	return ret ?: tmk_write_text(fd, text, err);
 }

@@ -1,30 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A result that is printed at the end, when the widths are known. */
+/* A result whose rows are all known. Each row is made when it is printed. */
 #ifndef TMK_FORMAT_TABLE_H
 #define TMK_FORMAT_TABLE_H
 
 #include "format/cell.h"
 
-struct tmk_table {
-	GPtrArray *names;
-	GArray *cells;
-	size_t rows;
+#define TMK_MAX_COLUMNS 64
+
+struct tmk_table_row {
+	size_t count;
+	const char *names[TMK_MAX_COLUMNS];
+	struct tmk_cell cells[TMK_MAX_COLUMNS];
 };
 
-void tmk_table_init(struct tmk_table *table);
+struct tmk_table {
+	enum tmk_format format;
+	size_t rows;
+	/* Adds the same columns to every row. For the header, @index is @rows. */
+	void (*fill)(const void *data, size_t index, struct tmk_table_row *row);
+	const void *data;
+};
 
-/* The first row gives the columns, and is not printed. */
-void tmk_table_add(struct tmk_table *table, const char *name,
-		   struct tmk_cell cell);
-void tmk_table_end_row(struct tmk_table *table);
+static inline void tmk_table_add(struct tmk_table_row *row, const char *name,
+				 struct tmk_cell cell)
+{
+	row->names[row->count] = name;
+	row->cells[row->count++] = cell;
+}
 
-/* A stable sort, with empty cells last. False if there is no such column. */
-bool tmk_table_sort(struct tmk_table *table, const char *name, bool descending);
-
-/* Frees the table. As text, it leaves out columns that are empty. */
-void tmk_table_print(struct tmk_table *table, enum tmk_format format,
-		     GString *to);
+/* As text, it leaves out the columns that are empty. */
+int tmk_table_print(const struct tmk_table *table, int fd,
+		    struct tmk_error *err);
 
 void tmk_print_csv_header(const char *const *names, size_t count, GString *to);
 
-#endif /* TMK_FORMAT_TABLE_H */
+#endif

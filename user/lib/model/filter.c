@@ -185,36 +185,36 @@ bool tmk_filter_wants_owner(const struct tmk_filter *filter,
 
 static bool is_in_time(const struct tmk_filter *filter,
 		       const struct tmk_event *event,
-		       struct tmk_filter_tally *tally)
+		       struct tmk_filter_stats *stats)
 {
 	if (!(event->has & TMK_HAS_TIME))
 		return false;
-	tmk_period_add(&tally->seen, event->time);
+	tmk_period_add(&stats->seen, event->time);
 	if (!admits(filter->times, event->time))
 		return false;
-	tally->any_in_time = true;
+	stats->any_in_time = true;
 	return true;
 }
 
 static bool passes(const struct tmk_filter *filter, const struct tmk_row *row,
-		   struct tmk_filter_tally *tally)
+		   struct tmk_filter_stats *stats)
 {
 	const struct tmk_event *event = row->event;
-	if ((filter->times && !is_in_time(filter, event, tally)) ||
+	if ((filter->times && !is_in_time(filter, event, stats)) ||
 	    !tmk_filter_wants_event(filter, tmk_event_name(event)) ||
 	    !tmk_filter_wants_owner(filter, row->who.owner) ||
 	    !tmk_filter_wants_cpu(filter, event->cpu))
 		return false;
 	if (!filter->exact_only)
 		return true;
-	tally->weight[event->source] += tmk_event_weight(event);
+	stats->weight[event->source] += tmk_event_weight(event);
 	if (row->who.confidence != TMK_EXACT)
-		tally->inexact[event->source] += tmk_event_weight(event);
+		stats->inexact[event->source] += tmk_event_weight(event);
 	return row->who.confidence == TMK_EXACT;
 }
 
 size_t tmk_filter_apply(const struct tmk_filter *filter, struct tmk_row *rows,
-			size_t count, struct tmk_filter_tally *tally)
+			size_t count, struct tmk_filter_stats *stats)
 {
 	size_t kept = 0;
 
@@ -222,13 +222,13 @@ size_t tmk_filter_apply(const struct tmk_filter *filter, struct tmk_row *rows,
 	    !filter->comms && !filter->events && !filter->exact_only)
 		return count;
 	for (size_t i = 0; i < count; i++)
-		if (passes(filter, &rows[i], tally))
+		if (passes(filter, &rows[i], stats))
 			rows[kept++] = rows[i];
 	return kept;
 }
 
-void tmk_filter_tally_add(struct tmk_filter_tally *sum,
-			  const struct tmk_filter_tally *part)
+void tmk_filter_stats_add(struct tmk_filter_stats *sum,
+			  const struct tmk_filter_stats *part)
 {
 	if (part->seen.until) {
 		tmk_period_add(&sum->seen, part->seen.from);
@@ -250,10 +250,10 @@ static bool may_be_nanoseconds(u64 bound, struct tmk_period seen)
 }
 
 static int explain_times(const struct tmk_filter *filter,
-			 const struct tmk_filter_tally *tally,
+			 const struct tmk_filter_stats *stats,
 			 struct tmk_notes *notes, struct tmk_error *err)
 {
-	struct tmk_period asked = period_of(filter), seen = tally->seen;
+	struct tmk_period asked = period_of(filter), seen = stats->seen;
 	g_autofree char *range = g_strdup_printf(
 		"the capture runs from %llu.%09llu to %llu.%09llu",
 		seen.from / NSEC_PER_SEC, seen.from % NSEC_PER_SEC,
@@ -267,22 +267,22 @@ static int explain_times(const struct tmk_filter *filter,
 				range);
 	else if (may_be_nanoseconds(asked.until, seen))
 		tmk_note(notes, "--time takes seconds, and %s", range);
-	else if (!tally->any_in_time)
+	else if (!stats->any_in_time)
 		tmk_note(notes, "no row lies within --time: %s", range);
 	return 0;
 }
 
 int tmk_filter_explain(const struct tmk_filter *filter,
-		       const struct tmk_filter_tally *tally,
+		       const struct tmk_filter_stats *stats,
 		       struct tmk_notes *notes, struct tmk_error *err)
 {
 	for (int source = 0; source < TMK_SOURCES; source++)
-		if (tally->inexact[source])
+		if (stats->inexact[source])
 			tmk_note(
 				notes,
 				"--exact-only left out %.3g%% of the weight of the %s rows",
-				100.0 * (double)tally->inexact[source] /
-					(double)tally->weight[source],
+				100.0 * (double)stats->inexact[source] /
+					(double)stats->weight[source],
 				tmk_source_names[source]);
-	return filter->times ? explain_times(filter, tally, notes, err) : 0;
+	return filter->times ? explain_times(filter, stats, notes, err) : 0;
 }

@@ -30,7 +30,7 @@ struct tmk_filter {
 };
 
 /* What a filter saw, for telling the user what it left out. */
-struct tmk_filter_tally {
+struct tmk_filter_stats {
 	struct tmk_period seen;
 	bool any_in_time;
 	u64 weight[TMK_SOURCES]; /* that passed all but --exact-only */
@@ -53,13 +53,13 @@ bool tmk_filter_wants_owner(const struct tmk_filter *filter,
 			    struct tmk_owner owner);
 /* Moves the rows that pass to the front, and counts them. */
 size_t tmk_filter_apply(const struct tmk_filter *filter, struct tmk_row *rows,
-			size_t count, struct tmk_filter_tally *tally);
+			size_t count, struct tmk_filter_stats *stats);
 
-void tmk_filter_tally_add(struct tmk_filter_tally *sum,
-			  const struct tmk_filter_tally *part);
+void tmk_filter_stats_add(struct tmk_filter_stats *sum,
+			  const struct tmk_filter_stats *part);
 /* Fails if --time found nothing because it was given in nanoseconds. */
 int tmk_filter_explain(const struct tmk_filter *filter,
-		       const struct tmk_filter_tally *tally,
+		       const struct tmk_filter_stats *stats,
 		       struct tmk_notes *notes, struct tmk_error *err);
 
 #endif /* TMK_MODEL_FILTER_H */

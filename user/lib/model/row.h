@@ -42,6 +42,7 @@ struct tmk_identity {
 	u32 process_lifetime;
 	u32 ns_pid;
 	u32 ns_tid;
+	bool is_leader; /* of its process */
 	const char *comm; /* either may be NULL */
 	const char *cgroup;
 };

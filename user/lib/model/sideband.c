@@ -1,29 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/sideband.h"
 
-#define NEWS_KEY_SIZE offsetof(struct tmk_task_news, cgroup)
-#define FILE_KEY_SIZE offsetof(struct tmk_mapped_file, pid)
-
-static unsigned int hash_news(const void *news)
-{
-	return tmk_hash_words(news, NEWS_KEY_SIZE);
-}
-
-static gboolean equal_news(const void *a, const void *b)
-{
-	return !memcmp(a, b, NEWS_KEY_SIZE);
-}
-
-static unsigned int hash_file(const void *file)
-{
-	return tmk_hash_words(file, FILE_KEY_SIZE);
-}
-
-static gboolean equal_files(const void *a, const void *b)
-{
-	return !memcmp(a, b, FILE_KEY_SIZE);
-}
-
 static unsigned int hash_ids(const void *key)
 {
 	return tmk_hash(GPOINTER_TO_SIZE(key), 32);
@@ -37,10 +14,8 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.maps = tmk_array_new(struct tmk_mapping),
 		.pokes = tmk_array_new(struct tmk_poke),
 		.build_ids = g_hash_table_new(g_str_hash, g_str_equal),
-		.news = g_hash_table_new_full(hash_news, equal_news, g_free,
-					      NULL),
-		.files = g_hash_table_new_full(hash_file, equal_files, g_free,
-					       NULL),
+		.news = tmk_set_new(struct tmk_task_news, cgroup),
+		.files = tmk_set_new(struct tmk_mapped_file, pid),
 		.strings = g_string_chunk_new(4096),
 		.seen = g_hash_table_new(hash_ids, NULL),
 	};
@@ -59,21 +34,10 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 	g_array_unref(sideband->maps);
 	g_array_unref(sideband->pokes);
 	g_hash_table_unref(sideband->build_ids);
-	g_hash_table_unref(sideband->news);
-	g_hash_table_unref(sideband->files);
+	tmk_set_destroy(sideband->news);
+	tmk_set_destroy(sideband->files);
 	g_hash_table_unref(sideband->seen);
 	g_string_chunk_free(sideband->strings);
-}
-
-static void *intern(GHashTable *set, const void *value, size_t size)
-{
-	void *copy = g_hash_table_lookup(set, value);
-
-	if (!copy) {
-		copy = g_memdup2(value, size);
-		g_hash_table_add(set, copy);
-	}
-	return copy;
 }
 
 void tmk_sideband_add_task(struct tmk_sideband *sideband, u64 time,
@@ -83,7 +47,7 @@ void tmk_sideband_add_task(struct tmk_sideband *sideband, u64 time,
 
 	if (!ids.tid || ids.tid == TMK_NO_ID)
 		return;
-	event.news = intern(sideband->news, news, sizeof(*news));
+	event.news = tmk_set_get(sideband->news, news);
 	g_array_append_val(sideband->tasks, event);
 	if (news->kind == TMK_TASK_FORK)
 		g_hash_table_add(sideband->seen, tmk_ids_key(ids));
@@ -93,8 +57,7 @@ void tmk_sideband_add_task(struct tmk_sideband *sideband, u64 time,
 void tmk_sideband_add_map(struct tmk_sideband *sideband, struct tmk_mapping map,
 			  const struct tmk_mapped_file *file)
 {
-	struct tmk_mapped_file *copy =
-		intern(sideband->files, file, sizeof(*file));
+	struct tmk_mapped_file *copy = tmk_set_get(sideband->files, file);
 
 	copy->pid = map.pid;
 	map.file = copy;
@@ -114,7 +77,7 @@ void tmk_sideband_meet(struct tmk_sideband *sideband, enum tmk_origin origin,
 void tmk_sideband_sort(struct tmk_sideband *sideband)
 {
 	g_hash_table_remove_all(sideband->seen);
-	tmk_array_sort_by_time(sideband->tasks);
-	tmk_array_sort_by_time(sideband->maps);
-	tmk_array_sort_by_time(sideband->pokes);
+	tmk_array_sort(sideband->tasks);
+	tmk_array_sort(sideband->maps);
+	tmk_array_sort(sideband->pokes);
 }

@@ -10,6 +10,7 @@
 #include "model/event.h"
 #include "model/switch_log.h"
 #include "util/cursor.h"
+#include "util/set.h"
 
 enum tmk_origin {
 	TMK_FROM_MARKERS,
@@ -134,8 +135,8 @@ struct tmk_sideband {
 	GArray *maps; /* struct tmk_mapping */
 	GArray *pokes; /* struct tmk_poke */
 	GHashTable *build_ids; /* by path */
-	GHashTable *news; /* the set of struct tmk_task_news */
-	GHashTable *files; /* the set of struct tmk_mapped_file */
+	struct tmk_set *news; /* struct tmk_task_news */
+	struct tmk_set *files; /* struct tmk_mapped_file */
 	GStringChunk *strings;
 
 	GHashTable *seen; /* pairs of ids that @tasks has */

@@ -117,6 +117,6 @@ int tmk_switch_log_read(const struct tmk_switch_log *log, int number,
 	for (size_t i = page->first_range; !ret && i < end; i++)
 		ret = log->read(log->source, &ranges[i], number, events, err);
 	if (log->needs_sorting)
-		tmk_array_sort_by_time(events);
+		tmk_array_sort(events);
 	return ret;
 }

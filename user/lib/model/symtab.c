@@ -22,42 +22,6 @@ static int compare_aliases(const struct tmk_symbol *a,
 		       strcmp(b->name, a->name);
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-	const struct tmk_symbol *a = left, *b = right;
-
-	return tmk_compare(a->start, b->start);
-}
-
-/* kallsyms is in order up to the modules, so only those are sorted. */
-static void sort_symbols(GArray *symbols)
-{
-	struct tmk_symbol *all = (struct tmk_symbol *)symbols->data;
-	g_autoptr(GArray) rest = tmk_array_new(struct tmk_symbol);
-	size_t sorted = MIN(symbols->len, 1), left;
-
-	while (sorted < symbols->len &&
-	       all[sorted - 1].start <= all[sorted].start)
-		sorted++;
-	left = symbols->len - sorted;
-	if (!left)
-		return;
-	g_array_append_vals(rest, all + sorted, left);
-	g_array_sort(rest, compare_starts);
-	while (left) {
-		const struct tmk_symbol *next =
-			&g_array_index(rest, struct tmk_symbol, left - 1);
-		struct tmk_symbol *to = &all[sorted + left - 1];
-
-		if (sorted && all[sorted - 1].start > next->start) {
-			*to = all[--sorted];
-		} else {
-			*to = *next;
-			left--;
-		}
-	}
-}
-
 static void put_best_last(struct tmk_symbol *first, struct tmk_symbol *last)
 {
 	for (struct tmk_symbol *alias = first; alias < last; alias++) {
@@ -102,7 +66,7 @@ void tmk_symtab_finish(GArray *symbols)
 {
 	struct tmk_symbol *all = (struct tmk_symbol *)symbols->data;
 
-	sort_symbols(symbols);
+	tmk_array_sort(symbols);
 	drop_labels(symbols);
 	for (size_t first = 0, next = 0; first < symbols->len; first = next) {
 		while (next < symbols->len &&

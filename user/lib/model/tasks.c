@@ -66,6 +66,7 @@ static struct tmk_task *add_task(struct tmk_tasks *tasks, struct tmk_ids ids,
 	struct tmk_identity identity = {
 		.lifetime = tasks->all->len + 1,
 		.process_lifetime = process_lifetime(tasks, ids.pid),
+		.is_leader = ids.pid == ids.tid,
 	};
 	struct tmk_task *task = g_new(struct tmk_task, 1);
 

@@ -7,6 +7,7 @@
 
 #include "capture/layout.h"
 #include "record/directory.h"
+#include "util/file.h"
 
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
@@ -152,18 +153,11 @@ int tmk_directory_create_file(int dir, const char *name, struct tmk_error *err)
 }
 
 int tmk_directory_write(int fd, const char *name, const void *data, size_t size,
-			off_t offset, struct tmk_error *err)
+			struct tmk_error *err)
 {
-	while (size) {
-		ssize_t done = pwrite(fd, data, size, offset);
-
-		if (done < 0)
-			return tmk_fail_errno(err, "cannot write %s", name);
-		data = (const u8 *)data + done;
-		size -= done;
-		offset += done;
-	}
-	return 0;
+	return tmk_write_all(fd, data, size) ?
+		       tmk_fail_errno(err, "cannot write %s", name) :
+		       0;
 }
 
 int tmk_directory_save(int dir, const char *name, const void *data, size_t size,
@@ -173,7 +167,7 @@ int tmk_directory_save(int dir, const char *name, const void *data, size_t size,
 
 	if (fd < 0)
 		return fd;
-	ret = tmk_directory_write(fd, name, data, size, 0, err);
+	ret = tmk_directory_write(fd, name, data, size, err);
 	close(fd);
 	if (ret)
 		unlinkat(dir, name, 0);

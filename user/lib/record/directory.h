@@ -16,9 +16,9 @@ int tmk_directory_create(const char *path, struct tmk_error *err);
 /* Returns a descriptor of the new file @name. */
 int tmk_directory_create_file(int dir, const char *name, struct tmk_error *err);
 
-/* Writes all of @data at @offset. @name is for the message. */
+/* Writes all of @data. @name is for the message. */
 int tmk_directory_write(int fd, const char *name, const void *data, size_t size,
-			off_t offset, struct tmk_error *err);
+			struct tmk_error *err);
 
 /* Creates @name with @data in it. A failure leaves no file. */
 int tmk_directory_save(int dir, const char *name, const void *data, size_t size,

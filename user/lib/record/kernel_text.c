@@ -130,7 +130,7 @@ static int write_headers(const struct extract *extract, struct tmk_error *err)
 
 static int copy_segment(const struct extract *extract,
 			const struct segment *segment, u8 *buffer,
-			off_t *offset, struct tmk_error *err)
+			struct tmk_error *err)
 {
 	u64 size = segment->range.end - segment->range.start;
 
@@ -145,11 +145,10 @@ static int copy_segment(const struct extract *extract,
 				err, EIO, "cannot read " KCORE_PATH ": %s",
 				got ? g_strerror(errno) : "it ends early");
 		ret = tmk_directory_write(extract->out, TMK_FILE_KCORE, buffer,
-					  got, *offset, err);
+					  got, err);
 		if (ret)
 			return ret;
 		done += got;
-		*offset += got;
 	}
 	return 0;
 }
@@ -157,17 +156,14 @@ static int copy_segment(const struct extract *extract,
 static int write_contents(const struct extract *extract, struct tmk_error *err)
 {
 	u8 *buffer = g_malloc(CHUNK_SIZE);
-	off_t offset = (off_t)notes_offset(extract);
 	const struct segment *segment;
 	int ret;
 
+	lseek(extract->out, (off_t)notes_offset(extract), SEEK_SET);
 	ret = tmk_directory_write(extract->out, TMK_FILE_KCORE, extract->notes,
-				  extract->notes_size, offset, err);
-	offset += (off_t)extract->notes_size;
+				  extract->notes_size, err);
 	tmk_array_for_each(segment, extract->segments)
-		ret = ret   ?:
-			      copy_segment(extract, segment, buffer, &offset,
-					   err);
+		ret = ret ?: copy_segment(extract, segment, buffer, err);
 	g_free(buffer);
 	return ret;
 }

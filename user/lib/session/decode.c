@@ -23,7 +23,7 @@ static void run_worker(void *workers, size_t index)
 
 static void run_workers(struct tmk_job *job)
 {
-	size_t count = job->output->wants_order ?
+	size_t count = job->output->wants & TMK_WANTS_ORDER ?
 			       1 :
 			       CLAMP(job->plan->len, 1, job->session->threads);
 	g_autofree struct tmk_worker **workers =
@@ -185,7 +185,8 @@ static int read_images(struct tmk_job *job, const char *cache,
 static bool needs_spaces(const struct tmk_job *job)
 {
 	const GPtrArray *streams = job->session->capture->streams;
-	bool needs = job->output->wants_locations || job->output->wants_spaces;
+	bool needs = job->output->wants &
+		     (TMK_WANTS_LOCATIONS | TMK_WANTS_SPACES);
 
 	for (unsigned int i = 0; i < streams->len; i++) {
 		const struct tmk_stream *stream = streams->pdata[i];

@@ -134,20 +134,6 @@ static int pack_images(struct pack *pack, const struct tmk_images *images,
 	return ret;
 }
 
-static void *pack_create_part(struct tmk_output *output)
-{
-	return NULL;
-}
-
-static void pack_add(void *part, const struct tmk_row *rows, size_t count,
-		     GString *bytes)
-{
-}
-
-static void pack_finish_part(struct tmk_output *output, void *part)
-{
-}
-
 static int check_capture(const char *path, struct tmk_error *err)
 {
 	struct stat st;
@@ -168,13 +154,9 @@ static int check_capture(const char *path, struct tmk_error *err)
 int tmk_pack(const struct tmk_options *options, struct tmk_notes *notes,
 	     struct tmk_pack_result *result, struct tmk_error *err)
 {
-	static const struct tmk_output_ops ops = {
-		.create_part = pack_create_part,
-		.add = pack_add,
-		.finish_part = pack_finish_part,
-
-	};
-	struct tmk_output output = { .ops = &ops, .wants_locations = true };
+	static const struct tmk_output_ops ops;
+	struct tmk_output output = { .ops = &ops,
+				     .wants = TMK_WANTS_LOCATIONS };
 	struct pack pack = { .capture = options->capture, .result = result };
 	struct tmk_images images = {};
 	struct tmk_session session;

@@ -34,21 +34,20 @@ bool tmk_queue_take(struct tmk_queue *queue, size_t *item)
 
 int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes)
 {
-	struct tmk_error err;
+	struct tmk_error err = {};
 	int ret;
 
 	if (!bytes->len)
 		return 0;
 	pthread_mutex_lock(&queue->lock);
-	while (!queue->status && queue->turn < item)
+	while (!queue->status && queue->head < item)
 		pthread_cond_wait(&queue->advanced, &queue->lock);
 	ret = queue->status;
 	pthread_mutex_unlock(&queue->lock);
 
-	if (!ret && tmk_write_all(queue->fd, bytes->str, bytes->len)) {
-		ret = tmk_fail_errno(&err, "writing the output");
+	ret = ret ?: tmk_write_text(queue->fd, bytes, &err);
+	if (ret)
 		tmk_queue_fail(queue, ret, &err);
-	}
 	g_string_truncate(bytes, 0);
 	return ret;
 }
@@ -57,10 +56,10 @@ void tmk_queue_done(struct tmk_queue *queue, size_t item)
 {
 	pthread_mutex_lock(&queue->lock);
 	queue->done[item] = true;
-	while (queue->done[queue->turn])
-		queue->turn++;
+	while (queue->done[queue->head])
+		queue->head++;
 	if (queue->progress)
-		queue->progress(queue->turn, queue->count);
+		queue->progress(queue->head, queue->count);
 	pthread_cond_broadcast(&queue->advanced);
 	pthread_mutex_unlock(&queue->lock);
 }

@@ -13,7 +13,7 @@ struct tmk_queue {
 	int fd;
 	size_t count;
 	size_t taken;
-	size_t turn; /* the first item that is not yet written */
+	size_t head; /* the first item that is not yet written */
 	bool *done;
 	void (*progress)(size_t done, size_t total);
 	int status; /* of the first failure, which stops all */

@@ -52,11 +52,11 @@ int tmk_session_open(struct tmk_session *session,
 
 int tmk_session_explain(struct tmk_session *session, struct tmk_error *err)
 {
-	struct tmk_filter_tally all = {
+	struct tmk_filter_stats all = {
 		.seen = session->capture->sideband.recorded
 	};
 
-	tmk_filter_tally_add(&session->filtered, &all);
+	tmk_filter_stats_add(&session->filtered, &all);
 	return tmk_filter_explain(&session->filter, &session->filtered,
 				  session->notes, err);
 }

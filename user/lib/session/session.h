@@ -18,7 +18,7 @@ struct tmk_session {
 	struct tmk_notes *notes;
 	size_t threads;
 	struct tmk_filter filter;
-	struct tmk_filter_tally filtered;
+	struct tmk_filter_stats filtered;
 	struct tmk_capture *capture;
 	struct tmk_evidence_base evidence;
 };

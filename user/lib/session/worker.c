@@ -6,7 +6,7 @@
 #include "decode/source.h"
 #include "symbols/locator.h"
 
-/* A thread that is ahead of its turn waits once it has this much to write. */
+/* A thread that is ahead of the others waits once it has this much to write. */
 #define MAX_PENDING_BYTES (4 << 20)
 /* For a capture that does not say: slower than the SPE servers' cores can go. */
 #define DEFAULT_MIN_CORE_KHZ 500000
@@ -25,7 +25,7 @@ struct tmk_worker {
 	GString *bytes;
 
 	struct tmk_summary summary;
-	struct tmk_filter_tally filtered;
+	struct tmk_filter_stats filtered;
 	struct tmk_troubles troubles;
 	struct tmk_error err;
 };
@@ -88,7 +88,7 @@ static void locate(struct tmk_worker *worker, struct tmk_row *row)
 	if (!(e->has & TMK_HAS_IP))
 		return;
 	row->location = tmk_locate(worker->locator, e, pid)->location;
-	if (worker->job->output->wants_lines)
+	if (worker->job->output->wants & TMK_WANTS_LINES)
 		row->line = tmk_locate_line(worker->locator, e, pid);
 }
 
@@ -144,9 +144,11 @@ static int flush(struct tmk_batch *batch)
 	count = tmk_filter_apply(&job->session->filter, worker->rows, count,
 				 &worker->filtered);
 	count_rows(worker, count);
-	if (job->output->wants_locations)
+	if (job->output->wants & TMK_WANTS_LOCATIONS)
 		locate_all(worker, count);
-	job->output->ops->add(worker->part, worker->rows, count, worker->bytes);
+	if (job->output->ops->add)
+		job->output->ops->add(worker->part, worker->rows, count,
+				      worker->bytes);
 
 	if (worker->bytes->len < MAX_PENDING_BYTES)
 		return 0;
@@ -165,7 +167,7 @@ static int decode_samples(struct tmk_worker *worker,
 			  const struct tmk_perf_segment *segment)
 {
 	const struct tmk_session *session = worker->job->session;
-	bool by_member = !worker->job->output->wants_records ||
+	bool by_member = !(worker->job->output->wants & TMK_WANTS_RECORDS) ||
 			 session->filter.events;
 
 	tmk_attributor_restart(&worker->attributor, TMK_NO_ID);
@@ -195,8 +197,8 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 		.clock = clock->known && work->stamps_are_usable ? clock : NULL,
 		.min_core_khz = khz ?: DEFAULT_MIN_CORE_KHZ,
 		.switch_ip = session->evidence.rule.switch_ip,
-		.by_block = job->output->wants_blocks,
-		.skips_details = job->output->skips_details,
+		.by_block = job->output->wants & TMK_WANTS_BLOCKS,
+		.skips_details = !(job->output->wants & TMK_WANTS_DETAILS),
 		.ignores_context = session->options->ignore &
 				   TMK_IGNORE_CONTEXT,
 		.notes = session->notes,
@@ -265,11 +267,13 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 		.trace = g_byte_array_new(),
 		.rows = g_new0(struct tmk_row, TMK_BATCH_LIMIT),
 		.locator = tmk_locator_create(job->images),
-		.part = job->output->ops->create_part(job->output),
+		.part = job->output->ops->create_part ?
+				job->output->ops->create_part(job->output) :
+				job->output,
 		.bytes = g_string_new(NULL),
 	};
 	tmk_attributor_init(&worker->attributor, &job->session->evidence,
-			    job->output->wants_methods);
+			    job->output->wants & TMK_WANTS_METHODS);
 	return worker;
 }
 
@@ -286,8 +290,9 @@ void tmk_worker_finish(struct tmk_worker *worker)
 	troubles->contested += worker->troubles.contested;
 	troubles->mistimed += worker->troubles.mistimed;
 	troubles->lacked_code |= worker->troubles.lacked_code;
-	tmk_filter_tally_add(&job->session->filtered, &worker->filtered);
-	job->output->ops->finish_part(job->output, worker->part);
+	tmk_filter_stats_add(&job->session->filtered, &worker->filtered);
+	if (job->output->ops->finish_part)
+		job->output->ops->finish_part(job->output, worker->part);
 
 	for (int id = 0; id < TMK_SOURCES; id++)
 		if (worker->batch.cache[id])

@@ -13,10 +13,6 @@
 #define SHARED_LAST_STEPS (TMK_ZONES_UNKNOWN | TMK_ZONE_CONTEXT_AHEAD)
 /* Becomes ARRIVED if we are ftrace's only user, and otherwise TMK_ZONE_ANY. */
 #define FTRACE 0
-/* Every name of the kernel is hashed, and so many tell most of them apart. */
-#define HASHED_LETTERS 8
-#define FILTER_SIZE 4096
-
 /*
  * What the scheduler's source says of its functions, in any build. A name
  * that a kernel lacks costs nothing.
@@ -116,7 +112,7 @@ static unsigned int hash_name(const void *key)
 	const char *name = key;
 	unsigned int hash = 0;
 
-	for (int i = 0; i < HASHED_LETTERS && name[i] && name[i] != '.'; i++)
+	for (int i = 0; name[i] && name[i] != '.'; i++)
 		hash = hash * 33 + name[i];
 	return hash;
 }
@@ -163,11 +159,9 @@ static void add_known(struct tmk_rule_draft *draft,
 static bool add_by_name(struct tmk_rule_draft *draft)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new(hash_name, equal_names);
-	bool is_used[FILTER_SIZE] = {};
 	const struct tmk_symbol *symbol;
-	GHashTableIter iter;
-	bool plain = true;
-	void *name, *known;
+	bool is_ordinary = true;
+	void *known;
 
 	for (size_t i = 0; i < ARRAY_SIZE(known_functions); i++)
 		g_hash_table_insert(names, (char *)known_functions[i].name,
@@ -175,22 +169,17 @@ static bool add_by_name(struct tmk_rule_draft *draft)
 	for (size_t i = 0; i < ARRAY_SIZE(sanitizers); i++)
 		g_hash_table_insert(names, (char *)sanitizers[i], NULL);
 
-	g_hash_table_iter_init(&iter, names);
-	while (g_hash_table_iter_next(&iter, &name, NULL))
-		is_used[hash_name(name) % FILTER_SIZE] = true;
-
 	tmk_array_for_each(symbol, draft->kernel->symbols) {
 		if (!symbol->is_code || symbol->module ||
-		    !is_used[hash_name(symbol->name) % FILTER_SIZE] ||
 		    !g_hash_table_lookup_extended(names, symbol->name, NULL,
 						  &known))
 			continue;
 		if (known)
 			add_known(draft, symbol, known);
 		else
-			plain = false;
+			is_ordinary = false;
 	}
-	return plain;
+	return is_ordinary;
 }
 
 static const struct tmk_symbol *add_own(struct tmk_rule_draft *draft,
@@ -231,13 +220,6 @@ static bool has_unread_list(const struct tmk_rule_draft *draft)
 			list->end - list->start);
 }
 
-static int compare_places(const void *left, const void *right)
-{
-	const struct tmk_place *a = left, *b = right;
-
-	return tmk_compare(a->start, b->start);
-}
-
 static void publish(struct tmk_rule_draft *draft)
 {
 	GHashTableIter iter;
@@ -246,7 +228,7 @@ static void publish(struct tmk_rule_draft *draft)
 	g_hash_table_iter_init(&iter, draft->places);
 	while (g_hash_table_iter_next(&iter, &place, NULL))
 		g_array_append_vals(draft->rule->places, place, 1);
-	g_array_sort(draft->rule->places, compare_places);
+	tmk_array_sort(draft->rule->places);
 }
 
 void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
@@ -260,10 +242,10 @@ void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 		.hook = &sideband->hook,
 		.places = places,
 	};
-	bool plain;
+	bool is_ordinary;
 
 	*rule = (struct tmk_rule){ .places = tmk_array_new(struct tmk_place) };
-	plain = add_by_name(&draft);
+	is_ordinary = add_by_name(&draft);
 	if (!draft.roles[TMK_ROLE_SWITCH_TO])
 		return;
 
@@ -272,7 +254,8 @@ void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 	if (draft.hook->has_end_stamp)
 		draft.roles[TMK_ROLE_HOOK] =
 			add_own(&draft, draft.hook->hook, ARRIVED);
-	rule->knows_arrival = plain && knows_arrival(&draft, sideband->machine);
+	rule->knows_arrival = is_ordinary &&
+			      knows_arrival(&draft, sideband->machine);
 	if (sideband->machine == EM_AARCH64 ? tmk_rule_read_arm64(&draft) :
 					      tmk_rule_read_x86(&draft))
 		rule->grain = TMK_RULE_INSTRUCTIONS;

@@ -5,18 +5,10 @@
 #include <lzma.h>
 
 #include "util/file.h"
+#include "util/text.h"
 
 #define MAX_MINI_DEBUG_SIZE (512 << 20)
 #define INFLATE_STEP (64 << 10)
-
-static char *to_hex(const u8 *bytes, size_t size)
-{
-	GString *hex = g_string_new(NULL);
-
-	for (size_t i = 0; i < size; i++)
-		g_string_append_printf(hex, "%02x", bytes[i]);
-	return g_string_free(hex, FALSE);
-}
 
 static void read_notes(struct tmk_elf *elf, Elf_Data *data)
 {
@@ -30,15 +22,8 @@ static void read_notes(struct tmk_elf *elf, Elf_Data *data)
 		if (note.n_type == NT_GNU_BUILD_ID &&
 		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
-			elf->build_id = to_hex(bytes + value, note.n_descsz);
+			elf->build_id = tmk_hex(bytes + value, note.n_descsz);
 	}
-}
-
-static int compare_regions(const void *left, const void *right)
-{
-	const struct tmk_region *a = left, *b = right;
-
-	return tmk_compare(a->address, b->address);
 }
 
 static void read_segments(struct tmk_elf *elf)
@@ -118,7 +103,7 @@ struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err)
 	} else if (elf_kind(elf->elf) == ELF_K_ELF) {
 		read_segments(elf);
 		read_sections(elf);
-		g_array_sort(elf->regions, compare_regions);
+		tmk_array_sort(elf->regions);
 		elf->identity = tmk_file_identify(file);
 		/* A capture can name more files than may be open at once. */
 		elf_cntl(elf->elf, ELF_C_FDDONE);

@@ -5,6 +5,7 @@
 
 #include "symbols/kallsyms.h"
 #include "util/file.h"
+#include "util/text.h"
 
 #define MAX_KERNEL_SIZE BIT(30)
 #define NAMES_CHUNK_SIZE (64 << 10)
@@ -222,8 +223,7 @@ static char *find_cached_kallsyms(const char *cache, const char *build_id)
 static bool is_running(const struct tmk_sideband *sideband,
 		       const char *build_id)
 {
-	g_autoptr(GString) hex = g_string_new(NULL);
-	g_autofree char *notes = NULL;
+	g_autofree char *notes = NULL, *hex = NULL;
 	struct utsname system;
 	size_t size = 0;
 
@@ -232,9 +232,8 @@ static bool is_running(const struct tmk_sideband *sideband,
 		       !uname(&system) &&
 		       !g_strcmp0(system.release, sideband->release);
 	g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL);
-	for (size_t i = 0; i < size; i++)
-		g_string_append_printf(hex, "%02x", (u8)notes[i]);
-	return strstr(hex->str, build_id);
+	hex = tmk_hex(notes, size);
+	return strstr(hex, build_id);
 }
 
 /* Without a build id, only its address shows that the kernel is the same. */

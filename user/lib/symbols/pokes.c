@@ -12,13 +12,6 @@ static int compare_addresses(const void *left, const void *right)
 	return tmk_compare(a->address, b->address);
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	const struct tmk_poke *a = left, *b = right;
-
-	return tmk_compare(a->time, b->time);
-}
-
 void tmk_pokes_init(struct tmk_pokes *pokes, const GArray *by_time)
 {
 	const struct tmk_poke *poke;
@@ -55,7 +48,7 @@ static GArray *find_near(const struct tmk_pokes *pokes, u64 start, u64 end)
 	near = tmk_array_new(struct tmk_poke);
 	g_array_append_vals(near, &g_array_index(all, struct tmk_poke, first),
 			    last - first);
-	g_array_sort(near, compare_times);
+	tmk_array_sort(near);
 	return near;
 }
 

@@ -156,6 +156,14 @@ int tmk_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
+int tmk_write_text(int fd, GString *text, struct tmk_error *err)
+{
+	int ret = tmk_write_all(fd, text->str, text->len);
+
+	g_string_truncate(text, 0);
+	return ret ? tmk_fail_errno(err, "writing the output") : 0;
+}
+
 int tmk_file_append(struct tmk_file *file, const void *data, size_t size,
 		    struct tmk_error *err)
 {

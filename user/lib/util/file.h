@@ -39,6 +39,8 @@ void tmk_file_close(struct tmk_file *file);
 
 /* Leaves errno set if it fails. */
 int tmk_write_all(int fd, const void *data, size_t size);
+/* Writes to the output of a command, and empties @text. */
+int tmk_write_text(int fd, GString *text, struct tmk_error *err);
 
 int tmk_file_append(struct tmk_file *file, const void *data, size_t size,
 		    struct tmk_error *err);

@@ -8,7 +8,7 @@
 
 struct sentences {
 	GPtrArray *kept;
-	unsigned int settled; /* those after these came from threads */
+	unsigned int in_order; /* those after these came from threads */
 	u64 left_out;
 };
 
@@ -60,8 +60,8 @@ void tmk_notes_destroy(struct tmk_notes *notes)
 void tmk_notes_expect_threads(struct tmk_notes *notes, bool expected)
 {
 	notes->from_threads = expected;
-	notes->limits.settled = notes->limits.kept->len;
-	notes->damage.settled = notes->damage.kept->len;
+	notes->limits.in_order = notes->limits.kept->len;
+	notes->damage.in_order = notes->damage.kept->len;
 }
 
 static void __printf(3, 0) add(struct tmk_notes *notes, struct sentences *list,
@@ -74,7 +74,7 @@ static void __printf(3, 0) add(struct tmk_notes *notes, struct sentences *list,
 	if (!g_ptr_array_find_with_equal_func(kept, text, g_str_equal, NULL)) {
 		unsigned int place = kept->len;
 
-		while (notes->from_threads && place > list->settled &&
+		while (notes->from_threads && place > list->in_order &&
 		       strverscmp(kept->pdata[place - 1], text) > 0)
 			place--;
 		g_ptr_array_insert(kept, (int)place, g_steal_pointer(&text));

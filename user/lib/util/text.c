@@ -21,6 +21,15 @@ char *tmk_text_without_controls(const char *bytes, const char *except)
 	return g_string_free(text, FALSE);
 }
 
+char *tmk_hex(const void *bytes, size_t size)
+{
+	GString *hex = g_string_new(NULL);
+
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(hex, "%02x", ((const u8 *)bytes)[i]);
+	return g_string_free(hex, FALSE);
+}
+
 /* Not g_intern_string(), which leaks its whole table each time that grows. */
 const char *tmk_intern_name(const char *name)
 {
@@ -37,8 +46,7 @@ const char *tmk_intern_name(const char *name)
 int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,
 		   const char *name, struct tmk_error *err)
 {
-	*lines = (struct tmk_lines){ .rest = text,
-				     .has_returns = memchr(text, '\r', size) };
+	*lines = (struct tmk_lines){ .rest = text };
 	if (memchr(text, '\0', size))
 		return tmk_fail(
 			err, EBADMSG,
@@ -53,8 +61,7 @@ char *tmk_lines_next(struct tmk_lines *lines)
 {
 	while (*lines->rest) {
 		char *line = lines->rest;
-		char *end = lines->has_returns ? line + strcspn(line, "\r\n") :
-						 strchrnul(line, '\n');
+		char *end = line + strcspn(line, "\r\n");
 
 		lines->number++;
 		lines->rest =

@@ -13,6 +13,9 @@ static inline char *tmk_text_for_terminal(const char *bytes)
 	return tmk_text_without_controls(bytes, "");
 }
 
+/* Two digits for each byte. The caller frees it. */
+char *tmk_hex(const void *bytes, size_t size);
+
 /* One copy of @name, for the life of the process. For any thread. */
 const char *tmk_intern_name(const char *name);
 
@@ -20,7 +23,6 @@ const char *tmk_intern_name(const char *name);
 struct tmk_lines {
 	char *rest;
 	unsigned int number;
-	bool has_returns; /* which make the search for an end slower */
 };
 
 /* @text ends in a NUL after @size, and is cut up in place. */

@@ -94,18 +94,19 @@ static inline size_t tmk_count_upto(const void *array, size_t count,
 	tmk_count_upto((array)->data, (array)->len, sizeof(type), \
 		       offsetof(type, key), value)
 
-/* FNV-1a over whole words, for keys that have no padding. */
+/* For keys that have no padding. */
 static inline unsigned int tmk_hash_words(const void *key, size_t size)
 {
 	u64 hash = 0;
 
 	for (size_t at = 0; at < size; at += sizeof(u64))
-		hash = (hash ^ tmk_key_at(key, at)) * 0x100000001b3ULL;
+		hash = (hash ^ hash >> 32 ^ tmk_key_at(key, at)) *
+		       0xff51afd7ed558ccdULL;
 	return tmk_hash(hash, 32);
 }
 
-/* A stable sort of elements that begin with a time. Most are in order already. */
-static inline void tmk_array_sort_by_time(GArray *array)
+/* A stable sort of elements that begin with a u64. Most arrays are in order already. */
+static inline void tmk_array_sort(GArray *array)
 {
 	size_t size = g_array_get_element_size(array);
 

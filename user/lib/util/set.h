@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A hash table of entries that have one size and begin with their key. A key is
+ * whole words with no padding. An entry never moves, and is never removed.
+ */
+#ifndef TMK_UTIL_SET_H
+#define TMK_UTIL_SET_H
+
+#include "util/types.h"
+
+#define TMK_SET_CHUNK 64
+
+struct tmk_set {
+	size_t key_size;
+	size_t entry_size;
+	size_t count;
+	size_t mask;
+	u64 *slots; /* a hash above the number of its entry, from 1 */
+	GPtrArray *chunks;
+};
+
+struct tmk_set *tmk_set_create(size_t key_size, size_t entry_size);
+void tmk_set_destroy(struct tmk_set *set);
+
+/* For entries of @type whose key ends where @member begins. */
+#define tmk_set_new(type, member) \
+	tmk_set_create(offsetof(type, member), sizeof(type))
+
+/* The entry with @key, or NULL. */
+void *tmk_set_find(const struct tmk_set *set, const void *key);
+/* The same, but adds a missing one. That is zero after its key. */
+void *tmk_set_get(struct tmk_set *set, const void *key);
+
+/* Entries are numbered in the order in which they were added. */
+static inline void *tmk_set_at(const struct tmk_set *set, size_t index)
+{
+	return (char *)set->chunks->pdata[index / TMK_SET_CHUNK] +
+	       index % TMK_SET_CHUNK * set->entry_size;
+}
+
+#define tmk_set_for_each(pos, set)                                           \
+	for (size_t pos##_index = 0; pos##_index < (set)->count &&           \
+				     ((pos) = tmk_set_at(set, pos##_index)); \
+	     pos##_index++)
+
+#endif
