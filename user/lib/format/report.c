@@ -218,6 +218,11 @@ static int compare_by_weight(const void *left, const void *right, void *data)
 		(report->by_event ? tmk_compare(a->key->event, b->key->event) : 0) ?:
 			tmk_compare(b->cell.number, a->cell.number);
 
+	if (!order && report->totals[a->key->event].has & TMK_HAS_INSTRUCTIONS)
+		order = tmk_compare(tmk_group_of(report->groups, b->key)
+					    ->sums[TMK_SUM_INSTRUCTIONS],
+				    tmk_group_of(report->groups, a->key)
+					    ->sums[TMK_SUM_INSTRUCTIONS]);
 	order = order ?: tmk_compare(a->key->ids.pid, b->key->ids.pid);
 	order = order ?: tmk_compare(a->key->ids.tid, b->key->ids.tid);
 	order = order ?: tmk_compare(a->key->lifetime, b->key->lifetime);
