@@ -9,6 +9,10 @@
  * tmk_arch_has_nmis()        whether a switch can be interrupted at all
  * tmk_arch_nmi_count()       changes with each NMI while interrupts are off
  * tmk_arch_current_address() the per-CPU variable behind current, or 0
+ *   tmk_arch_entry_alias()     a second mapping of the kernel's entry code, or 0
+ *   tmk_arch_kernel_pgd()      page tables that map the kernel
+ *   tmk_arch_is_executable()   whether the kernel can run what an entry maps
+ *   TMK_TEXT_END               code that is made at run time lies below this
  */
 #ifndef TMK_ARCH_H
 #define TMK_ARCH_H
@@ -22,6 +26,9 @@
 #if defined(CONFIG_ARM64)
 
 #include <asm/arch_timer.h>
+#include <asm/fixmap.h>
+#include <asm/mmu.h>
+#include <asm/vectors.h>
 
 static __always_inline u64 tmk_arch_counter(void)
 {
@@ -80,6 +87,29 @@ static inline unsigned long tmk_arch_current_address(void)
 	return 0;
 }
 
+static inline unsigned long tmk_arch_entry_alias(void)
+{
+#ifdef CONFIG_UNMAP_KERNEL_AT_EL0
+	if (arm64_kernel_unmapped_at_el0())
+		return TRAMP_VALIAS;
+#endif
+	return 0;
+}
+
+#define TMK_TEXT_END VMALLOC_END
+
+static inline pgd_t *tmk_arch_kernel_pgd(void)
+{
+	u64 table = read_sysreg(ttbr1_el1) & ~TTBR_ASID_MASK & PAGE_MASK;
+
+	return __va(table);
+}
+
+static inline bool tmk_arch_is_executable(u64 entry)
+{
+	return (entry & (PTE_VALID | PTE_PXN)) == PTE_VALID;
+}
+
 #elif defined(CONFIG_X86_64)
 
 #include <asm/msr.h>
@@ -124,6 +154,23 @@ static __always_inline u32 tmk_arch_nmi_count(void)
 static inline unsigned long tmk_arch_current_address(void)
 {
 	return (__force unsigned long)&TMK_X86_CURRENT_TASK;
+}
+
+static inline unsigned long tmk_arch_entry_alias(void)
+{
+	return 0;
+}
+
+#define TMK_TEXT_END MODULES_END
+
+static inline pgd_t *tmk_arch_kernel_pgd(void)
+{
+	return current->active_mm->pgd;
+}
+
+static inline bool tmk_arch_is_executable(u64 entry)
+{
+	return (entry & (_PAGE_PRESENT | _PAGE_NX)) == _PAGE_PRESENT;
 }
 
 #else

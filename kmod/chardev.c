@@ -9,6 +9,7 @@
 #include "chardev.h"
 #include "recording.h"
 #include "ring.h"
+#include "watch.h"
 
 static int tmk_open(struct inode *inode, struct file *file)
 {
@@ -36,10 +37,10 @@ static int tmk_ioctl_start(struct file *file, struct tmk_start __user *arg)
 	err = copy_struct_from_user(&start, sizeof(start), arg, size);
 	if (err)
 		return err;
-	if (start.flags || !is_power_of_2(start.ring_size) ||
+	if (start.flags & ~TMK_START_FLAGS || !is_power_of_2(start.ring_size) ||
 	    start.ring_size < PAGE_SIZE || start.ring_size > TMK_RING_SIZE_MAX)
 		return -EINVAL;
-	return tmk_recording_start(file, start.ring_size);
+	return tmk_recording_start(file, start.ring_size, start.flags);
 }
 
 static long tmk_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
@@ -48,7 +49,10 @@ static long tmk_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	case TMK_IOC_START:
 		return tmk_ioctl_start(file, (void __user *)arg);
 	case TMK_IOC_STOP:
-		return arg ? -EINVAL : tmk_recording_stop(file);
+	case TMK_IOC_CHANGES:
+		return arg ? -EINVAL : tmk_recording_control(file, cmd, 0);
+	case TMK_IOC_VOUCH:
+		return tmk_recording_control(file, cmd, arg);
 	default:
 		return -ENOTTY;
 	}
@@ -65,9 +69,13 @@ static __poll_t tmk_poll(struct file *file, poll_table *wait)
 {
 	__poll_t events = 0;
 
+	/* Also before the start, since epoll passes @wait only once. */
+	tmk_rings_poll_wait(file, wait);
 	if (!tmk_recording_owned_by(file))
 		return EPOLLERR;
-	if (tmk_rings_poll(file, wait))
+	if (tmk_watch_has_news())
+		events |= EPOLLPRI;
+	if (tmk_rings_are_filling())
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (!tmk_recording_running())
 		events |= EPOLLHUP;

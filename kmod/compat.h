@@ -1,41 +1,70 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Every difference between the kernel versions, from 6.1 on. */
+/* Every difference between the kernels, from 5.10 on. features.c detects them. */
 #ifndef TMK_COMPAT_H
 #define TMK_COMPAT_H
 
+#include <linux/ftrace.h>
 #include <linux/mm.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
-static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
-{
-	vma->vm_flags |= flags;
-}
+#include "features.h"
+
+#ifndef TMK_HAS_VM_FLAGS_SET
+#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && \
-	LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+#ifdef TMK_HAS_RENAMED_STATE
+#define tmk_task_state(task) READ_ONCE((task)->__state)
+#else
+#define tmk_task_state(task) READ_ONCE((task)->state)
+#endif
+
+#ifdef TMK_HAS_PREV_STATE
+#define TMK_SWITCH_PROTO(next, state) \
+	struct task_struct *next, unsigned int state
+#define tmk_prev_state(prev, state) (state)
+#else
+#define TMK_SWITCH_PROTO(next, state) struct task_struct *next
+#define tmk_prev_state(prev, state) tmk_task_state(prev)
+#endif
+
+#ifdef TMK_HAS_GROUP_DEAD
+#define TMK_EXIT_PROTO(task) struct task_struct *task, bool group_dead
+#else
+#define TMK_EXIT_PROTO(task) struct task_struct *task
+#endif
+
+#ifdef TMK_HAS_WIDE_CLONE_FLAGS
+#define TMK_CLONE_FLAGS_TYPE u64
+#else
+#define TMK_CLONE_FLAGS_TYPE unsigned long
+#endif
+
+#ifdef TMK_HAS_FTRACE_REGS
+#define TMK_FTRACE_REGS ftrace_regs
+#else
+#define TMK_FTRACE_REGS pt_regs
+#endif
+
+/* Without this flag, older kernels call the hook through a helper. */
+#ifndef TMK_HAS_RECURSION_SAFE
+#define FTRACE_OPS_FL_RECURSION_SAFE 0
+#endif
+
+/* It is not always exported. An empty filter takes no memory. */
+#ifndef TMK_HAS_FREE_FILTER
+#define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)
+#endif
+
+#ifdef TMK_HAS_PCPU_HOT
 #define TMK_X86_CURRENT_TASK pcpu_hot.current_task
 #else
 #define TMK_X86_CURRENT_TASK current_task
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
-#define TMK_EXIT_PROTO(task) struct task_struct *task
-#else
-#define TMK_EXIT_PROTO(task) struct task_struct *task, bool group_dead
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
-#define TMK_CLONE_FLAGS_TYPE unsigned long
-#else
-#define TMK_CLONE_FLAGS_TYPE u64
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 2, 0)
-#define TMK_X86_NMI_COUNT irq_stat.__nmi_count
-#else
+#ifdef TMK_HAS_IRQ_COUNTS
 #define TMK_X86_NMI_COUNT irq_stat.counts[IRQ_COUNT_NMI]
+#else
+#define TMK_X86_NMI_COUNT irq_stat.__nmi_count
 #endif
 
-#endif /* TMK_COMPAT_H */
+#endif

@@ -3,9 +3,11 @@
  * A counter may advance by many units at a time, and no register tells by how
  * many, so it is measured.
  */
+#include <linux/cpu.h>
 #include <linux/delay.h>
 #include <linux/gcd.h>
 #include <linux/preempt.h>
+#include <linux/workqueue.h>
 
 #include "arch.h"
 #include "counter.h"
@@ -25,14 +27,13 @@ static u64 __init tmk_counter_read(void)
 	return count;
 }
 
-void __init tmk_counter_init(void)
+static long __init tmk_counter_measure(void *unused)
 {
 	unsigned long divisor = 0, smallest = ULONG_MAX;
 	bool stood_still = false;
 	unsigned int i;
 	u64 last;
 
-	migrate_disable();
 	last = tmk_counter_read();
 	for (i = 1; i <= TMK_STEP_ROUNDS * TMK_STEP_READS; i++) {
 		unsigned long delta = tmk_counter_read() - last;
@@ -48,10 +49,18 @@ void __init tmk_counter_init(void)
 		if (i % TMK_STEP_READS == 0)
 			usleep_range(20 + i / TMK_STEP_READS, 100);
 	}
-	migrate_enable();
 
 	/* A scaled counter steps unevenly: trust single steps where seen. */
 	tmk_step = stood_still && divisor ? smallest : divisor;
+	return 0;
+}
+
+/* On one CPU, since the counters of two may be a little apart. */
+void __init tmk_counter_init(void)
+{
+	cpus_read_lock();
+	work_on_cpu(raw_smp_processor_id(), tmk_counter_measure, NULL);
+	cpus_read_unlock();
 }
 
 u64 tmk_counter_step(void)

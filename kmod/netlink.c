@@ -10,6 +10,7 @@
 #include "recording.h"
 #include "ring.h"
 #include "task.h"
+#include "text.h"
 #include "uapi/tidemark_netlink.h"
 
 static struct genl_family tmk_family;
@@ -20,6 +21,12 @@ static bool tmk_privileged(const struct sk_buff *request)
 	return (netlink_capable(request, CAP_PERFMON) ||
 		netlink_capable(request, CAP_SYS_ADMIN)) &&
 	       tmk_recording_visible();
+}
+
+/* The core refuses them only from Linux 6.1 on. */
+static bool tmk_has_attributes(const struct nlmsghdr *request)
+{
+	return nlmsg_attrlen(request, GENL_HDRLEN) > 0;
 }
 
 static int tmk_put_address(struct sk_buff *skb, int type, unsigned long address)
@@ -33,8 +40,10 @@ static int tmk_put_info(struct sk_buff *skb, bool privileged)
 {
 	struct tmk_switch_info info;
 
-	tmk_recording_get_info(&info);
-	if (nla_put_u32(skb, TMK_A_INFO_ABI_VERSION, TMK_ABI_VERSION) ||
+	if (tmk_recording_get_info(&info))
+		return -EINTR;
+	if (nla_put_u32(skb, TMK_A_INFO_START_FLAGS, TMK_START_FLAGS) ||
+	    nla_put_u32(skb, TMK_A_INFO_ABI_VERSION, TMK_ABI_VERSION) ||
 	    nla_put_u32(skb, TMK_A_INFO_CPUS, nr_cpu_ids) ||
 	    nla_put_u32(skb, TMK_A_INFO_HOOK, info.hook) ||
 	    nla_put_u64_64bit(skb, TMK_A_INFO_COUNTER_HZ, tmk_arch_counter_hz(),
@@ -49,22 +58,29 @@ static int tmk_put_info(struct sk_buff *skb, bool privileged)
 	    tmk_put_address(skb, TMK_A_INFO_HOOK_ADDRESS, info.hook_address) ||
 	    tmk_put_address(skb, TMK_A_INFO_HOOK_CALLER, info.hook_caller) ||
 	    tmk_put_address(skb, TMK_A_INFO_CURRENT_ADDRESS,
-			    tmk_arch_current_address()))
+			    tmk_arch_current_address()) ||
+	    tmk_put_address(skb, TMK_A_INFO_ENTRY_ALIAS,
+			    tmk_arch_entry_alias()))
 		return -EMSGSIZE;
 	return 0;
 }
 
 static int tmk_get_info(struct sk_buff *request, struct genl_info *info)
 {
-	struct sk_buff *skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	struct sk_buff *skb;
 	void *header;
+	int err;
 
+	if (tmk_has_attributes(info->nlhdr))
+		return -EINVAL;
+	skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
 	if (!skb)
 		return -ENOMEM;
 	header = genlmsg_put_reply(skb, info, &tmk_family, 0, TMK_CMD_GET_INFO);
-	if (!header || tmk_put_info(skb, tmk_privileged(request))) {
+	err = header ? tmk_put_info(skb, tmk_privileged(request)) : -EMSGSIZE;
+	if (err) {
 		nlmsg_free(skb);
-		return -EMSGSIZE;
+		return err;
 	}
 	genlmsg_end(skb, header);
 	return genlmsg_reply(skb, info);
@@ -72,6 +88,8 @@ static int tmk_get_info(struct sk_buff *request, struct genl_info *info)
 
 static int tmk_dump_start(struct netlink_callback *cb)
 {
+	if (tmk_has_attributes(cb->nlh))
+		return -EINVAL;
 	if (tmk_privileged(cb->skb))
 		return 0;
 	NL_SET_ERR_MSG_MOD(cb->extack,
@@ -102,7 +120,9 @@ static int tmk_put_cpu(struct sk_buff *skb, struct netlink_callback *cb,
 	    tmk_put_count(skb, TMK_A_CPU_SWITCHES, &ring->written.switches) ||
 	    tmk_put_count(skb, TMK_A_CPU_OTHERS, &ring->written.others) ||
 	    tmk_put_count(skb, TMK_A_CPU_LOST_SWITCHES, &ring->lost.switches) ||
-	    tmk_put_count(skb, TMK_A_CPU_LOST_OTHERS, &ring->lost.others)) {
+	    tmk_put_count(skb, TMK_A_CPU_LOST_OTHERS, &ring->lost.others) ||
+	    (READ_ONCE(ring->had_no_memory) &&
+	     nla_put_flag(skb, TMK_A_CPU_NO_RING))) {
 		genlmsg_cancel(skb, header);
 		return -EMSGSIZE;
 	}
@@ -147,19 +167,39 @@ static int tmk_get_tasks(struct sk_buff *skb, struct netlink_callback *cb)
 	struct pid *pid;
 
 	rcu_read_lock();
-	while ((pid = find_ge_pid(tid, &init_pid_ns))) {
+	while ((pid = idr_get_next(&init_pid_ns.idr, &tid))) {
 		struct task_struct *task = pid_task(pid, PIDTYPE_PID);
 
 		if (task && tmk_put_task(skb, cb, task))
 			break;
-		tid = pid_nr(pid) + 1;
+		tid++;
 	}
 	rcu_read_unlock();
 	cb->args[0] = tid;
 	return skb->len;
 }
 
-/* With no policy, the core refuses every attribute. */
+static int tmk_get_text(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	unsigned long start = cb->args[0], end;
+	void *header;
+
+	for (; tmk_text_next(&start, &end); start = end) {
+		header = tmk_dump_put(skb, cb, TMK_CMD_GET_TEXT);
+		if (!header ||
+		    nla_put_u64_64bit(skb, TMK_A_TEXT_START, start,
+				      TMK_A_TEXT_PAD) ||
+		    nla_put_u64_64bit(skb, TMK_A_TEXT_END, end,
+				      TMK_A_TEXT_PAD)) {
+			genlmsg_cancel(skb, header);
+			break;
+		}
+		genlmsg_end(skb, header);
+	}
+	cb->args[0] = start;
+	return skb->len;
+}
+
 static const struct genl_ops tmk_ops[] = {
 	{
 		.cmd = TMK_CMD_GET_INFO,
@@ -174,6 +214,11 @@ static const struct genl_ops tmk_ops[] = {
 		.cmd = TMK_CMD_GET_TASKS,
 		.start = tmk_dump_start,
 		.dumpit = tmk_get_tasks,
+	},
+	{
+		.cmd = TMK_CMD_GET_TEXT,
+		.start = tmk_dump_start,
+		.dumpit = tmk_get_text,
 	},
 };
 

@@ -9,14 +9,17 @@
 #include <linux/security.h>
 #include <linux/smp.h>
 
+#include "activity.h"
 #include "recording.h"
 #include "ring.h"
 #include "task.h"
+#include "watch.h"
 
 /* Protects these, and attaching and detaching. Taken before the hotplug lock. */
 static DEFINE_MUTEX(tmk_lock);
 static const struct file *tmk_owner;
 static bool tmk_running;
+static u32 tmk_flags; /* TMK_START_* */
 static enum cpuhp_state tmk_hotplug_state;
 
 /* Interrupts are off, so neither of these can run in the midst of a switch. */
@@ -36,6 +39,7 @@ static int tmk_cpu_online(unsigned int cpu)
 {
 	/* An error would keep the CPU offline, which is not ours to decide. */
 	if (tmk_ring_alloc(cpu)) {
+		WRITE_ONCE(per_cpu_ptr(&tmk_rings, cpu)->had_no_memory, true);
 		pr_warn("no memory for a ring: CPU %u has no markers\n", cpu);
 		return 0;
 	}
@@ -83,23 +87,34 @@ static void tmk_cpus_stop(void)
 	cpus_read_unlock();
 }
 
-static int tmk_start(size_t ring_size)
+static int tmk_start(size_t ring_size, u32 flags)
 {
 	int err;
 
 	tmk_rings_reset(ring_size);
-	err = tmk_task_attach();
+	tmk_flags = flags;
+	err = tmk_task_attach(flags);
 	if (err)
 		return err;
 	err = tmk_switch_attach();
 	if (err)
 		goto detach_tasks;
-	err = tmk_cpus_start();
+	err = tmk_activity_attach(flags);
 	if (err)
 		goto detach_switch;
+	err = flags & TMK_START_WATCH ? tmk_watch_attach() : 0;
+	if (err)
+		goto detach_activity;
+	err = tmk_cpus_start();
+	if (err)
+		goto detach_watch;
 	WRITE_ONCE(tmk_running, true);
 	return 0;
 
+detach_watch:
+	tmk_watch_detach();
+detach_activity:
+	tmk_activity_detach(flags);
 detach_switch:
 	tmk_switch_detach();
 detach_tasks:
@@ -111,39 +126,50 @@ detach_tasks:
 static void tmk_stop(void)
 {
 	tmk_cpus_stop();
+	tmk_watch_detach();
+	tmk_activity_detach(tmk_flags);
 	tmk_switch_detach();
 	tmk_task_detach();
 	WRITE_ONCE(tmk_running, false);
 	tmk_rings_wake();
 }
 
-int tmk_recording_start(const struct file *file, size_t ring_size)
+int tmk_recording_start(const struct file *file, size_t ring_size, u32 flags)
 {
 	int err;
 
-	mutex_lock(&tmk_lock);
+	if (mutex_lock_killable(&tmk_lock))
+		return -EINTR;
 	if (tmk_owner)
 		err = tmk_owner == file ? -EALREADY : -EBUSY;
 	else
-		err = tmk_start(ring_size);
+		err = tmk_start(ring_size, flags);
 	if (!err)
 		/* Pairs with tmk_recording_owned_by(). */
 		smp_store_release(&tmk_owner, file);
 	mutex_unlock(&tmk_lock);
+	/* A reader may have polled before the start. */
+	tmk_rings_wake();
 	return err;
 }
 
-int tmk_recording_stop(const struct file *file)
+int tmk_recording_control(const struct file *file, unsigned int cmd,
+			  unsigned long arg)
 {
-	int err = 0;
+	int ret = 0;
 
-	mutex_lock(&tmk_lock);
-	if (tmk_owner == file && tmk_running)
-		tmk_stop();
+	if (mutex_lock_killable(&tmk_lock))
+		return -EINTR;
+	if (tmk_owner != file || !tmk_running)
+		ret = -EINVAL;
+	else if (cmd == TMK_IOC_CHANGES)
+		ret = tmk_watch_changes();
+	else if (cmd == TMK_IOC_VOUCH)
+		ret = tmk_watch_vouch(arg);
 	else
-		err = -EINVAL;
+		tmk_stop();
 	mutex_unlock(&tmk_lock);
-	return err;
+	return ret;
 }
 
 void tmk_recording_release(const struct file *file)
@@ -170,11 +196,13 @@ bool tmk_recording_running(void)
 	return READ_ONCE(tmk_running);
 }
 
-void tmk_recording_get_info(struct tmk_switch_info *info)
+int tmk_recording_get_info(struct tmk_switch_info *info)
 {
-	mutex_lock(&tmk_lock);
+	if (mutex_lock_killable(&tmk_lock))
+		return -EINTR;
 	tmk_switch_get_info(info);
 	mutex_unlock(&tmk_lock);
+	return 0;
 }
 
 bool tmk_recording_visible(void)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -9,7 +10,7 @@
 DEFINE_PER_CPU_ALIGNED(struct tmk_ring, tmk_rings);
 
 /* A ring that is too large is the caller's mistake: no OOM kill, no splat. */
-#define TMK_RING_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+#define TMK_RING_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 static DECLARE_WAIT_QUEUE_HEAD(tmk_readers);
 static size_t tmk_ring_size;
@@ -68,7 +69,10 @@ static struct page **tmk_pages_alloc(unsigned long count, int node)
 	if (!pages)
 		return NULL;
 	for (i = 0; i < count; i++) {
-		pages[i] = alloc_pages_node(node, TMK_RING_GFP | __GFP_ZERO, 0);
+		pages[i] = fatal_signal_pending(current) ?
+				   NULL :
+				   alloc_pages_node(
+					   node, TMK_RING_GFP | __GFP_ZERO, 0);
 		if (!pages[i]) {
 			tmk_pages_free(pages, i);
 			return NULL;
@@ -140,33 +144,33 @@ void tmk_ring_close(struct tmk_ring *ring)
 	ring->limit = 0;
 }
 
-void tmk_ring_write_task(struct tmk_ring *ring,
-			 const struct tmk_record_task *record)
+void tmk_ring_write(struct tmk_ring *ring,
+		    const struct tmk_record_header *record, u64 stamp)
 {
-	const struct tmk_record_header *header = &record->header;
-	u64 spare = header->type == TMK_RECORD_STOP ? 0 : TMK_RING_SPARE;
+	u64 spare = record->type == TMK_RECORD_STOP ? 0 : TMK_RING_SPARE;
 
 	lockdep_assert_irqs_disabled();
-
-	tmk_ring_settle(ring, record->stamp);
-	if (tmk_ring_make_room(ring, sizeof(*record), spare)) {
-		struct tmk_record_task *slot = tmk_ring_next(ring);
-
-		*slot = *record;
-		tmk_ring_commit(ring, header->type, sizeof(*record),
-				header->flags, slot);
+	tmk_ring_check_hook(ring, stamp);
+	if (tmk_ring_has_room(ring, record->size) ||
+	    tmk_ring_make_room(ring, record->size, spare)) {
+		memcpy(tmk_ring_next(ring), record, record->size);
+		tmk_ring_publish(ring, ring->control,
+				 ring->head + record->size);
 		ring->written.others++;
 	} else {
-		tmk_ring_lose(ring, false, record->stamp, record->stamp);
+		tmk_ring_lose(ring, TMK_LOST_FULL, false, stamp, stamp);
 	}
 	tmk_ring_kick(ring);
 }
 
-bool tmk_rings_poll(struct file *file, poll_table *wait)
+void tmk_rings_poll_wait(struct file *file, poll_table *wait)
+{
+	poll_wait(file, &tmk_readers, wait);
+}
+
+bool tmk_rings_are_filling(void)
 {
 	unsigned int cpu;
-
-	poll_wait(file, &tmk_readers, wait);
 	for_each_possible_cpu(cpu) {
 		struct tmk_ring_control *control = tmk_ring_control(cpu);
 		struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);

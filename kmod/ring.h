@@ -48,9 +48,11 @@ struct tmk_ring {
 	u64 mask;
 	struct page **pages; /* those of @control and @data */
 	bool live; /* between START and STOP */
+	bool had_no_memory; /* when its CPU came online */
 	u64 woken_tail; /* the tail for which the reader was last woken */
 	struct tmk_counts lost;
 	struct tmk_counts gap; /* lost, and not yet told by a record */
+	u32 gap_causes;
 	u64 gap_begin;
 	u64 gap_end;
 	struct irq_work wakeup;
@@ -61,14 +63,16 @@ DECLARE_PER_CPU_ALIGNED(struct tmk_ring, tmk_rings);
 void tmk_rings_reset(size_t size);
 void tmk_rings_free(void);
 void tmk_rings_wake(void);
-bool tmk_rings_poll(struct file *file, poll_table *wait);
+void tmk_rings_poll_wait(struct file *file, poll_table *wait);
+bool tmk_rings_are_filling(void);
 int tmk_rings_mmap(struct vm_area_struct *vma);
 
 int tmk_ring_alloc(unsigned int cpu);
 void tmk_ring_open(struct tmk_ring *ring);
 void tmk_ring_close(struct tmk_ring *ring);
-void tmk_ring_write_task(struct tmk_ring *ring,
-			 const struct tmk_record_task *record);
+/* For all but switches. @record is the header of a whole record. */
+void tmk_ring_write(struct tmk_ring *ring,
+		    const struct tmk_record_header *record, u64 stamp);
 
 static __always_inline void *tmk_ring_next(struct tmk_ring *ring)
 {
@@ -100,14 +104,15 @@ static __always_inline bool tmk_ring_has_gap(const struct tmk_ring *ring)
 	return ring->gap.switches || ring->gap.others;
 }
 
-static __always_inline void tmk_ring_lose(struct tmk_ring *ring, bool is_switch,
-					  u64 begin, u64 end)
+static __always_inline void tmk_ring_lose(struct tmk_ring *ring, u32 cause,
+					  bool is_switch, u64 begin, u64 end)
 {
 	if (!ring->live)
 		return;
 	if (!tmk_ring_has_gap(ring))
 		ring->gap_begin = begin;
 	ring->gap_end = end;
+	ring->gap_causes |= cause;
 	if (is_switch) {
 		ring->gap.switches++;
 		ring->lost.switches++;
@@ -128,7 +133,9 @@ static __always_inline void tmk_ring_write_gap(struct tmk_ring *ring)
 	record->others = ring->gap.others;
 	ring->gap.switches = 0;
 	ring->gap.others = 0;
-	tmk_ring_commit(ring, TMK_RECORD_LOST, sizeof(*record), 0, record);
+	tmk_ring_commit(ring, TMK_RECORD_LOST, sizeof(*record),
+			ring->gap_causes, record);
+	ring->gap_causes = 0;
 }
 
 /* True if @size bytes can be written without tmk_ring_make_room(). */
@@ -200,11 +207,12 @@ static __always_inline void tmk_ring_kick(struct tmk_ring *ring)
  * Call outside a switch. A departure that is still open then was missed by the
  * hook, as when kprobes are disarmed, and must not go unreported.
  */
-static __always_inline void tmk_ring_settle(struct tmk_ring *ring, u64 now)
+static __always_inline void tmk_ring_check_hook(struct tmk_ring *ring, u64 now)
 {
 	if (!ring->departure.begin)
 		return;
-	tmk_ring_lose(ring, true, ring->departure.begin, now);
+	tmk_ring_lose(ring, TMK_LOST_UNHOOKED, true, ring->departure.begin,
+		      now);
 	ring->departure.begin = 0;
 }
 

@@ -18,6 +18,7 @@
 #include <trace/events/sched.h>
 
 #include "arch.h"
+#include "compat.h"
 #include "ring.h"
 #include "switch.h"
 #include "tracepoint.h"
@@ -25,10 +26,29 @@
 #define TMK_HOOK_TRIES 10
 
 static enum tmk_hook tmk_hook_attached;
-static unsigned long tmk_hook_caller __read_mostly;
+static unsigned long tmk_hook_caller;
+/* The same, or 0 while other tracers are in doubt: the hook then flags every marker. */
+static unsigned long tmk_trusted_caller __read_mostly;
+
+static __always_inline u32 tmk_switch_reason(struct task_struct *prev,
+					     bool preempt, unsigned int state)
+{
+	/* A signal can keep a task runnable that was about to sleep. */
+	if (preempt || !tmk_task_state(prev))
+		return 0;
+	if (likely(state & TASK_INTERRUPTIBLE))
+		return TMK_SWITCH_PREV_SLEEPS;
+	if (state & TASK_DEAD)
+		return TMK_SWITCH_PREV_DEAD;
+	/* An idle kernel thread is uninterruptible too, but adds no load. */
+	if ((state & TASK_IDLE) == TASK_UNINTERRUPTIBLE)
+		return TMK_SWITCH_PREV_UNINTERRUPTIBLE;
+	return TMK_SWITCH_PREV_SLEEPS;
+}
 
 static __always_inline void tmk_switch_depart(struct tmk_ring *ring,
 					      struct task_struct *prev,
+					      bool preempt,
 					      unsigned int prev_state)
 {
 	u32 pid = prev->tgid, tid = prev->pid;
@@ -36,7 +56,7 @@ static __always_inline void tmk_switch_depart(struct tmk_ring *ring,
 	ring->departure.pid = pid;
 	ring->departure.tid = tid;
 	ring->departure.header.flags =
-		prev_state & TASK_DEAD ? TMK_SWITCH_PREV_DEAD : 0;
+		tmk_switch_reason(prev, preempt, prev_state);
 }
 
 /* All loads come first: for all the compiler knows, @record overlaps them. */
@@ -75,7 +95,7 @@ static __always_inline void tmk_switch_write(struct tmk_ring *ring,
 	if (tmk_ring_make_room(ring, size, TMK_RING_SPARE))
 		tmk_switch_fill(ring, next, begin, end);
 	else
-		tmk_ring_lose(ring, true, begin, end);
+		tmk_ring_lose(ring, TMK_LOST_FULL, true, begin, end);
 	tmk_ring_kick(ring);
 }
 
@@ -104,7 +124,7 @@ static __always_inline void tmk_switch_arrive(u64 end, unsigned long caller)
 	if (tmk_arch_has_nmis() &&
 	    unlikely(tmk_arch_nmi_count() != ring->departure.nmi_count))
 		ring->departure.header.flags |= TMK_SWITCH_INTERRUPTED;
-	if (unlikely(caller != READ_ONCE(tmk_hook_caller))) {
+	if (unlikely(caller != READ_ONCE(tmk_trusted_caller))) {
 		tmk_hook_note_caller(ring, caller);
 		ring->departure.header.flags |= TMK_SWITCH_DETOUR;
 	}
@@ -113,14 +133,14 @@ static __always_inline void tmk_switch_arrive(u64 end, unsigned long caller)
 
 static notrace void tmk_switch_probe(void *data, bool preempt,
 				     struct task_struct *prev,
-				     struct task_struct *next,
-				     unsigned int prev_state)
+				     TMK_SWITCH_PROTO(next, prev_state))
 {
 	struct tmk_ring *ring = raw_cpu_ptr(&tmk_rings);
 
 	if (unlikely(ring->departure.begin))
-		tmk_ring_settle(ring, tmk_arch_counter());
-	tmk_switch_depart(ring, prev, prev_state);
+		tmk_ring_check_hook(ring, tmk_arch_counter());
+	tmk_switch_depart(ring, prev, preempt,
+			  tmk_prev_state(prev, prev_state));
 	if (tmk_arch_has_nmis())
 		ring->departure.nmi_count = tmk_arch_nmi_count();
 	ring->departure.begin = tmk_arch_counter();
@@ -129,20 +149,20 @@ static notrace void tmk_switch_probe(void *data, bool preempt,
 /* With no hook to follow, the probe writes the record itself. */
 static notrace void tmk_switch_lone_probe(void *data, bool preempt,
 					  struct task_struct *prev,
-					  struct task_struct *next,
-					  unsigned int prev_state)
+					  TMK_SWITCH_PROTO(next, prev_state))
 {
 	struct tmk_ring *ring = raw_cpu_ptr(&tmk_rings);
 	u64 now = tmk_arch_counter_stable();
 
-	tmk_switch_depart(ring, prev, prev_state);
+	tmk_switch_depart(ring, prev, preempt,
+			  tmk_prev_state(prev, prev_state));
 	tmk_switch_write(ring, next, now, now);
 }
 
 static notrace void tmk_switch_ftrace_hook(unsigned long ip,
 					   unsigned long parent_ip,
 					   struct ftrace_ops *ops,
-					   struct ftrace_regs *regs)
+					   struct TMK_FTRACE_REGS *regs)
 {
 	u64 end = tmk_arch_counter();
 
@@ -171,7 +191,7 @@ static int tmk_ftrace_attach(void)
 	tmk_ftrace_ops = (struct ftrace_ops){
 		.func = tmk_switch_ftrace_hook,
 		/* Or kernel.ftrace_enabled=0 would silently stop the hook. */
-		.flags = FTRACE_OPS_FL_PERMANENT,
+		.flags = FTRACE_OPS_FL_PERMANENT | FTRACE_OPS_FL_RECURSION_SAFE,
 	};
 	err = ftrace_set_filter(&tmk_ftrace_ops, glob, strlen(glob), 1);
 	if (!err)
@@ -313,20 +333,22 @@ static bool tmk_hook_fires(void)
 
 static void tmk_method_detach(const struct tmk_method *method)
 {
-	tmk_tracepoint_detach("sched_switch", method->probe);
+	tmk_probe_detach(&(struct tmk_probe){ "sched_switch", method->probe });
 	if (method->hook)
 		method->detach();
 	tracepoint_synchronize_unregister();
 	tmk_hook_caller = 0;
+	tmk_trusted_caller = 0;
 }
 
 static int tmk_method_attach(const struct tmk_method *method)
 {
+	const struct tmk_probe probe = { "sched_switch", method->probe };
 	unsigned int cpu;
 	int err;
 
 	if (!method->hook)
-		return tmk_tracepoint_attach("sched_switch", method->probe);
+		return tmk_probe_attach(&probe);
 	/* The workarounds are calls, which a bracket must not contain. */
 	if (tmk_arch_counter_errata())
 		return -EOPNOTSUPP;
@@ -340,7 +362,7 @@ static int tmk_method_attach(const struct tmk_method *method)
 	err = method->attach();
 	if (err)
 		return err;
-	err = tmk_tracepoint_attach("sched_switch", method->probe);
+	err = tmk_probe_attach(&probe);
 	if (err) {
 		method->detach();
 		return err;
@@ -366,6 +388,7 @@ int tmk_switch_attach(void)
 		err = tmk_method_attach(&tmk_methods[hook]);
 		if (!err) {
 			tmk_hook_attached = hook;
+			tmk_switch_doubt(false);
 			return 0;
 		}
 		/* This may pass, so it is no reason to take a worse hook. */
@@ -381,6 +404,11 @@ void tmk_switch_detach(void)
 {
 	tmk_method_detach(&tmk_methods[tmk_hook_attached]);
 	tmk_hook_attached = TMK_HOOK_NONE;
+}
+
+void tmk_switch_doubt(bool doubt)
+{
+	WRITE_ONCE(tmk_trusted_caller, doubt ? 0 : READ_ONCE(tmk_hook_caller));
 }
 
 void tmk_switch_get_info(struct tmk_switch_info *info)

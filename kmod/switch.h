@@ -16,4 +16,7 @@ int tmk_switch_attach(void);
 void tmk_switch_detach(void);
 void tmk_switch_get_info(struct tmk_switch_info *info);
 
+/* While in doubt, every marker has TMK_SWITCH_DETOUR. */
+void tmk_switch_doubt(bool doubt);
+
 #endif /* TMK_SWITCH_H */

@@ -12,6 +12,11 @@
 #include "task.h"
 #include "tracepoint.h"
 
+/* A process with more threads is moved with one record, if the reader allows it. */
+#define TMK_MAX_MOVED_THREADS 64
+
+static bool tmk_group_moves;
+
 static u64 tmk_task_cgroup(struct task_struct *task)
 {
 #ifdef CONFIG_CGROUPS
@@ -49,45 +54,47 @@ void tmk_task_describe(struct task_struct *task, enum tmk_record_type type,
 
 /* Stamps are taken with interrupts off, which keeps each ring in order. */
 static void tmk_task_event(struct task_struct *task, enum tmk_record_type type,
-			   pid_t from_pid, pid_t from_tid, const char *comm)
+			   pid_t from_pid, pid_t from_tid, const char *comm,
+			   u32 more_flags)
 {
 	struct tmk_record_task record;
 	unsigned long flags;
 
 	local_irq_save(flags);
 	tmk_task_describe(task, type, &record);
+	record.header.flags |= more_flags;
 	record.from_pid = from_pid;
 	record.from_tid = from_tid;
 	if (comm)
 		strscpy_pad(record.comm, comm, sizeof(record.comm));
-	tmk_ring_write_task(this_cpu_ptr(&tmk_rings), &record);
+	tmk_ring_write(this_cpu_ptr(&tmk_rings), &record.header, record.stamp);
 	local_irq_restore(flags);
 }
 
 void tmk_task_write(struct task_struct *task, enum tmk_record_type type)
 {
-	tmk_task_event(task, type, 0, 0, NULL);
+	tmk_task_event(task, type, 0, 0, NULL, 0);
 }
 
 /* Unlike sched_process_fork, this one sees io_uring and vhost workers. */
 static void tmk_task_fork(void *data, struct task_struct *task,
 			  TMK_CLONE_FLAGS_TYPE clone_flags)
 {
-	tmk_task_event(task, TMK_RECORD_FORK, current->tgid, current->pid,
-		       NULL);
+	tmk_task_event(task, TMK_RECORD_FORK, current->tgid, current->pid, NULL,
+		       0);
 }
 
 static void tmk_task_exec(void *data, struct task_struct *task, pid_t old_tid,
 			  struct linux_binprm *bprm)
 {
-	tmk_task_event(task, TMK_RECORD_EXEC, 0, old_tid, NULL);
+	tmk_task_event(task, TMK_RECORD_EXEC, 0, old_tid, NULL, 0);
 }
 
 /* Fires before task->comm changes. */
 static void tmk_task_rename(void *data, struct task_struct *task,
 			    const char *comm)
 {
-	tmk_task_event(task, TMK_RECORD_RENAME, 0, 0, comm);
+	tmk_task_event(task, TMK_RECORD_RENAME, 0, 0, comm, 0);
 }
 
 static void tmk_task_exit(void *data, TMK_EXIT_PROTO(task))
@@ -96,11 +103,12 @@ static void tmk_task_exit(void *data, TMK_EXIT_PROTO(task))
 }
 
 #ifdef CONFIG_CGROUPS
-static void tmk_task_moved(struct task_struct *task, struct cgroup *to)
+static void tmk_task_moved(struct task_struct *task, struct cgroup *to,
+			   u32 flags)
 {
 	/* Not so in a cgroup v1 hierarchy, nor for a task that is exiting. */
 	if (task_dfl_cgroup(task) == to)
-		tmk_task_write(task, TMK_RECORD_CGROUP);
+		tmk_task_event(task, TMK_RECORD_CGROUP, 0, 0, NULL, flags);
 }
 
 /* Fires after the move, and only once for a whole thread group. */
@@ -110,19 +118,20 @@ static void tmk_task_move(void *data, struct cgroup *to, const char *path,
 	struct task_struct *thread;
 
 	rcu_read_lock();
-	if (threadgroup)
-		for_each_thread(task, thread)
-			tmk_task_moved(thread, to);
+	if (!threadgroup)
+		tmk_task_moved(task, to, 0);
+	else if (tmk_group_moves &&
+		 get_nr_threads(task) > TMK_MAX_MOVED_THREADS &&
+		 !(task->flags & PF_EXITING))
+		tmk_task_moved(task, to, TMK_TASK_WHOLE_GROUP);
 	else
-		tmk_task_moved(task, to);
+		for_each_thread(task, thread)
+			tmk_task_moved(thread, to, 0);
 	rcu_read_unlock();
 }
 #endif
 
-static const struct {
-	const char *tracepoint;
-	void *probe;
-} tmk_task_probes[] = {
+static const struct tmk_probe tmk_task_probes[] = {
 	{ "task_newtask", tmk_task_fork },
 	{ "sched_process_exec", tmk_task_exec },
 	{ "task_rename", tmk_task_rename },
@@ -130,21 +139,11 @@ static const struct {
 #ifdef CONFIG_CGROUPS
 	{ "cgroup_attach_task", tmk_task_move },
 #endif
+	{}
 };
 
-static void tmk_task_detach_first(unsigned int count)
+int tmk_task_attach(u32 flags)
 {
-	while (count--)
-		tmk_tracepoint_detach(tmk_task_probes[count].tracepoint,
-				      tmk_task_probes[count].probe);
-	tracepoint_synchronize_unregister();
-}
-
-int tmk_task_attach(void)
-{
-	unsigned int i;
-	int err;
-
 	check_trace_callback_type_task_newtask(tmk_task_fork);
 	check_trace_callback_type_sched_process_exec(tmk_task_exec);
 	check_trace_callback_type_task_rename(tmk_task_rename);
@@ -153,18 +152,11 @@ int tmk_task_attach(void)
 	check_trace_callback_type_cgroup_attach_task(tmk_task_move);
 #endif
 
-	for (i = 0; i < ARRAY_SIZE(tmk_task_probes); i++) {
-		err = tmk_tracepoint_attach(tmk_task_probes[i].tracepoint,
-					    tmk_task_probes[i].probe);
-		if (err) {
-			tmk_task_detach_first(i);
-			return err;
-		}
-	}
-	return 0;
+	tmk_group_moves = flags & TMK_START_GROUP_MOVES;
+	return tmk_probes_attach(tmk_task_probes);
 }
 
 void tmk_task_detach(void)
 {
-	tmk_task_detach_first(ARRAY_SIZE(tmk_task_probes));
+	tmk_probes_detach(tmk_task_probes);
 }

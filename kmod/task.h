@@ -6,7 +6,8 @@
 
 #include "uapi/tidemark.h"
 
-int tmk_task_attach(void);
+/* @flags are TMK_START_*. */
+int tmk_task_attach(u32 flags);
 void tmk_task_detach(void);
 
 /* Describes @task as it is now. Preemption must be off. */

@@ -2,7 +2,7 @@
 # The decoder under sanitizers: its tests, and fuzzers for our parsers.
 
 FUZZERS := perf markers spe kallsyms intervals etm \
-	$(if $(filter -lipt,$(TMK_LIBS)),pt)
+	$(if $(filter %/pt.c,$(LIB_SRCS)),pt)
 FUZZ_SECONDS ?= 900
 FUZZ := $(O)/fuzz
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

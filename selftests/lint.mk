@@ -12,7 +12,7 @@ SHELL_FILES = $(shell grep -rlIE '^(.!/bin/(ba)?sh|. shellcheck shell=)' \
 PYTHON_FILES = $(shell find selftests -name '*.py') \
 	$(shell grep -rlIx '.!/usr/bin/env python3' selftests)
 
-KERNEL_C := kmod/% selftests/kmod/nmi/% selftests/lab/guest/offsets.c
+KERNEL_C := kmod/% selftests/kmod/helpers/% selftests/lab/guest/offsets.c
 ARM64_C := selftests/lab/guest/support.c
 NEEDS_LIBIPT := user/lib/decode/pt% user/lib/arch/x86.c selftests/fuzz/pt.c
 TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) \
@@ -50,14 +50,11 @@ TYPEDEFS := 'G[A-Z][a-z]\w+' 'Elf\w*' 'GElf_\w+' 'ZSTD_[CD]\w+' FILE DIR gboolea
 CHECKPATCH = $(KSELFTEST_TREE)/scripts/checkpatch.pl \
 	--typedefsfile $(LINT)/typedefs --file
 
-# Only compat.h may test the kernel's version.
 lint-checkpatch:
 	@echo "  CHECKPATCH"
 	@mkdir -p $(LINT)
 	@printf '%s\n' $(TYPEDEFS) >$(LINT)/typedefs
-	@$(CHECKPATCH) kmod/compat.h \
-		--ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON
-	@printf '%s\n' $(filter-out kmod/compat.h,$(C_FILES)) | \
+	@printf '%s\n' $(C_FILES) | \
 		xargs -r -P$(shell nproc) -n16 $(CHECKPATCH)
 
 lint-shell:

@@ -27,7 +27,7 @@ enum tmk_record_type {
 	TMK_RECORD_PAD = 0, /* header only: fills the end of the ring */
 	TMK_RECORD_SWITCH = 1, /* struct tmk_record_switch */
 	TMK_RECORD_LOST = 2, /* struct tmk_record_lost */
-	/* The rest are struct tmk_record_task. */
+	/* These are struct tmk_record_task. */
 	TMK_RECORD_START = 3, /* markers begin on this CPU, under this task */
 	TMK_RECORD_STOP = 4, /* markers end on this CPU, under this task */
 	TMK_RECORD_EXISTING = 5, /* a row of the task table; never in a ring */
@@ -36,6 +36,11 @@ enum tmk_record_type {
 	TMK_RECORD_RENAME = 8,
 	TMK_RECORD_EXIT = 9, /* the task may still run after this */
 	TMK_RECORD_CGROUP = 10, /* it was moved; it need not be running */
+
+	/* These come only on request. */
+	TMK_RECORD_WAKEUP = 11, /* struct tmk_record_wakeup */
+	TMK_RECORD_IRQ_ENTRY = 12, /* struct tmk_record_irq */
+	TMK_RECORD_IRQ_EXIT = 13,
 };
 
 /* What took the second stamp of a switch. */
@@ -48,10 +53,16 @@ enum tmk_hook {
 
 /* An NMI was handled between the two stamps. */
 #define TMK_SWITCH_INTERRUPTED (1U << 0)
-/* The hook had another caller than the one that the recording reports. */
+/*
+ * The hook had another caller than the one that the recording reports. With
+ * TMK_START_WATCH, also: the reader has not vouched for the probes of others.
+ */
 #define TMK_SWITCH_DETOUR (1U << 1)
 /* This is the last switch away from the old task. */
 #define TMK_SWITCH_PREV_DEAD (1U << 2)
+/* It sleeps, or waits uninterruptibly. With none of these three it is runnable. */
+#define TMK_SWITCH_PREV_SLEEPS (1U << 3)
+#define TMK_SWITCH_PREV_UNINTERRUPTIBLE (1U << 4)
 
 /* The instruction that changes current runs between @begin and @end. */
 struct tmk_record_switch {
@@ -64,8 +75,13 @@ struct tmk_record_switch {
 	__u32 next_tid;
 };
 
+/* Some did not fit in the ring. */
+#define TMK_LOST_FULL (1U << 0)
+/* The hook did not fire in some switches, as when kprobes are disarmed. */
+#define TMK_LOST_UNHOOKED (1U << 1)
+
 /*
- * Stands in the stream where records did not fit. Every stamp of those lies
+ * Stands in the stream where records are missing. Every stamp of those lies
  * between @begin and @end.
  */
 struct tmk_record_lost {
@@ -77,6 +93,8 @@ struct tmk_record_lost {
 };
 
 #define TMK_TASK_KTHREAD (1U << 0)
+/* All threads of its process were moved with it; see TMK_START_GROUP_MOVES. */
+#define TMK_TASK_WHOLE_GROUP (1U << 1)
 
 #define TMK_COMM_LEN 16
 
@@ -94,6 +112,33 @@ struct tmk_record_task {
 	char comm[TMK_COMM_LEN];
 };
 
+/* An interrupt woke it, and the waker is only the task that was interrupted. */
+#define TMK_WAKEUP_BY_IRQ (1U << 0)
+#define TMK_WAKEUP_BY_SOFTIRQ (1U << 1)
+
+/* A task is woken, or runs for the first time. It is in the waker's ring. */
+struct tmk_record_wakeup {
+	struct tmk_record_header header;
+	__u64 stamp;
+	__u32 pid;
+	__u32 tid;
+	__u32 waker_pid;
+	__u32 waker_tid;
+};
+
+#define TMK_IRQ_SOFT (1U << 0)
+/* The handler of an NMI, which can leave no record, has run since the last of these. */
+#define TMK_IRQ_AFTER_NMI (1U << 1)
+#define TMK_IRQ_NAME_LEN 20
+
+/* The code that enters and leaves an interrupt runs outside its two records. */
+struct tmk_record_irq {
+	struct tmk_record_header header;
+	__u64 stamp;
+	__u32 number; /* of the IRQ, the softirq or the x86 vector */
+	char name[TMK_IRQ_NAME_LEN]; /* only at the entry of a hard interrupt */
+};
+
 /*
  * The device
  *
@@ -107,27 +152,48 @@ struct tmk_record_task {
  *   EBUSY       another file owns the rings
  *   EALREADY    this file has started before
  *   ENOMEM      no memory for the rings or the hooks
- *   EOPNOTSUPP  no hook could be attached
+ *   EOPNOTSUPP  no hook could be attached, or nothing that @flags asks for
+ *   EINTR       a fatal signal came while it waited
  *
  * TMK_IOC_STOP writes TMK_RECORD_STOP on each CPU and detaches the hooks. The
  * rings stay readable. Its argument is 0.
  *   EINVAL      another argument, or this file is not recording
  *
- * poll() gives POLLIN while some ring is at least a quarter full, POLLHUP after
+ * With TMK_START_WATCH, markers have TMK_SWITCH_DETOUR from the start, and again
+ * from the moment that anyone begins to change an ftrace user or a kprobe. The
+ * reader ends that by checking that none of those lies on the path of a switch:
+ *
+ * TMK_IOC_CHANGES waits for a change that is under way, and returns the number
+ * of changes so far. Its argument is 0. Call it before the check.
+ * TMK_IOC_VOUCH takes that number, once the check has passed.
+ *   EINVAL      this file is not recording with TMK_START_WATCH
+ *   ESTALE      there was another change meanwhile
+ *
+ * poll() gives POLLPRI after a change that TMK_IOC_CHANGES has not yet told.
+ * It gives POLLIN while some ring is at least a quarter full, POLLHUP after
  * TMK_IOC_STOP, and POLLERR before TMK_IOC_START.
  */
 #define TMK_DEVICE_NAME "tidemark"
 
 #define TMK_RING_SIZE_MAX (1U << 30)
 
+#define TMK_START_WATCH (1U << 0)
+/* One CGROUP record may stand for all the threads of a large process. */
+#define TMK_START_GROUP_MOVES (1U << 1)
+#define TMK_START_WAKEUPS (1U << 2)
+#define TMK_START_IRQS (1U << 3)
+#define TMK_START_FLAGS 0xfU
+
 struct tmk_start {
 	__u32 size; /* of this structure */
-	__u32 flags; /* zero */
+	__u32 flags; /* TMK_START_* */
 	__u64 ring_size; /* bytes per CPU: a power of two, at least a page */
 };
 
 #define TMK_IOC_START _IO(0xd7, 0) /* takes a struct tmk_start * */
 #define TMK_IOC_STOP _IO(0xd7, 1)
+#define TMK_IOC_CHANGES _IO(0xd7, 2)
+#define TMK_IOC_VOUCH _IO(0xd7, 3)
 
 /*
  * The rings

@@ -16,6 +16,7 @@ enum tmk_cmd {
 	TMK_CMD_GET_INFO = 1, /* one message of TMK_A_INFO_* */
 	TMK_CMD_GET_CPUS = 2, /* privileged dump: TMK_A_CPU_* per CPU */
 	TMK_CMD_GET_TASKS = 3, /* privileged dump: TMK_A_TASK_* per task */
+	TMK_CMD_GET_TEXT = 4, /* privileged dump: TMK_A_TEXT_* per range */
 };
 
 enum tmk_info_attr {
@@ -31,6 +32,10 @@ enum tmk_info_attr {
 	TMK_A_INFO_HOOK_CALLER, /* where that function first returned to */
 	TMK_A_INFO_CURRENT_ADDRESS, /* x86-64: address of per-CPU current_task */
 
+	TMK_A_INFO_ENTRY_ALIAS, /* arm64 with KPTI: where its trampoline is mapped */
+
+	/* For anyone. */
+	TMK_A_INFO_START_FLAGS, /* u32: the TMK_START_* that the module knows */
 	__TMK_A_INFO_MAX,
 	TMK_A_INFO_MAX = __TMK_A_INFO_MAX - 1
 };
@@ -47,6 +52,7 @@ enum tmk_cpu_attr {
 	TMK_A_CPU_LOST_SWITCHES, /* u64 */
 	TMK_A_CPU_LOST_OTHERS, /* u64 */
 
+	TMK_A_CPU_NO_RING, /* flag: it came online, and there was no memory for a ring */
 	__TMK_A_CPU_MAX,
 	TMK_A_CPU_MAX = __TMK_A_CPU_MAX - 1
 };
@@ -60,6 +66,15 @@ enum tmk_task_attr {
 
 	__TMK_A_TASK_MAX,
 	TMK_A_TASK_MAX = __TMK_A_TASK_MAX - 1
+};
+
+/* Executable memory where modules and JIT code lie, in the order of addresses. */
+enum tmk_text_attr {
+	TMK_A_TEXT_PAD = 1,
+	TMK_A_TEXT_START, /* u64 */
+	TMK_A_TEXT_END, /* u64 */
+	__TMK_A_TEXT_MAX,
+	TMK_A_TEXT_MAX = __TMK_A_TEXT_MAX - 1
 };
 
 #endif /* _UAPI_TIDEMARK_NETLINK_H */

@@ -13,7 +13,9 @@
 
 #define RECORD_SIZE 64
 #define THREADS_IN_PROCESS 8
-#define RUNS_IN_DRAIN 50
+/* perf empties its rings when one has about half a megabyte. */
+#define DRAIN_SIZE 500000
+#define SWITCH_SIZE 96
 #define FIRST_PID 1000
 #define SAMPLE_INTERVAL_NS 400
 #define HOT_FUNCTIONS 4000
@@ -183,19 +185,21 @@ static void add_runs(struct capture *c)
 {
 	g_autoptr(GByteArray) nothing = g_byte_array_new();
 	uint64_t start = 1000000000, time = start;
-	int run;
+	int in_drain =
+		DRAIN_SIZE / (samples_in_run * RECORD_SIZE + SWITCH_SIZE) + 1;
+	int last = runs / cpus;
 
-	for (run = 0; run < runs / cpus; run += RUNS_IN_DRAIN, start = time) {
+	for (int run = 0; run < last; run += in_drain, start = time) {
 		for (c->cpu = 0; c->cpu < (size_t)cpus; c->cpu++) {
 			time = start;
-			for (int i = 0; i < RUNS_IN_DRAIN; i++)
-				time = add_run(c, time, run + i);
+			for (int i = run; i < MIN(run + in_drain, last); i++)
+				time = add_run(c, time, i);
 		}
 		perf_drain(c);
 		perf_put_record(c->records, RECORD_FINISHED_ROUND, 0, nothing);
 	}
 	for (c->cpu = 0; c->cpu < (size_t)cpus; c->cpu++)
-		mark_stop(c, time + 1000, thread_of(run, c->cpu));
+		mark_stop(c, time + 1000, thread_of(last, c->cpu));
 }
 
 int main(int argc, char **argv)

@@ -32,7 +32,7 @@ TEST(doctor, each_fault_has_a_remedy_and_sets_the_status)
 {
 	run("tidemark doctor");
 	expect_finding(
-		"\\A((ok  .*\n)|((warn|FAIL)  .*\n +remedy: .+\n)){8}\\z");
+		"\\A((ok  .*\n)|((warn|FAIL)  .*\n +remedy: .+\n)){9}\\z");
 	expect_status(!!strstr(last.out, "FAIL  "));
 }
 
@@ -55,7 +55,8 @@ TEST(doctor, trace_unit_is_named_or_missed)
 	expect_finding("^warn +trace unit +none");
 	pretend(PMUS "arm_spe_0/type", "8");
 	examine();
-	expect_finding("^ok +trace unit +arm_spe_0/ts_enable=1/$");
+	expect_finding(
+		"^ok +trace unit +arm_spe_0/ts_enable=1,jitter=1,period=[0-9]+/$");
 }
 
 TEST(doctor, etm_on_another_clock_is_found)

@@ -43,7 +43,8 @@ apt_sources()
 	security=${TMK_SECURITY_MIRROR:-$(host_mirror -security)}
 
 	echo "$deb $mirror $suite main"
-	[ "$suite" != unstable ] || return 0
+	# Those two have no updates, or none any more.
+	[[ $suite != @(unstable|bullseye) ]] || return 0
 	echo "$deb ${security:-${mirror%/}-security} $suite-security main"
 	echo "$deb $mirror $suite-backports main"
 }

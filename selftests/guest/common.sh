@@ -64,12 +64,16 @@ select_arch()
 # KERNEL_CC, the compiler is fetched with the kernel.
 select_series()
 {
+	LLVM=''
 	case $1 in
+	5.10) SUITE=bullseye FLAVOUR=$DEB_ARCH KERNEL_CC=gcc-12 ;;
 	6.1) SUITE=bookworm FLAVOUR=$DEB_ARCH KERNEL_CC=gcc-12 ;;
 	6.12) SUITE=bookworm FLAVOUR=6.12-$DEB_ARCH KERNEL_CC=gcc-12 ;;
 	6.12-rt) SUITE=bookworm FLAVOUR=6.12-rt-$DEB_ARCH KERNEL_CC=gcc-12 ;;
+	6.12-16k) SUITE=bookworm FLAVOUR=6.12-$DEB_ARCH-16k KERNEL_CC=gcc-12 ;;
 	7.2) SUITE=unstable FLAVOUR=$DEB_ARCH KERNEL_CC='' ;;
 	debug) KERNEL_CC=gcc-12 ;;
-	*) die "unknown series '$1': use 6.1, 6.12, 6.12-rt, 7.2 or debug" ;;
+	clang) KERNEL_CC=clang LLVM=-19 ;;
+	*) die "unknown series '$1': see selftests/guest/common.sh" ;;
 	esac
 }

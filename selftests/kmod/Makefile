@@ -12,7 +12,7 @@ TEST_GEN_PROGS := device_test netlink_test request_test ring_test stress_test \
 	switch_test task_test
 # These are slow, or need more than the loaded module: see docs/kernels.md.
 EXTRA_TESTS := count_test fault_test nmi_test reload_test
-TEST_GEN_PROGS_EXTENDED := $(EXTRA_TESTS) type_ctrl_c
+TEST_GEN_PROGS_EXTENDED := $(EXTRA_TESTS) shift_markers type_ctrl_c
 LOCAL_HDRS := $(wildcard *.h ../../uapi/*.h)
 SUPPORT := $(patsubst %,$(OUTPUT)/%.o,query storm support tally)
 EXTRA_CLEAN := $(SUPPORT)

@@ -38,11 +38,19 @@ verdict()
 
 echo "# Linux $(uname -rv)"
 insmod $TMK_MODULE
-status=0
+status=0 perfs=perf
 for name in $(echo "${TMK_TESTS:?}" | tr , ' '); do
+	if [ "$name" = perfs ]; then
+		perfs='perf-trixie perf-unstable'
+		continue
+	fi
 	test=/${name}_test.sh
 	[ -e "$test" ] || test=${name}_test
-	"$test" || status=1
+	for perf in $perfs; do
+		[ "$perf" = perf ] || ln -sf "/bin/$perf" /usr/local/bin/perf
+		[ "$perf" = perf ] || echo "# $(/usr/local/bin/perf --version)"
+		"$test" || status=1
+	done
 done
 rmmod tidemark
 [ ! -e $KMEMLEAK ] || verdict has_no_leaks

@@ -168,11 +168,14 @@ with_pmus()
 test_default_events()
 {
 	with_pmus cs_etm arm_spe_0 arm_spe_1
-	says '-e arm_spe_0/ts_enable=1/ -e arm_spe_1/ts_enable=1/ -C 1 -v -- true -x$'
+	says '-e arm_spe_0/ts_enable=1,jitter=1,period=4096/ -e arm_spe_1/ts_enable=1,jitter=1,period=4096/ --data -C 1 -v -- true -x$'
 	says '--no-switch-events'
 	with_pmus cpu intel_pt
 	says '-e intel_pt/tsc=1/ -C'
 	with_pmus cs_etm
+	says 'no CPU has an ETM.*modprobe'
+	says '-e cpu-clock'
+	with_pmus cs_etm/cpu0
 	says '-e cs_etm/timestamp=1/ -C'
 
 	with_pmus intel_pt/caps/mtc=1 intel_pt/caps/psb_cyc=1

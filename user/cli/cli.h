@@ -17,6 +17,10 @@ int cmd_counters(int argc, char **argv);
 int cmd_inject(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_pack(int argc, char **argv);
+int cmd_validate(int argc, char **argv);
+
+/* Copies into the capture @dir the programs that its rows need. */
+void cli_keep_programs(int dir);
 
 void cli_guard_process(void);
 

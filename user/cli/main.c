@@ -13,6 +13,8 @@ static const struct command {
 	{ "record", cmd_record, "record a trace and context switch markers" },
 	{ "status", cmd_status, "show the state of the module" },
 	{ "doctor", cmd_doctor, "check that this machine can record" },
+	{ "validate", cmd_validate,
+	  "check the answers on this machine's trace hardware" },
 	{ "script", cmd_script, "print each sample with its thread" },
 	{ "report", cmd_report, "sum up a capture by thread, symbol and more" },
 	{ "compare", cmd_compare,

@@ -18,7 +18,7 @@ static int pack(void)
 	struct tmk_notes *notes = tmk_notes_create();
 	struct tmk_pack_result result;
 	struct tmk_error err;
-	int ret = tmk_pack(&options, notes, &result, &err);
+	int ret = tmk_pack(&options, true, notes, &result, &err);
 	g_auto(GStrv) lines = tmk_notes_list(notes);
 	g_autofree char *size = g_format_size(result.bytes);
 

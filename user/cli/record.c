@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "record/recorder.h"
+#include "session/pack.h"
 #include "uapi/tidemark.h"
 
 #define DEFAULT_DIRECTORY "tidemark.data"
@@ -19,6 +20,10 @@ static struct {
 	gboolean switch_events;
 	gboolean markers_only;
 	gboolean no_kernel_text;
+	gboolean no_programs;
+	gboolean irqs;
+	gboolean wakeups;
+	gint64 period;
 	char *ring_size;
 	char *perf;
 	char **perf_options;
@@ -44,6 +49,14 @@ static const GOptionEntry entries[] = {
 	  "Run no perf: the trace is captured by other means", NULL },
 	{ "no-kernel-text", 0, 0, G_OPTION_ARG_NONE, &args.no_kernel_text,
 	  "Do not copy the kernel's code and the vdso", NULL },
+	{ "no-programs", 0, 0, G_OPTION_ARG_NONE, &args.no_programs,
+	  "Do not copy the programs that have samples or trace", NULL },
+	{ "wakeups", 0, 0, G_OPTION_ARG_NONE, &args.wakeups,
+	  "Also record who woke whom", NULL },
+	{ "irqs", 0, 0, G_OPTION_ARG_NONE, &args.irqs,
+	  "Also record hard and soft interrupts", NULL },
+	{ "period", 0, 0, G_OPTION_ARG_INT64, &args.period,
+	  "Operations between SPE samples, or cycles between ETM stamps", "N" },
 	{ "ring-size", 0, 0, G_OPTION_ARG_FILENAME, &args.ring_size,
 	  "Size of each CPU's marker ring (" DEFAULT_RING_SIZE ")", "SIZE" },
 	{ "perf", 0, 0, G_OPTION_ARG_FILENAME, &args.perf, "The perf to run",
@@ -80,6 +93,10 @@ static int check_usage(const struct tmk_record_options *options)
 		return cli_misuse(
 			"--ring-size must be a power of two from %dK to 1G",
 			getpagesize() / 1024);
+	if (args.period < 0 ||
+	    (args.period && (args.events || args.counts || args.markers_only)))
+		return cli_misuse(
+			"--period takes a positive number, and is for the default event");
 	if (args.pids && (args.all_cpus || args.cpus))
 		return cli_misuse("-p cannot be combined with -a or -C");
 	if (args.counts && args.markers_only)
@@ -92,6 +109,22 @@ static int check_usage(const struct tmk_record_options *options)
 		return cli_misuse(
 			"--markers-only covers every CPU and runs no perf: drop -e, -p, -C, --switch-events and --perf-option");
 	return 0;
+}
+
+/* A program may be rebuilt before the capture is read. */
+void cli_keep_programs(int dir)
+{
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", dir);
+	struct tmk_notes *notes = tmk_notes_create();
+	struct tmk_pack_result result;
+	struct tmk_error err;
+
+	if (!args.no_programs &&
+	    tmk_pack(&(struct tmk_options){ .capture = path }, false, notes,
+		     &result, &err))
+		cli_say("%s: the capture lacks copies of its programs",
+			err.message);
+	tmk_notes_destroy(notes);
 }
 
 static int record(char **command)
@@ -113,6 +146,10 @@ static int record(char **command)
 		/* Children do not inherit a group that is read in samples. */
 		.all_cpus = args.all_cpus || (args.counts && !args.cpus),
 		.switch_events = args.switch_events,
+		.period = args.period,
+		.start_flags = (args.wakeups ? TMK_START_WAKEUPS : 0) |
+			       (args.irqs ? TMK_START_IRQS : 0),
+		.finish = cli_keep_programs,
 		.warn = cli_say,
 	};
 	struct tmk_record_result result;

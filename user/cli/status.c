@@ -4,11 +4,12 @@
 
 #include "cli.h"
 #include "record/netlink.h"
-#include "record/system.h"
+#include "record/trace_unit.h"
 
 static void print_info(const struct tmk_module_info *info)
 {
-	g_auto(GStrv) events = tmk_system_trace_events();
+	g_auto(GStrv) events = tmk_trace_unit_events(
+		(struct tmk_trace_request){ .cpus = g_get_num_processors() });
 	g_autofree char *list = g_strjoinv(" ", events);
 
 	printf("abi:        %u\n", info->abi_version);

@@ -15,9 +15,12 @@
 static const struct tmk_task *heir_of(const struct tmk_tasks *tasks,
 				      const struct tmk_task *task)
 {
+	const struct tmk_task *heir;
+
 	if (!task || task->ids.tid == task->ids.pid || task->exited)
 		return NULL;
-	return tmk_tasks_takeover(tasks, task->ids.pid, task->born);
+	heir = tmk_tasks_takeover(tasks, task->ids.pid, task->born);
+	return heir && tmk_may_have_become(task, heir) ? heir : NULL;
 }
 
 static struct tmk_owner owner_of(const struct tmk_tasks *tasks, u32 context,
@@ -175,7 +178,7 @@ static void with_timeline(const struct tmk_matcher *matcher,
 	bool agrees = set->likely.tid == named.tid;
 	bool single = tmk_is_single(set);
 
-	if (old.ends_disturbed && zones & TMK_ZONE_STRAY)
+	if (old.ends_disturbed && zones & (TMK_ZONE_STRAY | TMK_ZONE_TRACER))
 		zones |= TMK_ZONE_CONTEXT_AHEAD;
 
 	if (old.exists && single && !agrees && may_be_ahead(event)) {

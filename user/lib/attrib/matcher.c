@@ -150,13 +150,17 @@ static void lower_by_later(const struct tmk_cpu_evidence *cpu,
 	}
 }
 
-/* Near a switch, what __switch_to() runs or calls is mostly before it. */
-static bool leans_old(const struct tmk_matcher *matcher,
-		      const struct tmk_event *event)
+/* Near a switch, the callees of __switch_to() mostly run before it, and ftrace after. */
+static void lean(const struct tmk_matcher *matcher,
+		 const struct tmk_event *event,
+		 struct tmk_candidate_range *pair)
 {
 	u8 zones = tmk_event_zones(matcher->cpu.rule, event);
 
-	return zones & TMK_ZONE_CONTEXT_AHEAD && zones != TMK_ZONES_BLIND;
+	if (zones & TMK_ZONE_CONTEXT_AHEAD && zones != TMK_ZONES_BLIND)
+		pair->last = pair->first;
+	else if (zones & TMK_ZONE_TRACER)
+		pair->first = pair->last;
 }
 
 /*
@@ -175,9 +179,8 @@ static void weigh_by_order(const struct tmk_matcher *matcher,
 		*likely = matches[i].range;
 		likely->first = CLAMP(floor, likely->first, likely->last);
 		floor = likely->first;
-		if (likely->first + 1 == likely->last &&
-		    leans_old(matcher, &events[i]))
-			likely->last = likely->first;
+		if (likely->first + 1 == likely->last)
+			lean(matcher, &events[i], likely);
 	}
 	for (size_t i = count; i--;) {
 		struct tmk_candidate_range *likely = &matches[i].likely;

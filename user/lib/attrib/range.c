@@ -48,6 +48,8 @@ static bool admits(const struct tmk_cpu_evidence *cpu, u32 index,
 	if (zones & TMK_ZONE_STRAY &&
 	    (!cpu->knows_arrival || interval.flags & LOOSE_BRACKET))
 		zones |= TMK_ZONE_ARRIVAL;
+	if (zones & TMK_ZONE_TRACER && next.flags & TMK_RUN_DISTURBED)
+		zones |= TMK_ZONE_DEPARTURE;
 	return (zones & TMK_ZONE_ARRIVAL &&
 		overlaps(window, interval.begin, interval.end)) ||
 	       (zones & TMK_ZONE_BODY &&

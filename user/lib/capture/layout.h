@@ -11,7 +11,9 @@
 #define TMK_FILE_KCORE "kcore"
 #define TMK_FILE_VDSO "vdso"
 #define TMK_FILE_INTERVALS "intervals"
-#define TMK_DIR_BINARIES "binaries"
+#define TMK_FILE_TRUTH "truth"
+#define TMK_DIR_BINARIES "binaries" /* from pack */
+#define TMK_DIR_PROGRAMS "programs" /* from record */
 
 #define TMK_INTERVALS_HEADER "tidemark intervals 1"
 
@@ -32,6 +34,13 @@ enum tmk_block_type {
 	TMK_BLOCK_TASKS = 4, /* TMK_RECORD_EXISTING records */
 	TMK_BLOCK_END = 5, /* empty: the recorder finished */
 	TMK_BLOCK_CGROUP = 6, /* a __u64 id, then its path and a NUL */
+	TMK_BLOCK_TEXT =
+		7, /* struct tmk_block_text, then the old and the new bytes */
+	TMK_BLOCK_SYMBOLS =
+		8, /* a stamp, then new lines of kallsyms and a NUL */
+	TMK_BLOCK_NO_RING = 9, /* empty: @cpu came online and got no ring */
+	TMK_BLOCK_TRIGGER =
+		10, /* struct tmk_block_trigger, then its text and a NUL */
 };
 
 /* @size counts the bytes that follow, and is a multiple of 8. */
@@ -41,8 +50,14 @@ struct tmk_block_header {
 	__u32 size;
 };
 
-/* ftrace had no other user whenever the recorder looked. */
+/* Whenever the recorder looked, no other ftrace user could run in a switch. */
 #define TMK_INFO_FTRACE_ALONE (1U << 0)
+/* The recording had TMK_START_WATCH. */
+#define TMK_INFO_WATCHED (1U << 1)
+/* Markers tell why a task left. */
+#define TMK_INFO_STATES (1U << 2)
+#define TMK_INFO_WAKEUPS (1U << 3)
+#define TMK_INFO_IRQS (1U << 4)
 
 /* What could not be found out is zero. */
 struct tmk_block_info {
@@ -65,6 +80,24 @@ struct tmk_block_clock {
 	__u64 zero;
 	__u64 cycles;
 	__u64 mask; /* zero without cap_user_time_short */
+};
+
+/* Kernel code that appeared or changed at some moment between two stamps. */
+struct tmk_block_text {
+	__u64 after;
+	__u64 before;
+	__u64 address;
+	__u32 old_size; /* 0, or the same as @new_size */
+	__u32 new_size;
+};
+
+/* Why a flight recorder saved this capture. */
+struct tmk_block_trigger {
+	__u64 from; /* the markers are whole from this stamp on */
+	__u64 begin; /* of a slow call; otherwise the same as @end */
+	__u64 end;
+	__u32 pid; /* both are 0 if no thread caused it */
+	__u32 tid;
 };
 
 #endif /* TMK_CAPTURE_LAYOUT_H */

@@ -3,6 +3,7 @@
 
 #include "capture/layout.h"
 #include "capture/marker_record.h"
+#include "capture/marker_text.h"
 #include "capture/perf_file.h"
 #include "uapi/tidemark.h"
 #include "util/cursor.h"
@@ -21,15 +22,25 @@ struct reader {
 	u64 first_stamp;
 	u64 last_stamp;
 	GHashTable *cgroups; /* paths by id */
+	struct tmk_ids running[TMK_MAX_CPUS]; /* by the last record of each CPU */
 	bool finished;
 };
 
 static void read_lost(struct reader *reader, int cpu, struct tmk_cursor bytes)
 {
+	static const char *const causes[] = {
+		[0] = "markers lost to a full ring",
+		[TMK_LOST_FULL] = "markers lost to a full ring",
+		[TMK_LOST_UNHOOKED] =
+			"switches in which the module's hook did not fire",
+		[TMK_LOST_FULL | TMK_LOST_UNHOOKED] =
+			"markers lost to a full ring or to a hook that did not fire",
+	};
 	struct tmk_record_lost record;
 
 	tmk_copy_padded(bytes, &record, sizeof(record));
-	tmk_note_loss(reader->notes, cpu, "markers lost to a full ring",
+	tmk_note_loss(reader->notes, cpu,
+		      causes[record.header.flags % ARRAY_SIZE(causes)],
 		      record.switches);
 	tmk_note_loss(reader->notes, cpu, "task records lost to a full ring",
 		      record.others);
@@ -71,9 +82,28 @@ static void read_task(struct reader *reader, struct tmk_cursor bytes)
 	if (news.kind == TMK_TASK_FORK)
 		news.parent =
 			(struct tmk_ids){ record.from_pid, record.from_tid };
+	if (record.header.type == TMK_RECORD_EXEC && record.from_tid &&
+	    record.from_tid != record.tid)
+		news.parent = (struct tmk_ids){ record.pid, record.from_tid };
+	if (record.header.flags & TMK_TASK_WHOLE_GROUP)
+		news.kind = TMK_TASK_GROUP_MOVE;
 	tmk_sideband_add_task(reader->sideband, record.stamp,
 			      (struct tmk_ids){ record.pid, record.tid },
 			      &news);
+}
+
+/* A thread that came as one tid and leaves as its leader's is in the middle of an exec. */
+static void notice_exchange(struct reader *reader, struct tmk_ids came,
+			    const struct tmk_sched_event *event)
+{
+	struct tmk_task_news news = { .kind = TMK_TASK_RENAME,
+				      .origin = TMK_FROM_MARKERS,
+				      .parent = came };
+
+	if (came.tid != event->prev.tid && came.pid == event->prev.pid &&
+	    came.pid == event->prev.tid)
+		tmk_sideband_add_task(reader->sideband, event->begin,
+				      event->prev, &news);
 }
 
 static void read_record(struct reader *reader, int cpu, u64 offset,
@@ -93,12 +123,21 @@ static void read_record(struct reader *reader, int cpu, u64 offset,
 	tmk_switch_log_add(reader->log, cpu, &event,
 			   (struct tmk_log_range){ reader->file, offset,
 						   record->bytes.left });
+	if (event.kind == TMK_SCHED_SWITCH)
+		notice_exchange(reader, reader->running[cpu % TMK_MAX_CPUS],
+				&event);
+	reader->running[cpu % TMK_MAX_CPUS] = event.next;
 	if (event.kind != TMK_SCHED_SWITCH)
 		return;
 	tmk_sideband_see(reader->sideband, TMK_FROM_MARKERS, event.prev,
 			 event.end);
 	tmk_sideband_see(reader->sideband, TMK_FROM_MARKERS, event.next,
 			 event.end);
+	if (event.flags & TMK_SCHED_PREV_DEAD)
+		tmk_sideband_add_task(
+			reader->sideband, event.end, event.prev,
+			&(struct tmk_task_news){ .kind = TMK_TASK_DEAD,
+						 .origin = TMK_FROM_MARKERS });
 }
 
 /* Returns -EBADMSG, and sets no message, if a record is damaged. */
@@ -133,6 +172,39 @@ static void read_cgroup(struct reader *reader, struct tmk_cursor body)
 					       reader->sideband->strings));
 }
 
+static void set_clock(const struct reader *reader, struct tmk_clock *clock)
+{
+	const struct tmk_block_clock *saved = &reader->clock;
+
+	if (!clock->known) {
+		tmk_clock_set_perf(clock, saved->shift, saved->mult,
+				   saved->zero);
+		tmk_clock_set_short(clock, saved->cycles, saved->mask);
+	}
+	/* Any rate will do to compare one stamp with another. */
+	if (!clock->known)
+		tmk_clock_set_rate(clock,
+				   CLAMP(reader->info.counter_hz, 1,
+					 100 * NSEC_PER_SEC),
+				   reader->first_stamp);
+	if (!clock->reference)
+		clock->reference = reader->first_stamp;
+}
+
+/* These come after the clock. Their stamp serves if no record has come yet. */
+static void read_timed_block(struct reader *reader, u16 type,
+			     struct tmk_cursor body)
+{
+	struct tmk_cursor first = body;
+
+	reader->first_stamp = reader->first_stamp ?: tmk_take_u64(&first);
+	set_clock(reader, &reader->sideband->clock);
+	if (type == TMK_BLOCK_TEXT)
+		tmk_marker_add_text(reader->sideband, body);
+	else
+		tmk_marker_add_symbols(reader->sideband, body);
+}
+
 static int read_block(struct reader *reader,
 		      const struct tmk_block_header *header, u64 offset,
 		      u64 size, struct tmk_error *err)
@@ -163,6 +235,14 @@ static int read_block(struct reader *reader,
 		tmk_copy_padded(body, &reader->clock, sizeof(reader->clock));
 	else if (header->type == TMK_BLOCK_CGROUP)
 		read_cgroup(reader, body);
+	else if (header->type == TMK_BLOCK_NO_RING)
+		tmk_note_loss(
+			reader->notes, header->cpu,
+			"ring for which there was no memory when the CPU came online",
+			1);
+	else if (header->type == TMK_BLOCK_TEXT ||
+		 header->type == TMK_BLOCK_SYMBOLS)
+		read_timed_block(reader, header->type, body);
 	return 0;
 }
 
@@ -221,25 +301,6 @@ static int read_file(struct reader *reader, struct tmk_error *err)
 			"%s: has format version %u, which needs a newer tidemark",
 			file->name, header.version);
 	return read_blocks(reader, header.size, err);
-}
-
-static void set_clock(const struct reader *reader, struct tmk_clock *clock)
-{
-	const struct tmk_block_clock *saved = &reader->clock;
-
-	if (!clock->known) {
-		tmk_clock_set_perf(clock, saved->shift, saved->mult,
-				   saved->zero);
-		tmk_clock_set_short(clock, saved->cycles, saved->mask);
-	}
-	/* Any rate will do to compare one stamp with another. */
-	if (!clock->known)
-		tmk_clock_set_rate(clock,
-				   CLAMP(reader->info.counter_hz, 1,
-					 100 * NSEC_PER_SEC),
-				   reader->first_stamp);
-	if (!clock->reference)
-		clock->reference = reader->first_stamp;
 }
 
 static void convert_stamps(const struct reader *reader)
@@ -303,6 +364,10 @@ static void publish(struct reader *reader)
 				 info->hook == TMK_HOOK_KPROBE,
 		.is_ftrace = info->hook == TMK_HOOK_FTRACE,
 		.ftrace_alone = info->flags & TMK_INFO_FTRACE_ALONE,
+		.is_watched = info->flags & TMK_INFO_WATCHED,
+		.tells_states = info->flags & TMK_INFO_STATES,
+		.has_wakeups = info->flags & TMK_INFO_WAKEUPS,
+		.has_irqs = info->flags & TMK_INFO_IRQS,
 		.probe = info->probe_address,
 		.hook = info->hook_address,
 		.hook_caller = info->hook_caller,

@@ -33,6 +33,9 @@ static void read_switch(struct tmk_cursor bytes, struct tmk_sched_event *event)
 	event->next = tmk_take_ids(&bytes);
 	if (flags & (TMK_SWITCH_INTERRUPTED | TMK_SWITCH_DETOUR))
 		event->flags = TMK_SCHED_DISTURBED;
+	/* These three have the same bits in both. */
+	event->flags |= flags & (TMK_SWITCH_PREV_DEAD | TMK_SWITCH_PREV_SLEEPS |
+				 TMK_SWITCH_PREV_UNINTERRUPTIBLE);
 }
 
 bool tmk_marker_sched_event(const struct tmk_marker_record *record,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <endian.h>
+#include <pthread.h>
 
 #include "capture/marker_writer.h"
 #include "util/file.h"
@@ -30,20 +31,24 @@ int tmk_markers_write_block(int fd, enum tmk_block_type type, u16 cpu,
 		.cpu = htole16(cpu),
 		.size = htole32(size),
 	};
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	int ret;
 
-	return append(fd, &header, sizeof(header), err) ?:
-		       append(fd, data, size, err);
+	pthread_mutex_lock(&lock);
+	ret = append(fd, &header, sizeof(header), err) ?:
+		      append(fd, data, size, err);
+	pthread_mutex_unlock(&lock);
+	return ret;
 }
 
-int tmk_markers_write_cgroup(int fd, u64 id, const char *path,
-			     struct tmk_error *err)
+int tmk_markers_write_parts(int fd, enum tmk_block_type type, const void *head,
+			    size_t head_size, const void *tail,
+			    size_t tail_size, struct tmk_error *err)
 {
-	/* The id, and the path with at least one NUL. */
-	size_t words = 1 + strlen(path) / sizeof(u64) + 1;
-	g_autofree u64 *body = g_new0(u64, words);
+	/* Text in @tail gets at least one NUL. */
+	size_t size = ((head_size + tail_size) / sizeof(u64) + 1) * sizeof(u64);
+	g_autofree u8 *body = g_malloc0(size);
 
-	body[0] = htole64(id);
-	memcpy(&body[1], path, strlen(path) + 1);
-	return tmk_markers_write_block(fd, TMK_BLOCK_CGROUP, 0, body,
-				       words * sizeof(u64), err);
+	memcpy(mempcpy(body, head, head_size), tail, tail_size);
+	return tmk_markers_write_block(fd, type, 0, body, size, err);
 }

@@ -87,6 +87,30 @@ const struct tmk_counter *tmk_counter_divisor(const struct tmk_counter_set *set,
 	return NULL;
 }
 
+const struct tmk_counter *
+tmk_counter_first_of_name(const struct tmk_counter_set *set,
+			  const struct tmk_counter *counter)
+{
+	size_t length = strcspn(counter->name, "#");
+	const struct tmk_counter *first = counter;
+	u8 cpus[sizeof(counter->cpus)] = {};
+
+	for (unsigned int i = 0; i < set->all->len; i++) {
+		const struct tmk_counter *other = set->all->pdata[i];
+
+		if (strcspn(other->name, "#") != length ||
+		    strncmp(other->name, counter->name, length) != 0)
+			continue;
+		for (size_t at = 0; at < sizeof(cpus); at++) {
+			if (cpus[at] & other->cpus[at])
+				return counter;
+			cpus[at] |= other->cpus[at];
+		}
+		first = other->name[length] ? first : other;
+	}
+	return first;
+}
+
 static bool counts_switches(const struct tmk_counter *counter)
 {
 	return counter->attr->type == PERF_TYPE_SOFTWARE &&
@@ -106,7 +130,7 @@ void tmk_counter_explain_split(const struct tmk_counter_set *set,
 		if (counter->leader == counter && !counts_switches(counter))
 			tmk_note(
 				notes,
-				"the group of %s is not read at switches: perf has split it off, as it does for each core PMU of a hybrid machine; record one group for each PMU, each led by context-switches",
+				"the group of %s is not read at switches: perf has split it off, as it does for each core PMU of a hybrid machine; tidemark record --count makes one group for each PMU, each led by context-switches",
 				counter->name);
 	}
 }

@@ -35,6 +35,7 @@ struct tmk_counter {
 	/* An earlier member of its group that counts the same, or NULL. */
 	const struct tmk_counter *twin;
 	struct tmk_disagreement disagreement;
+	u8 cpus[TMK_MAX_CPUS / 8]; /* those on which it was read */
 };
 
 struct tmk_counter_set {
@@ -56,6 +57,14 @@ struct tmk_counter *tmk_counter_get(struct tmk_counter_set *set,
 const struct tmk_counter *
 tmk_counter_divisor(const struct tmk_counter_set *set,
 		    const struct tmk_counter *counter);
+
+/*
+ * On a hybrid machine each kind of core has a counter of its own for one event.
+ * Returns the first of those that have the name of @counter and other CPUs.
+ */
+const struct tmk_counter *
+tmk_counter_first_of_name(const struct tmk_counter_set *set,
+			  const struct tmk_counter *counter);
 
 /* Notes each group that is not read at switches, if another is. */
 void tmk_counter_explain_split(const struct tmk_counter_set *set,

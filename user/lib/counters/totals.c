@@ -13,6 +13,7 @@ struct row {
 	struct key key;
 	const char *comm;
 	bool named_by_leader;
+	bool is_joined; /* to the row of another counter */
 	u64 named_at;
 	u64 count;
 	u64 ambiguous;
@@ -88,6 +89,7 @@ void tmk_totals_add(struct tmk_totals *totals,
 		    const struct tmk_difference *difference, bool ambiguous)
 {
 	struct key key = key_of(totals, difference);
+	u32 cpu = MAX(difference->cpu, 0);
 
 	g_array_set_size(totals->by_counter, totals->set->all->len);
 	for (size_t i = 0; i < difference->size; i++) {
@@ -95,6 +97,7 @@ void tmk_totals_add(struct tmk_totals *totals,
 		struct row *row;
 
 		key.counter = difference->members[i]->index;
+		difference->members[i]->cpus[cpu / 8] |= BIT(cpu % 8);
 		row = tmk_set_get(totals->rows, &key);
 		row->count += count;
 		row->ambiguous += ambiguous ? count : 0;
@@ -187,15 +190,47 @@ static void fill_row(const void *data, size_t index,
 		      tmk_cell_text(whole ? divisor->name : NULL));
 }
 
+static void join_cores(const struct tmk_totals *totals)
+{
+	u64 *sums = (u64 *)totals->by_counter->data;
+	struct row *row, *to;
+
+	for (u32 i = 0; i < totals->by_counter->len; i++) {
+		u32 first = tmk_counter_first_of_name(
+				    totals->set, totals->set->all->pdata[i])
+				    ->index;
+
+		if (first == i || first >= totals->by_counter->len)
+			continue;
+		sums[first] += sums[i];
+		tmk_set_for_each(row, totals->rows) {
+			struct key key = row->key;
+
+			if (key.counter != i)
+				continue;
+			key.counter = first;
+			to = tmk_set_get(totals->rows, &key);
+			to->comm = to->named_at > row->named_at ? to->comm :
+								  row->comm;
+			to->count += row->count;
+			to->ambiguous += row->ambiguous;
+			row->is_joined = true;
+		}
+	}
+}
+
 int tmk_totals_print(const struct tmk_totals *totals, enum tmk_format format,
 		     int fd, struct tmk_error *err)
 {
-	struct tmk_table table = { format, totals->rows->count, fill_row,
-				   totals };
+	struct tmk_table table = { format, 0, fill_row, totals };
 	u32 weighing = weighing_counter(totals->set->all);
 	struct row *row;
 
+	join_cores(totals);
 	tmk_set_for_each(row, totals->rows) {
+		if (row->is_joined)
+			continue;
+		table.rows++;
 		row->weight = count_beside(totals, row, weighing);
 		g_ptr_array_add(totals->sorted, row);
 	}

@@ -13,6 +13,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.tasks = tmk_array_new(struct tmk_task_event),
 		.maps = tmk_array_new(struct tmk_mapping),
 		.pokes = tmk_array_new(struct tmk_poke),
+		.new_text = tmk_array_new(struct tmk_region),
 		.build_ids = g_hash_table_new(g_str_hash, g_str_equal),
 		.news = tmk_set_new(struct tmk_task_news, cgroup),
 		.files = tmk_set_new(struct tmk_mapped_file, pid),
@@ -33,6 +34,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 	g_array_unref(sideband->tasks);
 	g_array_unref(sideband->maps);
 	g_array_unref(sideband->pokes);
+	g_array_unref(sideband->new_text);
 	g_hash_table_unref(sideband->build_ids);
 	tmk_set_destroy(sideband->news);
 	tmk_set_destroy(sideband->files);
@@ -51,6 +53,12 @@ void tmk_sideband_add_task(struct tmk_sideband *sideband, u64 time,
 	g_array_append_val(sideband->tasks, event);
 	if (news->kind == TMK_TASK_FORK)
 		g_hash_table_add(sideband->seen, tmk_ids_key(ids));
+	/* These ids are another task's if they come again. */
+	if (news->kind == TMK_TASK_DEAD) {
+		g_hash_table_remove(sideband->seen, tmk_ids_key(ids));
+		sideband->just_seen[ids.tid % ARRAY_SIZE(sideband->just_seen)]
+			.tid = TMK_NO_ID;
+	}
 	sideband->events++;
 }
 

@@ -8,6 +8,7 @@
 
 #include "model/clock.h"
 #include "model/event.h"
+#include "model/kernel.h"
 #include "model/switch_log.h"
 #include "util/cursor.h"
 #include "util/set.h"
@@ -31,6 +32,8 @@ enum tmk_task_kind {
 	TMK_TASK_RENAME,
 	TMK_TASK_EXEC,
 	TMK_TASK_EXIT,
+	TMK_TASK_DEAD, /* it has left the CPU for the last time */
+	TMK_TASK_GROUP_MOVE, /* as TMK_TASK_SEEN, and its whole process has that cgroup */
 };
 
 /* What many task events have in common, and so is stored once. */
@@ -39,7 +42,8 @@ struct tmk_task_news {
 	u16 origin;
 	u32 has_ns;
 	struct tmk_ids ns_offset; /* from its ids to those in its pid namespace */
-	struct tmk_ids parent; /* only for a fork */
+	struct tmk_ids
+		parent; /* of a fork; or the ids before an exec that changed them */
 	const char *comm;
 	u64 cgroup_id;
 	const char *cgroup; /* found from the id once all is read */
@@ -59,6 +63,7 @@ struct tmk_mapped_file {
 	u32 generation;
 	/* Code that the kernel made. @path is its name, or empty once it is freed. */
 	u32 is_symbol;
+	const char *module; /* of such a symbol, or NULL */
 
 	u32 pid; /* of the last process that mapped it */
 	struct tmk_dso *dso; /* for the symbols layer to fill in */
@@ -79,8 +84,9 @@ struct tmk_mapping {
 struct tmk_poke {
 	u64 time;
 	u64 address;
-	u16 old_size;
-	u16 new_size;
+	u64 unsure_from; /* if not 0, it happened at some moment from here to @time */
+	u32 old_size;
+	u32 new_size;
 	const u8 *bytes; /* the old ones, then the new */
 };
 
@@ -89,7 +95,11 @@ struct tmk_hook_info {
 	bool present;
 	bool has_end_stamp;
 	bool is_ftrace;
-	bool ftrace_alone;
+	bool ftrace_alone; /* no other user of it can run in a switch that is not flagged */
+	bool is_watched; /* a marker is flagged if other tracers may be on its path */
+	bool tells_states;
+	bool has_wakeups;
+	bool has_irqs;
 	u64 probe;
 	u64 hook;
 	u64 hook_caller;
@@ -134,6 +144,7 @@ struct tmk_sideband {
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_mapping */
 	GArray *pokes; /* struct tmk_poke */
+	GArray *new_text; /* struct tmk_region: kernel code that came later */
 	GHashTable *build_ids; /* by path */
 	struct tmk_set *news; /* struct tmk_task_news */
 	struct tmk_set *files; /* struct tmk_mapped_file */

@@ -27,6 +27,13 @@ enum tmk_sched_kind {
 #define TMK_SCHED_DISTURBED BIT(0)
 /* The first stamp was taken on another clock, and @begin only repeats @end. */
 #define TMK_SCHED_NO_BEGIN BIT(1)
+/* Why @prev left. With none of these it is still runnable, if the capture can tell. */
+#define TMK_SCHED_PREV_DEAD BIT(2)
+#define TMK_SCHED_PREV_SLEEPS BIT(3)
+#define TMK_SCHED_PREV_UNINTERRUPTIBLE BIT(4)
+#define TMK_SCHED_PREV_STATE                           \
+	(TMK_SCHED_PREV_DEAD | TMK_SCHED_PREV_SLEEPS | \
+	 TMK_SCHED_PREV_UNINTERRUPTIBLE)
 
 struct tmk_sched_event {
 	u64 begin;

@@ -132,18 +132,53 @@ static bool is_same_fork(const struct tmk_task *task,
 	       (task->forks_seen || !task->dated);
 }
 
-/* A leader has exited, and yet its tid gets a new program. */
+/*
+ * A leader has exited, and yet its tid gets a new program. The markers' EXEC names
+ * the thread that did that, but the rename before it is nearer to the exchange.
+ */
 static bool is_takeover(const struct tmk_task *task,
-			const struct tmk_task_event *event)
+			const struct tmk_task_event *event, u32 former_tid)
 {
 	return task->exited && task->ids.tid == task->ids.pid &&
-	       event->news->kind == (event->news->origin == TMK_FROM_PERF ?
-					     TMK_TASK_EXEC :
-					     TMK_TASK_RENAME);
+	       (former_tid || event->news->kind == TMK_TASK_EXEC);
+}
+
+/* For each such rename and EXEC, the tid that the thread had before. */
+static GHashTable *find_former_tids(const GArray *events)
+{
+	g_autoptr(GHashTable) pending = g_hash_table_new(NULL, NULL);
+	GHashTable *by_event = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = events->len; i--;) {
+		struct tmk_task_event *event =
+			&g_array_index(events, struct tmk_task_event, i);
+		void *tid = GUINT_TO_POINTER(event->ids.tid),
+		     *former = GUINT_TO_POINTER(event->news->parent.tid);
+
+		if (event->news->kind != TMK_TASK_RENAME ||
+		    event->news->origin != TMK_FROM_MARKERS)
+			continue;
+		if (former)
+			g_hash_table_insert(pending, tid, former);
+		else if (!g_hash_table_steal_extended(pending, tid, NULL,
+						      &former))
+			continue;
+		g_hash_table_insert(by_event, event, former);
+	}
+	return by_event;
+}
+
+static bool is_after_death(const struct tmk_task *task,
+			   const struct tmk_task_event *event)
+{
+	return task->is_dead && event->time > task->last_switch &&
+	       event->news->kind == TMK_TASK_SEEN &&
+	       event->news->origin == TMK_FROM_MARKERS && !event->news->comm;
 }
 
 static struct tmk_task *task_of(struct tmk_tasks *tasks,
-				const struct tmk_task_event *event)
+				const struct tmk_task_event *event,
+				u32 former_tid)
 {
 	struct tmk_task *task = latest(tasks, event->ids.tid);
 	bool is_fork = event->news->kind == TMK_TASK_FORK;
@@ -151,24 +186,54 @@ static struct tmk_task *task_of(struct tmk_tasks *tasks,
 	if (!task)
 		return add_task(tasks, event->ids, is_fork ? event->time : 0);
 	if ((task->ids.pid != event->ids.pid && event->ids.pid != TMK_NO_ID) ||
-	    (is_fork && !is_same_fork(task, event))) {
+	    (is_fork && !is_same_fork(task, event)) ||
+	    is_after_death(task, event)) {
 		if (event->ids.pid == event->ids.tid)
 			g_hash_table_insert(tasks->processes,
 					    GUINT_TO_POINTER(event->ids.pid),
 					    GUINT_TO_POINTER(tasks->all->len));
 		return add_task(tasks, event->ids, event->time);
 	}
-	if (is_takeover(task, event)) {
+	if (is_takeover(task, event, former_tid)) {
 		task = add_task(tasks, event->ids, event->time);
 		task->took_over = true;
 		tasks->has_takeovers = true;
 	}
+	if (task->took_over && former_tid)
+		task->former_tid = former_tid;
 	return task;
 }
 
-static void apply(struct tmk_tasks *tasks, const struct tmk_task_event *event)
+static void move_threads(struct tmk_tasks *tasks,
+			 const struct tmk_task_event *event)
 {
-	struct tmk_task *task = task_of(tasks, event);
+	struct tmk_task_news news = { .cgroup = event->news->cgroup };
+	struct tmk_task_event move = { .time = event->time, .news = &news };
+
+	for (unsigned int i = 0; i < tasks->all->len; i++) {
+		struct tmk_task *thread = tasks->all->pdata[i];
+
+		if (thread->ids.pid == event->ids.pid && !thread->exited)
+			describe(thread, &move);
+	}
+}
+
+static void apply(struct tmk_tasks *tasks, const struct tmk_task_event *event,
+		  u32 former_tid)
+{
+	struct tmk_task *task;
+
+	if (event->news->kind == TMK_TASK_DEAD) {
+		task = latest(tasks, event->ids.tid);
+		if (task && task->ids.pid == event->ids.pid) {
+			task->is_dead = true;
+			task->last_switch = event->time;
+		}
+		return;
+	}
+	task = task_of(tasks, event, former_tid);
+	if (event->news->kind == TMK_TASK_GROUP_MOVE)
+		move_threads(tasks, event);
 
 	describe(task, event);
 	task->dated |= !!event->time;
@@ -223,6 +288,7 @@ static void mark_traced(struct tmk_tasks *tasks,
 void tmk_tasks_init(struct tmk_tasks *tasks,
 		    const struct tmk_sideband *sideband)
 {
+	g_autoptr(GHashTable) former_tids = find_former_tids(sideband->tasks);
 	const struct tmk_task_event *event;
 
 	*tasks = (struct tmk_tasks){
@@ -234,7 +300,9 @@ void tmk_tasks_init(struct tmk_tasks *tasks,
 	};
 	last_identity(add_task(tasks, (struct tmk_ids){}, 0))->comm = "swapper";
 	tmk_array_for_each(event, sideband->tasks)
-		apply(tasks, event);
+		apply(tasks, event,
+		      GPOINTER_TO_UINT(
+			      g_hash_table_lookup(former_tids, event)));
 	if (sideband->traces_tasks && !sideband->trace_is_unbounded &&
 	    !sideband->perf_lost_records && !sideband->perf_cut_short &&
 	    !sideband->perf_times_unusable)

@@ -9,14 +9,17 @@
 struct tmk_task {
 	u64 born;
 	u64 exit_time; /* the earliest that any record gives, if @exited */
+	u64 last_switch; /* if @is_dead */
 	struct tmk_ids ids;
 	struct tmk_identity *identities; /* in order of time; at least one */
 	const struct tmk_task *earlier; /* under the same tid */
 	const struct tmk_task *parent; /* may be NULL */
 	u32 identity_count;
+	u32 former_tid; /* if @took_over, and the markers tell it; otherwise 0 */
 	u8 forks_seen; /* a bit for each enum tmk_origin */
 	bool dated : 1; /* an event with a time has named it */
 	bool exited : 1;
+	bool is_dead : 1; /* it has left the CPU for the last time */
 	bool took_over : 1; /* by an exec in a thread other than the leader */
 	bool traced : 1;
 };
@@ -58,6 +61,13 @@ static inline struct tmk_owner tmk_task_owner(const struct tmk_task *task,
 				       time);
 	return (struct tmk_owner){ task->ids.pid, task->ids.tid,
 				   &all[count - 1] };
+}
+
+/* Whether @thread can be the one whose exec made @heir. */
+static inline bool tmk_may_have_become(const struct tmk_task *thread,
+				       const struct tmk_task *heir)
+{
+	return !heir->former_tid || heir->former_tid == thread->ids.tid;
 }
 
 #endif /* TMK_MODEL_TASKS_H */

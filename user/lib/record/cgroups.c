@@ -74,7 +74,9 @@ static int name(struct tmk_cgroups *cgroups, u64 id, const char *path, int fd,
 {
 	if (!g_hash_table_add(cgroups->named, g_memdup2(&id, sizeof(id))))
 		return 0;
-	return tmk_markers_write_cgroup(fd, id, *path ? path : "/", err);
+	path = *path ? path : "/";
+	return tmk_markers_write_parts(fd, TMK_BLOCK_CGROUP, &id, sizeof(id),
+				       path, strlen(path), err);
 }
 
 static void watch(struct tmk_cgroups *cgroups, const char *directory)

@@ -7,7 +7,7 @@
 
 /* Both are NULL if there is nothing to count so. */
 struct tmk_count_plan {
-	char *group; /* an event for 'perf record' */
+	char *groups; /* for 'perf record': one for each kind of core */
 	char *beside; /* a list of events for 'perf stat' */
 };
 

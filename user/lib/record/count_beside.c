@@ -16,6 +16,7 @@
 
 #include "capture/layout.h"
 #include "record/directory.h"
+#include "record/system.h"
 #include "util/file.h"
 
 #define INTERVAL_MS "100"
@@ -50,19 +51,6 @@ struct tmk_count_beside {
 	struct tmk_error err;
 };
 
-static u64 read_stamp(void)
-{
-	u64 stamp = 0;
-
-#if defined(__x86_64__)
-	__builtin_ia32_lfence();
-	stamp = __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-	asm volatile("isb; mrs %0, cntvct_el0" : "=r"(stamp) : : "memory");
-#endif
-	return stamp;
-}
-
 static int append(const struct tmk_count_beside *beside, const GString *text,
 		  struct tmk_error *err)
 {
@@ -90,7 +78,7 @@ static int write_header(const struct tmk_count_beside *beside,
 
 static void add_read(struct tmk_count_beside *beside, s64 time, GString *text)
 {
-	u64 stamp = read_stamp();
+	u64 stamp = tmk_system_counter();
 	s64 skew;
 
 	if (!beside->last_read)

@@ -3,13 +3,15 @@
  * 'perf record' puts a timer in the place of a missing event, and records
  * nothing of a group that never gets the PMU. 'perf stat' tells of both.
  */
+#include <linux/perf_event.h>
+
 #include "record/count.h"
 
 #include "record/child.h"
+#include "record/system.h"
 
 #define LEADER "context-switches/period=1/"
 #define TRIAL_LEADER "context-switches"
-#define PMUS "/sys/bus/event_source/devices"
 
 /* Commas between slashes part the terms of one event. */
 static void split_events(const char *list, GPtrArray *events)
@@ -30,19 +32,22 @@ static void split_events(const char *list, GPtrArray *events)
 	}
 }
 
-/* perf's line for each counter of @event, or NULL unless all of them count. */
+/*
+ * What perf says as it opens and counts @event, or NULL unless all of it counts.
+ * The attributes that it prints are the same in every version; its names are not.
+ */
 static char *try_event(const char *perf, const char *event)
 {
-	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
-	g_autofree char *lines = NULL;
-	g_auto(GStrv) argv = NULL;
+	const char *const argv[] = {
+		"sh", "-c",  "exec \"$0\" stat -a -vv -x, -e \"$1\" true 2>&1",
+		perf, event, NULL
+	};
+	g_autofree char *lines = tmk_child_output((char **)argv);
 
-	g_strv_builder_add_many(args, perf, "stat", "-a", "--no-merge", "-x",
-				"\t", "--log-fd", "1", "-e", event, "true",
-				NULL);
-	argv = g_strv_builder_end(args);
-	lines = tmk_child_output(argv);
-	if (!lines || !*lines || strstr(lines, "<not "))
+	if (!lines ||
+	    !g_regex_match_simple("^[0-9.]+,", lines,
+				  G_REGEX_MULTILINE | G_REGEX_RAW, 0) ||
+	    strstr(lines, "\n<not "))
 		return NULL;
 	return g_steal_pointer(&lines);
 }
@@ -50,16 +55,27 @@ static char *try_event(const char *perf, const char *event)
 /* Only a PMU that is read from one CPU of each domain has a cpumask. */
 static bool is_uncore(const char *lines)
 {
-	/* The third field is "PMU/TERMS/" or "NAME [PMU]". */
-	g_auto(GStrv) parts = g_regex_split_simple(
-		"(?m)^[^\t\n]*\t[^\t\n]*\t(?:[^\t/]* \\[)?([^\t/\\]]+)[/\\]]",
-		lines, 0, 0);
-	g_autofree char *mask = NULL;
+	g_auto(GStrv) masks = tmk_system_glob(TMK_PMU_DIR "/*/cpumask");
+	bool found = false;
 
-	if (g_strv_length(parts) < 2)
-		return false;
-	mask = g_build_filename(PMUS, parts[1], "cpumask", NULL);
-	return g_file_test(mask, G_FILE_TEST_EXISTS);
+	for (char **mask = masks; !found && *mask; mask++) {
+		g_autofree char *pmu = g_path_get_dirname(*mask);
+		g_autofree char *pattern =
+			g_strdup_printf("^  type +%" PRIu64 "\\b",
+					tmk_system_number(pmu, "type"));
+
+		found = g_regex_match_simple(pattern, lines,
+					     G_REGEX_MULTILINE | G_REGEX_RAW,
+					     0) &&
+			!(tmk_system_number(pmu, "type") < PERF_TYPE_MAX &&
+			  !strstr(lines, strrchr(pmu, '/') + 1));
+	}
+	return found;
+}
+
+static bool is_split(const char *lines)
+{
+	return strstr(lines, "events were regrouped");
 }
 
 static int refuse_event(const char *perf, const char *event,
@@ -105,28 +121,114 @@ static char *join(const char *first, const GPtrArray *events, size_t count)
 	return g_string_free(list, false);
 }
 
-static bool fit(const char *perf, const GPtrArray *members, size_t count)
+static char *keep_together(const char *perf, const GPtrArray *members,
+			   size_t count)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+	g_autofree char *trial = NULL, *lines = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *event = members->pdata[i];
+
+		g_string_append_printf(list, ",%s%sX", event,
+				       g_str_has_suffix(event, "/") ? "" : ":");
+	}
+	trial = g_strdup_printf("{" TRIAL_LEADER ":X%s}", list->str);
+	lines = try_event(perf, trial);
+	return lines && !is_split(lines) ?
+		       g_strdup_printf("{%sX%s}:S", LEADER, list->str) :
+		       NULL;
+}
+
+/*
+ * Since 6.4 perf splits a group that has no hardware event by PMU, though the kernel
+ * can count it whole. A later perf has a modifier against that.
+ */
+static char *make_group(const char *perf, const GPtrArray *members,
+			size_t count)
 {
 	g_autofree char *list = join(TRIAL_LEADER, members, count);
 	g_autofree char *group = g_strdup_printf("{%s}", list);
 	g_autofree char *lines = try_event(perf, group);
+	g_autofree char *real = join(LEADER, members, count);
 
-	return lines;
+	if (!lines)
+		return NULL;
+	if (!is_split(lines))
+		return g_strdup_printf("{%s}:S", real);
+	return keep_together(perf, members, count);
 }
 
-static int check_fit(const char *perf, const GPtrArray *members,
-		     struct tmk_error *err)
+static int add_group(const char *perf, const GPtrArray *members,
+		     GString *groups, struct tmk_error *err)
 {
-	size_t count = 1;
+	g_autofree char *group = make_group(perf, members, members->len);
+	size_t count = 0;
 
-	if (!members->len || fit(perf, members, members->len))
+	if (!group && !members->len)
+		return refuse_event(perf, TRIAL_LEADER, err);
+	if (group) {
+		g_string_append_printf(groups, "%s%s", groups->len ? "," : "",
+				       group);
 		return 0;
-	while (count < members->len && fit(perf, members, count))
-		count++;
+	}
+	do {
+		g_free(group);
+		group = make_group(perf, members, ++count);
+	} while (group && count < members->len);
 	return tmk_fail(
 		err, ENOSPC,
-		"cannot count '%s': it does not fit in one group with the %zu events before it",
+		"cannot count '%s': it does not fit in one group with the %zu events before it, or this perf splits that group by PMU (add cycles to it, or use another perf)",
 		(char *)members->pdata[count - 1], count - 1);
+}
+
+/* @event as one kind of core counts it, or NULL if that does not. */
+static char *on_core(const char *perf, const char *pmu, const char *event)
+{
+	size_t length = strcspn(event, ":");
+	g_autofree char *own =
+		g_strdup_printf("%s/%.*s,name='%s'/%s", pmu, (int)length, event,
+				event, event + length + !!event[length]);
+	g_autofree char *lines = strchr(event, '/') ? NULL :
+						      try_event(perf, own);
+	g_autofree char *named = g_strndup(event, strcspn(event, "/"));
+	g_autofree char *cpus =
+		g_build_filename(TMK_PMU_DIR, named, "cpus", NULL);
+
+	if (lines)
+		return g_steal_pointer(&own);
+	return strcmp(named, pmu) != 0 &&
+			       g_file_test(cpus, G_FILE_TEST_EXISTS) ?
+		       NULL :
+		       g_strdup(event);
+}
+
+/* A group holds the events of one core PMU, so a hybrid machine needs one for each. */
+static int add_groups(const char *perf, const GPtrArray *members,
+		      GString *groups, struct tmk_error *err)
+{
+	g_auto(GStrv) cores = tmk_system_glob(TMK_PMU_DIR "/*/cpus");
+	bool is_hybrid = false;
+	int ret = 0;
+
+	for (char **core = cores; !ret && g_strv_length(cores) > 1 && *core;
+	     core++) {
+		g_autofree char *directory = g_path_get_dirname(*core);
+		g_autofree char *pmu = g_path_get_basename(directory);
+		g_autoptr(GPtrArray) own = tmk_ptr_array_new(g_free);
+		bool counts = false;
+
+		for (unsigned int i = 0; i < members->len; i++) {
+			char *event = on_core(perf, pmu, members->pdata[i]);
+
+			counts |= event && g_str_has_prefix(event, pmu);
+			if (event)
+				g_ptr_array_add(own, event);
+		}
+		ret = counts ? add_group(perf, own, groups, err) : 0;
+		is_hybrid |= counts;
+	}
+	return ret || is_hybrid ? ret : add_group(perf, members, groups, err);
 }
 
 int tmk_count_plan_init(struct tmk_count_plan *plan, const char *perf,
@@ -135,7 +237,7 @@ int tmk_count_plan_init(struct tmk_count_plan *plan, const char *perf,
 	g_autoptr(GPtrArray) events = tmk_ptr_array_new(g_free);
 	g_autoptr(GPtrArray) members = g_ptr_array_new();
 	g_autoptr(GPtrArray) beside = g_ptr_array_new();
-	g_autofree char *list = NULL;
+	g_autoptr(GString) groups = g_string_new(NULL);
 	int ret = 0;
 
 	*plan = (struct tmk_count_plan){};
@@ -145,12 +247,11 @@ int tmk_count_plan_init(struct tmk_count_plan *plan, const char *perf,
 		split_events(*lists, events);
 	for (unsigned int i = 0; !ret && i < events->len; i++)
 		ret = sort_event(perf, events->pdata[i], members, beside, err);
-	ret = ret ?: check_fit(perf, members, err);
+	ret = ret ?: add_groups(perf, members, groups, err);
 	if (ret)
 		return ret;
 
-	list = join(LEADER, members, members->len);
-	plan->group = g_strdup_printf("{%s}:S", list);
+	plan->groups = g_strdup(groups->str);
 	if (beside->len)
 		plan->beside = join("", beside, beside->len);
 	return 0;
@@ -158,6 +259,6 @@ int tmk_count_plan_init(struct tmk_count_plan *plan, const char *perf,
 
 void tmk_count_plan_deinit(struct tmk_count_plan *plan)
 {
-	g_free(plan->group);
+	g_free(plan->groups);
 	g_free(plan->beside);
 }

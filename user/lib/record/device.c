@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/marker_writer.h"
 #include "record/device.h"
 #include "record/netlink.h"
+#include "uapi/tidemark.h"
 
 #define DEVICE_PATH "/dev/" TMK_DEVICE_NAME
 
@@ -15,6 +15,8 @@ struct tmk_device {
 	u32 cpus;
 	size_t page_size;
 	size_t ring_size;
+	u32 flags;
+	int vouched; /* the number of changes at the time */
 	struct tmk_ring_control *rings[]; /* NULL until the CPU has one */
 };
 
@@ -22,6 +24,7 @@ static int open_and_start(struct tmk_device *device, struct tmk_error *err)
 {
 	struct tmk_start request = {
 		.size = sizeof(request),
+		.flags = device->flags,
 		.ring_size = device->ring_size,
 	};
 
@@ -31,6 +34,11 @@ static int open_and_start(struct tmk_device *device, struct tmk_error *err)
 	if (device->fd < 0)
 		return tmk_fail_errno(err, "cannot open " DEVICE_PATH);
 	if (!ioctl(device->fd, TMK_IOC_START, &request))
+		return 0;
+	/* Without the watch, the decoder only draws fewer conclusions. */
+	request.flags &= ~TMK_START_WATCH;
+	device->flags = request.flags;
+	if (errno == EOPNOTSUPP && !ioctl(device->fd, TMK_IOC_START, &request))
 		return 0;
 
 	switch (errno) {
@@ -52,14 +60,16 @@ static int open_and_start(struct tmk_device *device, struct tmk_error *err)
 	}
 }
 
-int tmk_device_create(u32 cpus, u64 ring_size, struct tmk_device **device,
-		      struct tmk_error *err)
+int tmk_device_create(u32 cpus, u64 ring_size, u32 flags,
+		      struct tmk_device **device, struct tmk_error *err)
 {
 	struct tmk_device *new =
 		g_malloc0(sizeof(*new) + cpus * sizeof(void *));
 	int ret;
 
 	new->cpus = cpus;
+	new->vouched = -1;
+	new->flags = flags | TMK_START_WATCH | TMK_START_GROUP_MOVES;
 	new->page_size = sysconf(_SC_PAGESIZE);
 	new->ring_size = ring_size;
 	ret = open_and_start(new, err);
@@ -88,6 +98,24 @@ int tmk_device_fd(const struct tmk_device *device)
 	return device->fd;
 }
 
+u32 tmk_device_flags(const struct tmk_device *device)
+{
+	return device->flags;
+}
+
+int tmk_device_find_doubt(struct tmk_device *device)
+{
+	int changes = ioctl(device->fd, TMK_IOC_CHANGES, 0UL);
+
+	return changes == device->vouched ? -1 : changes;
+}
+
+void tmk_device_vouch(struct tmk_device *device, int changes)
+{
+	if (!ioctl(device->fd, TMK_IOC_VOUCH, (unsigned long)changes))
+		device->vouched = changes;
+}
+
 /* A CPU gets its ring when it first comes online, which may be never. */
 static int map_ring(struct tmk_device *device, u32 cpu, struct tmk_error *err)
 {
@@ -103,8 +131,8 @@ static int map_ring(struct tmk_device *device, u32 cpu, struct tmk_error *err)
 	return 0;
 }
 
-static int drain_ring(struct tmk_device *device, u32 cpu, int fd,
-		      struct tmk_error *err)
+static int drain_ring(struct tmk_device *device, u32 cpu, tmk_records_fn take,
+		      void *to, struct tmk_error *err)
 {
 	struct tmk_ring_control *control = device->rings[cpu];
 	const u8 *data = (u8 *)control + device->page_size;
@@ -115,8 +143,7 @@ static int drain_ring(struct tmk_device *device, u32 cpu, int fd,
 	while (tail != head) {
 		u64 offset = tail & (device->ring_size - 1);
 		u64 size = MIN(head - tail, device->ring_size - offset);
-		int ret = tmk_markers_write_block(fd, TMK_BLOCK_RECORDS, cpu,
-						  data + offset, size, err);
+		int ret = take(to, cpu, data + offset, size, err);
 
 		if (ret)
 			return ret;
@@ -127,7 +154,8 @@ static int drain_ring(struct tmk_device *device, u32 cpu, int fd,
 	return 0;
 }
 
-int tmk_device_drain(struct tmk_device *device, int fd, struct tmk_error *err)
+int tmk_device_drain(struct tmk_device *device, tmk_records_fn take, void *to,
+		     struct tmk_error *err)
 {
 	int ret = 0;
 
@@ -135,7 +163,7 @@ int tmk_device_drain(struct tmk_device *device, int fd, struct tmk_error *err)
 		if (!device->rings[cpu])
 			ret = map_ring(device, cpu, err);
 		if (device->rings[cpu])
-			ret = drain_ring(device, cpu, fd, err);
+			ret = drain_ring(device, cpu, take, to, err);
 	}
 	return ret;
 }

@@ -12,8 +12,9 @@
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 static const char *const capture_files[] = {
-	TMK_FILE_MARKERS, TMK_FILE_KALLSYMS,  TMK_FILE_KCORE, TMK_FILE_VDSO,
-	TMK_FILE_PERF,	  TMK_FILE_INTERVALS, NULL,
+	TMK_FILE_MARKERS, TMK_FILE_KALLSYMS, TMK_FILE_KCORE,
+	TMK_FILE_VDSO,	  TMK_FILE_PERF,     TMK_FILE_INTERVALS,
+	TMK_DIR_PROGRAMS, TMK_FILE_TRUTH,    NULL,
 };
 
 /* NULL if @name is no directory that we can read. Follows no symlink. */
@@ -48,10 +49,9 @@ static bool has_markers(const char *path)
 	return found;
 }
 
-/* perf.data is a directory of files when perf records with threads. */
-static void remove_perf_directory(int parent)
+static void remove_directory(int parent, const char *inner)
 {
-	DIR *dir = open_directory(parent, TMK_FILE_PERF);
+	DIR *dir = open_directory(parent, inner);
 	const char *name;
 
 	if (!dir)
@@ -59,7 +59,7 @@ static void remove_perf_directory(int parent)
 	while ((name = next_name(dir)))
 		unlinkat(dirfd(dir), name, 0);
 	closedir(dir);
-	unlinkat(parent, TMK_FILE_PERF, AT_REMOVEDIR);
+	unlinkat(parent, inner, AT_REMOVEDIR);
 }
 
 /* Leaves @path alone unless all that it holds is what a recording writes. */
@@ -75,7 +75,9 @@ static void empty_capture(const char *path)
 	while (name && g_strv_contains(capture_files, name));
 
 	if (!name) {
-		remove_perf_directory(dirfd(dir));
+		/* perf.data is a directory when perf records with threads. */
+		remove_directory(dirfd(dir), TMK_FILE_PERF);
+		remove_directory(dirfd(dir), TMK_DIR_PROGRAMS);
 		for (size_t i = 0; capture_files[i]; i++)
 			unlinkat(dirfd(dir), capture_files[i], 0);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The list of checks, and those of software and privilege. */
+#include <elf.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,9 +10,11 @@
 #include "record/doctor.h"
 #include "record/netlink.h"
 #include "record/system.h"
+#include "record/tracers.h"
 
 #define DEVICE_PATH "/dev/" TMK_DEVICE_NAME
 #define HOOK_PATH "/sys/module/tidemark/parameters/hook"
+#define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
 #define LOCKDOWN_PATH "/sys/kernel/security/lockdown"
 #define SIG_ENFORCE_PATH "/sys/module/module/parameters/sig_enforce"
 
@@ -25,14 +28,6 @@ void tmk_finding_set(struct tmk_finding *finding, enum tmk_health health,
 	va_start(args, fmt);
 	g_vsnprintf(finding->text, sizeof(finding->text), fmt, args);
 	va_end(args);
-}
-
-char *tmk_doctor_read(const char *path)
-{
-	char *text = NULL;
-
-	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) :
-							      NULL;
 }
 
 /* Zero, or why @path cannot be opened. Modes alone do not tell. */
@@ -62,7 +57,7 @@ static void check_perf(struct tmk_finding *finding)
 
 static void check_module(struct tmk_finding *finding)
 {
-	g_autofree char *hook = tmk_doctor_read(HOOK_PATH);
+	g_autofree char *hook = tmk_system_read(HOOK_PATH, NULL);
 	struct tmk_module_info info;
 	struct tmk_error err;
 	int ret = tmk_module_get_info(&info, &err);
@@ -108,6 +103,12 @@ static void check_permissions(struct tmk_finding *finding)
 				"run on the host, with devtmpfs on /dev",
 				"the module is loaded, but " DEVICE_PATH
 				" is missing");
+	else if (perf && geteuid() &&
+		 (s64)tmk_system_number(PARANOID_PATH, NULL) > 2)
+		tmk_finding_set(
+			finding, TMK_HEALTH_FAIL,
+			"run as root, or set kernel.perf_event_paranoid to 2",
+			"kernel.perf_event_paranoid is above 2, where Debian's and Ubuntu's kernels refuse even CAP_PERFMON");
 	else if (perf == -EACCES || perf == -EPERM)
 		tmk_finding_set(finding, TMK_HEALTH_FAIL,
 				"run as root or with CAP_PERFMON, on the host",
@@ -157,10 +158,31 @@ static void check_kernel_code(struct tmk_finding *finding)
 		tmk_finding_ok(finding, "symbols and text are readable");
 }
 
+static void check_tracers(struct tmk_finding *finding)
+{
+	g_autofree char *name = NULL;
+
+	if (tmk_system_machine() != EM_AARCH64)
+		tmk_finding_ok(finding, "other tracers matter only on arm64");
+	else if (tmk_tracers_find(0, true, &name) != TMK_TRACERS_ON_PATH)
+		tmk_finding_ok(finding, "none on the path of a switch");
+	else if (name)
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"stop that tracer while you record",
+			"%s is traced, so more samples near a switch will be ambiguous",
+			name);
+	else
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"run as root, with tracefs, debugfs and kprobes enabled",
+			"ftrace's users and the kprobes cannot be listed, so more samples near a switch will be ambiguous");
+}
+
 static void check_lockdown(struct tmk_finding *finding)
 {
-	g_autofree char *levels = tmk_doctor_read(LOCKDOWN_PATH);
-	g_autofree char *enforced = tmk_doctor_read(SIG_ENFORCE_PATH);
+	g_autofree char *levels = tmk_system_read(LOCKDOWN_PATH, NULL);
+	g_autofree char *enforced = tmk_system_read(SIG_ENFORCE_PATH, NULL);
 	bool signed_only = (levels && strstr(levels, "[integrity]")) ||
 			   !g_strcmp0(enforced, "Y");
 
@@ -191,6 +213,7 @@ GArray *tmk_doctor_examine(void)
 		{ "permissions", check_permissions },
 		{ "lockdown", check_lockdown },
 		{ "kernel code", check_kernel_code },
+		{ "tracers", check_tracers },
 		{ "trace unit", tmk_doctor_check_unit },
 		{ "clock", tmk_doctor_check_clock },
 		{ "CONTEXTIDR", tmk_doctor_check_contextidr },

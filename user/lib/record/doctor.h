@@ -28,9 +28,6 @@ void tmk_finding_set(struct tmk_finding *finding, enum tmk_health health,
 #define tmk_finding_ok(finding, ...) \
 	tmk_finding_set(finding, TMK_HEALTH_OK, NULL, __VA_ARGS__)
 
-/* A small file without the space around it, or NULL. */
-char *tmk_doctor_read(const char *path);
-
 void tmk_doctor_check_unit(struct tmk_finding *finding);
 void tmk_doctor_check_clock(struct tmk_finding *finding);
 void tmk_doctor_check_contextidr(struct tmk_finding *finding);

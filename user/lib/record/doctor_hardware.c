@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The checks of the trace unit, and of what it stamps its trace with. */
 #include <elf.h>
-#include <glob.h>
 #include <sys/utsname.h>
 
 #include "record/child.h"
 #include "record/doctor.h"
 #include "record/system.h"
+#include "record/trace_unit.h"
 
 #define CLOCKSOURCE_PATH \
 	"/sys/devices/system/clocksource/clocksource0/current_clocksource"
@@ -19,10 +19,16 @@ static bool is_arm64(void)
 
 void tmk_doctor_check_unit(struct tmk_finding *finding)
 {
-	g_auto(GStrv) events = tmk_system_trace_events();
+	g_auto(GStrv) events = tmk_trace_unit_events(
+		(struct tmk_trace_request){ .cpus = g_get_num_processors() });
+	const struct tmk_trace_problem *problem =
+		tmk_trace_unit_problem("perf");
 	g_autofree char *list = g_strjoinv(" ", events);
 
-	if (*list)
+	if (problem)
+		tmk_finding_set(finding, TMK_HEALTH_WARN, problem->remedy, "%s",
+				problem->cause);
+	else if (*list)
 		tmk_finding_ok(finding, "%s", list);
 	else
 		tmk_finding_set(
@@ -36,23 +42,17 @@ void tmk_doctor_check_unit(struct tmk_finding *finding)
 /* The driver shows 1 for a CPU whose stamps are its own counter. */
 static bool etm_has_other_clock(void)
 {
+	g_auto(GStrv) paths = tmk_system_glob(TS_SOURCE_GLOB);
 	bool other = false;
-	glob_t found;
 
-	if (glob(TS_SOURCE_GLOB, 0, NULL, &found))
-		return false;
-	for (size_t i = 0; !other && i < found.gl_pathc; i++) {
-		g_autofree char *source = tmk_doctor_read(found.gl_pathv[i]);
-
-		other = g_strcmp0(source, "1") != 0;
-	}
-	globfree(&found);
+	for (char **path = paths; *path; path++)
+		other |= tmk_system_number(*path, NULL) != 1;
 	return other;
 }
 
 void tmk_doctor_check_clock(struct tmk_finding *finding)
 {
-	g_autofree char *source = tmk_doctor_read(CLOCKSOURCE_PATH);
+	g_autofree char *source = tmk_system_read(CLOCKSOURCE_PATH, NULL);
 	struct tmk_block_clock clock;
 
 	if (etm_has_other_clock())
@@ -88,7 +88,7 @@ static char *read_config(void)
 		return g_steal_pointer(&config);
 	uname(&name);
 	path = g_strconcat("/boot/config-", name.release, NULL);
-	return tmk_doctor_read(path);
+	return tmk_system_read(path, NULL);
 }
 
 void tmk_doctor_check_contextidr(struct tmk_finding *finding)

@@ -1,112 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-
-#include "capture/layout.h"
-#include "record/directory.h"
 #include "record/kernel.h"
+#include "record/system.h"
 
 #define KALLSYMS_PATH "/proc/kallsyms"
-
-/* kallsyms has no sizes. These bound the guess at where a function ends. */
-#define LONGEST_FUNCTION 65536
-#define LAST_FUNCTION 4096
-
 /* A line is "ADDRESS TYPE NAME", and then "\t[OWNER]" outside the kernel. */
 #define TYPE_COLUMN 17
-
-struct symbol {
-	u64 address;
-	bool is_code;
-};
-
-static const char *line_start(const char *text, const char *within)
-{
-	const char *newline = memrchr(text, '\n', within - text);
-
-	return newline ? newline + 1 : text;
-}
 
 static u64 address_of(const char *text, const char *line_end)
 {
 	const char *found = strstr(text, line_end);
+	const char *newline = found ? memrchr(text, '\n', found - text) : NULL;
 
-	return found ? strtoull(line_start(text, found), NULL, 16) : 0;
+	return found ? strtoull(newline ? newline + 1 : text, NULL, 16) : 0;
 }
 
-static int compare_symbols(const void *left, const void *right)
+/* KPTI enters and leaves the kernel through a second mapping of this code. */
+static void add_entry_alias(struct tmk_kernel_copy *copy)
 {
-	const struct symbol *a = left, *b = right;
+	GString *text = g_string_new(copy->kallsyms);
 
-	return tmk_compare(a->address, b->address) ?:
-		       tmk_compare(a->is_code, b->is_code);
-}
+	copy->entry.start = address_of(copy->kallsyms, " tramp_vectors\n");
+	copy->entry.end =
+		address_of(copy->kallsyms, " __entry_tramp_text_end\n");
+	for (const char *line = copy->kallsyms, *end;
+	     (end = strchr(line, '\n')); line = end + 1) {
+		u64 address = strtoull(line, NULL, 16);
 
-/* Those of modules, ftrace trampolines and BPF programs, sorted. */
-static GArray *outside_symbols(const char *text)
-{
-	GArray *symbols = g_array_new(false, false, sizeof(struct symbol));
-
-	for (const char *tab = text; (tab = strchr(tab, '\t')); tab++) {
-		const char *line = line_start(text, tab);
-		struct symbol symbol = {
-			.address = strtoull(line, NULL, 16),
-			.is_code = tab - line > TYPE_COLUMN &&
-				   strchr("tTwW", line[TYPE_COLUMN]),
-		};
-
-		g_array_append_val(symbols, symbol);
+		if (address >= copy->entry.start && address < copy->entry.end &&
+		    end - line > TYPE_COLUMN &&
+		    g_str_has_prefix(line + TYPE_COLUMN + 2, "tramp_"))
+			g_string_append_printf(
+				text, "%016" PRIx64 " t%.*s\t[kpti]\n",
+				address - copy->entry.start + copy->entry_alias,
+				(int)(end - line - TYPE_COLUMN - 1),
+				line + TYPE_COLUMN + 1);
 	}
-	g_array_sort(symbols, compare_symbols);
-	return symbols;
+	g_string_append_printf(text, "%016" PRIx64 " d tramp_end\t[kpti]\n",
+			       copy->entry.end - copy->entry.start +
+				       copy->entry_alias);
+	g_free(copy->kallsyms);
+	copy->kallsyms = g_string_free(text, FALSE);
 }
 
-static void add_range(GArray *ranges, u64 start, u64 end)
-{
-	struct tmk_text_range *last =
-		&g_array_index(ranges, struct tmk_text_range, ranges->len - 1);
-	struct tmk_text_range range = { start, end };
-
-	if (start == last->end)
-		last->end = end;
-	else if (start < end)
-		g_array_append_val(ranges, range);
-}
-
-static void add_outside_code(const char *text, GArray *ranges)
-{
-	g_autoptr(GArray) symbols = outside_symbols(text);
-
-	for (size_t i = 0; i < symbols->len; i++) {
-		const struct symbol *symbol =
-			&g_array_index(symbols, struct symbol, i);
-		u64 size = LAST_FUNCTION;
-
-		if (i + 1 < symbols->len &&
-		    symbol[1].address - symbol->address <= LONGEST_FUNCTION)
-			size = symbol[1].address - symbol->address;
-		if (symbol->is_code)
-			add_range(ranges, symbol->address,
-				  symbol->address + size);
-	}
-}
-
-int tmk_kernel_symbols_save(int dir, GArray *ranges, struct tmk_error *err)
+int tmk_kernel_read_symbols(struct tmk_kernel_copy *copy, struct tmk_error *err)
 {
 	g_autoptr(GError) error = NULL;
-	g_autofree char *text = NULL;
-	struct tmk_text_range kernel;
-	size_t size;
+	struct tmk_module_info info;
+	int ret = tmk_module_get_info(&info, err);
 
-	if (!g_file_get_contents(KALLSYMS_PATH, &text, &size, &error))
+	*copy = (struct tmk_kernel_copy){
+		.entry_alias = info.entry_alias,
+		.ranges = tmk_array_new(struct tmk_text_range),
+		.stamp = tmk_system_counter(),
+	};
+	ret = ret ?: tmk_module_get_text(copy->ranges, err);
+	if (ret)
+		return ret;
+	if (!g_file_get_contents(KALLSYMS_PATH, &copy->kallsyms, NULL, &error))
 		return tmk_fail(err, EIO, "%s", error->message);
-	kernel.start = address_of(text, " _stext\n");
-	kernel.end = address_of(text, " _etext\n");
-	if (!kernel.start || kernel.end <= kernel.start)
+	copy->proper.start = address_of(copy->kallsyms, " _stext\n");
+	copy->proper.end = address_of(copy->kallsyms, " _etext\n");
+	if (!copy->proper.start || copy->proper.end <= copy->proper.start) {
+		g_clear_pointer(&copy->kallsyms, g_free);
 		return tmk_fail(
 			err, EPERM,
 			KALLSYMS_PATH
 			" hides its addresses (run as root, with kernel.kptr_restrict below 2)");
-	g_array_append_val(ranges, kernel);
-	add_outside_code(text, ranges);
-	return tmk_directory_save(dir, TMK_FILE_KALLSYMS, text, size, err);
+	}
+	if (copy->entry_alias)
+		add_entry_alias(copy);
+	return 0;
+}
+
+void tmk_kernel_copy_deinit(struct tmk_kernel_copy *copy)
+{
+	g_free(copy->kallsyms);
+	g_clear_pointer(&copy->ranges, g_array_unref);
+	g_clear_pointer(&copy->segments, g_array_unref);
 }

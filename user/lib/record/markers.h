@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Fills the marker file from a running recording, on a thread of its own. */
+/* Fills the marker file from a running recording, on threads of its own. */
 #ifndef TMK_RECORD_MARKERS_H
 #define TMK_RECORD_MARKERS_H
 
 #include "record/device.h"
+#include "record/kernel.h"
 
 struct tmk_live_markers;
 
@@ -16,6 +17,10 @@ int tmk_live_markers_start(struct tmk_device *device, int fd,
 			   tmk_markers_failed_fn failed, const void *data,
 			   struct tmk_live_markers **markers,
 			   struct tmk_error *err);
+
+/* From now on, changes to @kernel go into the file too. It must last as long. */
+void tmk_live_markers_follow(struct tmk_live_markers *markers,
+			     struct tmk_kernel_copy *kernel);
 
 /*
  * Stops the recording, completes the file and frees @markers. Also reports an

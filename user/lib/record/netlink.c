@@ -32,6 +32,8 @@ static int parse_info(struct nl_msg *msg, void *data)
 		.hook_address = get_number(msg, TMK_A_INFO_HOOK_ADDRESS),
 		.hook_caller = get_number(msg, TMK_A_INFO_HOOK_CALLER),
 		.current_address = get_number(msg, TMK_A_INFO_CURRENT_ADDRESS),
+		.entry_alias = get_number(msg, TMK_A_INFO_ENTRY_ALIAS),
+		.start_flags = get_number(msg, TMK_A_INFO_START_FLAGS),
 	};
 	return NL_OK;
 }
@@ -44,6 +46,8 @@ static int parse_cpu(struct nl_msg *msg, void *cpus)
 		.others = get_number(msg, TMK_A_CPU_OTHERS),
 		.lost_switches = get_number(msg, TMK_A_CPU_LOST_SWITCHES),
 		.lost_others = get_number(msg, TMK_A_CPU_LOST_OTHERS),
+		.has_no_ring = nlmsg_find_attr(nlmsg_hdr(msg), GENL_HDRLEN,
+					       TMK_A_CPU_NO_RING),
 	};
 
 	g_array_append_val(cpus, cpu);
@@ -61,6 +65,15 @@ static int parse_task(struct nl_msg *msg, void *tasks)
 	/* A later module may have sent more than was kept. */
 	task.header.size = sizeof(task);
 	g_array_append_val(tasks, task);
+	return NL_OK;
+}
+
+static int parse_text(struct nl_msg *msg, void *ranges)
+{
+	struct tmk_text_range range = { get_number(msg, TMK_A_TEXT_START),
+					get_number(msg, TMK_A_TEXT_END) };
+
+	g_array_append_val(ranges, range);
 	return NL_OK;
 }
 
@@ -115,6 +128,10 @@ int tmk_module_get_info(struct tmk_module_info *info, struct tmk_error *err)
 			err, EPROTO,
 			"the module has ABI version %u and this command needs %u: build both from one source",
 			info->abi_version, TMK_ABI_VERSION);
+	if (!ret && TMK_START_FLAGS & ~info->start_flags)
+		return tmk_fail(
+			err, EPROTO,
+			"the module is older than this command: build both from one source, and load it again");
 	return ret;
 }
 
@@ -126,6 +143,11 @@ int tmk_module_get_cpus(GArray *cpus, struct tmk_error *err)
 int tmk_module_get_tasks(GArray *tasks, struct tmk_error *err)
 {
 	return ask(TMK_CMD_GET_TASKS, NLM_F_DUMP, parse_task, tasks, err);
+}
+
+int tmk_module_get_text(GArray *ranges, struct tmk_error *err)
+{
+	return ask(TMK_CMD_GET_TEXT, NLM_F_DUMP, parse_text, ranges, err);
 }
 
 const char *tmk_module_hook_name(enum tmk_hook hook)

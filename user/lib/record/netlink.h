@@ -10,6 +10,7 @@
 struct tmk_module_info {
 	u32 abi_version;
 	u32 cpus;
+	u32 start_flags;
 	enum tmk_hook hook;
 	u64 counter_hz;
 	u64 counter_step;
@@ -17,6 +18,7 @@ struct tmk_module_info {
 	u64 hook_address;
 	u64 hook_caller;
 	u64 current_address;
+	u64 entry_alias;
 };
 
 struct tmk_module_cpu {
@@ -25,6 +27,7 @@ struct tmk_module_cpu {
 	u64 others;
 	u64 lost_switches;
 	u64 lost_others;
+	bool has_no_ring;
 };
 
 /* Fails unless the module is loaded and has our ABI. */
@@ -33,6 +36,14 @@ int tmk_module_get_info(struct tmk_module_info *info, struct tmk_error *err);
 /* These append struct tmk_module_cpu and struct tmk_record_task. */
 int tmk_module_get_cpus(GArray *cpus, struct tmk_error *err);
 int tmk_module_get_tasks(GArray *tasks, struct tmk_error *err);
+
+struct tmk_text_range {
+	u64 start;
+	u64 end;
+};
+
+/* Appends the executable ranges outside the kernel proper, and perhaps that too. */
+int tmk_module_get_text(GArray *ranges, struct tmk_error *err);
 
 const char *tmk_module_hook_name(enum tmk_hook hook);
 

@@ -7,6 +7,7 @@
 #include "record/child.h"
 #include "record/perf_record.h"
 #include "record/system.h"
+#include "record/trace_unit.h"
 
 /* Where the header of a perf.data file has the size of the data. */
 #define DATA_SIZE_OFFSET 48
@@ -17,29 +18,58 @@ static void add_option(GStrvBuilder *args, const char *name, const char *value)
 		g_strv_builder_add_many(args, name, value, NULL);
 }
 
-static void add_events(GStrvBuilder *args,
-		       const struct tmk_record_options *options)
+static unsigned int count_cpus(const char *list)
 {
-	g_auto(GStrv) found = options->events ? NULL :
-						tmk_system_trace_events();
-	char **events = options->events ?: found;
+	g_auto(GStrv) ranges = g_strsplit(list ?: "", ",", 0);
+	unsigned int count = 0;
 
-	if (!*events) {
-		options->warn(
-			"this machine has no trace unit (SPE, PT or ETM): sampling a timer instead");
-		add_option(args, "-e", "cpu-clock");
+	for (char **range = ranges; *range; range++) {
+		const char *dash = strchr(*range, '-');
+
+		count += 1 + (dash ? strtoul(dash + 1, NULL, 10) -
+					      strtoul(*range, NULL, 10) :
+				     0);
 	}
-	for (; *events; events++)
-		add_option(args, "-e", *events);
+	return count ?: (unsigned int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-/* Every kernel that the module runs on has the feature, but not every perf. */
+static void add_default_events(GStrvBuilder *args,
+			       const struct tmk_record_options *options)
+{
+	struct tmk_trace_request request = { options->period,
+					     count_cpus(options->cpus) };
+	const struct tmk_trace_problem *problem =
+		tmk_trace_unit_problem(options->perf);
+	g_auto(GStrv) events = tmk_trace_unit_events(request);
+	g_autofree char *rate = tmk_trace_unit_rate(request);
+	g_autofree char *timer =
+		options->period ?
+			g_strdup_printf("cpu-clock/period=%" PRIu64 "/",
+					options->period) :
+			NULL;
+
+	if (problem)
+		options->warn("%s: %s", problem->cause, problem->remedy);
+	options->warn(
+		"%s",
+		rate ?: "this machine has no trace unit (SPE, PT or ETM): sampling a timer instead");
+	if (!*events)
+		add_option(args, "-e", timer ?: "cpu-clock");
+	for (char **event = events; *event; event++)
+		add_option(args, "-e", *event);
+	/* For the names of variables, heaps and stacks. */
+	if (*events && g_str_has_prefix(*events, "arm_spe"))
+		g_strv_builder_add(args, "--data");
+}
+
+/* It takes Linux 5.12. Without that, perf refuses the option. */
 static bool has_buildid_mmap(const char *perf)
 {
 	const char *const argv[] = { perf, "record", "--list-opts", NULL };
 	g_autofree char *known = tmk_child_output((char **)argv);
 
-	return known && strstr(known, "--buildid-mmap");
+	return known && strstr(known, "--buildid-mmap") &&
+	       tmk_system_has_mmap_build_ids();
 }
 
 static char **command_line(const struct tmk_record_options *options,
@@ -55,8 +85,13 @@ static char **command_line(const struct tmk_record_options *options,
 	/* In containers, one path stands for many files. */
 	if (has_buildid_mmap(options->perf))
 		g_strv_builder_add(args, "--buildid-mmap");
-	if (options->events || !group)
-		add_events(args, options);
+	if (!options->events && !group)
+		add_default_events(args, options);
+	for (char **event = options->events; event && *event; event++) {
+		add_option(args, "-e", *event);
+		if (g_str_has_prefix(*event, "arm_spe"))
+			g_strv_builder_add(args, "--data");
+	}
 	if (group)
 		g_strv_builder_add_many(args, "--running-time", "-e", group,
 					NULL);

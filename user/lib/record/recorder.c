@@ -17,7 +17,9 @@ struct recorder {
 	struct tmk_record_result *result;
 	struct tmk_device *device;
 	struct tmk_count_plan counts;
+	struct tmk_kernel_copy kernel;
 	int dir;
+	bool has_run;
 };
 
 static bool can_run(const char *program)
@@ -55,28 +57,6 @@ static int check_hook(const struct tmk_record_options *options,
 	return ret;
 }
 
-/* With the hooks on, since attaching them patches the code. */
-static void save_kernel(const struct recorder *recorder)
-{
-	g_autoptr(GArray) ranges =
-		g_array_new(false, false, sizeof(struct tmk_text_range));
-	const struct tmk_record_options *options = recorder->options;
-	struct tmk_error err;
-
-	if (tmk_kernel_symbols_save(recorder->dir, ranges, &err))
-		options->warn(
-			"%s: kernel samples will have no names, and those near a switch will be ambiguous",
-			err.message);
-	else if (options->kernel_text &&
-		 tmk_kernel_text_save(ranges, recorder->dir, &err))
-		options->warn(
-			"%s: without the kernel's code, more samples near a switch will be ambiguous",
-			err.message);
-	if (options->kernel_text && tmk_kernel_vdso_save(recorder->dir, &err))
-		options->warn("%s: PT and ETM cannot be followed through it",
-			      err.message);
-}
-
 /* Whatever is counted beside perf's recording covers all of it. */
 static int run_perf(const struct recorder *recorder, int *status,
 		    struct tmk_error *err)
@@ -91,7 +71,7 @@ static int run_perf(const struct recorder *recorder, int *status,
 					     recorder->counts.beside,
 					     recorder->dir, &beside, err);
 	ret = ret   ?:
-		      tmk_perf_record(options, recorder->counts.group,
+		      tmk_perf_record(options, recorder->counts.groups,
 				      recorder->dir, status, err);
 	if (beside)
 		beside_ret =
@@ -99,7 +79,7 @@ static int run_perf(const struct recorder *recorder, int *status,
 	return ret ?: beside_ret;
 }
 
-static int run_workload(const struct recorder *recorder, struct tmk_error *err)
+static int run_workload(struct recorder *recorder, struct tmk_error *err)
 {
 	const struct tmk_record_options *options = recorder->options;
 	int *status = &recorder->result->status;
@@ -111,6 +91,7 @@ static int run_workload(const struct recorder *recorder, struct tmk_error *err)
 		*status = 128 + early;
 		return 0;
 	}
+	recorder->has_run = true;
 	if (options->perf)
 		return run_perf(recorder, status, err);
 	if (options->command)
@@ -128,24 +109,6 @@ static bool needs_perf_hooks(const struct tmk_record_options *options)
 		(options->command && !options->all_cpus && !options->cpus));
 }
 
-/*
- * The kernel patches perf's hooks into the scheduler for the first event that
- * needs them. No record tells of that, so they go in before the code is copied.
- */
-static int save_and_run(const struct recorder *recorder, struct tmk_error *err)
-{
-	const struct tmk_record_options *options = recorder->options;
-	int hooks = -1, ret;
-
-	if (needs_perf_hooks(options))
-		hooks = tmk_system_hold_perf_hooks();
-	save_kernel(recorder);
-	ret = run_workload(recorder, err);
-	if (hooks >= 0)
-		close(hooks);
-	return ret;
-}
-
 static int count_markers(const struct recorder *recorder, struct tmk_error *err)
 {
 	g_autoptr(GArray)
@@ -155,10 +118,14 @@ static int count_markers(const struct recorder *recorder, struct tmk_error *err)
 
 	tmk_array_for_each(cpu, cpus) {
 		recorder->result->switches += cpu->switches;
+		if (cpu->has_no_ring)
+			recorder->options->warn(
+				"CPU %u came online, and has no markers: there was no memory for its ring",
+				cpu->cpu);
 		if (cpu->lost_switches || cpu->lost_others)
 			recorder->options->warn(
 				"CPU %u lost %" PRIu64 " switches and %" PRIu64
-				" other records: try a larger --ring-size",
+				" other records: the decoder tells why; if the ring was full, try a larger --ring-size",
 				cpu->cpu, cpu->lost_switches, cpu->lost_others);
 	}
 	return ret;
@@ -180,7 +147,8 @@ static void on_markers_failed(const void *data, const struct tmk_error *err)
 		tmk_child_ask_to_stop();
 }
 
-static int record_to_file(const struct recorder *recorder, int fd,
+/* The code is copied with the hooks on, since attaching them patches it. */
+static int record_to_file(struct recorder *recorder, int fd,
 			  struct tmk_error *err)
 {
 	const struct tmk_record_options *options = recorder->options;
@@ -192,16 +160,40 @@ static int record_to_file(const struct recorder *recorder, int fd,
 				     options, &markers, err);
 	if (ret)
 		return ret;
-	workload_ret = save_and_run(recorder, &workload_err);
+	tmk_kernel_save(&recorder->kernel, options, recorder->dir);
+	tmk_live_markers_follow(markers, &recorder->kernel);
+	workload_ret = run_workload(recorder, &workload_err);
 	ret = tmk_live_markers_finish(markers, err);
-
+	tmk_kernel_copy_deinit(&recorder->kernel);
 	if (workload_ret) {
 		if (ret)
 			options->warn("%s", err->message);
 		*err = workload_err;
 		return workload_ret;
 	}
+	if (!ret && options->perf && recorder->has_run)
+		options->finish(recorder->dir);
 	return ret ?: count_markers(recorder, err);
+}
+
+/*
+ * The kernel patches perf's hooks into the scheduler for the first event that
+ * needs them. No record tells of that, so they go in before the code is copied.
+ */
+static int record_with_perf_hooks(struct recorder *recorder, int fd,
+				  struct tmk_error *err)
+{
+	const struct tmk_record_options *options = recorder->options;
+	int held[] = {
+		needs_perf_hooks(options) ? tmk_system_hold_perf_hooks() : -1,
+		options->counts ? tmk_system_hold_switch_counter() : -1,
+	};
+	int ret = record_to_file(recorder, fd, err);
+
+	for (size_t i = 0; i < ARRAY_SIZE(held); i++)
+		if (held[i] >= 0)
+			close(held[i]);
+	return ret;
 }
 
 static int record_to_directory(struct recorder *recorder, struct tmk_error *err)
@@ -212,7 +204,7 @@ static int record_to_directory(struct recorder *recorder, struct tmk_error *err)
 	if (recorder->dir < 0)
 		return recorder->dir;
 	fd = tmk_directory_create_file(recorder->dir, TMK_FILE_MARKERS, err);
-	ret = fd < 0 ? fd : record_to_file(recorder, fd, err);
+	ret = fd < 0 ? fd : record_with_perf_hooks(recorder, fd, err);
 	if (fd >= 0 && close(fd) && !ret)
 		ret = tmk_fail_errno(err, "cannot write the markers");
 	close(recorder->dir);
@@ -237,7 +229,8 @@ int tmk_record(const struct tmk_record_options *options,
 					  options->counts, err);
 	ret = ret   ?:
 		      tmk_device_create(info.cpus, options->ring_size,
-					&recorder.device, err);
+					options->start_flags, &recorder.device,
+					err);
 	ret = ret ?: check_hook(options, err);
 	ret = ret ?: record_to_directory(&recorder, err);
 	tmk_device_destroy(recorder.device);

@@ -20,7 +20,11 @@ struct tmk_record_options {
 	const char *cpus;
 	bool all_cpus;
 	bool switch_events;
+	u64 period; /* of the default event, or 0 */
+	u32 start_flags; /* TMK_START_* */
 
+	/* Called with each capture that holds a perf.data, once it is whole. */
+	void (*finish)(int dir);
 	/* Told of each thing that makes the capture worth less. */
 	void (*warn)(const char *fmt, ...) __printf(1, 2);
 };

@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "record/system.h"
 
-#define CPUFREQ_GLOB "/sys/devices/system/cpu/cpufreq/policy*/cpuinfo_min_freq"
-#define TRACEFS_DIR "/sys/kernel/tracing"
-#define FTRACE_LIST "enabled_functions"
+#define CPUFREQ_GLOB "/sys/devices/system/cpu/cpufreq/policy*"
 
 u32 tmk_system_machine(void)
 {
@@ -26,29 +22,71 @@ u32 tmk_system_machine(void)
 #endif
 }
 
-static u32 read_number(const char *path)
+char *tmk_system_read(const char *directory, const char *name)
 {
-	g_autofree char *text = NULL;
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+	char *text = NULL;
 
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return 0;
-	return g_ascii_strtoull(text, NULL, 10);
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) :
+							      NULL;
+}
+
+u64 tmk_system_number(const char *directory, const char *name)
+{
+	g_autofree char *text = tmk_system_read(directory, name);
+
+	return text ? g_ascii_strtoull(text, NULL, 0) : 0;
+}
+
+char **tmk_system_glob(const char *pattern)
+{
+	char **paths;
+	glob_t found;
+
+	if (glob(pattern, 0, NULL, &found))
+		return g_new0(char *, 1);
+	paths = g_strdupv(found.gl_pathv);
+	globfree(&found);
+	return paths;
+}
+
+/* The performance governor asks for the top speed. Firmware may still give less. */
+static u32 min_khz_of(const char *policy)
+{
+	g_autofree char *governor = tmk_system_read(policy, "scaling_governor");
+	u64 khz = tmk_system_number(policy, "scaling_min_freq");
+
+	if (!g_strcmp0(governor, "performance"))
+		khz = MAX(khz,
+			  tmk_system_number(policy, "scaling_max_freq") / 2);
+	return khz;
 }
 
 u32 tmk_system_min_core_khz(void)
 {
-	u32 lowest = UINT32_MAX;
-	glob_t found;
+	g_auto(GStrv) policies = tmk_system_glob(CPUFREQ_GLOB);
+	u32 lowest = 0;
 
-	if (glob(CPUFREQ_GLOB, 0, NULL, &found))
-		return 0;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		u32 khz = read_number(found.gl_pathv[i]);
+	/* The files of a policy whose CPUs are offline cannot be read. */
+	for (char **policy = policies; *policy; policy++) {
+		u32 khz = min_khz_of(*policy);
 
-		lowest = MIN(lowest, khz);
+		lowest = MIN(lowest ?: khz, khz ?: lowest);
 	}
-	globfree(&found);
 	return lowest;
+}
+
+u64 tmk_system_counter(void)
+{
+	u64 stamp = 0;
+
+#if defined(__x86_64__)
+	__builtin_ia32_lfence();
+	stamp = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	asm volatile("isb; mrs %0, cntvct_el0" : "=r"(stamp) : : "memory");
+#endif
+	return stamp;
 }
 
 /* The event is disabled, so the kernel no longer writes to its page. */
@@ -67,28 +105,46 @@ static bool read_clock(const struct perf_event_mmap_page *page,
 	return page->cap_user_time_zero;
 }
 
-static int open_dummy_event(pid_t pid, int cpu)
+static int open_event(struct perf_event_attr attr, pid_t pid, int cpu)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
-
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.size = sizeof(attr);
+	attr.disabled = 1;
+	attr.exclude_kernel = 1;
 	return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1,
 			    PERF_FLAG_FD_CLOEXEC);
 }
 
+static int open_software_event(u64 config, pid_t pid, int cpu)
+{
+	return open_event((struct perf_event_attr){ .config = config }, pid,
+			  cpu);
+}
+
+bool tmk_system_has_mmap_build_ids(void)
+{
+	int fd = open_event(
+		(struct perf_event_attr){ .config = PERF_COUNT_SW_DUMMY,
+					  .build_id = 1 },
+		-1, sched_getcpu());
+
+	return fd < 0 ? errno != EINVAL : !close(fd);
+}
+
 int tmk_system_hold_perf_hooks(void)
 {
-	return open_dummy_event(0, -1);
+	return open_software_event(PERF_COUNT_SW_DUMMY, 0, -1);
+}
+
+int tmk_system_hold_switch_counter(void)
+{
+	return open_software_event(PERF_COUNT_SW_CONTEXT_SWITCHES, -1,
+				   sched_getcpu());
 }
 
 int tmk_system_try_perf(void)
 {
-	int fd = open_dummy_event(-1, sched_getcpu());
+	int fd = open_software_event(PERF_COUNT_SW_DUMMY, -1, sched_getcpu());
 
 	if (fd < 0)
 		return -errno;
@@ -99,7 +155,7 @@ int tmk_system_try_perf(void)
 bool tmk_system_perf_clock(struct tmk_block_clock *clock)
 {
 	/* An event of a task would patch the scheduler for the next second. */
-	int fd = open_dummy_event(-1, sched_getcpu());
+	int fd = open_software_event(PERF_COUNT_SW_DUMMY, -1, sched_getcpu());
 	size_t size = sysconf(_SC_PAGESIZE);
 	void *page;
 	bool known;
@@ -113,43 +169,4 @@ bool tmk_system_perf_clock(struct tmk_block_clock *clock)
 	known = read_clock(page, clock);
 	munmap(page, size);
 	return known;
-}
-
-int tmk_system_open_tracefs(void)
-{
-	int context, root = -1;
-
-	if (!access(TRACEFS_DIR "/" FTRACE_LIST, F_OK))
-		return open(TRACEFS_DIR, O_PATH | O_CLOEXEC);
-
-	/* A mount that is attached nowhere ends with its descriptor. */
-	context = fsopen("tracefs", FSOPEN_CLOEXEC);
-	if (context < 0)
-		return -1;
-	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		root = fsmount(context, FSMOUNT_CLOEXEC, 0);
-	close(context);
-	return root;
-}
-
-bool tmk_system_ftrace_alone(int tracefs)
-{
-	int fd = openat(tracefs, FTRACE_LIST, O_RDONLY | O_CLOEXEC);
-	const char *newline;
-	char text[1024];
-	ssize_t size;
-
-	if (fd < 0)
-		return false;
-	size = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	if (size <= 0)
-		return false;
-	text[size] = '\0';
-
-	/* A line for each function: its name, then "(users)". */
-	newline = strchr(text, '\n');
-	return newline && !newline[1] &&
-	       g_str_has_prefix(text, "finish_task_switch") &&
-	       strstr(text, " (1)");
 }

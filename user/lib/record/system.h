@@ -6,10 +6,22 @@
 #include "capture/layout.h"
 #include "util/types.h"
 
+#define TMK_PMU_DIR "/sys/bus/event_source/devices"
+
 /* The ELF machine of this program. */
 u32 tmk_system_machine(void);
 
-/* The slowest that any core may run, or 0 if that is not known. */
+/* A small file without the space around it, or NULL. @name may be NULL. */
+char *tmk_system_read(const char *directory, const char *name);
+/* The number in such a file, or 0. */
+u64 tmk_system_number(const char *directory, const char *name);
+/* The paths that match. Free them with g_strfreev(). */
+char **tmk_system_glob(const char *pattern);
+
+/* The counter that markers are stamped with. */
+u64 tmk_system_counter(void);
+
+/* The slowest that cpufreq now lets any core run, or 0 if that is not known. */
 u32 tmk_system_min_core_khz(void);
 
 /* False if the kernel offers no conversion from the counter to perf's clock. */
@@ -21,13 +33,10 @@ int tmk_system_try_perf(void);
 /* Keeps perf's hooks in the scheduler until the descriptor, or -1, is closed. */
 int tmk_system_hold_perf_hooks(void);
 
-/* perf's events for the trace unit; empty without one. Free with g_strfreev(). */
-char **tmk_system_trace_events(void);
+/* The same for the code that counts context switches. */
+int tmk_system_hold_switch_counter(void);
 
-/* A descriptor of the root of tracefs, or -1. */
-int tmk_system_open_tracefs(void);
-
-/* Whether ftrace has just one user, of just the function that we hook. */
-bool tmk_system_ftrace_alone(int tracefs);
+/* Whether the kernel can put build ids into its MMAP2 records. */
+bool tmk_system_has_mmap_build_ids(void);
 
 #endif /* TMK_RECORD_SYSTEM_H */

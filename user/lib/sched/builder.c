@@ -54,9 +54,10 @@ static bool renumber(struct tmk_builder *b, struct tmk_ids ids, u64 time)
 	if (!task || task->ids.pid != ids.pid)
 		return false;
 	heir = tmk_tasks_takeover(b->tasks, ids.pid, b->last.begin);
-	if (heir && ids.tid == ids.pid)
+	if (heir && ids.tid == ids.pid && tmk_may_have_become(task, heir))
 		push(b, last_seen(b), MIN(heir->born, time), heir, flags);
-	else if (heir && task->ids.tid == ids.pid)
+	else if (heir && task->ids.tid == ids.pid &&
+		 (!heir->former_tid || heir->former_tid == ids.tid))
 		push(b, last_seen(b), time, get(b, ids, time), flags);
 	else
 		return false;

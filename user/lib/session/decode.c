@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <elf.h>
+
 #include "session/decode.h"
 
 #include "session/events.h"
@@ -9,7 +11,7 @@ static const char *const missing_code[] = {
 	[TMK_MODE_USER] =
 		"some user code is not in a file that was found, or is AArch32, so rows there are traced addresses with no instructions",
 	[TMK_MODE_KERNEL] =
-		"kernel code is missing, so rows there are traced addresses (record with tidemark or perf --kcore, or try --vmlinux)",
+		"kernel code is missing or changed at an unknown time, so rows there are traced addresses (record with tidemark or perf --kcore, or try --vmlinux)",
 	[TMK_MODE_GUEST] =
 		"the code of virtual machines is not known, so rows there are traced addresses with no instructions",
 	[TMK_MODE_FIRMWARE] =
@@ -81,10 +83,12 @@ static void explain_rule(const struct tmk_job *job, struct tmk_notes *notes)
 		tmk_note(
 			notes,
 			"the module could not use ftrace, so its brackets are wider");
-	else if (hook->present && !hook->ftrace_alone)
+	else if (hook->present &&
+		 job->session->capture->sideband.machine == EM_AARCH64 &&
+		 grain != TMK_RULE_OFF && !tmk_rule_trusts_tracers(hook))
 		tmk_note(
 			notes,
-			"ftrace may have had other users, whose code cannot be placed around a switch");
+			"ftrace or kprobes may have had other users, whose code cannot be placed around a switch");
 }
 
 static void explain(const struct tmk_job *job, struct tmk_notes *notes)

@@ -17,6 +17,8 @@
 
 struct pack {
 	const char *capture;
+	const char *directory; /* for programs, within that */
+	bool is_all; /* also what only some commands need */
 	struct tmk_pack_result *result;
 };
 
@@ -42,7 +44,7 @@ static int save(struct pack *pack, const char *path, const char *data,
 static int make_binaries_directory(struct pack *pack, struct tmk_error *err)
 {
 	g_autofree char *path =
-		g_build_filename(pack->capture, TMK_DIR_BINARIES, NULL);
+		g_build_filename(pack->capture, pack->directory, NULL);
 	struct stat st;
 
 	if (mkdir(path, 0700) && errno != EEXIST)
@@ -68,7 +70,8 @@ static int save_elf(struct pack *pack, const char *path,
 static int save_dso(struct pack *pack, const struct tmk_dso *dso,
 		    struct tmk_error *err)
 {
-	g_autofree char *path = tmk_dso_packed_path(dso, pack->capture);
+	g_autofree char *path =
+		tmk_dso_packed_path(dso, pack->capture, pack->directory);
 	g_autofree char *debug = g_strconcat(path, ".debug", NULL);
 	int ret;
 
@@ -76,7 +79,7 @@ static int save_dso(struct pack *pack, const struct tmk_dso *dso,
 		return 0;
 	ret = make_binaries_directory(pack, err);
 	ret = ret ?: save_elf(pack, path, dso->elf, err);
-	if (!ret && dso->debug)
+	if (!ret && dso->debug && pack->is_all)
 		ret = save_elf(pack, debug, dso->debug, err);
 	return ret;
 }
@@ -86,7 +89,8 @@ static int save_jit_map(struct pack *pack, const struct tmk_jit_map *map,
 			struct tmk_error *err)
 {
 	g_autofree char *name = g_path_get_basename(map->name);
-	g_autofree char *path = g_build_filename(pack->capture, name, NULL);
+	g_autofree char *path = g_build_filename(
+		pack->capture, pack->is_all ? "" : pack->directory, name, NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
 	const struct tmk_symbol *symbol;
 
@@ -97,7 +101,8 @@ static int save_jit_map(struct pack *pack, const struct tmk_jit_map *map,
 				       symbol->start,
 				       symbol->end - symbol->start,
 				       symbol->name);
-	return save(pack, path, text->str, text->len, err);
+	return make_binaries_directory(pack, err) ?:
+		       save(pack, path, text->str, text->len, err);
 }
 
 static int save_kallsyms(struct pack *pack, const char *cached,
@@ -151,13 +156,16 @@ static int check_capture(const char *path, struct tmk_error *err)
 	return 0;
 }
 
-int tmk_pack(const struct tmk_options *options, struct tmk_notes *notes,
-	     struct tmk_pack_result *result, struct tmk_error *err)
+int tmk_pack(const struct tmk_options *options, bool is_all,
+	     struct tmk_notes *notes, struct tmk_pack_result *result,
+	     struct tmk_error *err)
 {
 	static const struct tmk_output_ops ops;
 	struct tmk_output output = { .ops = &ops,
 				     .wants = TMK_WANTS_LOCATIONS };
-	struct pack pack = { .capture = options->capture, .result = result };
+	struct pack pack = { options->capture,
+			     is_all ? TMK_DIR_BINARIES : TMK_DIR_PROGRAMS,
+			     is_all, result };
 	struct tmk_images images = {};
 	struct tmk_session session;
 	struct tmk_summary summary;

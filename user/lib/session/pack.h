@@ -10,8 +10,13 @@ struct tmk_pack_result {
 	u64 bytes;
 };
 
-/* What is not found gets a note, as in any decode, and is no failure. */
-int tmk_pack(const struct tmk_options *options, struct tmk_notes *notes,
-	     struct tmk_pack_result *result, struct tmk_error *err);
+/*
+ * What is not found gets a note, as in any decode, and is no failure.
+ * Unless @is_all, it is for record: it leaves out debug files, and makes copies that
+ * a later recording may delete.
+ */
+int tmk_pack(const struct tmk_options *options, bool is_all,
+	     struct tmk_notes *notes, struct tmk_pack_result *result,
+	     struct tmk_error *err);
 
 #endif /* TMK_SESSION_PACK_H */

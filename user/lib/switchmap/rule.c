@@ -11,8 +11,7 @@
 	(TMK_ZONE_DEPARTURE | TMK_ZONE_ARRIVAL | TMK_ZONE_CONTEXT_AHEAD)
 #define LAST_STEPS (TMK_ZONE_DEPARTURE | TMK_ZONE_CONTEXT_AHEAD)
 #define SHARED_LAST_STEPS (TMK_ZONES_UNKNOWN | TMK_ZONE_CONTEXT_AHEAD)
-/* Becomes ARRIVED if we are ftrace's only user, and otherwise TMK_ZONE_ANY. */
-#define FTRACE 0
+#define FTRACE (ARRIVED | TMK_ZONE_TRACER)
 /*
  * What the scheduler's source says of its functions, in any build. A name
  * that a kernel lacks costs nothing.
@@ -80,6 +79,12 @@ static const struct known_function {
 	{ "ftrace_regs_caller", FTRACE, TMK_ROLE_NONE },
 	{ "ftrace_common", FTRACE, TMK_ROLE_NONE },
 	{ "ftrace_call", FTRACE, TMK_ROLE_NONE },
+	{ "hash_contains_ip", FTRACE, TMK_ROLE_NONE },
+	{ "ftrace_lookup_ip", FTRACE, TMK_ROLE_NONE },
+	{ "__ftrace_lookup_ip", FTRACE, TMK_ROLE_NONE },
+	{ "ftrace_ops_no_ops", FTRACE, TMK_ROLE_NONE },
+	{ "ftrace_graph_call", FTRACE, TMK_ROLE_NONE },
+	{ "ftrace_common_return", FTRACE, TMK_ROLE_NONE },
 	{ "ftrace_ops_test", FTRACE, TMK_ROLE_NONE },
 	{ "ftrace_ops_assist_func", FTRACE, TMK_ROLE_NONE },
 	{ "ftrace_ops_list_func", FTRACE, TMK_ROLE_FTRACE_LIST },
@@ -148,8 +153,8 @@ static void add_known(struct tmk_rule_draft *draft,
 {
 	u8 zones = known->zones;
 
-	if (zones == FTRACE)
-		zones = draft->hook->ftrace_alone ? ARRIVED : TMK_ZONE_ANY;
+	if (zones == FTRACE && !draft->is_only_tracer)
+		zones |= TMK_ZONE_DEPARTURE;
 	tmk_rule_draft_place(draft, symbol)->zones = zones;
 	if (!strstr(symbol->name, ".cold") && !strstr(symbol->name, ".part"))
 		draft->roles[known->role] = symbol;
@@ -194,6 +199,21 @@ static const struct tmk_symbol *add_own(struct tmk_rule_draft *draft,
 	return symbol;
 }
 
+/* A recorder that had no watch to ask for could only look once a second. */
+bool tmk_rule_trusts_tracers(const struct tmk_hook_info *hook)
+{
+	return hook->is_watched || (hook->ftrace_alone && !hook->tells_states);
+}
+
+/* Then the hook has the same caller however many other users there are. */
+static bool is_called_by_list(const struct tmk_rule_draft *draft)
+{
+	const struct tmk_symbol *list = draft->roles[TMK_ROLE_FTRACE_LIST];
+	u64 caller = draft->hook->hook_caller;
+
+	return list && caller >= list->start && caller < list->end;
+}
+
 /* On x86-64 __switch_to() calls much after the switch, so the list is open. */
 static bool knows_arrival(const struct tmk_rule_draft *draft, int machine)
 {
@@ -204,17 +224,18 @@ static bool knows_arrival(const struct tmk_rule_draft *draft, int machine)
 	for (int role = TMK_ROLE_SCHEDULE; role < TMK_ROLES; role++)
 		if (!draft->roles[role] && role != TMK_ROLE_FTRACE_LIST)
 			return false;
-	return machine == EM_AARCH64 && hook->is_ftrace && hook->ftrace_alone &&
-	       caller && g_hash_table_contains(draft->places, &caller->start);
+	return machine == EM_AARCH64 && hook->is_ftrace &&
+	       tmk_rule_trusts_tracers(hook) &&
+	       (hook->is_watched || !is_called_by_list(draft)) && caller &&
+	       g_hash_table_contains(draft->places, &caller->start);
 }
 
 /* Compilers differ in what they leave for ftrace's list function to call. */
 static bool has_unread_list(const struct tmk_rule_draft *draft)
 {
 	const struct tmk_symbol *list = draft->roles[TMK_ROLE_FTRACE_LIST];
-	u64 caller = draft->hook->hook_caller;
 
-	return list && caller >= list->start && caller < list->end &&
+	return is_called_by_list(draft) &&
 	       (draft->rule->grain != TMK_RULE_INSTRUCTIONS ||
 		tmk_kernel_code(draft->kernel, list->start).left <
 			list->end - list->start);
@@ -241,6 +262,9 @@ void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 		.kernel = kernel,
 		.hook = &sideband->hook,
 		.places = places,
+		.is_only_tracer = sideband->hook.ftrace_alone &&
+				  sideband->machine == EM_AARCH64 &&
+				  tmk_rule_trusts_tracers(&sideband->hook),
 	};
 	bool is_ordinary;
 

@@ -24,6 +24,8 @@
 
 /* Not the kernel's own code. */
 #define TMK_ZONE_OUTSIDE BIT(5)
+/* ftrace's code: another tracer can make it run before the switch too. */
+#define TMK_ZONE_TRACER BIT(6)
 
 #define TMK_ZONES_UNKNOWN (TMK_ZONE_STRAY | TMK_ZONE_BODY | TMK_ZONE_DEPARTURE)
 /* When the address cannot be looked up, or proves nothing. */
@@ -56,6 +58,9 @@ struct tmk_rule {
 void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 		   const struct tmk_sideband *sideband);
 void tmk_rule_deinit(struct tmk_rule *rule);
+
+/* Whether a marker without flags shows that no other tracer ran after its switch. */
+bool tmk_rule_trusts_tracers(const struct tmk_hook_info *hook);
 
 u8 tmk_rule_zones(const struct tmk_rule *rule, u64 address);
 

@@ -24,6 +24,7 @@ struct tmk_rule_draft {
 	const struct tmk_kernel *kernel;
 	const struct tmk_hook_info *hook;
 	const struct tmk_symbol *roles[TMK_ROLES]; /* each may be NULL */
+	bool is_only_tracer; /* no other user of ftrace runs before a switch */
 	GHashTable *places; /* by start */
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/layout.h"
 #include "symbols/debug.h"
 
 #include <elfutils/libdwelf.h>
@@ -68,8 +69,8 @@ struct tmk_elf *tmk_debug_file_open(const struct tmk_dsos *dsos,
 	if (!id && !link)
 		return NULL;
 	if (paths->capture) {
-		g_autofree char *packed =
-			tmk_dso_packed_path(dso, paths->capture);
+		g_autofree char *packed = tmk_dso_packed_path(
+			dso, paths->capture, TMK_DIR_BINARIES);
 
 		g_ptr_array_add(list, g_strconcat(packed, ".debug", NULL));
 	}

@@ -94,23 +94,24 @@ void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file)
 }
 
 static char *packed_path(const struct tmk_dso *dso, u64 inode,
-			 const char *capture)
+			 const char *capture, const char *directory)
 {
 	g_autofree char *hash =
 		g_compute_checksum_for_string(G_CHECKSUM_SHA256, dso->path, -1);
 	g_autofree char *name =
 		inode ? g_strdup_printf("%s-%" PRIu64, hash, inode) : NULL;
 
-	return g_build_filename(capture, TMK_DIR_BINARIES,
+	return g_build_filename(capture, directory,
 				dso->build_id ?:
 					name  ?:
 						hash,
 				NULL);
 }
 
-char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture)
+char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture,
+			  const char *directory)
 {
-	return packed_path(dso, dso->inode, capture);
+	return packed_path(dso, dso->inode, capture, directory);
 }
 
 /* Copies that the user or perf has put aside. They need no more than a build id. */
@@ -132,10 +133,15 @@ static void list_copies(const struct tmk_dsos *dsos, const struct tmk_dso *dso,
 	if (paths->symfs && id)
 		g_ptr_array_add(list,
 				g_build_filename(paths->symfs, name, NULL));
-	if (paths->capture)
-		g_ptr_array_add(list, tmk_dso_packed_path(dso, paths->capture));
+	if (paths->capture) {
+		g_ptr_array_add(list, tmk_dso_packed_path(dso, paths->capture,
+							  TMK_DIR_BINARIES));
+		g_ptr_array_add(list, tmk_dso_packed_path(dso, paths->capture,
+							  TMK_DIR_PROGRAMS));
+	}
 	if (paths->capture && dso->inode)
-		g_ptr_array_add(list, packed_path(dso, 0, paths->capture));
+		g_ptr_array_add(list, packed_path(dso, 0, paths->capture,
+						  TMK_DIR_BINARIES));
 	if (paths->build_id_cache && id)
 		g_ptr_array_add(
 			list, g_strdup_printf("%s/.build-id/%.2s/%s/%s",

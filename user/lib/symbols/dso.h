@@ -50,8 +50,9 @@ void tmk_dsos_deinit(struct tmk_dsos *dsos);
 /* Sets the dso of @file. */
 void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file);
 
-/* Where a packed @capture has the file. The caller frees it. */
-char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture);
+/* Where @directory of @capture has a copy of the file. The caller frees it. */
+char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture,
+			  const char *directory);
 
 /* Thread safe. Returns whether the file is there. */
 bool tmk_dso_load(struct tmk_dsos *dsos, struct tmk_dso *dso);

@@ -69,7 +69,8 @@ void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			"kernel code has no names, as no symbols of that kernel were found (try --kallsyms or --vmlinux)");
 	if (is_announced)
 		code->location = (struct tmk_location){
-			g_str_has_prefix(mapping->file->path, "bpf_") ?
+			mapping->file->module ?:
+				g_str_has_prefix(mapping->file->path, "bpf_") ?
 				tmk_intern_name("[bpf]") :
 				kernel_dso,
 			tmk_intern_name(mapping->file->path)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/layout.h"
 #include "symbols/jit.h"
 
 #include "util/file.h"
@@ -180,10 +181,16 @@ static struct tmk_file *open_map(const struct tmk_dsos *dsos, u32 pid,
 	g_autofree char *saved =
 		paths->capture ? g_build_filename(paths->capture, name, NULL) :
 				 NULL;
+	g_autofree char *kept = paths->capture ?
+					g_build_filename(paths->capture,
+							 TMK_DIR_PROGRAMS, name,
+							 NULL) :
+					NULL;
 	g_autofree char *copied =
 		paths->symfs ? g_build_filename(paths->symfs, usual, NULL) :
 			       NULL;
-	struct tmk_file *file = try_open(dsos->notes, saved) ?:
+	struct tmk_file *file = try_open(dsos->notes, saved)	    ?:
+					try_open(dsos->notes, kept) ?:
 					try_open(dsos->notes, copied);
 	g_autofree char *contained = NULL;
 

@@ -315,6 +315,9 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 		ret = use_kallsyms(image, paths->kallsyms, &witness, err);
 	if (!ret && paths->vmlinux)
 		ret = use_vmlinux(image, paths->vmlinux, &witness, true, err);
+	g_array_append_vals(image->kernel.text, sideband->new_text->data,
+			    sideband->new_text->len);
+	tmk_array_sort(image->kernel.text);
 	tmk_symtab_finish(image->kernel.symbols);
 	return ret;
 }

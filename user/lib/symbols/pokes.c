@@ -83,6 +83,7 @@ void tmk_pokes_apply(struct tmk_pokes *pokes, u64 address, u64 time,
 		pokes, code->start, tmk_plus(code->end, MAX_INSTRUCTION_SIZE));
 	u64 start = MAX(code->start, address & ~(MAX_COPY_SIZE - 1));
 	const struct tmk_poke *all;
+	bool is_known = true;
 	size_t done;
 	u8 *copy;
 
@@ -107,7 +108,22 @@ void tmk_pokes_apply(struct tmk_pokes *pokes, u64 address, u64 time,
 
 	if (done)
 		code->from = MAX(code->from, all[done - 1].time);
-	if (done < near->len)
-		code->until = MIN(code->until, all[done].time - 1);
+	for (size_t i = done; i < near->len; i++) {
+		bool is_unsure = all[i].unsure_from &&
+				 all[i].unsure_from <= time &&
+				 all[i].address < code->end &&
+				 all[i].address + all[i].new_size > code->start;
+
+		code->until = MIN(code->until, (all[i].unsure_from > time ?
+							all[i].unsure_from :
+							all[i].time) -
+						       1);
+		code->from =
+			MAX(code->from, is_unsure ? all[i].unsure_from : 0);
+		is_known &= !is_unsure;
+	}
 	code->bytes = keep(pokes, copy, code->size);
+	/* It is not known whether the old or the new code ran. */
+	if (!is_known)
+		code->bytes = NULL;
 }

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/kernel.h"
+
+#include <sys/auxv.h>
+#include <elf.h>
+
+#include "capture/layout.h"
+#include "record/directory.h"
+
+/* All 64-bit tasks share it. The kernel maps the whole file, which ends with its sections. */
+static int save_vdso(int dir, struct tmk_error *err)
+{
+	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!image)
+		return 0;
+	return tmk_directory_save(dir, TMK_FILE_VDSO, image,
+				  image->e_shoff + (size_t)image->e_shnum *
+							   image->e_shentsize,
+				  err);
+}
+
+void tmk_kernel_save(struct tmk_kernel_copy *copy,
+		     const struct tmk_record_options *options, int dir)
+{
+	struct tmk_error err;
+
+	if (tmk_kernel_read_symbols(copy, &err) ||
+	    tmk_directory_save(dir, TMK_FILE_KALLSYMS, copy->kallsyms,
+			       strlen(copy->kallsyms), &err))
+		options->warn(
+			"%s: kernel samples will have no names, and those near a switch will be ambiguous",
+			err.message);
+	else if (options->kernel_text &&
+		 (tmk_kernel_read_text(copy, &err) ||
+		  tmk_kernel_save_text(copy, dir, &err)))
+		options->warn(
+			"%s: without the kernel's code, more samples near a switch will be ambiguous",
+			err.message);
+	if (options->kernel_text && save_vdso(dir, &err))
+		options->warn("%s: PT and ETM cannot be followed through it",
+			      err.message);
+}
