@@ -22,10 +22,10 @@ check:
 		tap=$(O)/$$suite.tap; \
 		$(MAKE) $(SUBMAKE_FLAGS) check-$$suite | tee $$tap && \
 			grep -q '^ok ' $$tap || \
-			grep -v '# TODO' $$tap | grep '^not ok ' >/dev/null || \
+			grep -q '^not ok ' $$tap || \
 			echo "not ok check-$$suite ran to its end" | tee -a $$tap; \
 	done
-	@awk '/^not ok / { if (/# TODO/) skipped++; else failed++ } \
+	@awk '/^not ok / { failed++ } \
 	      /^ok / { if (/# SKIP/) skipped++; else passed++ } \
 	      END { printf "%d passed, %d failed, %d skipped\n", \
 			   passed, failed, skipped; exit failed > 0 }' \

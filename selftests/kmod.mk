@@ -1,16 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The module's kselftests, and the tests of record and status, in guests.
 
-KMOD_GUESTS ?= arm64-6.12 arm64-6.1 x86_64-6.12:usual,record,mishap \
-	x86_64-6.1:usual,record,counters
+KMOD_GUESTS ?= arm64-6.12:usual,record,unit,flight arm64-6.1 \
+	x86_64-6.12:usual,record,mishap,unit x86_64-6.1:usual,record,counters
 
 # The longest first. docs/kernels.md has the table.
 KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
 	arm64-6.12:usual,record,count,counters,reload,lockdown \
+	arm64-6.12:unit,flight,perfs,unit x86_64-6.12:unit,perfs,unit,counters \
 	x86_64-6.12:usual,record,count,counters,mishap,lockdown \
-	x86_64-6.12-rt:usual,record,count,lockdown \
-	x86_64-7.2:usual,record,lockdown \
-	x86_64-6.1:usual,record,lockdown arm64-6.1:usual,record,lockdown
+	x86_64-6.12-rt:usual,record,count,lockdown x86_64-clang:usual \
+	x86_64-7.2:usual,record,lockdown arm64-7.2:usual,record \
+	x86_64-6.1:usual,record,lockdown arm64-6.1:usual,record,lockdown \
+	x86_64-5.10:usual,record arm64-5.10:usual,record arm64-6.12-16k:usual
+
+MACHINES ?= arm64-6.1-tracers arm64-6.12-tracers arm64-6.12-kpti \
+	arm64-6.12-vhe arm64-6.12-nvhe arm64-6.12.16k-short arm64-7.2-short \
+	arm64-5.10-short x86_64-6.12-its x86_64-7.2-short x86_64-5.10-short \
+	x86_64-clang-short
 
 .PHONY: check-kmod check-kernels
 check-kmod:
@@ -18,4 +25,5 @@ check-kmod:
 
 check-kernels:
 	@selftests/install-packages kernels
-	@selftests/kmod/check $(KERNELS)
+	$(if $(KERNELS),@selftests/kmod/check $(KERNELS))
+	$(if $(MACHINES),@$(MAKE) $(SUBMAKE_FLAGS) check-lab LAB_GUESTS="$(MACHINES)")

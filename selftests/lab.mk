@@ -8,14 +8,15 @@ LAB_LIBS = $(shell $(PKG_CONFIG) --libs glib-2.0)
 
 lab_objs = $(patsubst %,$(LAB)/obj/$(1)/%.o,$(2))
 LAB_ENCODERS := $(patsubst %.c,$(O)/%.o,$(wildcard selftests/encode/*.c))
-LAB_LOG_READER := $(LAB_ENCODERS) $(call lab_objs,tools,anchors symbols trace util)
+LAB_LOG_READER := $(LAB_ENCODERS) $(call lab_objs,tools,anchors handlers symbols \
+	trace util x86)
 LAB_CAPTURE_WRITER := $(LAB_LOG_READER) $(call lab_objs,tools,aux clock \
 	markers perf_file recording splice)
 LAB_PROGRAMS := $(addprefix $(LAB)/,make-flow make-spe switch-cost tally \
 	count-truth arm64.so x86_64.so)
 
 $(LAB)/make-flow: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-flow etm \
-	etm_driver pt pt_driver unit x86)
+	etm_driver pt pt_driver unit)
 $(LAB)/make-spe: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-spe spe \
 	spe_record)
 $(LAB)/switch-cost: $(LAB_LOG_READER) $(call lab_objs,tools,switch-cost)
@@ -38,6 +39,6 @@ $(LAB)/obj/%.o: selftests/lab/%.c
 lab: $(LAB_PROGRAMS)
 
 check-lab: lab $(O)/tidemark
-	@TMK_BUILD=$(O) selftests/lab/check
+	@TMK_BUILD=$(O) selftests/lab/check $(LAB_GUESTS)
 
 -include $(wildcard $(LAB)/obj/*/*.d)

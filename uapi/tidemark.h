@@ -177,12 +177,12 @@ struct tmk_record_irq {
 
 #define TMK_RING_SIZE_MAX (1U << 30)
 
-#define TMK_START_WATCH (1U << 0)
+#define TMK_START_WATCH (1U << 1)
 /* One CGROUP record may stand for all the threads of a large process. */
-#define TMK_START_GROUP_MOVES (1U << 1)
-#define TMK_START_WAKEUPS (1U << 2)
-#define TMK_START_IRQS (1U << 3)
-#define TMK_START_FLAGS 0xfU
+#define TMK_START_GROUP_MOVES (1U << 2)
+#define TMK_START_WAKEUPS (1U << 3)
+#define TMK_START_IRQS (1U << 4)
+#define TMK_START_FLAGS 0x1eU
 
 struct tmk_start {
 	__u32 size; /* of this structure */
@@ -192,8 +192,8 @@ struct tmk_start {
 
 #define TMK_IOC_START _IO(0xd7, 0) /* takes a struct tmk_start * */
 #define TMK_IOC_STOP _IO(0xd7, 1)
-#define TMK_IOC_CHANGES _IO(0xd7, 2)
-#define TMK_IOC_VOUCH _IO(0xd7, 3)
+#define TMK_IOC_CHANGES _IO(0xd7, 0x10)
+#define TMK_IOC_VOUCH _IO(0xd7, 0x11)
 
 /*
  * The rings

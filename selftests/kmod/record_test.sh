@@ -308,12 +308,12 @@ test_notices_other_ftrace_users()
 {
 	unshare -m sh -c "umount $TRACING &&
 		tidemark record --markers-only --no-kernel-text true"
-	[ "$(info 2)" = 1 ]
+	[ $(($(info 2) & 1)) = 1 ]
 
-	echo 'finish_task_switch*' >"$TRACING/set_ftrace_filter"
+	echo perf_output_begin >"$TRACING/set_ftrace_filter"
 	markers sh -c "echo function >$TRACING/current_tracer"
 	echo nop >"$TRACING/current_tracer"
-	[ "$(info 2)" = 0 ]
+	[ $(($(info 2) & 1)) = 0 ]
 }
 
 test_missing_module_and_forced_hook()

@@ -10,7 +10,7 @@ COARSE="--tick 40 --stamp-period 4"
 # exact 'LOG SETTING...' OPTION...
 exact()
 {
-	local words dir=$results/$unit
+	local words dir=$results/$guest-$unit
 
 	read -ra words <<<"$1"
 	rm -rf "$dir"
@@ -21,7 +21,7 @@ exact()
 
 sync_moves_no_cycles()
 {
-	local period list=$results/$unit-functions
+	local period list=$results/$guest-$unit-functions
 
 	for period in 512 16384; do
 		exact "default-threads --sync-period $period" \
@@ -37,7 +37,7 @@ check_exact()
 	local name=$1 with=${*:2}
 
 	test_that "$name, whole CPUs" exact "switches-threads $with" \
-		"${FULL_FLOW[@]}" --perf --functions "$results/$unit-functions"
+		"${FULL_FLOW[@]}" --perf --functions "$results/$guest-$unit-functions"
 	test_that "$name, coarse time" exact "switches-threads $with $COARSE" \
 		"${FULL_FLOW[@]}"
 	test_that "$name, a default capture" exact "default-threads $with"

@@ -42,11 +42,15 @@ struct log_site {
 	uint8_t bytes[22];
 };
 
+/* A virtual machine runs, or the part of KVM that lies above the kernel. */
+#define LOG_NOT_THE_HOST 2
+
 struct log_state {
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t context; /* CONTEXTIDR, or CR3 */
-	uint32_t level; /* exception level: 0 is user space */
+	uint32_t level; /* 0 in user space, 1 in the kernel, or LOG_NOT_THE_HOST */
+	uint64_t counter_offset; /* what a read of the counter subtracts */
 };
 
 struct log_exception {

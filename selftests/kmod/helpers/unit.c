@@ -3,6 +3,7 @@
  * A stand-in for a trace PMU, so that stock perf runs its real recording code in
  * a guest. A timer writes one record of the interrupted code each time it fires.
  */
+#include <asm/irq_regs.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/slab.h>

@@ -7,5 +7,9 @@ static void __used offsets(void)
 {
 	OFFSET(pid, task_struct, pid);
 	OFFSET(tgid, task_struct, tgid);
+#ifdef CPU_IN_TASK
+	OFFSET(cpu, task_struct, cpu);
+#else
 	OFFSET(cpu, task_struct, thread_info.cpu);
+#endif
 }

@@ -15,6 +15,9 @@ pid_t spawn(void);
 /* Waits for a child, which has to succeed. */
 void reap(void);
 
+/* On arm64: a KVM guest goes to sleep and is woken, so many times. */
+void run_vcpu(int rounds);
+
 /* Calls @run on CPU 0, while the plugin writes @log. */
 void run_logged(const char *log, void (*run)(int count), int count);
 

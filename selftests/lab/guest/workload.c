@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* workload LOG KIND COUNT: runs one workload while the plugin writes LOG. */
+/*
+ * workload LOG KIND COUNT: runs one workload while the plugin writes LOG.
+ * workload confined COMMAND...: runs COMMAND under a seccomp filter.
+ */
+#include <arpa/inet.h>
 #include <err.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "guest/support.h"
@@ -138,6 +148,83 @@ static void migration(int moves)
 	}
 }
 
+/* Calls a module, through a file of sysfs. */
+static void module(int rounds)
+{
+	char text[64];
+
+	for (int i = 0; i < rounds; i++) {
+		int fd = open(getenv("MODULE_FILE") ?: "", O_RDONLY);
+
+		if (read(fd, text, sizeof(text)) <= 0)
+			err(1, "cannot read $MODULE_FILE");
+		close(fd);
+	}
+	threads(rounds);
+}
+
+static void on_alarm(int number)
+{
+}
+
+/* Timers, IPIs, and the softirqs of loopback traffic, some of them nested. */
+static void *send_packets(void *rounds)
+{
+	struct sockaddr_in address = {
+		AF_INET, htons(9), { htonl(INADDR_LOOPBACK) }, {}
+	};
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	char byte;
+
+	move_to(1);
+	if (bind(fd, (void *)&address, sizeof(address)) ||
+	    connect(fd, (void *)&address, sizeof(address)))
+		err(1, "cannot use the loopback interface");
+	for (int i = 0; i < *(int *)rounds; i++) {
+		hit(fd);
+		if (read(fd, &byte, 1) != 1)
+			err(1, "read");
+		usleep(50);
+	}
+	return NULL;
+}
+
+static void interrupts(int rounds)
+{
+	struct itimerval every = { { 0, 200 }, { 0, 200 } };
+	pthread_t sender;
+
+	sigaction(SIGALRM,
+		  &(struct sigaction){ .sa_handler = on_alarm,
+				       .sa_flags = SA_RESTART },
+		  NULL);
+	setitimer(ITIMER_REAL, &every, NULL);
+	pthread_create(&sender, NULL, send_packets, &rounds);
+	threads(rounds);
+	compute(1000000);
+	pthread_join(sender, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
+}
+
+/* The kernel compiles the filter into memory that kallsyms does not list. */
+static void run_confined(char **command)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+			 offsetof(struct seccomp_data, args)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0x7a7a7a7a, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_LOG),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		  &(struct sock_fprog){ sizeof(filter) / sizeof(*filter),
+					filter }))
+		err(1, "seccomp");
+	execvp(*command, command);
+	err(1, "%s", *command);
+}
+
 static void idle(int naps)
 {
 	for (int i = 0; i < naps; i++)
@@ -148,16 +235,22 @@ static const struct {
 	const char *name;
 	void (*run)(int count);
 } workloads[] = {
-	{ "threads", threads },	    { "one-cpu", one_cpu },
-	{ "processes", processes }, { "forks", forks },
-	{ "migration", migration }, { "idle", idle },
-	{ "family", family },
+	{ "threads", threads },	      { "one-cpu", one_cpu },
+	{ "processes", processes },   { "forks", forks },
+	{ "migration", migration },   { "idle", idle },
+	{ "family", family },	      { "module", module },
+	{ "interrupts", interrupts },
+#ifdef __aarch64__
+	{ "vcpu", run_vcpu },
+#endif
 };
 
 int main(int argc, char **argv)
 {
 	if (!strcmp(argv[0], "child"))
 		return 0;
+	if (argc > 2 && !strcmp(argv[1], "confined"))
+		run_confined(argv + 2);
 	if (argc != 4)
 		errx(2, "usage: workload LOG KIND COUNT");
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An arm64 CPU that runs Linux at EL1. */
+/* An arm64 CPU that runs Linux at EL1, or at EL2 with VHE. */
 #include <string.h>
 
 #include "plugin/machine.h"
@@ -7,6 +7,9 @@
 #define NR_GENERAL 31
 #define VECTOR_SIZE 0x80
 #define NR_VECTORS 16
+#define HCR_VM (1ULL << 0)
+#define HCR_TGE (1ULL << 27)
+#define HCR_E2H (1ULL << 34)
 
 static const struct {
 	uint32_t mask;
@@ -26,6 +29,8 @@ static const struct {
 static struct qemu_register *general[NR_GENERAL];
 static struct qemu_register *cpsr, *sp_el0, *tpidr, *contextidr, *vbar, *elr;
 static struct qemu_register *program_counter;
+static struct qemu_register *hcr, *cntvoff; /* NULL without EL2 */
+static bool has_vhe;
 
 static uint32_t opcode(const struct log_site *site)
 {
@@ -61,10 +66,15 @@ void machine_init(void)
 	program_counter = guest_find_register("pc");
 	cpsr = guest_find_register("cpsr");
 	sp_el0 = guest_find_register("SP_EL0");
-	tpidr = guest_find_register("TPIDR_EL1");
-	contextidr = guest_find_register("CONTEXTIDR_EL1");
-	vbar = guest_find_register("VBAR");
-	elr = guest_find_register("ELR_EL1");
+	hcr = guest_try_register("HCR_EL2");
+	hcr = hcr && guest_register(hcr) ? hcr : NULL;
+	has_vhe = hcr && guest_register(hcr) & HCR_E2H;
+	cntvoff = hcr && !has_vhe ? guest_find_register("CNTVOFF_EL2") : NULL;
+	tpidr = guest_find_register(hcr ? "TPIDR_EL2" : "TPIDR_EL1");
+	contextidr = guest_find_register(has_vhe ? "CONTEXTIDR_EL2" :
+						   "CONTEXTIDR_EL1");
+	vbar = guest_find_register(has_vhe ? "VBAR_EL2" : "VBAR");
+	elr = guest_find_register(has_vhe ? "ELR_EL2" : "ELR_EL1");
 }
 
 uint64_t machine_argument(void)
@@ -79,7 +89,20 @@ uint64_t machine_pc(void)
 
 uint32_t machine_level(void)
 {
-	return (guest_register(cpsr) >> 2) & 3;
+	uint32_t level = (guest_register(cpsr) >> 2) & 3;
+	uint64_t control = hcr ? guest_register(hcr) : 0;
+
+	if (has_vhe)
+		return level == 2	 ? 1 :
+		       control & HCR_TGE ? level :
+					   LOG_NOT_THE_HOST;
+	return level == 2 || control & HCR_VM ? LOG_NOT_THE_HOST : level;
+}
+
+/* Without VHE the host's own reads have it too, while a vCPU is loaded. */
+uint64_t machine_counter_offset(void)
+{
+	return cntvoff ? guest_register(cntvoff) : 0;
 }
 
 uint32_t machine_context(void)
@@ -95,7 +118,7 @@ uint64_t machine_identity(void)
 /* SP_EL0 is the user's stack pointer from kernel exit to kernel entry. */
 uint64_t machine_current(void)
 {
-	uint64_t task = machine_level() ? guest_register(sp_el0) : 0;
+	uint64_t task = machine_level() == 1 ? guest_register(sp_el0) : 0;
 
 	return task >> 63 ? task : 0;
 }
@@ -105,7 +128,7 @@ uint64_t machine_counter(const struct log_site *site)
 	uint32_t destination = opcode(site) & 31;
 
 	g_assert(destination < NR_GENERAL);
-	return guest_register(general[destination]);
+	return guest_register(general[destination]) + machine_counter_offset();
 }
 
 bool machine_exception(uint64_t pc, struct log_exception *exception)

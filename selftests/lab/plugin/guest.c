@@ -13,7 +13,7 @@ static GByteArray *scratch(void)
 	return g_byte_array_set_size(bytes, 0);
 }
 
-struct qemu_register *guest_find_register(const char *name)
+struct qemu_register *guest_try_register(const char *name)
 {
 	g_autoptr(GArray) all = qemu_plugin_get_registers();
 	const struct qemu_register_name *reg = (void *)all->data;
@@ -21,7 +21,17 @@ struct qemu_register *guest_find_register(const char *name)
 	for (guint i = 0; i < all->len; i++)
 		if (!strcmp(reg[i].name, name))
 			return reg[i].handle;
-	g_error("the emulated CPU has no register %s", name);
+	return NULL;
+}
+
+struct qemu_register *guest_find_register(const char *name)
+{
+	struct qemu_register *handle = guest_try_register(name);
+
+	/* QEMU's handle for its first register is 0. */
+	if (!handle && strcmp(name, "x0") != 0 && strcmp(name, "rax") != 0)
+		g_error("the emulated CPU has no register %s", name);
+	return handle;
 }
 
 uint64_t guest_register(struct qemu_register *handle)

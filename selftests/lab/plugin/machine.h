@@ -21,6 +21,8 @@ enum mark {
 
 /* guest.c: these stop QEMU rather than let a wrong value into the truth. */
 struct qemu_register *guest_find_register(const char *name);
+/* NULL if the CPU has none. */
+struct qemu_register *guest_try_register(const char *name);
 uint64_t guest_register(struct qemu_register *handle);
 void guest_memory(uint64_t address, void *bytes, size_t size);
 uint32_t guest_u32(uint64_t address);
@@ -38,6 +40,7 @@ uint64_t machine_argument(void);
 uint64_t machine_pc(void);
 uint32_t machine_level(void);
 uint32_t machine_context(void);
+uint64_t machine_counter_offset(void);
 /* A value that differs between CPUs. */
 uint64_t machine_identity(void);
 /* The address of current, or 0 while the CPU does not show it. */

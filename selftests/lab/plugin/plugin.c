@@ -79,7 +79,8 @@ static void read_owner(struct cpu *cpu, struct log_state *state)
 {
 	uint64_t task = machine_current();
 
-	state->context = machine_context();
+	if (machine_level() != LOG_NOT_THE_HOST)
+		state->context = machine_context();
 	cpu->renumbered = false;
 	if (task) {
 		cpu->task = task;
@@ -172,6 +173,7 @@ static void on_block(unsigned int vcpu, void *data)
 
 	state = cpu->state;
 	state.level = machine_level();
+	state.counter_offset = machine_counter_offset();
 	set_state(cpu, &state);
 	cpu->shift = state.level ? 0 : machine_pc() - site->log.pc;
 	if (cpu->last && machine_exception(site->log.pc, &exception))

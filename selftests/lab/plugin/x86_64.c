@@ -121,6 +121,11 @@ uint32_t machine_context(void)
 	return guest_register(cr3);
 }
 
+uint64_t machine_counter_offset(void)
+{
+	return 0;
+}
+
 /* The base of the per-CPU data, on whichever side of swapgs it is now. */
 uint64_t machine_identity(void)
 {

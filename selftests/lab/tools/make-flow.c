@@ -85,8 +85,9 @@ static void print_thread(void *tid, void *value, void *text)
 {
 	const struct thread_truth *thread = value;
 
-	g_string_append_printf(text, "thread %u %u %" PRIu64 "\n", thread->pid,
-			       thread->tid, thread->instructions);
+	g_string_append_printf(text, "thread %u %u %" PRIu64 " %" PRIu64 "\n",
+			       thread->pid, thread->tid, thread->instructions,
+			       thread->nanoseconds);
 }
 
 static void save_truth(const struct truth *truth, const char *out)
@@ -96,6 +97,9 @@ static void save_truth(const struct truth *truth, const char *out)
 	g_string_printf(text, "switches %" PRIu64 "\ncycles %" PRIu64 "\n",
 			truth->switches, truth->cycles);
 	g_string_append_printf(text, "kernel %" PRIu64 "\n", truth->in_kernel);
+	for (int i = 0; i < HANDLERS; i++)
+		g_string_append_printf(text, "%s %" PRIu64 "\n",
+				       handler_names[i], truth->by_handler[i]);
 	g_hash_table_foreach(truth->threads, print_thread, text);
 	write_file(out, "truth", text->str, text->len);
 }

@@ -4,16 +4,21 @@
  * with SPE. Beside the capture's own files it leaves truth.csv and, if the
  * recording has only markers, the raw buffers spe.CPU.
  */
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "tools/recording.h"
 #include "tools/spe.h"
 
 static struct spe_settings settings = { .period = 20 };
-static int seed = 1, tick = 1, step = 1;
+static int seed = 1, tick = 1, step = 1, captures;
 static gboolean stretch;
 
 static const GOptionEntry options[] = {
 	{ "seed", 0, 0, G_OPTION_ARG_INT, &seed, "Seed of all that is random",
 	  "N" },
+	{ "captures", 0, 0, G_OPTION_ARG_INT, &captures,
+	  "Make OUTPUT/1 to OUTPUT/N, each with another seed", "N" },
 	{ "period", 0, 0, G_OPTION_ARG_INT, &settings.period,
 	  "Mean instructions between samples", "N" },
 	{ "tick", 0, 0, G_OPTION_ARG_INT, &tick,
@@ -54,23 +59,38 @@ static void sample_cpus(struct spe *spe, const struct recording *recording)
 	}
 }
 
+static void make_capture(struct recording *recording, const char *out)
+{
+	struct clock clock = { seed, stretch, tick, step };
+	struct spe spe = { .settings = settings,
+			   .trace = &recording->trace,
+			   .clock = &clock };
+
+	spe_init(&spe);
+	sample_cpus(&spe, recording);
+	recording_save(recording, &spe.aux, &clock, "spe", out);
+	write_file(out, "truth.csv", spe.truth->str, spe.truth->len);
+}
+
 int main(int argc, char **argv)
 {
 	struct recording recording;
-	struct clock clock;
-	struct spe spe;
+	int status = 0;
 
 	parse_options(argc, &argv, options, "LOG RECORDING OUTPUT", 3);
 	check_settings();
-	clock = (struct clock){ seed, stretch, tick, step };
-	spe = (struct spe){ .settings = settings,
-			    .trace = &recording.trace,
-			    .clock = &clock };
-
 	recording_open(&recording, argv[1], argv[2]);
-	spe_init(&spe);
-	sample_cpus(&spe, &recording);
-	recording_save(&recording, &spe.aux, &clock, "spe", argv[3]);
-	write_file(argv[3], "truth.csv", spe.truth->str, spe.truth->len);
-	return 0;
+	if (!captures)
+		make_capture(&recording, argv[3]);
+
+	/* Saving changes the recording, so each capture is made by a child. */
+	for (int i = 1; i <= captures && !status; i++, seed++) {
+		if (!fork()) {
+			make_capture(&recording,
+				     g_strdup_printf("%s/%d", argv[3], i));
+			return 0;
+		}
+		wait(&status);
+	}
+	return !!status;
 }

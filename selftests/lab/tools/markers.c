@@ -19,11 +19,20 @@ static int nr_stamps(const struct tmk_record_header *header)
 	case TMK_RECORD_SWITCH:
 	case TMK_RECORD_LOST:
 		return 2;
-	case TMK_RECORD_START ... TMK_RECORD_CGROUP:
+	case TMK_RECORD_START ... TMK_RECORD_IRQ_EXIT:
 		return 1;
 	default:
 		errx(1, "cannot restamp marker records of type %u",
 		     header->type);
+	}
+}
+
+static void restamp(struct input *from, int count, const struct clock *clock)
+{
+	while (count--) {
+		uint64_t *stamp = take(from, sizeof(*stamp));
+
+		*stamp = clock_counter(clock, *stamp);
 	}
 }
 
@@ -36,11 +45,7 @@ static void restamp_records(struct input block, const struct clock *clock)
 		struct input body =
 			input_take(&block, header->size - sizeof(*header));
 
-		for (int i = 0; i < nr_stamps(header); i++) {
-			uint64_t *stamp = take(&body, sizeof(*stamp));
-
-			*stamp = clock_counter(clock, *stamp);
-		}
+		restamp(&body, nr_stamps(header), clock);
 	}
 }
 
@@ -70,6 +75,10 @@ static void restamp_block(uint16_t type, struct input block,
 	case TMK_BLOCK_RECORDS:
 	case TMK_BLOCK_TASKS:
 		restamp_records(block, clock);
+		break;
+	case TMK_BLOCK_TEXT:
+	case TMK_BLOCK_SYMBOLS:
+		restamp(&block, type == TMK_BLOCK_TEXT ? 2 : 1, clock);
 		break;
 	case TMK_BLOCK_CGROUP:
 	case TMK_BLOCK_END:

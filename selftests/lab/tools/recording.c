@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "handlers.h"
 #include "tools/markers.h"
 #include "tools/recording.h"
 #include "tools/splice.h"
@@ -20,6 +21,7 @@ void recording_open(struct recording *recording, const char *log,
 	};
 	trace_load(&recording->trace, log);
 	trace_check(&recording->trace, recording->symbols);
+	handlers_find(&recording->trace, recording->symbols);
 	if (access(perf, F_OK))
 		return;
 	perf_file_read(&recording->perf, perf);

@@ -2,6 +2,7 @@
 /* Picks operations, and decides when each is stamped and finished. */
 #include <inttypes.h>
 
+#include "handlers.h"
 #include "tools/perf_file.h"
 #include "tools/spe.h"
 
@@ -28,7 +29,7 @@ static void describe(GByteArray *record, const struct perf_file *file,
 void spe_init(struct spe *spe)
 {
 	spe->random = g_rand_new_with_seed(spe->clock->seed);
-	spe->truth = g_string_new("cpu,ip,pid,tid,slice\n");
+	spe->truth = g_string_new("cpu,ip,pid,tid,slice,handler\n");
 	spe->aux = (struct aux){
 		.pmu = "arm_spe_0",
 		.event = "arm_spe_0/ts_enable=1,jitter=1/",
@@ -118,17 +119,23 @@ static const struct insn *sample(struct spe *spe, unsigned int cpu,
 		.next_pc = site_of(spe->trace, insn + 1)->pc,
 		.latency = MIN(cycles(spe, done) - cycles(spe, insn) + 1,
 			       SPE_SATURATED),
-		.stamp = clock_counter(spe->clock, stamped->time),
+		.stamp = clock_counter(spe->clock,
+				       stamped->time -
+					       state_of(spe->trace, stamped)
+						       ->log.counter_offset),
 	};
 
+	/* The unit profiles only the host. */
+	if (state->log.level == LOG_NOT_THE_HOST)
+		return done;
 	if (happens(spe, spe->settings.wrong_path)) {
 		op.site = site_of(spe->trace, wrong_path(spe, cpu, insn));
 		op.insn = NULL;
 	}
 	spe_encode(spe, &op, spe->aux.bytes[cpu]);
-	g_string_append_printf(spe->truth, "%u,0x%" PRIx64 ",%u,%u,%u\n", cpu,
-			       op.site->pc, state->log.pid, state->log.tid,
-			       state->slice);
+	g_string_append_printf(spe->truth, "%u,0x%" PRIx64 ",%u,%u,%u,%s\n",
+			       cpu, op.site->pc, state->log.pid, state->log.tid,
+			       state->slice, handler_names[insn->handler]);
 	return done;
 }
 

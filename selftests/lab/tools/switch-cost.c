@@ -7,16 +7,20 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "handlers.h"
 #include "tools/symbols.h"
 #include "tools/trace.h"
 
 #define MIN_SWITCHES 100
 
-static char *only;
+static char *only, *call;
 
 static const GOptionEntry options[] = {
 	{ "only", 0, 0, G_OPTION_ARG_STRING, &only,
 	  "Count only in functions whose names begin so", "PREFIX" },
+	{ "call", 0, 0, G_OPTION_ARG_STRING, &call,
+	  "Count a call of this function instead, with all that it calls",
+	  "NAME" },
 	{}
 };
 
@@ -75,6 +79,26 @@ static void measure(const struct trace *trace, const struct trace_cpu *cpu,
 	g_free(places);
 }
 
+static void measure_calls(const struct trace *trace,
+			  const struct trace_cpu *cpu, const GArray *symbols,
+			  GArray *costs)
+{
+	uint64_t entry = symbols_address(symbols, call);
+	bool is_arm64 = symbols_find(symbols, "cpu_switch_to");
+
+	for (size_t i = 0; i < cpu->count; i++) {
+		int cost = 0;
+
+		if (site_of(trace, &cpu->insns[i])->pc != entry)
+			continue;
+		for (int depth = 0; depth >= 0 && i + cost < cpu->count; cost++)
+			depth += call_depth_change(
+				site_of(trace, &cpu->insns[i + cost]),
+				is_arm64);
+		g_array_append_val(costs, cost);
+	}
+}
+
 static int by_value(const void *left, const void *right)
 {
 	return *(const int *)left - *(const int *)right;
@@ -92,8 +116,9 @@ int main(int argc, char **argv)
 	trace_check(&trace, symbols);
 
 	for (unsigned int cpu = 0; cpu < trace.nr_cpus; cpu++)
-		measure(&trace, &trace.cpus[cpu], symbols, costs);
-	if (costs->len < MIN_SWITCHES)
+		(call ? measure_calls : measure)(&trace, &trace.cpus[cpu],
+						 symbols, costs);
+	if (costs->len < (call ? 1 : MIN_SWITCHES))
 		errx(1, "%s has only %u switches", argv[1], costs->len);
 	g_array_sort(costs, by_value);
 	/* Half are preemptions: the median would flip between the two kinds. */

@@ -14,7 +14,8 @@ struct insn {
 	uint64_t time; /* the guest's counter */
 	uint64_t data; /* the address of a load or store */
 	uint32_t site;
-	uint32_t state : 28;
+	uint32_t state : 26;
+	uint32_t handler : 2; /* enum handler */
 	uint32_t flags : 4;
 };
 

@@ -40,6 +40,7 @@ static const struct log_state *state_at(const struct walk *walk, size_t index)
 static void count(struct walk *walk, size_t index)
 {
 	const struct log_state *state = state_at(walk, index);
+	const struct insn *insn = &walk->cpu->insns[index];
 	struct truth *truth = walk->unit->truth;
 	void *key = GUINT_TO_POINTER(state->tid);
 
@@ -49,11 +50,13 @@ static void count(struct walk *walk, size_t index)
 	}
 	if (!walk->thread) {
 		walk->thread = g_new(struct thread_truth, 1);
-		*walk->thread =
-			(struct thread_truth){ state->pid, state->tid, 0 };
+		*walk->thread = (struct thread_truth){ .pid = state->pid,
+						       .tid = state->tid };
 		g_hash_table_insert(truth->threads, key, walk->thread);
 	}
 	walk->thread->instructions++;
+	walk->thread->nanoseconds += insn[1].time - insn->time;
+	truth->by_handler[insn->handler]++;
 	truth->in_kernel += site_at(walk, index)->pc >= truth->text_start;
 }
 

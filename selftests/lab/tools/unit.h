@@ -6,6 +6,7 @@
 #ifndef LAB_UNIT_H
 #define LAB_UNIT_H
 
+#include "handlers.h"
 #include "tools/aux.h"
 
 /* Counts of the counter in one of the crystal that paces timestamps. */
@@ -51,6 +52,7 @@ struct truth {
 	uint64_t switches; /* between instructions that are traced */
 	uint64_t cycles; /* the sum of all cycle packets */
 	uint64_t text_start; /* of the kernel; modules may lie below */
+	uint64_t by_handler[HANDLERS]; /* instructions */
 	uint64_t in_kernel; /* instructions from there up */
 };
 
@@ -58,6 +60,7 @@ struct thread_truth {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t instructions;
+	uint64_t nanoseconds; /* unstretched */
 };
 
 /* One CPU's unit. Nothing in it but @truth knows of tasks. */

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154
+#
+# The checks of the machines that guest/machine runs on.
+
+# sparse LOG MIN_EXACT OPTION...: at a period of 4,096.
+sparse()
+{
+	"$LAB_DIR/score-sparse" "$boot/$1.log" --min-exact "$2" "${@:3}"
+}
+
+# Dense samples find a wrong answer that sparse ones could miss.
+# both LOG MIN_EXACT
+both()
+{
+	score "$1 --tick 40" --no-perf
+	sparse "$1" "$2" --captures 20 -- --tick 40
+}
+
+# has_samples_in DSO: and none of them lacks a name.
+has_samples_in()
+{
+	"$TIDEMARK" report "$(capture switches-threads --tick 40)" --by symbol \
+		--format csv 2>/dev/null | grep -F ",$1," |
+		awk -F, '{ rows++; nameless += $3 == "" } END { exit !rows || nameless }'
+}
+
+check_tracers()
+{
+	test_that "a tracer of another function" both switches-elsewhere 98.5
+	test_that "the function tracer in the switch" both switches-traced 85
+	test_that "the same with new tasks" both switches-tracedforks 95
+	test_that "kprobes in the switch" both switches-probed 60
+	test_that "once they have left" both switches-threads 98.5
+}
+
+check_machine()
+{
+	local unit=etm
+
+	if [[ $guest = x86_64-* ]]; then
+		unit=pt
+	elif [ "${words[2]}" = tracers ]; then
+		check_tracers
+		return
+	else
+		test_that "SPE" both switches-threads 98.5
+	fi
+	case ${words[2]} in
+	vhe) test_that "SPE beside a KVM guest" both switches-vcpu 98.5 ;;
+	nvhe) test_that "SPE beside a KVM guest" both switches-vcpu 20 ;;
+	*) test_that "${unit^^}" exact switches-threads ;;
+	esac
+	case ${words[2]} in
+	kpti)
+		test_that "the trampoline has names" has_samples_in '[kpti]'
+		test_that "a module that came later has names" \
+			has_samples_in '[tidemark_unit]'
+		;;
+	short) test_that "${unit^^}, forks" exact switches-forks ;;
+	esac
+}
