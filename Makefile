@@ -8,7 +8,7 @@ PROTOC_C ?= protoc-c
 CFLAGS ?= -O2 -g
 
 PKGS := glib-2.0 json-c libdw libelf liblzma libnl-genl-3.0 \
-	libopencsd libprotobuf-c libzstd
+	libopencsd libprotobuf-c libzstd zlib
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib -isystem $(O)/proto $(WARNINGS) \
@@ -27,8 +27,8 @@ TMK_LIBS += -lipt -lZydis
 LIB_FILES += libZydis.so
 endif
 
-PROTO := $(O)/proto/perfetto.pb-c
-LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o) $(PROTO).o
+PROTOS := $(O)/proto/perfetto.pb-c $(O)/proto/pprof.pb-c
+LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o) $(PROTOS:=.o)
 CLI_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/cli/*.c))
 
 .PHONY: all libraries module clean
@@ -56,10 +56,10 @@ $(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/format/%.proto | libraries
 	@echo "  PROTOC  $<"
 	@$(PROTOC_C) -I$(<D) --c_out=$(@D) $<
 
-$(PROTO).o: $(PROTO).c $(PROTO).h
+$(PROTOS:=.o): %.o: %.c %.h
 	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(O)/user/lib/format/perfetto_packet.o lint-tidy: $(PROTO).h
+$(addprefix $(O)/user/lib/format/,perfetto_packet.o pprof.o) lint-tidy: $(PROTOS:=.h)
 
 $(O)/libtidemark.a: $(LIB_OBJS)
 	@$(RM) $@

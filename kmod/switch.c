@@ -34,7 +34,7 @@ static __always_inline u32 tmk_switch_reason(struct task_struct *prev,
 					     bool preempt, unsigned int state)
 {
 	/* A signal can keep a task runnable that was about to sleep. */
-	if (preempt || !tmk_task_state(prev))
+	if (unlikely(preempt) || unlikely(!tmk_task_state(prev)))
 		return 0;
 	if (likely(state & TASK_INTERRUPTIBLE))
 		return TMK_SWITCH_PREV_SLEEPS;

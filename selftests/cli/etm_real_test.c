@@ -2,21 +2,10 @@
 /* ETM captures that other people made, from the directory TMK_CAPTURES. */
 #include "test.h"
 
-static bool has_captures(void)
-{
-	const char *path = g_getenv("TMK_CAPTURES");
-
-	if (!path || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
-		g_test_skip("TMK_CAPTURES names no directory");
-		return false;
-	}
-	return true;
-}
-
 /* Leaves the rows in the file "rows", or skips the test. */
 static bool decode(const char *name)
 {
-	if (!has_captures())
+	if (!require_captures())
 		return false;
 	run_ok(SCRIPT
 	       "\"$TMK_CAPTURES\"/etm/simpleperf-%s/*.data -F source,cpu,pid,tid,confidence >rows",
@@ -65,7 +54,7 @@ TEST(etm_real, spans_without_their_trace_are_a_loss)
 
 TEST(etm_real, user_code_under_a_kernel_at_el2_is_no_guest)
 {
-	if (!has_captures())
+	if (!require_captures())
 		return;
 	run_ok(SCRIPT
 	       "--aux etm:0=\"$TMK_CAPTURES\"/etm/ricseclab-fib/trace1.bin --aux-config formatted=1 -F tid,mode,confidence | uniq");

@@ -94,7 +94,7 @@ TEST(export, needs_a_format)
 {
 	run("tidemark export capture -o out");
 	expect_status(2);
-	expect_message("perfetto or folded");
+	expect_message("perfetto, folded, pprof, llvm or bolt");
 	run_ok("! ls out*");
 }
 

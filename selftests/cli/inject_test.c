@@ -36,9 +36,9 @@ TEST(inject, perf_agrees_with_report_on_the_demo)
 	if (!require_program("perf"))
 		return;
 	run_ok(SCRIPT DEMO
-	       " -F tid,comm | sed 1d | sort | uniq -c | awk '{ print $1, $2 }' >ours");
-	run_ok("tidemark inject " DEMO " -o out");
-	run_ok("perf report -i out --stdio -q -F sample,pid,comm | awk 'NF { sub(/:.*/, \"\", $2); print $1, $2 \",\" $3 }' | sort -k2 >theirs");
+	       " -F tid | sed 1d | sort | uniq -c | awk '{ print $1, $2 }' >ours");
+	run_ok("tidemark inject " DEMO " --itrace=i -o out");
+	run_ok("perf report -i out --stdio -q -F sample,pid | awk 'NF { sub(/:.*/, \"\", $2); print $1, $2 }' | sort -k2 >theirs");
 	run_ok("test -s ours && sort -k2 ours | diff - theirs");
 }
 
@@ -106,7 +106,7 @@ TEST(inject, names_and_build_ids_reach_perf)
 	perf_comm(c, &odd);
 	perf_mmap(c, &odd, 0x400000, 0x2000, "/program");
 	perf_add_build_id(c, "/program", "aaaaaaaaaaaaaaaaaaaa");
-	perf_sample(c, 1000, &odd, USER_PC);
+	spe(c, .time = 1000, .context_el1 = &odd);
 	capture_save(c);
 	run_ok("tidemark inject capture -o out");
 	run_ok(PERF_SCRIPT "-F comm,ip,dso");
@@ -124,13 +124,13 @@ TEST(inject, etm_gives_taken_branches_only)
 	etm_atoms(c, "NEEN");
 	perf_span(c, 9000, &idle, ETM_UNFORMATTED);
 	capture_save(c);
-	run_ok("tidemark inject capture --symfs root -o out");
+	run_ok("tidemark inject capture --symfs root --itrace=i5il -o out");
 	run_ok(PERF_SCRIPT "-F tid,period,brstack");
 	expect_rows("*101 * 5 *0x40100c/0x401000/* 0x401004/0x401008/*");
 }
 
 #ifdef TMK_HAVE_LIBIPT
-TEST(inject, pt_gives_a_sample_for_each_run)
+TEST(inject, pt_samples_have_chains_and_overlapping_branches)
 {
 	if (!require_program("perf"))
 		return;
@@ -143,11 +143,14 @@ TEST(inject, pt_gives_a_sample_for_each_run)
 	pt_time(c, 9000);
 	mark_stop(c, 10000, &ann);
 	capture_save(c);
-	run_ok("tidemark inject" DECODE_OPTIONS "-o out");
-	run_ok(PERF_SCRIPT "-F tid,period,brstack");
-	expect_rows("*101 * 3*", "* 4 *0x401002/0x401100/*CALL*",
-		    "* 4 *0x401007/0x401000/* 0x401103/0x401007/*RET*",
-		    "* 4 *CALL*", "* 2 *RET*");
+	run_ok("tidemark inject" DECODE_OPTIONS "--itrace=i4igl2 -o out");
+	run_ok(PERF_SCRIPT "-G -F tid,period,brstack");
+	expect_rows("*101 * 4 *0x401002/0x401100/*CALL ",
+		    "* 4 *0x401103/0x401007/*RET *0x401002/0x401100/*CALL ",
+		    "* 4 *0x401002/0x401100/*CALL *0x401007/0x401000/*",
+		    "* 4 *RET *CALL ", "* 1 *RET *CALL ");
+	run_ok("perf script -i out -F ip | xargs");
+	expect_output("1100 1002 1007 1100 1002 1007 1009\n");
 }
 #endif
 
@@ -217,8 +220,8 @@ TEST(inject, names_only_what_the_rows_need)
 	perf_mmap(c, &bob, 0x400000, 0x2000, "/secret");
 	perf_add_build_id(c, "/secret", "the id of another...");
 	perf_fork(c, 1000, &ann, &child);
-	perf_sample(c, 2000, &child, USER_PC);
-	perf_sample(c, 3000, &bob, USER_PC);
+	spe(c, .time = 2000, .context_el1 = &child);
+	spe(c, .time = 3000, .context_el1 = &bob);
 	capture_save(c);
 	run_ok("tidemark inject capture --pid 500 -o out && ! grep -a -e secret -e bob -e ann out");
 	run_ok(PERF_SCRIPT "--symfs root -F pid,ip,sym");
@@ -236,7 +239,7 @@ TEST(inject, mappings_of_a_parent_without_rows)
 		const struct task child = { pid, pid, NULL };
 
 		perf_fork(c, pid, &ann, &child);
-		perf_sample(c, 2000, &child, USER_PC);
+		spe(c, .time = 1000 + pid, .context_el1 = &child);
 	}
 	capture_save(c);
 	run_ok("tidemark inject capture -o out && perf script -i out -F ip,dso | grep -c /shared");
@@ -285,6 +288,92 @@ TEST(inject, data_source_goes_by_the_core_of_each_cpu)
 	c->cpu = 0;
 	capture_save(c);
 	run_ok("tidemark inject capture -o out");
-	run_ok(PERF_SCRIPT "-F data_src");
+	run_ok(PERF_SCRIPT "-F event,data_src | grep -e header -e memory");
 	expect_rows("* 488100442 *", "* 288100142 *", "* 488800442 *");
+}
+
+TEST(inject, spe_gives_the_events_that_perf_makes)
+{
+	if (!require_program("perf"))
+		return;
+	inject_load(c, "0x00000000410fd0c0");
+	run_ok("for file in out 'capture/perf.data --itrace=i1ifmtaM'; do perf script -i $file -F event | xargs -n1 | sort | xargs; done | uniq");
+	expect_output("instructions: l1d-access: memory: tlb-access:\n");
+	run_ok("tidemark inject capture --itrace=M -o out && perf script -i out -F event | xargs");
+	expect_output("memory:\n");
+	run("tidemark inject capture --itrace=i10t -o out");
+	expect_status(2);
+	run("tidemark inject capture --itrace=x -o out");
+	expect_message("not 'x'");
+}
+
+TEST(inject, markers_become_switch_records)
+{
+	if (!require_program("perf"))
+		return;
+	mark_existing(c, &ann);
+	mark_existing(c, &bob);
+	mark_start(c, 100, &ann);
+	spe(c, .time = 1000);
+	mark_switch(c, 2000, 3000, &ann, &bob);
+	perf_switch(c, 2200, 4000, &ann, &bob);
+	spe(c, .time = 5000);
+	mark_stop(c, 9000, &bob);
+	capture_save(c);
+	run_ok("tidemark inject capture -o out");
+	run_ok(PERF_SCRIPT
+	       "--ns --show-switch-events -F comm,time | grep -e header -e SWITCH");
+	expect_rows("*ann *0.000003000: *OUT *200/201*",
+		    "*bob *0.000003000: *IN *100/101*");
+	run_ok("tidemark inject capture --tid 201 -o out");
+	run_ok(PERF_SCRIPT
+	       "--ns --show-switch-events -F comm,time | grep -e header -e SWITCH");
+	expect_rows("*bob *0.000003000: PERF_RECORD_SWITCH IN*");
+}
+
+/* perf takes the periods of a group from the growth of its counters. */
+TEST(inject, a_filter_keeps_the_periods_of_a_group)
+{
+	int event = perf_add_event(
+		c, "cycles",
+		(struct perf_event_attr){
+			.sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ,
+			.read_format = PERF_FORMAT_ID | PERF_FORMAT_GROUP });
+
+	perf_sample_with(c, event, 1000, &ann, 1, 1, 100, EVENT_ID(event, 0));
+	perf_sample_with(c, event, 2000, &bob, 1, 1, 130, EVENT_ID(event, 0));
+	capture_save(c);
+	run_ok("tidemark inject capture --tid 201 -o out && " REPORT "out");
+	keep_columns("tid,period");
+	expect_rows("201,30");
+}
+
+TEST(inject, real_captures_without_trace_read_the_same)
+{
+	if (!require_program("perf") || !require_captures())
+		return;
+	run_ok("n=0; for file in \"$TMK_CAPTURES\"/container/*/*; do"
+	       " perf script -f -i $file --show-task-events --show-mmap-events >before 2>/dev/null || continue;"
+	       " tidemark inject $file -o out && perf script -i out --show-task-events --show-mmap-events | cmp - before || exit;"
+	       " n=$((n + 1)); done; test $n -gt 10");
+}
+
+TEST(inject, a_packed_capture_gives_perf_its_symbols)
+{
+	if (!require_program("perf"))
+		return;
+	perf_comm(c, &ann);
+	elf_save("root/opt/prog", 0x400000, LIST("main", NULL),
+		 "the id of a program.");
+	elf_save("escape", 0x400000, LIST("main", NULL),
+		 "the id of another...");
+	perf_mmap(c, &ann, 0x400000, 0x2000, "/opt/prog");
+	perf_mmap(c, &bob, 0x400000, 0x2000, "/../escape");
+	spe(c, .time = 1000, .context_el1 = &ann);
+	spe(c, .time = 2000, .context_el1 = &bob);
+	capture_save(c);
+	run_ok("tidemark pack capture --symfs root && rm -r root && ! ls capture/escape");
+	run_ok("tidemark inject capture --pid 100 -o out");
+	run_ok(PERF_SCRIPT "--symfs capture/symfs -F ip,sym");
+	expect_rows("*401010 main");
 }

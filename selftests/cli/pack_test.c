@@ -111,7 +111,7 @@ TEST(pack, link_out_of_the_capture_is_refused)
 TEST(pack, needs_one_capture_directory)
 {
 	capture_save(c);
-	run("tidemark pack");
+	run("tidemark pack capture capture");
 	expect_status(2);
 	run("tidemark pack capture/perf.data");
 	expect_status(1);

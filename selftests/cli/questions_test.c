@@ -51,9 +51,9 @@ TEST(questions, sorting)
 	expect_rows("100,101,ann,*", "200,201,bob,*");
 	run_ok(REPORT "capture --sort ambiguous,mispredictions");
 	expect_rows("200,201,bob,*", "100,101,ann,*");
-	run(REPORT "capture --sort symbol");
+	run(REPORT "capture --sort colour");
 	expect_status(2);
-	expect_message("cannot sort by 'symbol'");
+	expect_message("cannot sort by 'colour'");
 }
 
 TEST(questions, origin_names_the_host_and_the_capture)

@@ -10,10 +10,8 @@ static bool have_captures(void)
 {
 	const char *path = g_getenv("TMK_CAPTURES");
 
-	if (!path || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
-		g_test_skip("TMK_CAPTURES names no directory");
+	if (!require_captures())
 		return false;
-	}
 	if (symlink(path, "real"))
 		g_error("cannot link to %s", path);
 	return true;

@@ -70,7 +70,7 @@ test_default_capture()
 	says 'no trace unit.*timer'
 	is_whole
 	[ "$(stat -c %a tidemark.data)" = 700 ]
-	[ "$(stat -c %a tidemark.data/* | uniq)" = 600 ]
+	[ -z "$(find tidemark.data -perm /077)" ]
 	grep -q 'tmk_switch_ftrace_hook' tidemark.data/kallsyms
 	[ "$(head -c 4 tidemark.data/kcore)" = "$(printf '\177ELF')" ]
 	[ "$(stat -c %s tidemark.data/kcore)" -gt 4000000 ]

@@ -116,7 +116,8 @@ TEST_F(ring, agrees_with_the_counts_from_netlink)
 	ASSERT_EQ(0, query_counts(told));
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		count_records(&self->recording.cpus[cpu], seen);
-	for (int type = TMK_A_CPU_SWITCHES; type <= TMK_A_CPU_MAX; type++) {
+	for (int type = TMK_A_CPU_SWITCHES; type <= TMK_A_CPU_LOST_OTHERS;
+	     type++) {
 		EXPECT_NE(0ULL, seen[type]);
 		EXPECT_EQ(told[type], seen[type]);
 	}

@@ -99,7 +99,8 @@ exec_outside_the_leader()
 	pid=$(role leader)
 	tid=$(role usurper)
 	[ "$(role reuser)" = "$tid" ]
-	never_wrong "$run" --no-perf
+	# Nothing records when the tids are exchanged, before the old memory is freed.
+	score "$run" --min-exact 89 --no-perf
 	never_wrong "$run" --no-markers --no-perf
 
 	decode "$run" --symfs "$boot/root"

@@ -51,7 +51,7 @@ static void check_space(int count)
 		map.size = g_rand_int_range(dice, 0, 100);
 		tmk_sideband_add_map(&sideband, map, &file);
 	}
-	spaces = tmk_spaces_create(&sideband);
+	spaces = tmk_spaces_create(&sideband, sideband.maps);
 	for (int i = 0; i < QUESTIONS; i++)
 		ask(spaces, sideband.maps, g_rand_int_range(dice, 0, count),
 		    g_rand_int_range(dice, 0, ADDRESSES));

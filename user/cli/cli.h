@@ -5,6 +5,7 @@
 #include "util/error.h"
 
 #define EXIT_USAGE 2
+#define DEFAULT_CAPTURE "tidemark.data"
 
 /* argv[0] is the command's name. Each returns the exit status. */
 int cmd_record(int argc, char **argv);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/layout.h"
 #include "decode.h"
 
 #include <signal.h>
@@ -7,7 +8,10 @@
 #include <unistd.h>
 
 #include "destination.h"
+#include "pager.h"
 
+#define DEFAULT_WIDTH 100
+#define MAX_WIDTH 10000
 #define MAX_JOBS 1024
 #define MAX_CORE_MHZ 100000
 #define PROGRESS_DELAY_US 500000
@@ -18,6 +22,8 @@ static char *format_name;
 static char *output_path;
 static char *ignored;
 static gboolean strict;
+static gboolean no_pager;
+static int width = DEFAULT_WIDTH;
 
 /* G_OPTION_ARG_FILENAME is GLib's name for bytes in no particular encoding. */
 #define TEXT(name, to, what, help)                                \
@@ -30,6 +36,8 @@ static gboolean strict;
 	}
 
 static const GOptionEntry entries[] = {
+	{ "input", 'i', 0, G_OPTION_ARG_FILENAME, &options.capture,
+	  "Read this capture", "CAPTURE" },
 	LIST("aux", &options.raw, "FORMAT:CPU=FILE",
 	     "Add a raw spe, pt or etm buffer"),
 	LIST("aux-config", &options.raw_config, "NAME=NUMBER",
@@ -54,6 +62,19 @@ static const GOptionEntry entries[] = {
 	  "Use N threads (default: one for each CPU)", "N" },
 	{ "strict", 0, 0, G_OPTION_ARG_NONE, &strict,
 	  "Fail if anything was lost or damaged", NULL },
+	{}
+};
+
+static const GOptionEntry text_entries[] = {
+	{ "no-pager", 0, 0, G_OPTION_ARG_NONE, &no_pager,
+	  "Print straight to the terminal", NULL },
+	{}
+};
+
+static const GOptionEntry width_entries[] = {
+	{ "width", 0, 0, G_OPTION_ARG_INT, &width,
+	  "Fit the text into N columns (default: 100); 0 prints it whole",
+	  "N" },
 	{}
 };
 
@@ -105,9 +126,27 @@ static void expand_jobs(int argc, char **argv, GStringChunk *strings)
 	}
 }
 
+static int choose_capture(int argc, char **argv)
+{
+	if (argc > (options.capture ? 1 : 2))
+		return cli_misuse("one capture at a time: '%s' is a second",
+				  argv[options.capture ? 1 : 2]);
+	if (argc == 2)
+		options.capture = g_strdup(argv[1]);
+	if (options.capture || options.raw)
+		return 0;
+	options.capture = access(DEFAULT_CAPTURE, F_OK) ? TMK_FILE_PERF :
+							  DEFAULT_CAPTURE;
+	if (access(options.capture, F_OK))
+		return cli_misuse(
+			"there is no " DEFAULT_CAPTURE " or " TMK_FILE_PERF
+			" here: name a capture, or raw buffers with --aux");
+	return 0;
+}
+
 static int parse(const struct cli_decoder *decoder, int argc, char **argv)
 {
-	g_autoptr(GOptionContext) context = g_option_context_new("CAPTURE");
+	g_autoptr(GOptionContext) context = g_option_context_new("[CAPTURE]");
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(16);
 	const GOptionEntry format[] = { TEXT("format", &format_name,
 					     decoder->formats, "How to print"),
@@ -116,11 +155,15 @@ static int parse(const struct cli_decoder *decoder, int argc, char **argv)
 	g_option_context_set_summary(context, decoder->summary);
 	g_option_context_set_description(
 		context,
-		"CAPTURE is a capture directory, a perf.data, or - for a perf pipe.\n");
+		"CAPTURE is a capture directory, a perf.data, or - for a perf pipe.\nThe default is " DEFAULT_CAPTURE
+		", or else " TMK_FILE_PERF ".\n");
 	if (decoder->formats)
 		g_option_context_add_main_entries(context, format, NULL);
-	if (decoder->create_file)
-		g_option_context_add_main_entries(context, file_entries, NULL);
+	g_option_context_add_main_entries(
+		context, decoder->create_file ? file_entries : text_entries,
+		NULL);
+	if (decoder->fits_width)
+		g_option_context_add_main_entries(context, width_entries, NULL);
 	if (decoder->entries)
 		g_option_context_add_main_entries(context, decoder->entries,
 						  NULL);
@@ -129,12 +172,10 @@ static int parse(const struct cli_decoder *decoder, int argc, char **argv)
 	if (cli_parse(context, &argc, &argv))
 		return EXIT_USAGE;
 
-	if (argc > 2)
-		return cli_misuse("one capture at a time: '%s' is a second",
-				  argv[2]);
-	if (argc < 2 && !options.raw)
-		return cli_misuse("name a capture, or raw buffers with --aux");
-	options.capture = argc == 2 ? g_strdup(argv[1]) : NULL;
+	if (choose_capture(argc, argv))
+		return EXIT_USAGE;
+	if (width < 0 || width > MAX_WIDTH)
+		return cli_misuse("--width takes 0 to %d", MAX_WIDTH);
 	if (format_name && index_in(decoder->formats, format_name) < 0)
 		return cli_misuse("--format takes %s, not '%s'",
 				  decoder->formats, format_name);
@@ -208,6 +249,7 @@ static int run(const struct cli_decoder *decoder, int fd,
 					decoder->create(format, err);
 	if (!output)
 		return -TMK_EUSAGE;
+	output->width = width;
 	ret = tmk_decode(&options, output, fd, notes, summary, err);
 	tmk_output_destroy(output);
 	return ret;
@@ -233,7 +275,10 @@ int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
 	notes = tmk_notes_create();
 	ret = cli_destination_open(&to, output_path, decoder->seeks, &options,
 				   &err);
+	if (!decoder->create_file && !no_pager)
+		cli_pager_start();
 	ret = ret ?: run(decoder, to.fd, notes, &summary, &err);
+	cli_pager_wait();
 	ret = tmk_notes_check(notes, &err) ?: ret;
 	ret = conclude(ret, notes, &summary, &err);
 	ret = cli_destination_close(&to, ret);

@@ -10,6 +10,7 @@ struct cli_decoder {
 	const char *summary;
 	const GOptionEntry *entries; /* its own options, or NULL */
 	const char *formats; /* those it offers, the default first, or NULL */
+	bool fits_width; /* its text table does */
 	bool streams; /* it prints while it decodes */
 	struct tmk_output *(*create)(enum tmk_format format,
 				     struct tmk_error *err);

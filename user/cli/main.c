@@ -21,7 +21,7 @@ static const struct command {
 	  "show how far the kinds of evidence disagree" },
 	{ "counters", cmd_counters, "sum up counters for each thread" },
 	{ "inject", cmd_inject, "write a perf.data with the true threads" },
-	{ "export", cmd_export, "write a Perfetto trace or folded stacks" },
+	{ "export", cmd_export, "write a trace or profile for another tool" },
 	{ "pack", cmd_pack, "add to a capture the programs that it needs" },
 };
 
@@ -31,7 +31,7 @@ static void usage(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i].name,
 			commands[i].summary);
-	fputs("\n'tidemark COMMAND --help' lists a command's options.\n", out);
+	fputs("\n'tidemark help COMMAND' lists a command's options.\n", out);
 }
 
 static int run(const struct command *command, int argc, char **argv)
@@ -49,6 +49,11 @@ int main(int argc, char **argv)
 	if (argc < 2) {
 		usage(stderr);
 		return EXIT_USAGE;
+	}
+	if (argc > 2 && !strcmp(argv[1], "help")) {
+		argv[1] = argv[2];
+		argv[2] = "--help";
+		argc = 3;
 	}
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
 	    !strcmp(argv[1], "help")) {

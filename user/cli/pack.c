@@ -35,7 +35,7 @@ static int pack(void)
 
 int cmd_pack(int argc, char **argv)
 {
-	g_autoptr(GOptionContext) context = g_option_context_new("CAPTURE");
+	g_autoptr(GOptionContext) context = g_option_context_new("[CAPTURE]");
 	int status;
 
 	g_option_context_set_summary(
@@ -46,9 +46,9 @@ int cmd_pack(int argc, char **argv)
 	status = cli_parse(context, &argc, &argv);
 	if (status)
 		return status;
-	if (argc != 2)
+	if (argc > 2)
 		return cli_misuse("name one capture directory");
-	options.capture = argv[1];
+	options.capture = argc == 2 ? argv[1] : DEFAULT_CAPTURE;
 	signal(SIGXFSZ, SIG_IGN);
 	return pack();
 }

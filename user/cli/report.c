@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode.h"
 
-static char *keys;
-static char *order;
+static struct tmk_report_options options;
 static gboolean origin;
 
 static const GOptionEntry entries[] = {
-	{ "by", 0, 0, G_OPTION_ARG_FILENAME, &keys,
-	  "Group by any of thread (the default), process, cpu, symbol, dso, cgroup, event",
+	{ "by", 0, 0, G_OPTION_ARG_FILENAME, &options.keys,
+	  "Group by any of thread (the default), process, comm, cpu, cgroup, event, mode, dso, symbol, ip, srcline, operation, level, data, page, cacheline",
 	  "LIST" },
-	{ "sort", 0, 0, G_OPTION_ARG_FILENAME, &order,
+	{ "sort", 0, 0, G_OPTION_ARG_FILENAME, &options.order,
 	  "Sort by these columns: figures from the largest, keys from the smallest",
 	  "LIST" },
+	{ "percent-limit", 0, 0, G_OPTION_ARG_DOUBLE, &options.percent_limit,
+	  "Leave out rows with a smaller share", "PERCENT" },
+	{ "load-latency", 0, 0, G_OPTION_ARG_NONE, &options.latency,
+	  "Add the median and 99th percentile of loads, whatever the keys",
+	  NULL },
 	{ "origin", 0, 0, G_OPTION_ARG_NONE, &origin,
 	  "Add the columns host and capture", NULL },
 	{}
@@ -19,7 +23,12 @@ static const GOptionEntry entries[] = {
 
 static struct tmk_output *create(enum tmk_format format, struct tmk_error *err)
 {
-	struct tmk_output *output = tmk_report_create(format, keys, order, err);
+	struct tmk_output *output = NULL;
+
+	if (options.percent_limit >= 0 && options.percent_limit <= 100)
+		output = tmk_report_create(format, &options, err);
+	else
+		tmk_fail(err, TMK_EUSAGE, "--percent-limit takes 0 to 100");
 
 	if (output)
 		output->shows_origin = origin;
@@ -32,6 +41,7 @@ int cmd_report(int argc, char **argv)
 		.summary = "Sum up a capture, by thread or by other keys.",
 		.entries = entries,
 		.formats = "text|csv|json|jsonl",
+		.fits_width = true,
 		.create = create,
 	};
 

@@ -157,3 +157,13 @@ void expect_row_list(const char *const *patterns, size_t count)
 		expect(matches(patterns[i], lines[i + 1]), "row %zu to be %s",
 		       i + 1, patterns[i]);
 }
+
+gboolean require_captures(void)
+{
+	const char *path = g_getenv("TMK_CAPTURES");
+
+	if (path && g_file_test(path, G_FILE_TEST_IS_DIR))
+		return TRUE;
+	g_test_skip("TMK_CAPTURES names no directory");
+	return FALSE;
+}

@@ -161,7 +161,7 @@ static size_t encode_etm(const struct unit_sample *sample, u8 *to)
 		 8);
 	to = put(to, 0xb0 | sample->in_kernel, sample->tid,
 		 4); /* the context */
-	*to++ = 0xf6; /* a branch that is not taken */
+	*to++ = 0xf7; /* the next branch is taken */
 	return to - start;
 }
 

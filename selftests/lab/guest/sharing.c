@@ -34,7 +34,7 @@ static void run(int unused)
 {
 	pthread_t other;
 
-	pthread_create(&other, NULL, count, &other);
+	pthread_create(&other, NULL, count, "the other");
 	count(NULL);
 	pthread_join(other, NULL);
 }

@@ -82,9 +82,9 @@ static void add_block(u64 *sums, const struct tmk_event *e)
 		e->has & TMK_HAS_INSTRUCTIONS ? 0 : e->block.cycles;
 }
 
-void tmk_group_table_add(struct tmk_group_table *groups,
-			 const struct tmk_group_key *key,
-			 const struct tmk_row *rows, size_t count)
+struct tmk_group *tmk_group_table_add(struct tmk_group_table *groups,
+				      const struct tmk_group_key *key,
+				      const struct tmk_row *rows, size_t count)
 {
 	struct shard *shard =
 		&groups->shards[tmk_hash_words(key, groups->key_size) >>
@@ -111,6 +111,7 @@ void tmk_group_table_add(struct tmk_group_table *groups,
 	for (int sum = 0; sum < TMK_SUMS; sum++)
 		group->sums[sum] += sums[sum];
 	pthread_mutex_unlock(&shard->lock);
+	return group;
 }
 
 GPtrArray *tmk_group_table_list(const struct tmk_group_table *groups)

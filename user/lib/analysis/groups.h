@@ -47,9 +47,9 @@ struct tmk_group_table;
 struct tmk_group_table *tmk_group_table_create(size_t values);
 void tmk_group_table_destroy(struct tmk_group_table *groups);
 /* Thread safe. The rows have one key, one owner and one confidence. */
-void tmk_group_table_add(struct tmk_group_table *groups,
-			 const struct tmk_group_key *key,
-			 const struct tmk_row *rows, size_t count);
+struct tmk_group *tmk_group_table_add(struct tmk_group_table *groups,
+				      const struct tmk_group_key *key,
+				      const struct tmk_row *rows, size_t count);
 /* The key of each group, in no order. The caller frees the array. */
 GPtrArray *tmk_group_table_list(const struct tmk_group_table *groups);
 struct tmk_group *tmk_group_of(const struct tmk_group_table *groups,

@@ -6,6 +6,7 @@
 #include "analysis/stack.h"
 
 #include "analysis/unwind.h"
+#include "model/trace.h"
 #include "util/text.h"
 
 struct visit {
@@ -15,7 +16,7 @@ struct visit {
 
 struct tmk_stacks {
 	struct tmk_set *by_thread;
-	GHashTable *visits; /* by tid: where it came from another CPU */
+	GHashTable *visits;
 	struct tmk_stack *current; /* NULL after a gap */
 	struct tmk_kept_row last;
 	struct tmk_unwinder unwinder;
@@ -47,6 +48,7 @@ static void add_visit(void *table, const struct tmk_run *run)
 		visits = tmk_array_new(struct visit);
 		g_hash_table_insert(table, GUINT_TO_POINTER(tid), visits);
 	}
+
 	g_array_append_val(visits, visit);
 }
 
@@ -63,18 +65,25 @@ static void keep_arrivals(void *tid, void *value, void *unused)
 	g_array_set_size(visits, kept);
 }
 
-struct tmk_stacks *tmk_stacks_create(const struct tmk_recording *recording)
+GHashTable *tmk_visits_create(const struct tmk_recording *recording)
+{
+	GHashTable *visits = g_hash_table_new_full(
+		NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+
+	if (!tmk_streams_have_flow(recording->streams))
+		return visits;
+	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++)
+		recording->for_each_run(recording, cpu, add_visit, visits);
+	g_hash_table_foreach(visits, keep_arrivals, NULL);
+	return visits;
+}
+
+struct tmk_stacks *tmk_stacks_create(GHashTable *visits)
 {
 	struct tmk_stacks *stacks = g_new0(struct tmk_stacks, 1);
 
 	stacks->by_thread = tmk_set_new(struct tmk_stack, frames);
-	stacks->visits = g_hash_table_new_full(NULL, NULL, NULL,
-					       (GDestroyNotify)g_array_unref);
-	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++)
-		recording->for_each_run(recording, cpu, add_visit,
-					stacks->visits);
-
-	g_hash_table_foreach(stacks->visits, keep_arrivals, NULL);
+	stacks->visits = g_hash_table_ref(visits);
 	return stacks;
 }
 

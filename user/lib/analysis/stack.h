@@ -52,7 +52,10 @@ char *tmk_frame_name(struct tmk_location location);
 
 struct tmk_stacks;
 
-struct tmk_stacks *tmk_stacks_create(const struct tmk_recording *recording);
+/* By tid: when it came from another CPU. The threads of a decode share it. */
+GHashTable *tmk_visits_create(const struct tmk_recording *recording);
+
+struct tmk_stacks *tmk_stacks_create(GHashTable *visits);
 void tmk_stacks_destroy(struct tmk_stacks *stacks);
 
 /* As in struct tmk_output_ops. */

@@ -3,12 +3,7 @@
 
 #include <linux/perf_event.h>
 
-/* A cache's miss is the bit above its access. */
-#define EVENT_L1_ACCESS BIT(2)
-#define EVENT_TLB_ACCESS BIT(4)
-#define EVENT_TLB_MISS BIT(5)
-#define EVENT_LLC_ACCESS BIT(8)
-#define EVENT_REMOTE BIT(10)
+/* More bits of SPE's events. A cache's miss is the bit above its access. */
 #define EVENT_L2_ACCESS BIT(19)
 #define EVENT_MODIFIED BIT(21)
 #define EVENT_RECENTLY_FETCHED BIT(22)
@@ -97,9 +92,9 @@ static const struct {
 	u64 access;
 	u64 level;
 } caches[] = {
-	{ EVENT_L1_ACCESS, LEVEL(L1, L1) },
+	{ TMK_EVENT_L1_ACCESS, LEVEL(L1, L1) },
 	{ EVENT_L2_ACCESS, LEVEL(L2, L2) },
-	{ EVENT_LLC_ACCESS, LEVEL(L3, L3) },
+	{ TMK_EVENT_LLC_ACCESS, LEVEL(L3, L3) },
 };
 
 static enum family family_of(u64 midr)
@@ -200,9 +195,9 @@ static u64 snoop_of(struct tmk_spe_core core, u64 events)
 
 static u64 tlb_of(u64 events)
 {
-	if (events & EVENT_TLB_MISS)
+	if (events & TMK_EVENT_TLB_WALK)
 		return PERF_MEM_S(TLB, WK) | PERF_MEM_S(TLB, MISS);
-	if (events & EVENT_TLB_ACCESS)
+	if (events & TMK_EVENT_TLB_ACCESS)
 		return PERF_MEM_S(TLB, WK) | PERF_MEM_S(TLB, HIT);
 	return PERF_MEM_S(TLB, NA);
 }
@@ -233,5 +228,6 @@ u64 tmk_spe_data_source(const struct tmk_spe_cores *cores,
 	}
 	if (!(source & ANY_SNOOP))
 		source |= snoop_of(core, events);
-	return source | tlb_of(events) | (events & EVENT_REMOTE ? REMOTE : 0);
+	return source | tlb_of(events) |
+	       (events & TMK_EVENT_REMOTE ? REMOTE : 0);
 }

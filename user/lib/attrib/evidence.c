@@ -44,11 +44,16 @@ void tmk_evidence_for_each_run(const struct tmk_evidence_base *base, int cpu,
 				     tmk_timeline_cache_create(1));
 	for (u32 i = 0; i + 1 < cursor.cpu->count; i++) {
 		struct tmk_run_interval interval = tmk_timeline_at(&cursor, i);
+		struct tmk_run_interval next = tmk_timeline_at(&cursor, i + 1);
 		struct tmk_run run = {
 			.task = interval.task,
 			.cpu = cpu,
 			.begin = switch_time(interval),
-			.end = switch_time(tmk_timeline_at(&cursor, i + 1)),
+			.end = switch_time(next),
+			.begins_with_switch =
+				i && !(interval.flags & TMK_RUN_NO_SWITCH),
+			.was_preempted = next.flags & TMK_RUN_PREEMPTS &&
+					 timeline->sideband->hook.tells_states,
 		};
 
 		fn(data, &run);

@@ -157,7 +157,8 @@ static void lean(const struct tmk_matcher *matcher,
 {
 	u8 zones = tmk_event_zones(matcher->cpu.rule, event);
 
-	if (zones & TMK_ZONE_CONTEXT_AHEAD && zones != TMK_ZONES_BLIND)
+	if (zones & TMK_ZONE_CONTEXT_AHEAD && !(zones & TMK_ZONE_COMMON) &&
+	    zones != TMK_ZONES_BLIND)
 		pair->last = pair->first;
 	else if (zones & TMK_ZONE_TRACER)
 		pair->first = pair->last;

@@ -13,6 +13,7 @@
 #define TMK_FILE_INTERVALS "intervals"
 #define TMK_FILE_TRUTH "truth"
 #define TMK_DIR_BINARIES "binaries" /* from pack */
+#define TMK_DIR_SYMFS "symfs" /* the same files, for perf */
 #define TMK_DIR_PROGRAMS "programs" /* from record */
 
 #define TMK_INTERVALS_HEADER "tidemark intervals 1"

@@ -249,10 +249,10 @@ static void describe_unit(struct tmk_perf_aux *aux)
 	struct tmk_unit *unit = aux->unit;
 
 	for (unsigned int i = 0; i < aux->perf->events->len; i++) {
-		const struct tmk_perf_event *event =
-			aux->perf->events->pdata[i];
+		struct tmk_perf_event *event = aux->perf->events->pdata[i];
 
 		if (is_trace_event(unit, event->attr.type)) {
+			event->original.is_trace = !event->has_samples;
 			unit->name = event->name;
 			unit->config = event->attr.config;
 			unit->has_unknown_bits = event->has_unknown_bits;

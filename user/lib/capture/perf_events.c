@@ -83,6 +83,7 @@ void tmk_perf_name_events(struct tmk_perf_file *perf)
 
 		event->name =
 			g_string_chunk_insert(perf->sideband->strings, name);
+		event->original.name = event->name;
 		g_hash_table_replace(uses, base, GINT_TO_POINTER(use));
 	}
 }

@@ -124,34 +124,22 @@ static void (*const readers[])(struct tmk_perf_file *, struct tmk_cursor) = {
 	[TMK_FEATURE_EVENT_DESC] = add_event_names,
 };
 
-static bool has_reader(u64 feature)
+bool tmk_perf_wants_feature(u64 feature)
 {
 	return feature < ARRAY_SIZE(readers) && readers[feature];
 }
 
-static bool describes_machine(u64 feature)
+void tmk_perf_locate_feature(struct tmk_perf_file *perf, u64 feature,
+			     struct tmk_log_range range)
 {
-	switch (feature) {
-	case TMK_FEATURE_HOSTNAME ... TMK_FEATURE_OSRELEASE:
-	case TMK_FEATURE_ARCH ... TMK_FEATURE_TOTAL_MEM:
-	case TMK_FEATURE_NUMA_TOPOLOGY:
-	case TMK_FEATURE_MEM_TOPOLOGY:
-		return true;
-	default:
-		return false;
-	}
-}
-
-bool tmk_perf_wants_feature(u64 feature)
-{
-	return has_reader(feature) || describes_machine(feature);
+	g_array_append_vals(perf->features,
+			    &(struct tmk_perf_feature){ feature, range }, 1);
+	perf->sideband->events++;
 }
 
 void tmk_perf_add_feature(struct tmk_perf_file *perf, u64 feature,
 			  struct tmk_cursor data)
 {
-	if (describes_machine(feature) && data.left && !perf->machine[feature])
-		perf->machine[feature] = g_bytes_new(data.pos, data.left);
-	if (has_reader(feature))
+	if (tmk_perf_wants_feature(feature))
 		readers[feature](perf, data);
 }

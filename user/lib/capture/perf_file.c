@@ -11,6 +11,7 @@
 #define FEATURE_BITS 256
 #define MAX_EVENTS 65536
 #define MAX_IDS (1 << 22)
+#define MADE_UP_IDS BIT(61)
 
 #define TRAILER_FIELDS                                         \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
@@ -33,7 +34,9 @@ static struct section take_section(struct tmk_cursor *c)
 static void add_segment(struct tmk_perf_file *perf, const struct tmk_file *file,
 			u64 begin, u64 end)
 {
-	struct tmk_perf_segment segment = { file, begin, end, NULL };
+	struct tmk_perf_segment segment = { .file = file,
+					    .begin = begin,
+					    .end = end };
 
 	g_array_append_val(perf->segments, segment);
 }
@@ -43,6 +46,13 @@ static bool same_layout(const struct perf_event_attr *a,
 {
 	return a->sample_type == b->sample_type &&
 	       a->sample_id_all == b->sample_id_all;
+}
+
+static void destroy_event(struct tmk_perf_event *event)
+{
+	g_bytes_unref(event->original.attr);
+	g_array_unref(event->original.ids);
+	g_free(event);
 }
 
 int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
@@ -69,10 +79,20 @@ int tmk_perf_add_event(struct tmk_perf_file *perf, struct tmk_cursor attr,
 	perf->has_reads |= !!(event->attr.sample_type & PERF_SAMPLE_READ);
 	perf->has_aux_actions |= tmk_perf_attr_has_aux_action(attr);
 	event->has_unknown_bits = tmk_perf_attr_has_unknown_bits(attr);
-	while (ids.left >= sizeof(u64))
-		g_hash_table_insert(perf->events_by_id,
-				    GSIZE_TO_POINTER(tmk_take_u64(&ids)),
+	event->original.attr = g_bytes_new(attr.pos, attr.left);
+	event->original.ids = tmk_array_new(u64);
+	while (ids.left >= sizeof(u64)) {
+		u64 id = tmk_take_u64(&ids);
+
+		g_array_append_val(event->original.ids, id);
+		g_hash_table_insert(perf->events_by_id, GSIZE_TO_POINTER(id),
 				    event);
+	}
+	/* A file with one event needs no ids, but a copy with more events does. */
+	if (!event->original.ids->len)
+		g_array_append_vals(event->original.ids,
+				    &(u64){ MADE_UP_IDS + perf->events->len },
+				    1);
 	return 0;
 }
 
@@ -141,6 +161,9 @@ static int read_feature(struct tmk_perf_file *perf, const struct tmk_file *file,
 	section = take_section(&c);
 	if (!tmk_file_holds(file, section.offset, section.size))
 		return -ENODATA;
+	tmk_perf_locate_feature(perf, feature,
+				(struct tmk_log_range){ file, section.offset,
+							section.size });
 	if (!tmk_perf_wants_feature(feature))
 		return 0;
 	data = tmk_file_load(file, section.offset, section.size, &err);
@@ -297,7 +320,9 @@ struct tmk_perf_file *tmk_perf_file_open(const char *path,
 		.notes = notes,
 		.files = tmk_ptr_array_new(tmk_file_close),
 		.segments = tmk_array_new(struct tmk_perf_segment),
-		.events = tmk_ptr_array_new(g_free),
+		.inflated = g_ptr_array_new(),
+		.features = tmk_array_new(struct tmk_perf_feature),
+		.events = tmk_ptr_array_new(destroy_event),
 		.events_by_id = g_hash_table_new(NULL, NULL),
 		.cpus_by_id = g_hash_table_new(NULL, NULL),
 		.task_bound_ids = g_hash_table_new(NULL, NULL),
@@ -311,8 +336,8 @@ struct tmk_perf_file *tmk_perf_file_open(const char *path,
 
 void tmk_perf_file_close(struct tmk_perf_file *perf)
 {
-	for (int i = 0; i < TMK_FEATURES; i++)
-		g_bytes_unref(perf->machine[i]);
+	g_array_unref(perf->features);
+	g_ptr_array_unref(perf->inflated);
 	g_ptr_array_unref(perf->files);
 	g_array_unref(perf->segments);
 	g_ptr_array_unref(perf->events);

@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 
+#include "model/original.h"
 #include "model/perf_data.h"
 #include "model/sideband.h"
 #include "util/cursor.h"
@@ -12,6 +13,7 @@
 #include "util/notes.h"
 
 struct tmk_perf_event {
+	struct tmk_original_event original;
 	struct perf_event_attr attr;
 	const char *name; /* no two are alike, once the records are scanned */
 	bool is_guest; /* perf inject --guest-data brought it in */
@@ -28,6 +30,13 @@ struct tmk_perf_segment {
 	u64 end;
 	/* The counters that its samples read, as they were before it. */
 	struct tmk_set *values;
+	u64 first_sample; /* the number of its first SAMPLE record */
+};
+
+/* Where a section of the header lies. In a pipe it may come in several parts. */
+struct tmk_perf_feature {
+	u64 number;
+	struct tmk_log_range range;
 };
 
 struct tmk_perf_file {
@@ -36,13 +45,16 @@ struct tmk_perf_file {
 	struct tmk_notes *notes;
 	GPtrArray *files;
 	GArray *segments;
+	GPtrArray *
+		inflated; /* for each of those, the file of what it held compressed, or NULL */
 	GPtrArray *events;
 	GHashTable *events_by_id;
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
 	GHashTable *cgroups; /* paths by id */
 	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
 	const char *cpuid; /* may be NULL */
-	GBytes *machine[TMK_FEATURES]; /* those that describe it, unread */
+	GArray *features; /* struct tmk_perf_feature */
+	u64 samples; /* how many SAMPLE records it has */
 	bool has_aux_actions; /* events pause and resume the trace */
 	bool has_aux_samples;
 	bool has_reads; /* samples carry the values of counters */
@@ -68,6 +80,8 @@ void tmk_perf_add_build_id(struct tmk_perf_file *perf, u16 misc,
 			   struct tmk_cursor body);
 
 bool tmk_perf_wants_feature(u64 feature);
+void tmk_perf_locate_feature(struct tmk_perf_file *perf, u64 feature,
+			     struct tmk_log_range range);
 
 struct tmk_perf_event *tmk_perf_event_by_id(const struct tmk_perf_file *perf,
 					    u64 id);

@@ -5,6 +5,10 @@
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define FIELDS_AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
+#define DETAILS                                                              \
+	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_WEIGHT_TYPE |                   \
+	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | \
+	 PERF_SAMPLE_AUX)
 #define BRANCH_ENTRY_SIZE 24
 #define BRANCH_COUNTERS BIT(19)
 
@@ -116,13 +120,17 @@ static void skip_registers(struct tmk_cursor *c, u64 mask)
 		tmk_take(c, words(mask));
 }
 
-static void skip_to_cgroup(struct tmk_cursor *c,
-			   const struct perf_event_attr *attr)
+static void take_details(struct tmk_cursor *c,
+			 const struct perf_event_attr *attr,
+			 struct tmk_perf_sample *sample)
 {
 	u64 type = attr->sample_type;
 
-	if (type & PERF_SAMPLE_CALLCHAIN)
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		sample->chain = *c;
 		tmk_take_array(c, tmk_take_u64(c), sizeof(u64));
+		sample->chain.left -= c->left;
+	}
 	if (type & PERF_SAMPLE_RAW)
 		tmk_take(c, tmk_take_u32(c));
 	if (type & PERF_SAMPLE_BRANCH_STACK)
@@ -131,12 +139,14 @@ static void skip_to_cgroup(struct tmk_cursor *c,
 		skip_registers(c, attr->sample_regs_user);
 	if (type & PERF_SAMPLE_STACK_USER)
 		take_if(c, tmk_take(c, tmk_take_u64(c)).left);
-	take_if(c, type & PERF_SAMPLE_WEIGHT_TYPE);
-	tmk_take(c, words(type &
-			  (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)));
+	sample->weight = take_if(c, type & PERF_SAMPLE_WEIGHT_TYPE);
+	if (type & PERF_SAMPLE_WEIGHT_STRUCT)
+		sample->weight &= UINT32_MAX;
+	sample->data_source = take_if(c, type & PERF_SAMPLE_DATA_SRC);
+	take_if(c, type & PERF_SAMPLE_TRANSACTION);
 	if (type & PERF_SAMPLE_REGS_INTR)
 		skip_registers(c, attr->sample_regs_intr);
-	take_if(c, type & PERF_SAMPLE_PHYS_ADDR);
+	sample->physical_address = take_if(c, type & PERF_SAMPLE_PHYS_ADDR);
 }
 
 bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
@@ -164,8 +174,8 @@ bool tmk_perf_parse_sample(const struct tmk_perf_file *perf,
 	sample->period = take_if(&c, type & PERF_SAMPLE_PERIOD);
 	if (type & PERF_SAMPLE_READ)
 		sample->read = take_read(&c, attr->read_format);
-	if (type & (PERF_SAMPLE_CGROUP | PERF_SAMPLE_AUX))
-		skip_to_cgroup(&c, attr);
+	if (type & DETAILS)
+		take_details(&c, attr, sample);
 	sample->cgroup = take_if(&c, type & PERF_SAMPLE_CGROUP);
 	if (type & PERF_SAMPLE_AUX) {
 		tmk_take(&c, words(type & (PERF_SAMPLE_DATA_PAGE_SIZE |
@@ -216,6 +226,27 @@ static enum tmk_mode sample_mode(u16 misc, u64 ip)
 	}
 }
 
+/* What `perf mem record` tells of a load or store. */
+static void add_access(const struct tmk_perf_sample *sample,
+		       struct tmk_event *event)
+{
+	if (!(sample->data_source &
+	      (PERF_MEM_S(OP, LOAD) | PERF_MEM_S(OP, STORE))))
+		return;
+	event->has |= TMK_HAS_OPERATION | TMK_HAS_DATA_SOURCE;
+	event->op.operation = TMK_CLASS_MEMORY << 8 |
+			      (sample->data_source & PERF_MEM_S(OP, LOAD) ?
+				       0 :
+				       TMK_OPERATION_STORE);
+	event->op.data_source = sample->data_source;
+	event->op.latency[TMK_LATENCY_TOTAL] = MIN(sample->weight, UINT16_MAX);
+	event->op.address[TMK_ADDRESS_PHYSICAL] = sample->physical_address;
+	event->has |= sample->weight ? TMK_HAS_LATENCY(TMK_LATENCY_TOTAL) : 0;
+	event->has |= sample->physical_address ?
+			      TMK_HAS_ADDRESS(TMK_ADDRESS_PHYSICAL) :
+			      0;
+}
+
 void tmk_perf_sample_to_event(const struct tmk_perf_record *record,
 			      const struct tmk_perf_sample *sample,
 			      struct tmk_event *event)
@@ -245,4 +276,5 @@ void tmk_perf_sample_to_event(const struct tmk_perf_record *record,
 	event->has |= sample->address ? TMK_HAS_ADDRESS(TMK_ADDRESS_DATA) : 0;
 	event->has |= event->period ? TMK_HAS_PERIOD : 0;
 	event->has |= sample->ids.tid != TMK_NO_ID ? TMK_HAS_IDS : 0;
+	add_access(sample, event);
 }

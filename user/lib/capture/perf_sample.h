@@ -16,6 +16,10 @@ struct tmk_perf_sample {
 	u64 address;
 	u64 period;
 	u64 cgroup;
+	u64 weight;
+	u64 data_source;
+	u64 physical_address;
+	struct tmk_cursor chain; /* with its count */
 	struct tmk_cursor read;
 	struct tmk_cursor aux;
 };

@@ -10,6 +10,8 @@ struct walk {
 	struct tmk_reading reading;
 	tmk_event_fn fn;
 	void *data;
+	GPtrArray *chains;
+	u64 number; /* of the next sample */
 };
 
 static int add_members(struct walk *walk, struct tmk_event *event)
@@ -39,6 +41,7 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 	const struct tmk_capture *capture = walk->capture;
 	struct tmk_perf_sample sample;
 	struct tmk_event event;
+	u64 number = walk->number++;
 
 	if (!tmk_perf_parse_sample(capture->perf, record, &sample)) {
 		tmk_note_damage(capture->notes,
@@ -47,6 +50,13 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 		return 0;
 	}
 	tmk_perf_sample_to_event(record, &sample, &event);
+	event.sample.number = number;
+	if (walk->chains && sample.chain.left) {
+		g_ptr_array_add(walk->chains,
+				g_memdup2(sample.chain.pos, sample.chain.left));
+		event.sample.chain = walk->chains->pdata[walk->chains->len - 1];
+		event.has |= TMK_HAS_CHAIN;
+	}
 	if (sample.cgroup)
 		event.sample.cgroup =
 			g_hash_table_lookup(capture->perf->cgroups,
@@ -63,10 +73,13 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 
 int tmk_perf_for_each_sample(const struct tmk_capture *capture,
 			     const struct tmk_perf_segment *segment,
-			     bool by_member, tmk_event_fn fn, void *data,
-			     struct tmk_error *err)
+			     bool by_member, GPtrArray *chains, tmk_event_fn fn,
+			     void *data, struct tmk_error *err)
 {
-	struct walk walk = { capture, segment, by_member, {}, fn, data };
+	struct walk walk = {
+		capture, segment, by_member, {},
+		fn,	 data,	  chains,    segment->first_sample
+	};
 	struct tmk_perf_reader reader;
 	struct tmk_perf_record record;
 	int ret;

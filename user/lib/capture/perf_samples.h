@@ -14,7 +14,7 @@ typedef int (*tmk_event_fn)(void *data, const struct tmk_event *event);
  */
 int tmk_perf_for_each_sample(const struct tmk_capture *capture,
 			     const struct tmk_perf_segment *segment,
-			     bool by_member, tmk_event_fn fn, void *data,
-			     struct tmk_error *err);
+			     bool by_member, GPtrArray *chains, tmk_event_fn fn,
+			     void *data, struct tmk_error *err);
 
 #endif

@@ -95,17 +95,32 @@ static int read_attr(struct scan *scan, struct tmk_cursor body,
 	return tmk_perf_add_event(scan->perf, attr, body, err);
 }
 
+static void locate_feature(struct scan *scan, u64 feature, u64 offset, u64 size)
+{
+	tmk_perf_locate_feature(scan->perf, feature,
+				(struct tmk_log_range){ scan->file, offset,
+							size });
+}
+
 static bool read_tool_record(struct scan *scan, struct tmk_perf_record *record)
 {
 	struct tmk_cursor body = record->body;
 	u64 feature;
 
 	switch (record->type) {
+	case TMK_PERF_TRACING_DATA:
+		locate_feature(scan, TMK_FEATURE_TRACING_DATA,
+			       record->payload_offset, record->payload_size);
+		return true;
 	case TMK_PERF_BUILD_ID:
+		locate_feature(scan, TMK_FEATURE_BUILD_ID, record->offset,
+			       record->payload_offset - record->offset);
 		tmk_perf_add_build_id(scan->perf, record->misc, body);
 		return true;
 	case TMK_PERF_FEATURE:
 		feature = tmk_take_u64(&body);
+		locate_feature(scan, feature,
+			       record->payload_offset - body.left, body.left);
 		tmk_perf_add_feature(scan->perf, feature, body);
 		return true;
 	case TMK_PERF_ID_INDEX:
@@ -165,7 +180,8 @@ static void locate_sample(struct scan *scan,
 	struct tmk_perf_segment *last =
 		tmk_array_last(segments, struct tmk_perf_segment);
 	struct tmk_perf_segment next = { scan->file, record->offset,
-					 record->payload_offset, NULL };
+					 record->payload_offset, NULL,
+					 scan->perf->samples };
 
 	if (last && last->file == next.file &&
 	    next.end - last->begin <= SAMPLE_SEGMENT_SIZE)
@@ -203,6 +219,7 @@ static void read_sample(struct scan *scan, const struct tmk_perf_record *record)
 	struct tmk_perf_sample sample;
 
 	locate_sample(scan, record);
+	scan->perf->samples++;
 	if (!tmk_perf_parse_sample(scan->perf, record, &sample))
 		return;
 	sample.event->has_samples = true;
@@ -294,6 +311,7 @@ static int read_segment(struct scan *scan,
 	scan->inside_compressed = false;
 	ret = read_records(scan, segment, err);
 	plain = scan->inflater.plain;
+	g_ptr_array_add(scan->perf->inflated, (void *)plain);
 	tmk_perf_inflater_deinit(&scan->inflater);
 	if (ret || !plain)
 		return ret;

@@ -128,7 +128,9 @@ static void read_mmap(struct input *in)
 {
 	u16 mode = in->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct tmk_ids ids = tmk_take_ids(&in->body);
-	struct tmk_mapped_file file = {};
+	struct tmk_mapped_file file = {
+		.is_data = !!(in->misc & PERF_RECORD_MISC_MMAP_DATA)
+	};
 	struct tmk_mapping map = {
 		.time = in->trailer->time,
 		.pid = mode == PERF_RECORD_MISC_KERNEL ? TMK_NO_ID : ids.pid,
@@ -139,7 +141,7 @@ static void read_mmap(struct input *in)
 	map.offset = tmk_take_u64(&in->body);
 	if (in->type == PERF_RECORD_MMAP2)
 		take_file_identity(in, &file);
-	if (in->body.overrun || in->misc & PERF_RECORD_MISC_MMAP_DATA)
+	if (in->body.overrun)
 		return;
 	file.path = tmk_intern(in->body, in->sideband->strings);
 	tmk_sideband_add_map(in->sideband, map, &file);

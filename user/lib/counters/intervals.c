@@ -245,8 +245,10 @@ static int print_lines(const struct tmk_interval_report *report,
 				"%s: damaged from line %u on", path,
 				lines->number);
 	report->summary->rows[TMK_UNKNOWN] = rows->len;
-	return tmk_table_print(&(struct tmk_table){ report->format, rows->len,
-						    fill_row, rows->data },
+	return tmk_table_print(&(struct tmk_table){ .format = report->format,
+						    .rows = rows->len,
+						    .fill = fill_row,
+						    .data = rows->data },
 			       report->fd, err);
 }
 

@@ -222,7 +222,9 @@ static void join_cores(const struct tmk_totals *totals)
 int tmk_totals_print(const struct tmk_totals *totals, enum tmk_format format,
 		     int fd, struct tmk_error *err)
 {
-	struct tmk_table table = { format, 0, fill_row, totals };
+	struct tmk_table table = { .format = format,
+				   .fill = fill_row,
+				   .data = totals };
 	u32 weighing = weighing_counter(totals->set->all);
 	struct row *row;
 

@@ -278,6 +278,7 @@ void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 					  TMK_HAS_IP | TMK_HAS_INSTRUCTIONS);
 		event->block.instructions += count;
 		event->block.last_ip = last_ip;
+		event->block.branch = TMK_BRANCH_NONE;
 		flow->open = !flow->chunk->by_block;
 	}
 

@@ -108,14 +108,17 @@ void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count);
 /* How the block that just ran ended. */
 static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)
 {
-	if (flow->chunk->by_block && !flow->muted)
-		flow->batch->events[flow->batch->count - 1].block.branch = kind;
+	if (!flow->chunk->by_call || flow->muted)
+		return;
+	flow->batch->events[flow->batch->count - 1].block.branch = kind;
+	flow->open &= kind <= TMK_BRANCH_JUMP;
 }
 
 /* What runs next is the handler of an interrupt or exception. */
 static inline void tmk_flow_interrupt(struct tmk_flow *flow)
 {
 	flow->next.block.is_handler = !flow->muted;
+	flow->open &= !flow->chunk->by_call;
 }
 
 /* The trace names @ip, but its code is missing: what ran next is unseen. */

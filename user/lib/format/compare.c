@@ -40,7 +40,8 @@ struct compare {
 	size_t rows[ARRAY_SIZE(pairs) * STRETCHES + 1]; /* a pair and a stretch */
 };
 
-static void *compare_create_part(struct tmk_output *output)
+static void *compare_create_part(struct tmk_output *output,
+				 struct tmk_namer *namer)
 {
 	return g_new0(struct counts, 1);
 }
@@ -108,7 +109,9 @@ static int compare_end(struct tmk_output *output, GString *bytes,
 		       struct tmk_error *err)
 {
 	struct compare *compare = (struct compare *)output;
-	struct tmk_table table = { compare->format, 0, fill_row, compare };
+	struct tmk_table table = { .format = compare->format,
+				   .fill = fill_row,
+				   .data = compare };
 
 	for (size_t i = 0; i < ARRAY_SIZE(pairs) * STRETCHES; i++) {
 		const u64 *samples = compare->counts.samples[i / STRETCHES];

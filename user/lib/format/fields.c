@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/sharing.h"
 #include "format/fields.h"
+#include "format/words.h"
 
 static const char *const modes[] = {
 	[TMK_MODE_USER] = "user",
@@ -104,11 +106,22 @@ FIELD(last_ip, tmk_cell_if(has(e, TMK_HAS_IP) && has(e, TMK_HAS_INSTRUCTIONS),
 NUMBER(doubtful_cycles, TMK_HAS_CYCLES, e->block.doubtful_cycles)
 
 FIELD(srcline, tmk_cell_text(row->line))
+FIELD(event_names,
+      tmk_cell_text(has(e, TMK_HAS_EVENTS) ? tmk_event_names(e->op.events) :
+					     NULL))
+FIELD(level, tmk_cell_text(tmk_event_is_class(e, TMK_CLASS_MEMORY) ?
+				   tmk_level_name(row->memory) :
+				   NULL))
+FIELD(data, tmk_cell_text(row->data))
+HEX(cacheline, TMK_HAS_ADDRESS(TMK_ADDRESS_DATA),
+    e->op.address[TMK_ADDRESS_DATA] & -(u64)TMK_CACHE_LINE)
+HEX(page, TMK_HAS_ADDRESS(TMK_ADDRESS_DATA),
+    e->op.address[TMK_ADDRESS_DATA] & -(u64)TMK_PAGE)
 
 /* clang-format off */
 #define COLUMN(name, wants) { #name, get_##name, wants, 0, 0 }
-#define SLOW(name, wants) { #name, get_##name, wants, TMK_FIELD_IS_SLOW, 0 }
-#define KEY(name, kind, wants) { #name, get_##name, wants, TMK_FIELD_IS_KEY, TMK_CELL_##kind }
+#define ON_REQUEST(name, kind, wants) { #name, get_##name, wants, true, TMK_CELL_##kind }
+#define KEY(name, kind, wants) { #name, get_##name, wants, 0, TMK_CELL_##kind }
 /* clang-format on */
 
 const struct tmk_field tmk_fields[] = {
@@ -117,14 +130,14 @@ const struct tmk_field tmk_fields[] = {
 	COLUMN(time_ns, 0),
 	COLUMN(pid, 0),
 	COLUMN(tid, 0),
-	COLUMN(comm, 0),
-	COLUMN(ip, 0),
+	KEY(comm, TEXT, 0),
+	KEY(ip, HEX, 0),
 	KEY(symbol, TEXT, TMK_WANTS_LOCATIONS),
 	COLUMN(confidence, 0),
 	COLUMN(evidence, 0),
 	COLUMN(other_tid, 0),
 	KEY(dso, TEXT, TMK_WANTS_LOCATIONS),
-	COLUMN(mode, 0),
+	KEY(mode, TEXT, 0),
 	COLUMN(ns_pid, 0),
 	COLUMN(ns_tid, 0),
 	KEY(cgroup, TEXT, 0),
@@ -135,7 +148,7 @@ const struct tmk_field tmk_fields[] = {
 	COLUMN(counter, 0),
 	COLUMN(context, 0),
 	COLUMN(el, 0),
-	COLUMN(operation, TMK_WANTS_DETAILS),
+	KEY(operation, TEXT, TMK_WANTS_DETAILS),
 	COLUMN(operation_bits, TMK_WANTS_DETAILS),
 	COLUMN(events, 0),
 	COLUMN(total_latency, 0),
@@ -148,7 +161,13 @@ const struct tmk_field tmk_fields[] = {
 	COLUMN(previous_target, TMK_WANTS_DETAILS),
 	COLUMN(last_ip, 0),
 	COLUMN(doubtful_cycles, 0),
-	SLOW(srcline, TMK_WANTS_LOCATIONS | TMK_WANTS_LINES),
+	ON_REQUEST(srcline, TEXT, TMK_WANTS_LINES | TMK_WANTS_VMLINUX),
+	COLUMN(event_names, 0),
+	KEY(level, TEXT, TMK_WANTS_DETAILS | TMK_WANTS_MEMORY),
+	ON_REQUEST(data, TEXT,
+		   TMK_WANTS_DETAILS | TMK_WANTS_DATA | TMK_WANTS_VMLINUX),
+	ON_REQUEST(cacheline, HEX, TMK_WANTS_DETAILS),
+	ON_REQUEST(page, HEX, TMK_WANTS_DETAILS),
 	{},
 };
 

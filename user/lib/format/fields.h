@@ -5,14 +5,11 @@
 
 #include "format/cell.h"
 
-#define TMK_FIELD_IS_SLOW BIT(0) /* so it is printed only when it is named */
-#define TMK_FIELD_IS_KEY BIT(1)
-
 struct tmk_field {
 	const char *name;
 	struct tmk_cell (*get)(const struct tmk_row *row);
 	u32 wants; /* TMK_WANTS_* */
-	u32 flags;
+	bool on_request; /* it is printed only when it is named */
 	enum tmk_cell_kind kind; /* of a key */
 };
 

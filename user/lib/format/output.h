@@ -3,6 +3,7 @@
 #ifndef TMK_FORMAT_OUTPUT_H
 #define TMK_FORMAT_OUTPUT_H
 
+#include "model/namer.h"
 #include "model/recording.h"
 #include "util/error.h"
 
@@ -25,6 +26,18 @@ enum tmk_format {
 #define TMK_WANTS_RECORDS \
 	BIT(7) /* a group read is one row, not one for each member */
 
+#define TMK_WANTS_STREAMS \
+	BIT(8) /* a part sees all rows of a CPU, in their order */
+#define TMK_WANTS_CALLS \
+	BIT(9) /* a row ends at each call, return or indirect jump */
+#define TMK_WANTS_INSTRUCTIONS BIT(10) /* a row for each one of PT and ETM */
+#define TMK_WANTS_CHAINS BIT(11)
+#define TMK_WANTS_MEMORY BIT(12) /* in each row */
+#define TMK_WANTS_DATA BIT(13) /* likewise */
+#define TMK_WANTS_VMLINUX BIT(14) /* if one is installed */
+#define TMK_WANTS_TOTALS \
+	BIT(15) /* in its recording; the trace is decoded twice */
+
 struct tmk_output;
 
 /*
@@ -34,11 +47,14 @@ struct tmk_output;
  */
 struct tmk_output_ops {
 	void (*begin)(struct tmk_output *output, GString *bytes);
-	void *(*create_part)(struct tmk_output *output);
+	void *(*create_part)(struct tmk_output *output,
+			     struct tmk_namer *namer);
 	void (*add)(void *part, const struct tmk_row *rows, size_t count,
 		    GString *bytes);
 	/* The next events do not go on from those before. */
 	void (*gap)(void *part);
+	/* With TMK_WANTS_STREAMS: the next rows are those of another CPU. */
+	void (*end_stream)(void *part, GString *bytes);
 	void (*finish_part)(struct tmk_output *output, void *part);
 	int (*end)(struct tmk_output *output, GString *bytes,
 		   struct tmk_error *err);
@@ -51,6 +67,7 @@ struct tmk_output {
 	struct tmk_recording recording;
 	int fd; /* where the bytes go */
 	u32 wants;
+	size_t width; /* to fit a text table into, or 0 */
 	bool takes_one_event;
 	bool shows_origin; /* each row names the host and the capture */
 };
@@ -62,16 +79,33 @@ static inline void tmk_output_destroy(struct tmk_output *output)
 	g_free(output);
 }
 
+struct tmk_report_options {
+	char *keys;
+	char *order;
+	double percent_limit;
+	gboolean latency; /* add the percentiles of loads, whatever the keys */
+};
+
+/* What `--binary` names. Either may be NULL. */
+struct tmk_binary {
+	const char *path;
+	const char *build_id;
+};
+
 /* The lists are names with commas between, or NULL for the default. */
 struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
 				     struct tmk_error *err);
-struct tmk_output *tmk_report_create(enum tmk_format format, const char *keys,
-				     const char *order, struct tmk_error *err);
+struct tmk_output *tmk_report_create(enum tmk_format format,
+				     const struct tmk_report_options *options,
+				     struct tmk_error *err);
 struct tmk_output *tmk_compare_create(enum tmk_format format);
 
 /* It writes to a regular file, from its start. */
-struct tmk_output *tmk_inject_create(void);
+struct tmk_output *tmk_inject_create(const char *itrace, struct tmk_error *err);
 struct tmk_output *tmk_folded_create(void);
 struct tmk_output *tmk_perfetto_create(void);
+struct tmk_output *tmk_pprof_create(void);
+struct tmk_output *tmk_llvm_create(struct tmk_binary binary);
+struct tmk_output *tmk_bolt_create(struct tmk_binary binary);
 
 #endif /* TMK_FORMAT_OUTPUT_H */

@@ -31,6 +31,8 @@ struct perfetto {
 	struct tmk_output output;
 	struct tmk_perfetto_writer writer;
 	struct tmk_stacks *stacks;
+	struct tmk_namer *namer;
+	GArray *callers;
 	struct tmk_set *entries;
 	GHashTable *lifetimes; /* of those threads */
 
@@ -213,13 +215,19 @@ static void add_sample(struct perfetto *p, const struct tmk_row *row)
 	}
 	event.track = sample_track(p, row);
 	event.name = name_of(p, row->location);
+	tmk_list_callers(p->namer, row, p->callers);
+	event.callers = p->callers;
 	tmk_perfetto_event(&p->writer, &event);
 }
 
-static void *perfetto_create_part(struct tmk_output *output)
+static void *perfetto_create_part(struct tmk_output *output,
+				  struct tmk_namer *namer)
 {
-	((struct perfetto *)output)->stacks =
-		tmk_stacks_create(&output->recording);
+	g_autoptr(GHashTable) visits = tmk_visits_create(&output->recording);
+	struct perfetto *p = (struct perfetto *)output;
+
+	p->stacks = tmk_stacks_create(visits);
+	p->namer = namer;
 	return output;
 }
 
@@ -264,6 +272,7 @@ static void perfetto_deinit(struct tmk_output *output)
 	tmk_set_destroy(p->entries);
 	g_hash_table_unref(p->lifetimes);
 	g_array_unref(p->calls);
+	g_array_unref(p->callers);
 }
 
 static const struct tmk_output_ops perfetto_ops = {
@@ -283,10 +292,11 @@ struct tmk_output *tmk_perfetto_create(void)
 	p->output = (struct tmk_output){
 		.ops = &perfetto_ops,
 		.wants = TMK_WANTS_ORDER | TMK_WANTS_LOCATIONS |
-			 TMK_WANTS_BLOCKS,
+			 TMK_WANTS_BLOCKS | TMK_WANTS_CHAINS,
 	};
 	p->entries = tmk_set_new(struct entry, number);
 	p->lifetimes = g_hash_table_new(NULL, NULL);
 	p->calls = tmk_array_new(struct call);
+	p->callers = tmk_array_new(struct tmk_caller);
 	return &p->output;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/stack.h"
 #include "format/perfetto_packet.h"
+#include "util/text.h"
 
 #include <perfetto.pb-c.h>
 
@@ -89,6 +91,50 @@ u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
 	return put_track(writer, &track);
 }
 
+static void free_frame(struct Tmk__Pb__Frame *frame)
+{
+	g_free(frame->function_name);
+	g_free(frame->source_file);
+	g_free(frame);
+}
+
+static void add_frame(GPtrArray *frames, struct tmk_location location,
+		      struct tmk_source_frame source)
+{
+	struct Tmk__Pb__Frame *frame = g_new(struct Tmk__Pb__Frame, 1);
+
+	tmk__pb__frame__init(frame);
+	location.symbol = source.function ?: location.symbol;
+	frame->function_name = tmk_frame_name(location);
+	if (source.file) {
+		frame->source_file = tmk_text_for_terminal(source.file);
+		SET(*frame, line_number, source.line);
+	}
+	g_ptr_array_add(frames, frame);
+}
+
+/* NULL if the event's name says it all. */
+static GPtrArray *list_frames(const GArray *callers)
+{
+	const struct tmk_caller *all =
+		callers ? (const struct tmk_caller *)callers->data : NULL;
+	GPtrArray *frames;
+
+	if (!callers || !callers->len ||
+	    (callers->len == 1 && !all->place.source))
+		return NULL;
+	frames = tmk_ptr_array_new(free_frame);
+	for (size_t i = callers->len; i--;) {
+		const struct tmk_source_line *source = all[i].place.source;
+
+		for (size_t j = source ? source->count : 1; j--;)
+			add_frame(frames, all[i].place.location,
+				  source ? source->frames[j] :
+					   (struct tmk_source_frame){});
+	}
+	return frames;
+}
+
 void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
 			const struct tmk_perfetto_event *event)
 {
@@ -96,6 +142,8 @@ void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
 	struct Tmk__Pb__Annotation *list[TMK_PERFETTO_ARGUMENTS];
 	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
 	struct Tmk__Pb__Event message = TMK__PB__EVENT__INIT;
+	struct Tmk__Pb__Callstack stack = TMK__PB__CALLSTACK__INIT;
+	g_autoptr(GPtrArray) frames = list_frames(event->callers);
 
 	for (int i = 0; i < TMK_PERFETTO_ARGUMENTS; i++) {
 		if (!event->arguments[i].name)
@@ -106,6 +154,11 @@ void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
 		list[message.n_debug_annotations++] = &annotations[i];
 	}
 	message.debug_annotations = list;
+	if (frames) {
+		stack.n_frames = frames->len;
+		stack.frames = (struct Tmk__Pb__Frame **)frames->pdata;
+		message.callstack = &stack;
+	}
 	SET(message, type, event->type);
 	SET(message, track_uuid, event->track);
 	if (event->name)

@@ -3,6 +3,7 @@
 #ifndef TMK_FORMAT_PERFETTO_PACKET_H
 #define TMK_FORMAT_PERFETTO_PACKET_H
 
+#include "analysis/chain.h"
 #include "model/sideband.h"
 
 #define TMK_PERFETTO_ARGUMENTS 2
@@ -18,6 +19,7 @@ struct tmk_perfetto_event {
 	u64 time;
 	u64 track;
 	u64 name; /* 0 for none */
+	const GArray *callers; /* as tmk_list_callers() gives them, or NULL */
 	struct {
 		const char *name; /* NULL for none */
 		u64 value;

@@ -40,7 +40,8 @@ static void script_begin(struct tmk_output *output, GString *bytes)
 	g_string_append_c(bytes, '\n');
 }
 
-static void *script_create_part(struct tmk_output *output)
+static void *script_create_part(struct tmk_output *output,
+				struct tmk_namer *namer)
 {
 	struct part *part = g_new(struct part, 1);
 
@@ -126,7 +127,7 @@ struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
 	if (!fields && format == TMK_FORMAT_TEXT)
 		fields = TEXT_FIELDS;
 	for (field = tmk_fields; !fields && field->name; field++)
-		if (!(field->flags & TMK_FIELD_IS_SLOW))
+		if (!field->on_request)
 			add_field(script, field);
 	names = g_strsplit(fields ?: "", ",", 0);
 	for (char **name = names; *name; name++) {

@@ -4,6 +4,12 @@
 #include "util/file.h"
 
 #define WRITE_SIZE (256 << 10)
+#define GAP 2
+/* A name is not cut to less than this. */
+#define MIN_NAME 12
+/* Figures that are not essential leave a name this much. */
+#define FAIR_NAME 40
+#define ELLIPSIS "..."
 
 struct column {
 	size_t width; /* 0 if it is left out */
@@ -58,21 +64,73 @@ static void measure(struct printer *p)
 						  strlen(p->row.names[i]));
 }
 
+/* Of a line, if no name took more than @most. */
+static size_t total_width(const struct printer *p, size_t most)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < p->row.count; i++)
+		if (p->columns[i].width)
+			total += GAP + (p->columns[i].is_text ?
+						MIN(p->columns[i].width, most) :
+						p->columns[i].width);
+	return tmk_minus(total, GAP);
+}
+
+/* Leaves out figures from the right, and then cuts the longest names. */
+static void fit(struct printer *p)
+{
+	const struct tmk_table *table = p->table;
+	size_t most = table->width;
+
+	for (size_t i = p->row.count; i-- > p->row.essential &&
+				      total_width(p, FAIR_NAME) > table->width;)
+		if (!p->columns[i].is_text &&
+		    !(table->shown &&
+		      g_strv_contains((const char *const *)table->shown,
+				      p->row.names[i])))
+			p->columns[i].width = 0;
+	while (most > MIN_NAME && total_width(p, most) > table->width)
+		most--;
+	for (size_t i = 0; i < p->row.count; i++)
+		if (p->columns[i].is_text)
+			p->columns[i].width =
+				MIN(p->columns[i].width, MAX(most, MIN_NAME));
+}
+
+/* Both ends of a name or a path tell more than its middle. */
+static void shorten(GString *text, size_t start, size_t width, size_t wanted)
+{
+	size_t kept = wanted - strlen(ELLIPSIS);
+	const char *from = g_utf8_offset_to_pointer(text->str + start,
+						    (long)(kept - kept / 2));
+	const char *until =
+		g_utf8_offset_to_pointer(from, (long)(width - kept));
+	gssize at = from - text->str;
+
+	g_string_erase(text, at, until - from);
+	g_string_insert(text, at, ELLIPSIS);
+}
+
 static void print_aligned(struct printer *p)
 {
 	size_t spaces = 0;
 
 	for (size_t i = 0; i < p->row.count; i++) {
 		const struct column *column = &p->columns[i];
-		size_t slack;
+		size_t width, slack, start;
 
 		if (!column->width)
 			continue;
-		slack = column->width - width_of(p, p->row.cells[i]);
+		width = width_of(p, p->row.cells[i]);
+		slack = tmk_minus(column->width, width);
 		for (spaces += column->is_text ? 0 : slack; spaces; spaces--)
 			g_string_append_c(p->text, ' ');
+		start = p->text->len;
 		tmk_format_cell(p->formatter, p->row.cells[i], p->text);
-		spaces = 2 + (column->is_text ? slack : 0);
+		if (width > column->width)
+			shorten(p->text, start, width, column->width);
+		spaces = GAP + (column->is_text ? slack : 0);
 	}
 	g_string_append_c(p->text, '\n');
 }
@@ -94,6 +152,8 @@ static void print_header(struct printer *p)
 	if (p->table->format != TMK_FORMAT_TEXT)
 		return;
 	measure(p);
+	if (p->table->width)
+		fit(p);
 	for (size_t i = 0; i < p->row.count; i++)
 		p->row.cells[i] = tmk_cell_text(p->row.names[i]);
 	print_aligned(p);

@@ -9,6 +9,7 @@
 
 struct tmk_table_row {
 	size_t count;
+	size_t essential; /* the first so many are never left out for lack of room */
 	const char *names[TMK_MAX_COLUMNS];
 	struct tmk_cell cells[TMK_MAX_COLUMNS];
 };
@@ -19,6 +20,8 @@ struct tmk_table {
 	/* Adds the same columns to every row. For the header, @index is @rows. */
 	void (*fill)(const void *data, size_t index, struct tmk_table_row *row);
 	const void *data;
+	size_t width; /* that text must fit into, or 0 */
+	char **shown; /* more columns that are essential, or NULL */
 };
 
 static inline void tmk_table_add(struct tmk_table_row *row, const char *name,

@@ -29,4 +29,34 @@ struct tmk_code {
 	u64 until;
 };
 
+/* A file of code that was found: a program, a library or vmlinux. */
+struct tmk_program {
+	const char *path;
+	const char *build_id; /* may be NULL */
+	u64 text_address; /* of its first executable segment */
+	bool is_executable; /* and neither a library nor the kernel */
+};
+
+struct tmk_source_frame {
+	const char *function; /* NULL for the one that has the symbol */
+	const char *file; /* may be NULL */
+	u32 line;
+};
+
+/* What debug information says of an address. It lasts as long as the decode. */
+struct tmk_source_line {
+	const char *text; /* FILE:LINE */
+	u32 count;
+	struct tmk_source_frame
+		frames[]; /* the innermost inlined function first */
+};
+
+/* All that is known of one address. */
+struct tmk_place {
+	struct tmk_location location;
+	const struct tmk_program *program; /* may be NULL */
+	u64 address; /* as the program's own headers have it */
+	const struct tmk_source_line *source; /* may be NULL */
+};
+
 #endif

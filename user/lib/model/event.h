@@ -94,13 +94,20 @@ enum tmk_latency {
 #define TMK_CLASS_MEMORY 1
 #define TMK_CLASS_BRANCH 2
 #define TMK_OPERATION_STORE BIT(0)
+#define TMK_OPERATION_CONDITIONAL BIT(0)
+#define TMK_OPERATION_INDIRECT BIT(1)
 
 /* Bits of @events, numbered as in SPE. */
 #define TMK_EVENT_RETIRED BIT(1)
+#define TMK_EVENT_L1_ACCESS BIT(2)
 #define TMK_EVENT_L1_REFILL BIT(3)
+#define TMK_EVENT_TLB_ACCESS BIT(4)
 #define TMK_EVENT_TLB_WALK BIT(5)
+#define TMK_EVENT_NOT_TAKEN BIT(6)
 #define TMK_EVENT_MISPREDICTED BIT(7)
+#define TMK_EVENT_LLC_ACCESS BIT(8)
 #define TMK_EVENT_LLC_MISS BIT(9)
+#define TMK_EVENT_REMOTE BIT(10)
 
 struct tmk_ids {
 	u32 pid; /* either may be TMK_NO_ID */
@@ -111,7 +118,7 @@ struct tmk_ids {
 struct tmk_op {
 	u64 address[TMK_ADDRESSES];
 	u64 events;
-	u64 data_source;
+	u64 data_source; /* SPE's code, or a SAMPLE record's union perf_mem_data_src */
 	u16 latency[TMK_LATENCIES];
 	u16 operation;
 };
@@ -121,6 +128,8 @@ struct tmk_sample {
 	struct tmk_ids ids;
 	const char *name; /* of its perf event */
 	const char *cgroup; /* may be NULL */
+	u64 number; /* among the SAMPLE records of its capture */
+	const struct tmk_chain *chain; /* with TMK_HAS_CHAIN */
 };
 
 /* Instructions of one function that PT or ETM shows to have run in a row. */
@@ -130,7 +139,7 @@ struct tmk_block {
 	u64 cycles;
 	u64 doubtful_cycles; /* those of @cycles that were shared over a switch */
 
-	/* These are set only for an output that wants every basic block. */
+	/* These are set only for an output that wants calls or blocks. */
 	u8 branch;
 	bool is_handler; /* an interrupt or exception led here */
 	bool is_entry; /* it begins at the start of its function */
@@ -169,13 +178,33 @@ struct tmk_event {
 		};
 	};
 	u64 period;
-	const struct tmk_chain *chain;
 };
 
 static inline bool tmk_event_is_flow(const struct tmk_event *event)
 {
 	return event->source == TMK_SOURCE_PT ||
 	       event->source == TMK_SOURCE_ETM;
+}
+
+static inline bool tmk_event_is_class(const struct tmk_event *event, int class)
+{
+	return event->has & TMK_HAS_OPERATION &&
+	       TMK_OPERATION_CLASS(event->op.operation) == class;
+}
+
+static inline bool tmk_event_is_load(const struct tmk_event *event)
+{
+	return tmk_event_is_class(event, TMK_CLASS_MEMORY) &&
+	       !(event->op.operation & TMK_OPERATION_STORE);
+}
+
+/* A sampled branch that retired, and went to its target. */
+static inline bool tmk_event_is_taken_branch(const struct tmk_event *event)
+{
+	return tmk_event_is_class(event, TMK_CLASS_BRANCH) &&
+	       event->has & TMK_HAS_ADDRESS(TMK_ADDRESS_TARGET) &&
+	       !(event->has & TMK_IS_SPECULATIVE) &&
+	       !(event->op.events & TMK_EVENT_NOT_TAKEN);
 }
 
 /* The name under which outputs keep this event's weight apart from others'. */

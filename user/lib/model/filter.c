@@ -218,8 +218,7 @@ size_t tmk_filter_apply(const struct tmk_filter *filter, struct tmk_row *rows,
 {
 	size_t kept = 0;
 
-	if (!filter->pids && !filter->tids && !filter->cpus && !filter->times &&
-	    !filter->comms && !filter->events && !filter->exact_only)
+	if (tmk_filter_is_empty(filter))
 		return count;
 	for (size_t i = 0; i < count; i++)
 		if (passes(filter, &rows[i], stats))

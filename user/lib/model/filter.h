@@ -43,6 +43,13 @@ int tmk_filter_init(struct tmk_filter *filter,
 		    struct tmk_error *err);
 void tmk_filter_deinit(struct tmk_filter *filter);
 
+static inline bool tmk_filter_is_empty(const struct tmk_filter *filter)
+{
+	return !filter->pids && !filter->tids && !filter->cpus &&
+	       !filter->times && !filter->comms && !filter->events &&
+	       !filter->exact_only;
+}
+
 bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
 
 bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,

@@ -4,6 +4,7 @@
 #define TMK_MODEL_RECORDING_H
 
 #include "model/filter.h"
+#include "model/original.h"
 #include "model/spaces.h"
 #include "model/tasks.h"
 #include "model/trace.h"
@@ -14,6 +15,8 @@ struct tmk_run {
 	int cpu;
 	u64 begin; /* 0 if it began before the evidence */
 	u64 end; /* TMK_TIME_MAX if it ended after the evidence */
+	bool begins_with_switch;
+	bool was_preempted; /* at its end, as far as markers tell */
 };
 
 typedef void (*tmk_run_fn)(void *data, const struct tmk_run *run);
@@ -23,10 +26,14 @@ struct tmk_recording {
 	const struct tmk_sideband *sideband;
 	const struct tmk_tasks *tasks;
 	const struct tmk_spaces *spaces;
+	const struct tmk_spaces *data_spaces;
 	const struct tmk_filter *filter;
 	const GPtrArray *streams;
 	const GPtrArray *events; /* the names that rows can have */
-	GBytes *const *features; /* perf's own, by TMK_FEATURE_*; or NULL */
+	const struct tmk_original *original; /* NULL without a perf.data */
+	/* With TMK_WANTS_TOTALS: of the rows of PT and ETM. */
+	u64 instructions;
+	u64 addresses; /* where the code is missing */
 	bool follows_tasks; /* perf recorded certain tasks, and not whole CPUs */
 
 	/* Calls @fn for each run on @cpu, in order of time. */

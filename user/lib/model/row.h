@@ -82,6 +82,8 @@ struct tmk_row {
 	/* These are set only for an output that wants them. */
 	struct tmk_location location;
 	const char *line; /* of source */
+	const char *data; /* the variable or mapping at its data address */
+	u64 memory; /* union perf_mem_data_src */
 	u32 by_method[TMK_METHODS]; /* the tid that each method gives */
 };
 

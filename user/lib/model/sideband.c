@@ -12,6 +12,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.traced = g_hash_table_new(hash_ids, NULL),
 		.tasks = tmk_array_new(struct tmk_task_event),
 		.maps = tmk_array_new(struct tmk_mapping),
+		.data_maps = tmk_array_new(struct tmk_mapping),
 		.pokes = tmk_array_new(struct tmk_poke),
 		.new_text = tmk_array_new(struct tmk_region),
 		.build_ids = g_hash_table_new(g_str_hash, g_str_equal),
@@ -33,6 +34,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 	g_hash_table_unref(sideband->traced);
 	g_array_unref(sideband->tasks);
 	g_array_unref(sideband->maps);
+	g_array_unref(sideband->data_maps);
 	g_array_unref(sideband->pokes);
 	g_array_unref(sideband->new_text);
 	g_hash_table_unref(sideband->build_ids);
@@ -69,7 +71,8 @@ void tmk_sideband_add_map(struct tmk_sideband *sideband, struct tmk_mapping map,
 
 	copy->pid = map.pid;
 	map.file = copy;
-	g_array_append_val(sideband->maps, map);
+	g_array_append_val(file->is_data ? sideband->data_maps : sideband->maps,
+			   map);
 	sideband->events++;
 }
 
@@ -87,5 +90,6 @@ void tmk_sideband_sort(struct tmk_sideband *sideband)
 	g_hash_table_remove_all(sideband->seen);
 	tmk_array_sort(sideband->tasks);
 	tmk_array_sort(sideband->maps);
+	tmk_array_sort(sideband->data_maps);
 	tmk_array_sort(sideband->pokes);
 }

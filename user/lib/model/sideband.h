@@ -62,14 +62,15 @@ struct tmk_mapped_file {
 	u64 inode; /* these two are 0 if they are not known */
 	u32 generation;
 	/* Code that the kernel made. @path is its name, or empty once it is freed. */
-	u32 is_symbol;
+	u16 is_symbol;
+	u16 is_data; /* it is not executable */
 	const char *module; /* of such a symbol, or NULL */
 
 	u32 pid; /* of the last process that mapped it */
 	struct tmk_dso *dso; /* for the symbols layer to fill in */
 };
 
-/* Executable memory. With a pid of TMK_NO_ID it is the kernel's. */
+/* With a pid of TMK_NO_ID it is the kernel's. */
 struct tmk_mapping {
 	u64 time;
 	u64 start;
@@ -143,6 +144,7 @@ struct tmk_sideband {
 	struct tmk_switch_log switches[TMK_ORIGINS];
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_mapping */
+	GArray *data_maps; /* the same, for memory that holds no code */
 	GArray *pokes; /* struct tmk_poke */
 	GArray *new_text; /* struct tmk_region: kernel code that came later */
 	GHashTable *build_ids; /* by path */

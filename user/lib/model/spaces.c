@@ -73,14 +73,14 @@ static void add_task_event(struct tmk_spaces *spaces, GHashTable *latest,
 }
 
 static void assign_maps(struct tmk_spaces *spaces,
-			struct tmk_sideband *sideband)
+			const struct tmk_sideband *sideband, GArray *maps)
 {
 	const struct tmk_task_event *tasks = (void *)sideband->tasks->data;
 	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
 	struct tmk_mapping *map;
 	size_t next = 0;
 
-	tmk_array_for_each(map, sideband->maps) {
+	tmk_array_for_each(map, maps) {
 		while (next < sideband->tasks->len &&
 		       tasks[next].time <= map->time)
 			add_task_event(spaces, latest, &tasks[next++]);
@@ -100,20 +100,21 @@ static int compare_spaces(const void *left, const void *right)
 	return tmk_compare(a->space, b->space);
 }
 
-struct tmk_spaces *tmk_spaces_create(struct tmk_sideband *sideband)
+struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
+				     GArray *maps)
 {
 	struct tmk_spaces *spaces = g_new(struct tmk_spaces, 1);
 	struct space *space;
 	u32 first = 0;
 
 	*spaces = (struct tmk_spaces){
-		.maps = (void *)sideband->maps->data,
+		.maps = (void *)maps->data,
 		.all = g_array_set_size(tmk_array_new(struct space), 1),
 		.by_pid = tmk_array_new(u64),
 		.indexes = tmk_ptr_array_new(tmk_map_index_destroy),
 	};
-	assign_maps(spaces, sideband);
-	g_array_sort(sideband->maps, compare_spaces);
+	assign_maps(spaces, sideband, maps);
+	g_array_sort(maps, compare_spaces);
 	g_array_sort(spaces->by_pid, tmk_compare_u64);
 
 	tmk_array_for_each(space, spaces->all) {

@@ -8,8 +8,9 @@
 
 struct tmk_spaces;
 
-/* Reorders the mappings of @sideband, which must outlive the result. */
-struct tmk_spaces *tmk_spaces_create(struct tmk_sideband *sideband);
+/* Reorders @maps, a list of @sideband. It must outlive the result. */
+struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
+				     GArray *maps);
 
 void tmk_spaces_destroy(struct tmk_spaces *spaces);
 

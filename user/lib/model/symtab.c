@@ -15,7 +15,8 @@ static bool is_boundary(const char *name)
 static int compare_aliases(const struct tmk_symbol *a,
 			   const struct tmk_symbol *b)
 {
-	return tmk_compare(a->is_code, b->is_code) ?:
+	return tmk_compare(a->is_code, b->is_code)		   ?:
+		       tmk_compare(a->is_variable, b->is_variable) ?:
 		       tmk_compare(is_boundary(b->name), is_boundary(a->name)) ?:
 		       tmk_compare(strspn(b->name, "_"), strspn(a->name, "_")) ?:
 		       tmk_compare(a->is_global, b->is_global) ?:
@@ -109,6 +110,18 @@ const struct tmk_symbol *tmk_symtab_at(const GArray *symbols, u64 address)
 	u64 start = 0, end = UINT64_MAX;
 
 	return tmk_symtab_around(symbols, address, &start, &end);
+}
+
+const struct tmk_symbol *tmk_symtab_variable(const GArray *symbols, u64 address)
+{
+	size_t count = tmk_array_count_upto(symbols, struct tmk_symbol, start,
+					    address);
+	const struct tmk_symbol *symbol =
+		count ? &g_array_index(symbols, struct tmk_symbol, count - 1) :
+			NULL;
+
+	return symbol && symbol->is_variable && address < symbol->end ? symbol :
+									NULL;
 }
 
 const struct tmk_symbol *tmk_symtab_named(const GArray *symbols,

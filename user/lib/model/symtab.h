@@ -12,6 +12,7 @@ struct tmk_symbol {
 	const char *module; /* of the kernel, or NULL */
 	const char *shown; /* @name as it is printed, once that was needed */
 	bool is_code;
+	bool is_variable; /* and its size is known */
 	bool is_global;
 	bool is_ifunc;
 	bool is_overloaded; /* only its parameters tell it from another */
@@ -30,5 +31,9 @@ const struct tmk_symbol *tmk_symtab_around(const GArray *symbols, u64 address,
 /* Searches the whole table, but not the symbols of modules. */
 const struct tmk_symbol *tmk_symtab_named(const GArray *symbols,
 					  const char *name);
+
+/* The variable that holds @address, or NULL. */
+const struct tmk_symbol *tmk_symtab_variable(const GArray *symbols,
+					     u64 address);
 
 #endif /* TMK_MODEL_SYMTAB_H */

@@ -59,3 +59,12 @@ int tmk_stream_read(const struct tmk_stream *stream, u64 position, void *to,
 	}
 	return 0;
 }
+
+bool tmk_streams_have_flow(const GPtrArray *streams)
+{
+	for (unsigned int i = 0; i < streams->len; i++)
+		if (((struct tmk_stream *)streams->pdata[i])->unit->source !=
+		    TMK_SOURCE_SPE)
+			return true;
+	return false;
+}

@@ -85,4 +85,7 @@ const struct tmk_extent *tmk_stream_extent(const struct tmk_stream *stream,
 int tmk_stream_read(const struct tmk_stream *stream, u64 position, void *to,
 		    size_t size, struct tmk_error *err);
 
+/* Whether any of @streams is PT or ETM. */
+bool tmk_streams_have_flow(const GPtrArray *streams);
+
 #endif /* TMK_MODEL_TRACE_H */

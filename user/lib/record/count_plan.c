@@ -121,28 +121,9 @@ static char *join(const char *first, const GPtrArray *events, size_t count)
 	return g_string_free(list, false);
 }
 
-static char *keep_together(const char *perf, const GPtrArray *members,
-			   size_t count)
-{
-	g_autoptr(GString) list = g_string_new(NULL);
-	g_autofree char *trial = NULL, *lines = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		const char *event = members->pdata[i];
-
-		g_string_append_printf(list, ",%s%sX", event,
-				       g_str_has_suffix(event, "/") ? "" : ":");
-	}
-	trial = g_strdup_printf("{" TRIAL_LEADER ":X%s}", list->str);
-	lines = try_event(perf, trial);
-	return lines && !is_split(lines) ?
-		       g_strdup_printf("{%sX%s}:S", LEADER, list->str) :
-		       NULL;
-}
-
 /*
  * Since 6.4 perf splits a group that has no hardware event by PMU, though the kernel
- * can count it whole. A later perf has a modifier against that.
+ * can count it whole. 
  */
 static char *make_group(const char *perf, const GPtrArray *members,
 			size_t count)
@@ -152,11 +133,8 @@ static char *make_group(const char *perf, const GPtrArray *members,
 	g_autofree char *lines = try_event(perf, group);
 	g_autofree char *real = join(LEADER, members, count);
 
-	if (!lines)
-		return NULL;
-	if (!is_split(lines))
-		return g_strdup_printf("{%s}:S", real);
-	return keep_together(perf, members, count);
+	return lines && !is_split(lines) ? g_strdup_printf("{%s}:S", real) :
+					   NULL;
 }
 
 static int add_group(const char *perf, const GPtrArray *members,

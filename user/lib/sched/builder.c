@@ -91,6 +91,8 @@ static void on_marker(struct tmk_builder *b,
 	u32 flags = event->flags & TMK_SCHED_DISTURBED ? TMK_RUN_DISTURBED : 0;
 
 	expect(b, event->prev, event->begin);
+	if (!(event->flags & TMK_SCHED_PREV_STATE))
+		flags |= TMK_RUN_PREEMPTS;
 	if (event->flags & TMK_SCHED_NO_BEGIN)
 		flags |= TMK_RUN_OPEN_BEGIN;
 	push(b, flags & TMK_RUN_OPEN_BEGIN ? last_seen(b) : event->begin,

@@ -19,6 +19,8 @@
 #define TMK_RUN_UNTRACED BIT(4)
 /* The same, if the capture's list of traced tasks is whole. */
 #define TMK_RUN_UNLISTED BIT(5)
+/* The task before it was still runnable. */
+#define TMK_RUN_PREEMPTS BIT(6)
 
 /*
  * The switch to @task lies in the bracket from @begin to @end, and the task

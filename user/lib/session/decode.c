@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
 
+#include "capture/perf_copy.h"
 #include "session/decode.h"
 
 #include "session/events.h"
@@ -25,9 +26,10 @@ static void run_worker(void *workers, size_t index)
 
 static void run_workers(struct tmk_job *job)
 {
-	size_t count = job->output->wants & TMK_WANTS_ORDER ?
-			       1 :
-			       CLAMP(job->plan->len, 1, job->session->threads);
+	size_t count =
+		job->output->wants & TMK_WANTS_ORDER ?
+			1 :
+			CLAMP(job->items->len - 1, 1, job->session->threads);
 	g_autofree struct tmk_worker **workers =
 		g_new0(struct tmk_worker *, count);
 
@@ -45,23 +47,26 @@ static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
 	struct tmk_queue *queue = &job->queue;
 	int ret = 0;
 
-	tmk_queue_init(queue, job->plan->len, fd);
-	queue->progress = job->session->options->progress;
 	job->output->fd = fd;
-
 	if (ops->begin)
 		ops->begin(job->output, bytes);
+	job->items = tmk_plan_items(job->plan,
+				    job->output->wants & TMK_WANTS_STREAMS);
+	tmk_queue_init(queue, job->items->len - 1, fd);
+	queue->progress = job->session->options->progress;
+	queue->steps = job->plan->len;
 	tmk_queue_write(queue, 0, bytes);
 	run_workers(job);
 	if (!queue->status && ops->end)
 		ret = ops->end(job->output, bytes, err);
 	if (!ret)
-		tmk_queue_write(queue, job->plan->len, bytes);
+		tmk_queue_write(queue, queue->count, bytes);
 	if (queue->status) {
 		ret = queue->status;
 		*err = queue->err;
 	}
 	tmk_queue_deinit(queue);
+	g_array_unref(job->items);
 	return ret;
 }
 
@@ -166,6 +171,7 @@ static int read_images(struct tmk_job *job, const char *cache,
 		.vmlinux = options->vmlinux,
 		.saved_kallsyms = session->capture->kallsyms,
 		.saved_kcore = session->capture->kcore,
+		.wants_vmlinux = job->output->wants & TMK_WANTS_VMLINUX,
 		.build_id_cache = cache,
 	};
 	struct tmk_dso_paths dso_paths = {
@@ -188,16 +194,10 @@ static int read_images(struct tmk_job *job, const char *cache,
 /* They take much memory for many processes, and a report by thread does without. */
 static bool needs_spaces(const struct tmk_job *job)
 {
-	const GPtrArray *streams = job->session->capture->streams;
-	bool needs = job->output->wants &
-		     (TMK_WANTS_LOCATIONS | TMK_WANTS_SPACES);
-
-	for (unsigned int i = 0; i < streams->len; i++) {
-		const struct tmk_stream *stream = streams->pdata[i];
-
-		needs |= stream->unit->source != TMK_SOURCE_SPE;
-	}
-	return needs;
+	return job->output->wants &
+		       (TMK_WANTS_LOCATIONS | TMK_WANTS_SPACES |
+			TMK_WANTS_LINES | TMK_WANTS_DATA | TMK_WANTS_CHAINS) ||
+	       tmk_streams_have_flow(job->session->capture->streams);
 }
 
 static void for_each_run(const struct tmk_recording *recording, int cpu,
@@ -220,11 +220,62 @@ static struct tmk_recording describe(const struct tmk_job *job,
 		.filter = &session->filter,
 		.streams = capture->streams,
 		.events = events,
-		.features = capture->perf ? capture->perf->machine : NULL,
+		.data_spaces = job->images->data_spaces,
 		.follows_tasks = tmk_capture_follows_tasks(capture),
 		.for_each_run = for_each_run,
 		.source = &session->evidence,
 	};
+}
+
+static struct tmk_spe_cores *find_cores(const GPtrArray *streams)
+{
+	struct tmk_spe_cores *cores = g_new0(struct tmk_spe_cores, 1);
+
+	for (unsigned int i = 0; i < streams->len; i++) {
+		const struct tmk_unit *unit =
+			((struct tmk_stream *)streams->pdata[i])->unit;
+
+		if (unit->source == TMK_SOURCE_SPE && unit->info->len) {
+			tmk_spe_cores_init(cores, unit);
+			break;
+		}
+	}
+	return cores;
+}
+
+static void add_totals(void *part, const struct tmk_row *rows, size_t count,
+		       GString *bytes)
+{
+	struct tmk_recording *sums = &((struct tmk_output *)part)->recording;
+	u64 instructions = 0, addresses = 0;
+
+	for (size_t i = 0; i < count && tmk_event_is_flow(rows->event); i++)
+		*(rows[i].event->has & TMK_HAS_INSTRUCTIONS ?
+			  &instructions :
+			  &addresses) += tmk_event_weight(rows[i].event);
+	__atomic_add_fetch(&sums->instructions, instructions, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&sums->addresses, addresses, __ATOMIC_RELAXED);
+}
+
+/* It works on a copy of the job, so that nothing is told or counted twice. */
+static int count_totals(struct tmk_job job, struct tmk_error *err)
+{
+	static const struct tmk_output_ops ops = { .add = add_totals };
+	struct tmk_recording *recording = &job.output->recording;
+	struct tmk_output counter = { .ops = &ops };
+	int ret;
+
+	if (!(job.output->wants & TMK_WANTS_TOTALS) ||
+	    !tmk_streams_have_flow(recording->streams))
+		return 0;
+	job.output = &counter;
+	job.notes = tmk_notes_create();
+	ret = produce(&job, -1, err);
+	tmk_notes_destroy(job.notes);
+	job.session->filtered = (struct tmk_filter_stats){};
+	recording->instructions = counter.recording.instructions;
+	recording->addresses = counter.recording.addresses;
+	return ret;
 }
 
 int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
@@ -235,10 +286,16 @@ int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
 		g_build_filename(g_get_home_dir(), ".debug", NULL);
 	g_autoptr(GArray) plan = tmk_array_new(struct tmk_work);
 	g_autoptr(GPtrArray) events = g_ptr_array_new();
+	g_autofree struct tmk_spe_cores *cores =
+		find_cores(session->capture->streams);
+	struct tmk_sideband *sideband = &session->capture->sideband;
+	struct tmk_original original;
 	struct tmk_job job = { .session = session,
 			       .images = images,
 			       .output = output,
-			       .plan = plan };
+			       .plan = plan,
+			       .cores = cores,
+			       .notes = session->notes };
 	int ret = select_events(&job, events, err);
 
 	ret = ret ?: read_images(&job, cache, err);
@@ -247,11 +304,18 @@ int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
 	if (ret)
 		return ret;
 	if (needs_spaces(&job))
-		images->spaces = tmk_spaces_create(&session->capture->sideband);
+		images->spaces = tmk_spaces_create(sideband, sideband->maps);
+	if (output->wants & (TMK_WANTS_DATA | TMK_WANTS_SPACES))
+		images->data_spaces =
+			tmk_spaces_create(sideband, sideband->data_maps);
 	output->recording = describe(&job, events);
+	if (session->capture->perf) {
+		original = tmk_perf_original(session->capture->perf);
+		output->recording.original = &original;
+	}
 
 	tmk_notes_expect_threads(session->notes, true);
-	ret = produce(&job, fd, err);
+	ret = count_totals(job, err) ?: produce(&job, fd, err);
 	tmk_notes_expect_threads(session->notes, false);
 	*summary = job.summary;
 	if (ret)

@@ -11,6 +11,7 @@
 
 #include "capture/layout.h"
 #include "session/decode.h"
+#include "session/symfs.h"
 #include "symbols/images.h"
 #include "util/draft.h"
 #include "util/file.h"
@@ -81,6 +82,9 @@ static int save_dso(struct pack *pack, const struct tmk_dso *dso,
 	ret = ret ?: save_elf(pack, path, dso->elf, err);
 	if (!ret && dso->debug && pack->is_all)
 		ret = save_elf(pack, debug, dso->debug, err);
+	if (!ret && pack->is_all)
+		ret = tmk_symfs_link(pack->capture, dso, path,
+				     dso->debug ? debug : NULL, err);
 	return ret;
 }
 

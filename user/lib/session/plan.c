@@ -215,3 +215,23 @@ int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 		       tmk_plan_narrow(plan, filter, &capture->sideband.clock,
 				       err);
 }
+
+static bool has_stacks(const struct tmk_work *work)
+{
+	return work->stream && work->stream->unit->source != TMK_SOURCE_SPE;
+}
+
+GArray *tmk_plan_items(const GArray *plan, bool by_stream)
+{
+	const struct tmk_work *all = (const struct tmk_work *)plan->data;
+	GArray *items = tmk_array_new(u32);
+	bool mixed = false;
+
+	for (u32 i = 0; i < plan->len; i++)
+		mixed |= all[i].stream && mixes_cpus(all[i].stream);
+	for (u32 i = 0; i < plan->len; i++)
+		if (!by_stream || !i || !has_stacks(&all[i]) ||
+		    (!mixed && all[i].stream != all[i - 1].stream))
+			g_array_append_val(items, i);
+	return g_array_append_val(items, plan->len);
+}

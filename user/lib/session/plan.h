@@ -24,4 +24,10 @@ struct tmk_work {
 int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 	     GArray *plan, struct tmk_error *err);
 
+/*
+ * Where in @plan each item begins that one thread must take whole, and where
+ * the last ends, as u32. With @by_stream, that is all the trace of a CPU.
+ */
+GArray *tmk_plan_items(const GArray *plan, bool by_stream);
+
 #endif /* TMK_SESSION_PLAN_H */

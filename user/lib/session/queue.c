@@ -52,14 +52,22 @@ int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes)
 	return ret;
 }
 
+void tmk_queue_count(struct tmk_queue *queue)
+{
+	if (!queue->progress)
+		return;
+	pthread_mutex_lock(&queue->lock);
+	queue->progress(++queue->steps_done, queue->steps);
+	pthread_mutex_unlock(&queue->lock);
+}
+
 void tmk_queue_done(struct tmk_queue *queue, size_t item)
 {
 	pthread_mutex_lock(&queue->lock);
 	queue->done[item] = true;
 	while (queue->done[queue->head])
 		queue->head++;
-	if (queue->progress)
-		queue->progress(queue->head, queue->count);
+
 	pthread_cond_broadcast(&queue->advanced);
 	pthread_mutex_unlock(&queue->lock);
 }

@@ -16,6 +16,8 @@ struct tmk_queue {
 	size_t head; /* the first item that is not yet written */
 	bool *done;
 	void (*progress)(size_t done, size_t total);
+	size_t steps_done;
+	size_t steps;
 	int status; /* of the first failure, which stops all */
 	struct tmk_error err;
 };
@@ -28,6 +30,8 @@ bool tmk_queue_take(struct tmk_queue *queue, size_t *item);
 /* Waits until all earlier items are done, then writes and empties @bytes. */
 int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes);
 
+/* Tells of progress, by one of @steps. */
+void tmk_queue_count(struct tmk_queue *queue);
 void tmk_queue_done(struct tmk_queue *queue, size_t item);
 void tmk_queue_fail(struct tmk_queue *queue, int status,
 		    const struct tmk_error *err);

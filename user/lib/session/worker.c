@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "session/naming.h"
 #include "session/worker.h"
 
 #include "attrib/lookahead.h"
@@ -20,7 +21,8 @@ struct tmk_worker {
 	struct tmk_row *rows; /* one for each event of the batch */
 	struct tmk_attributor attributor;
 	struct tmk_lookahead lookahead;
-	struct tmk_locator *locator;
+	struct tmk_naming naming;
+	GPtrArray *chains; /* of the samples in its piece of work */
 	void *part;
 	GString *bytes;
 
@@ -47,7 +49,7 @@ static const struct tmk_code *find_code(struct tmk_batch *batch,
 	if (next->mode == TMK_MODE_USER || next->mode == TMK_MODE_FIRMWARE)
 		pid = tmk_lookahead_pid(&worker->lookahead, batch->events,
 					batch->count, next);
-	return tmk_locate(worker->locator, next, pid);
+	return tmk_locate(worker->naming.locator, next, pid);
 }
 
 static void anchor(struct tmk_batch *batch, const struct tmk_event *moment)
@@ -78,44 +80,25 @@ static void count_rows(struct tmk_worker *worker, size_t count)
 	worker->summary.rows[TMK_EXACT] += exact;
 }
 
-static void locate(struct tmk_worker *worker, struct tmk_row *row)
+static void add_row(void *data, const struct tmk_row *row)
 {
-	const struct tmk_event *e = row->event;
-	u32 pid = row->who.owner.pid;
+	struct tmk_worker *worker = data;
 
-	row->location = (struct tmk_location){};
-	row->line = NULL;
-	if (!(e->has & TMK_HAS_IP))
-		return;
-	row->location = tmk_locate(worker->locator, e, pid)->location;
-	if (worker->job->output->wants & TMK_WANTS_LINES)
-		row->line = tmk_locate_line(worker->locator, e, pid);
+	worker->job->output->ops->add(worker->part, row, 1, worker->bytes);
 }
 
-/* Sorted by mode, so that the CPU can predict the path and overlap the misses. */
-static void locate_all(struct tmk_worker *worker, size_t count)
+static void add_rows(struct tmk_worker *worker, size_t count)
 {
-	struct tmk_row *sorted[TMK_BATCH_STEP];
+	const struct tmk_output *output = worker->job->output;
 
-	for (size_t done = 0, size; done < count; done += size) {
-		size_t front = 0;
-
-		size = MIN(count - done, ARRAY_SIZE(sorted));
-		for (size_t i = 0; i < size; i++) {
-			struct tmk_row *row = &worker->rows[done + i];
-
-			sorted[front] = row;
-			sorted[size - 1 - (i - front)] = row;
-			front += row->event->mode == TMK_MODE_KERNEL;
-		}
-		for (size_t i = 0; i < size; i++)
-			if (sorted[i]->event->has & TMK_HAS_IP)
-				tmk_locator_prefetch(worker->locator,
-						     sorted[i]->event,
-						     sorted[i]->who.owner.pid);
-		for (size_t i = 0; i < size; i++)
-			locate(worker, sorted[i]);
-	}
+	if (output->wants & TMK_WANTS_INSTRUCTIONS && count &&
+	    tmk_event_is_flow(worker->rows->event))
+		for (size_t i = 0; i < count; i++)
+			tmk_split_block(&worker->naming, &worker->rows[i],
+					add_row, worker);
+	else if (output->ops->add)
+		output->ops->add(worker->part, worker->rows, count,
+				 worker->bytes);
 }
 
 static bool can_flush(struct tmk_batch *batch)
@@ -144,11 +127,8 @@ static int flush(struct tmk_batch *batch)
 	count = tmk_filter_apply(&job->session->filter, worker->rows, count,
 				 &worker->filtered);
 	count_rows(worker, count);
-	if (job->output->wants & TMK_WANTS_LOCATIONS)
-		locate_all(worker, count);
-	if (job->output->ops->add)
-		job->output->ops->add(worker->part, worker->rows, count,
-				      worker->bytes);
+	tmk_name_rows(&worker->naming, worker->rows, count);
+	add_rows(worker, count);
 
 	if (worker->bytes->len < MAX_PENDING_BYTES)
 		return 0;
@@ -170,10 +150,13 @@ static int decode_samples(struct tmk_worker *worker,
 	bool by_member = !(worker->job->output->wants & TMK_WANTS_RECORDS) ||
 			 session->filter.events;
 
+	g_ptr_array_set_size(worker->chains, 0);
 	tmk_attributor_restart(&worker->attributor, TMK_NO_ID);
-	return tmk_perf_for_each_sample(session->capture, segment, by_member,
-					add_sample, &worker->batch,
-					&worker->err);
+	return tmk_perf_for_each_sample(
+		session->capture, segment, by_member,
+		worker->job->output->wants & TMK_WANTS_CHAINS ? worker->chains :
+								NULL,
+		add_sample, &worker->batch, &worker->err);
 }
 
 static struct tmk_chunk describe_chunk(const struct tmk_job *job,
@@ -197,11 +180,13 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 		.clock = clock->known && work->stamps_are_usable ? clock : NULL,
 		.min_core_khz = khz ?: DEFAULT_MIN_CORE_KHZ,
 		.switch_ip = session->evidence.rule.switch_ip,
+		.by_call = job->output->wants &
+			   (TMK_WANTS_CALLS | TMK_WANTS_BLOCKS),
 		.by_block = job->output->wants & TMK_WANTS_BLOCKS,
 		.skips_details = !(job->output->wants & TMK_WANTS_DETAILS),
 		.ignores_context = session->options->ignore &
 				   TMK_IGNORE_CONTEXT,
-		.notes = session->notes,
+		.notes = job->notes,
 	};
 }
 
@@ -228,24 +213,34 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 		->decode(&chunk, &worker->batch);
 }
 
+static int run_item(struct tmk_worker *worker)
+{
+	struct tmk_job *job = worker->job;
+	const u32 *bounds = &g_array_index(job->items, u32, worker->item);
+	int ret = 0;
+
+	for (u32 i = bounds[0]; !ret && i < bounds[1]; i++) {
+		const struct tmk_work *work =
+			&g_array_index(job->plan, struct tmk_work, i);
+
+		ret = work->samples ? decode_samples(worker, work->samples) :
+				      decode_chunk(worker, work);
+		ret = ret ?: flush(&worker->batch);
+		ret = ret ?: tmk_notes_check(job->session->notes, &worker->err);
+		tmk_queue_count(&job->queue);
+	}
+	if (job->output->ops->end_stream)
+		job->output->ops->end_stream(worker->part, worker->bytes);
+	return ret ?: tmk_queue_write(&job->queue, worker->item, worker->bytes);
+}
+
 void tmk_worker_run(struct tmk_worker *worker)
 {
 	struct tmk_queue *queue = &worker->job->queue;
 
 	while (tmk_queue_take(queue, &worker->item)) {
-		const struct tmk_work *work = &g_array_index(
-			worker->job->plan, struct tmk_work, worker->item);
-		int ret = work->samples ?
-				  decode_samples(worker, work->samples) :
-				  decode_chunk(worker, work);
+		int ret = run_item(worker);
 
-		ret = ret ?: flush(&worker->batch);
-		ret = ret   ?:
-			      tmk_notes_check(worker->job->session->notes,
-					      &worker->err);
-		ret = ret   ?:
-			      tmk_queue_write(queue, worker->item,
-					      worker->bytes);
 		if (ret)
 			tmk_queue_fail(queue, ret, &worker->err);
 		tmk_queue_done(queue, worker->item);
@@ -266,12 +261,17 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 		.job = job,
 		.trace = g_byte_array_new(),
 		.rows = g_new0(struct tmk_row, TMK_BATCH_LIMIT),
-		.locator = tmk_locator_create(job->images),
-		.part = job->output->ops->create_part ?
-				job->output->ops->create_part(job->output) :
-				job->output,
+		.naming = { job->output->wants, job->images, job->cores,
+			    tmk_locator_create(job->images), NULL },
+		.chains = tmk_ptr_array_new(g_free),
 		.bytes = g_string_new(NULL),
 	};
+	worker->naming.namer =
+		tmk_namer_create(job->images, worker->naming.locator);
+	worker->part = job->output->ops->create_part ?
+			       job->output->ops->create_part(
+				       job->output, worker->naming.namer) :
+			       job->output;
 	tmk_attributor_init(&worker->attributor, &job->session->evidence,
 			    job->output->wants & TMK_WANTS_METHODS);
 	return worker;
@@ -298,7 +298,9 @@ void tmk_worker_finish(struct tmk_worker *worker)
 		if (worker->batch.cache[id])
 			tmk_source(id)->free_cache(worker->batch.cache[id]);
 	tmk_attributor_deinit(&worker->attributor);
-	tmk_locator_destroy(worker->locator);
+	tmk_namer_destroy(worker->naming.namer);
+	tmk_locator_destroy(worker->naming.locator);
+	g_ptr_array_unref(worker->chains);
 	g_byte_array_unref(worker->trace);
 	g_string_free(worker->bytes, TRUE);
 	g_free(worker->batch.events);

@@ -3,6 +3,7 @@
 #ifndef TMK_SESSION_WORKER_H
 #define TMK_SESSION_WORKER_H
 
+#include "arch/spe_memory.h"
 #include "session/decode.h"
 #include "session/plan.h"
 #include "session/queue.h"
@@ -21,6 +22,9 @@ struct tmk_job {
 	struct tmk_images *images;
 	struct tmk_output *output;
 	GArray *plan;
+	GArray *items; /* u32: where in @plan each item of the queue begins, and the last ends */
+	const struct tmk_spe_cores *cores;
+	struct tmk_notes *notes; /* for what is wrong with the trace */
 	struct tmk_queue queue;
 
 	struct tmk_summary summary;

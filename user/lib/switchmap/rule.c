@@ -129,15 +129,15 @@ static gboolean equal_names(const void *a, const void *b)
 	return length == strcspn(b, ".") && !memcmp(a, b, length);
 }
 
-struct tmk_place *tmk_rule_draft_place(struct tmk_rule_draft *draft,
-				       const struct tmk_symbol *function)
+struct tmk_rule_place *tmk_rule_draft_place(struct tmk_rule_draft *draft,
+					    const struct tmk_symbol *function)
 {
-	struct tmk_place *place =
+	struct tmk_rule_place *place =
 		g_hash_table_lookup(draft->places, &function->start);
 
 	if (!place) {
-		place = g_new(struct tmk_place, 1);
-		*place = (struct tmk_place){
+		place = g_new(struct tmk_rule_place, 1);
+		*place = (struct tmk_rule_place){
 			.start = function->start,
 			.end = function->end,
 			.zones = TMK_ZONES_UNKNOWN,
@@ -268,7 +268,8 @@ void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 	};
 	bool is_ordinary;
 
-	*rule = (struct tmk_rule){ .places = tmk_array_new(struct tmk_place) };
+	*rule = (struct tmk_rule){ .places = tmk_array_new(
+					   struct tmk_rule_place) };
 	is_ordinary = add_by_name(&draft);
 	if (!draft.roles[TMK_ROLE_SWITCH_TO])
 		return;
@@ -289,7 +290,7 @@ void tmk_rule_init(struct tmk_rule *rule, const struct tmk_kernel *kernel,
 
 void tmk_rule_deinit(struct tmk_rule *rule)
 {
-	struct tmk_place *place;
+	struct tmk_rule_place *place;
 
 	if (!rule->places)
 		return;
@@ -300,16 +301,16 @@ void tmk_rule_deinit(struct tmk_rule *rule)
 
 u8 tmk_rule_zones(const struct tmk_rule *rule, u64 address)
 {
-	const struct tmk_place *place;
+	const struct tmk_rule_place *place;
 	size_t count;
 
 	if (rule->grain == TMK_RULE_OFF)
 		return TMK_ZONES_BLIND;
-	count = tmk_array_count_upto(rule->places, struct tmk_place, start,
+	count = tmk_array_count_upto(rule->places, struct tmk_rule_place, start,
 				     address);
 	if (!count)
 		return TMK_ZONES_UNKNOWN;
-	place = &g_array_index(rule->places, struct tmk_place, count - 1);
+	place = &g_array_index(rule->places, struct tmk_rule_place, count - 1);
 	if (address >= place->end)
 		return TMK_ZONES_UNKNOWN;
 	if (place->by_instruction)

@@ -26,13 +26,15 @@
 #define TMK_ZONE_OUTSIDE BIT(5)
 /* ftrace's code: another tracer can make it run before the switch too. */
 #define TMK_ZONE_TRACER BIT(6)
+/* Like memset(), it has so many callers that __switch_to() is an unlikely one. */
+#define TMK_ZONE_COMMON BIT(7)
 
 #define TMK_ZONES_UNKNOWN (TMK_ZONE_STRAY | TMK_ZONE_BODY | TMK_ZONE_DEPARTURE)
 /* When the address cannot be looked up, or proves nothing. */
 #define TMK_ZONES_BLIND (TMK_ZONE_ANY | TMK_ZONE_STRAY | TMK_ZONE_CONTEXT_AHEAD)
 
 /* A function that the rule knows something about. */
-struct tmk_place {
+struct tmk_rule_place {
 	u64 start;
 	u64 end;
 	u8 zones;

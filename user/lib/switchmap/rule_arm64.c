@@ -141,7 +141,8 @@ static void add_zones(struct tmk_rule_draft *draft, GHashTable *functions,
 
 	g_hash_table_iter_init(&iter, functions);
 	while (g_hash_table_iter_next(&iter, &function, NULL)) {
-		struct tmk_place *place = tmk_rule_draft_place(draft, function);
+		struct tmk_rule_place *place =
+			tmk_rule_draft_place(draft, function);
 
 		place->zones |= zones;
 		place->private_zones |= place->private_zones ? zones : 0;
@@ -178,7 +179,8 @@ static void walk_role(struct tmk_rule_draft *draft, enum tmk_role role,
 
 static u8 *refine(struct tmk_rule_draft *draft, const struct function *function)
 {
-	struct tmk_place *place = tmk_rule_draft_place(draft, function->symbol);
+	struct tmk_rule_place *place =
+		tmk_rule_draft_place(draft, function->symbol);
 
 	place->end = function->symbol->end;
 	place->by_instruction =
@@ -202,6 +204,7 @@ static void mark_last_steps(struct tmk_rule_draft *draft,
 			    const struct function *switch_to)
 {
 	g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) common = g_hash_table_new(NULL, NULL);
 	GHashTableIter iter;
 	void *function;
 
@@ -209,7 +212,9 @@ static void mark_last_steps(struct tmk_rule_draft *draft,
 	add_zones(draft, callees, TMK_ZONE_CONTEXT_AHEAD);
 	if (!has_whole_text(draft->kernel))
 		return;
-	tmk_keep_private_callees(draft->kernel, switch_to->symbol, callees);
+	tmk_keep_private_callees(draft->kernel, switch_to->symbol, callees,
+				 common);
+	add_zones(draft, common, TMK_ZONE_COMMON);
 	g_hash_table_iter_init(&iter, callees);
 	while (g_hash_table_iter_next(&iter, &function, NULL))
 		tmk_rule_draft_place(draft, function)->private_zones =

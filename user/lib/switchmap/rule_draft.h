@@ -29,8 +29,8 @@ struct tmk_rule_draft {
 };
 
 /* A new place starts with TMK_ZONES_UNKNOWN. */
-struct tmk_place *tmk_rule_draft_place(struct tmk_rule_draft *draft,
-				       const struct tmk_symbol *function);
+struct tmk_rule_place *tmk_rule_draft_place(struct tmk_rule_draft *draft,
+					    const struct tmk_symbol *function);
 
 /* Each changes nothing, and returns false, unless the code is as expected. */
 bool tmk_rule_read_arm64(struct tmk_rule_draft *draft);

@@ -4,6 +4,7 @@
 #include "arch/a64.h"
 
 #define FILTER_SIZE 16384
+#define COMMON_CALLS 100
 
 struct call {
 	const struct tmk_symbol *caller; /* may be NULL */
@@ -54,14 +55,32 @@ static GArray *find_calls(const struct tmk_kernel *kernel, GHashTable *callees)
 	return calls;
 }
 
+static void find_common(const GArray *calls, GHashTable *common)
+{
+	g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+	const struct call *call;
+
+	tmk_array_for_each(call, calls) {
+		void *callee = (void *)call->callee;
+		int count =
+			GPOINTER_TO_INT(g_hash_table_lookup(counts, callee)) +
+			1;
+
+		g_hash_table_insert(counts, callee, GINT_TO_POINTER(count));
+		if (count == COMMON_CALLS)
+			g_hash_table_add(common, callee);
+	}
+}
+
 void tmk_keep_private_callees(const struct tmk_kernel *kernel,
 			      const struct tmk_symbol *root,
-			      GHashTable *callees)
+			      GHashTable *callees, GHashTable *common)
 {
 	g_autoptr(GArray) calls = find_calls(kernel, callees);
 	const struct call *call;
 	bool changed = true;
 
+	find_common(calls, common);
 	while (changed) {
 		changed = false;
 		tmk_array_for_each(call, calls)

@@ -8,9 +8,10 @@
 /*
  * The keys of @callees are symbols of @kernel. Searches its whole text, and
  * removes each one that is called by any function but @root and those that stay.
+ * Adds to @common those that are called from very many places.
  */
 void tmk_keep_private_callees(const struct tmk_kernel *kernel,
 			      const struct tmk_symbol *root,
-			      GHashTable *callees);
+			      GHashTable *callees, GHashTable *common);
 
 #endif

@@ -3,14 +3,11 @@
 #include "symbols/debug.h"
 
 #include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
 #include <lzma.h>
+#include <unistd.h>
 
 #include "util/text.h"
-
-struct tmk_source_lines {
-	Dwarf *dwarf; /* may be NULL */
-	GHashTable *by_address;
-};
 
 /* The places of gdb, and those that perf knows from various distributions. */
 static void add_under_root(GPtrArray *list, const char *root,
@@ -95,51 +92,41 @@ struct tmk_elf *tmk_debug_file_open(const struct tmk_dsos *dsos,
 	return NULL;
 }
 
-void tmk_source_lines_destroy(struct tmk_source_lines *lines)
+struct tmk_elf *tmk_debuginfod_open(const char *build_id, bool is_debug)
 {
-	dwarf_end(lines->dwarf);
-	g_hash_table_unref(lines->by_address);
-	g_free(lines);
-}
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = dwfl_standard_find_debuginfo
+	};
+	g_autoptr(GByteArray) id = NULL;
+	g_autofree char *found = NULL, *path = NULL;
+	struct tmk_error err;
+	struct tmk_elf *elf;
+	Dwfl_Module *module;
+	Elf *opened = NULL;
+	void *unused = NULL;
+	Dwfl *dwfl;
+	int fd;
 
-/* clang writes no .debug_aranges, so ask each unit. */
-static const char *look_up(Dwarf *dwarf, u64 address)
-{
-	g_autofree char *text = NULL;
-	Dwarf_CU *unit = NULL;
-	Dwarf_Line *line = NULL;
-	Dwarf_Die die;
-	int number;
-
-	while (!line &&
-	       !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
-		if (dwarf_haspc(&die, address) > 0)
-			line = dwarf_getsrc_die(&die, address);
-	if (dwarf_lineno(line, &number) || !dwarf_linesrc(line, NULL, NULL))
+	if (!build_id || !*build_id || !g_getenv("DEBUGINFOD_URLS"))
 		return NULL;
-	text = g_strdup_printf("%s:%d", dwarf_linesrc(line, NULL, NULL),
-			       number);
-	return tmk_intern_name(text);
-}
+	id = tmk_unhex(build_id);
+	dwfl = dwfl_begin(&callbacks);
+	module = dwfl_report_module(dwfl, build_id, 0, 1);
+	dwfl_module_report_build_id(module, id->data, id->len, 0);
+	dwfl_report_end(dwfl, NULL, NULL);
+	fd = is_debug ? dwfl_standard_find_debuginfo(module, &unused, build_id,
+						     0, NULL, NULL, 0, &found) :
+			dwfl_build_id_find_elf(module, &unused, build_id, 0,
+					       &found, &opened);
+	elf_end(opened);
+	dwfl_end(dwfl);
+	if (fd < 0)
+		return NULL;
 
-const char *tmk_source_line(struct tmk_dsos *dsos, struct tmk_dso *dso,
-			    u64 address)
-{
-	void *key = GSIZE_TO_POINTER(address), *text = NULL;
-
-	pthread_mutex_lock(&dsos->lock);
-	if (!dso->lines) {
-		dso->lines = g_new(struct tmk_source_lines, 1);
-		dso->lines->dwarf = dwarf_begin_elf(
-			(dso->debug ?: dso->elf)->elf, DWARF_C_READ, NULL);
-		dso->lines->by_address = g_hash_table_new(NULL, NULL);
-	}
-	if (dso->lines->dwarf &&
-	    !g_hash_table_lookup_extended(dso->lines->by_address, key, NULL,
-					  &text)) {
-		text = (char *)look_up(dso->lines->dwarf, address);
-		g_hash_table_insert(dso->lines->by_address, key, text);
-	}
-	pthread_mutex_unlock(&dsos->lock);
-	return text;
+	path = g_strdup_printf("/proc/self/fd/%d", fd);
+	elf = tmk_elf_open(path, &err);
+	close(fd);
+	if (elf && !tmk_build_ids_match(build_id, elf->build_id))
+		g_clear_pointer(&elf, tmk_elf_close);
+	return elf;
 }

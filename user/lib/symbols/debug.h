@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Separate debug files and source lines, through libdw. */
+/* Finds separate debug files. */
 #ifndef TMK_SYMBOLS_DEBUG_H
 #define TMK_SYMBOLS_DEBUG_H
 
@@ -9,12 +9,7 @@
 struct tmk_elf *tmk_debug_file_open(const struct tmk_dsos *dsos,
 				    const struct tmk_dso *dso);
 
-struct tmk_source_lines;
-
-void tmk_source_lines_destroy(struct tmk_source_lines *lines);
-
-/* Thread safe. "FILE:LINE" for an address of the file's own, or NULL. */
-const char *tmk_source_line(struct tmk_dsos *dsos, struct tmk_dso *dso,
-			    u64 address);
+/* A debug file or a program from the servers in $DEBUGINFOD_URLS, or NULL. */
+struct tmk_elf *tmk_debuginfod_open(const char *build_id, bool is_debug);
 
 #endif /* TMK_SYMBOLS_DEBUG_H */

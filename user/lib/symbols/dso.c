@@ -5,6 +5,7 @@
 
 #include "capture/layout.h"
 #include "symbols/demangle.h"
+#include "symbols/lines.h"
 #include "symbols/plt.h"
 
 static unsigned int hash_dso(const void *key)
@@ -30,7 +31,7 @@ static void destroy_dso(void *data)
 	struct tmk_dso *dso = data;
 
 	g_clear_pointer(&dso->symbols, g_array_unref);
-	g_clear_pointer(&dso->lines, tmk_source_lines_destroy);
+	g_clear_pointer(&dso->lines, tmk_lines_table_destroy);
 	tmk_elf_close(dso->mini_debug);
 	tmk_elf_close(dso->debug);
 	tmk_elf_close(dso->elf);
@@ -55,7 +56,7 @@ void tmk_dsos_deinit(struct tmk_dsos *dsos)
 	g_clear_pointer(&dsos->all, g_hash_table_unref);
 }
 
-static bool is_anonymous(const char *path)
+bool tmk_path_is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = {
 		"//anon",	  "[anon",     "[heap]",
@@ -86,7 +87,7 @@ void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file)
 	dso = g_hash_table_lookup(dsos->all, &key);
 	if (!dso) {
 		dso = g_memdup2(&key, sizeof(key));
-		dso->is_anonymous = is_anonymous(file->path);
+		dso->is_anonymous = tmk_path_is_anonymous(file->path);
 		g_hash_table_add(dsos->all, dso);
 	}
 	dso->pid = file->pid;
@@ -196,6 +197,8 @@ static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 	has_symtab = tmk_elf_add_symbols(dso->elf, dso->symbols);
 	dso->debug = tmk_debug_file_open(dsos, dso);
 	if (!dso->debug && !has_symtab)
+		dso->debug = tmk_debuginfod_open(dso->elf->build_id, true);
+	if (!dso->debug && !has_symtab)
 		dso->mini_debug = tmk_elf_open_mini_debug(dso->elf);
 	if (dso->debug || dso->mini_debug)
 		has_symtab |= tmk_elf_add_symbols(dso->debug ?: dso->mini_debug,
@@ -204,6 +207,9 @@ static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 	tmk_plt_add_symbols(dso->elf, dso->symbols);
 	tmk_symtab_finish(dso->symbols);
 	tmk_find_overloads(dso->symbols);
+	dso->program = (struct tmk_program){ dso->path, dso->elf->build_id,
+					     dso->elf->text.address,
+					     !tmk_elf_is_library(dso->elf) };
 }
 
 static void search(struct tmk_dsos *dsos, struct tmk_dso *dso)
@@ -237,6 +243,7 @@ static void search(struct tmk_dsos *dsos, struct tmk_dso *dso)
 				path, difference);
 	}
 
+	dso->elf = dso->elf ?: tmk_debuginfod_open(dso->build_id, false);
 	if (dso->elf)
 		read_symbols(dsos, dso);
 	else if (obstacle)

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "model/code.h"
 #include "model/sideband.h"
 #include "symbols/elf_file.h"
 #include "util/notes.h"
@@ -24,7 +25,8 @@ struct tmk_dso {
 	struct tmk_elf *mini_debug;
 	bool is_stripped;
 	bool noted_stripped;
-	struct tmk_source_lines *lines;
+	struct tmk_program program;
+	struct tmk_lines_table *lines; /* made when it is first needed */
 };
 
 /* Directories in which to look. Each may be NULL. */
@@ -46,6 +48,9 @@ void tmk_dsos_init(struct tmk_dsos *dsos, const struct tmk_dso_paths *paths,
 		   const struct tmk_sideband *sideband,
 		   struct tmk_notes *notes);
 void tmk_dsos_deinit(struct tmk_dsos *dsos);
+
+/* Whether the kernel's name for a mapping is that of memory with no file. */
+bool tmk_path_is_anonymous(const char *path);
 
 /* Sets the dso of @file. */
 void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file);

@@ -53,6 +53,9 @@ static void read_segments(struct tmk_elf *elf)
 				.bytes = bytes + segment.p_offset,
 			};
 
+			if (segment.p_flags & PF_X && !elf->text.bytes)
+				elf->text = region;
+
 			g_array_append_val(elf->regions, region);
 		}
 	}
@@ -200,6 +203,7 @@ static void add_table(const struct tmk_elf *elf, Elf_Data *table,
 				       0,
 			.name = elf_strptr(elf->elf, strings, sym.st_name),
 			.is_global = GELF_ST_BIND(sym.st_info) == STB_GLOBAL,
+			.is_variable = type == STT_OBJECT && sym.st_size,
 			.is_ifunc = type == STT_GNU_IFUNC,
 		};
 
@@ -255,4 +259,21 @@ bool tmk_build_ids_match(const char *recorded, const char *found)
 		return found && g_str_has_prefix(found, recorded);
 	rest = recorded + strlen(found);
 	return !rest[strspn(rest, "0")];
+}
+
+bool tmk_elf_is_library(const struct tmk_elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Dyn entry;
+
+	while ((section = elf_nextscn(elf->elf, section)) &&
+	       gelf_getshdr(section, &header))
+		for (int i = 0;
+		     header.sh_type == SHT_DYNAMIC &&
+		     gelf_getdyn(elf_getdata(section, NULL), i, &entry);
+		     i++)
+			if (entry.d_tag == DT_SONAME)
+				return true;
+	return false;
 }

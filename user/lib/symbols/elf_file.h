@@ -17,6 +17,7 @@ struct tmk_elf {
 	GByteArray *memory; /* that holds the file, if it was compressed */
 	struct tmk_file_identity identity;
 	GArray *regions; /* struct tmk_region: what is loaded, sorted */
+	struct tmk_region text; /* the first that is executable */
 };
 
 struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err);
@@ -35,5 +36,8 @@ const struct tmk_region *tmk_elf_region_of(const struct tmk_elf *elf,
 
 /* perf pads a short build id with zeros. */
 bool tmk_build_ids_match(const char *recorded, const char *found);
+
+/* Whether it names itself as one, for the dynamic linker. */
+bool tmk_elf_is_library(const struct tmk_elf *elf);
 
 #endif /* TMK_SYMBOLS_ELF_FILE_H */

@@ -29,6 +29,7 @@ void tmk_images_deinit(struct tmk_images *images)
 {
 	tmk_kernel_image_deinit(&images->kernel_image);
 	g_clear_pointer(&images->spaces, tmk_spaces_destroy);
+	g_clear_pointer(&images->data_spaces, tmk_spaces_destroy);
 	tmk_jit_maps_deinit(&images->jit_maps);
 	tmk_dsos_deinit(&images->dsos);
 	tmk_pokes_deinit(&images->pokes);

@@ -15,9 +15,11 @@ struct tmk_images {
 	struct tmk_dsos dsos;
 	struct tmk_jit_maps jit_maps;
 	struct tmk_spaces *spaces; /* the caller sets it before any lookup */
+	struct tmk_spaces *data_spaces; /* likewise, for names of data */
 	bool is_bare_metal; /* the capture knows of no kernel */
 	bool noted_kernel;
 	bool noted_jit;
+	bool noted_data_maps;
 };
 
 /* Call tmk_images_deinit() also if this fails. */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/utsname.h>
 
+#include "symbols/debug.h"
 #include "symbols/kernel_image.h"
 
 #include "symbols/kallsyms.h"
+#include "symbols/lines.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -130,6 +132,7 @@ static void add_text(struct tmk_kernel_image *image, const struct tmk_elf *elf,
 	}
 }
 
+/* @path names image->vmlinux in messages. */
 static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
 		       const struct witness *witness, bool with_text,
 		       struct tmk_error *err)
@@ -137,7 +140,6 @@ static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
 	g_autoptr(GArray) symbols = tmk_array_new(struct tmk_symbol);
 	u64 shift;
 
-	image->vmlinux = tmk_elf_open(path, err);
 	if (!image->vmlinux)
 		return -EIO;
 	if (witness->build_id &&
@@ -161,6 +163,12 @@ static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
 	/* The running kernel patches itself, so a copy of that is better. */
 	if (with_text && !image->kernel.text->len)
 		add_text(image, image->vmlinux, shift);
+	tmk_symtab_finish(symbols);
+	image->variables = g_steal_pointer(&symbols);
+	image->shift = shift;
+	image->program =
+		(struct tmk_program){ "vmlinux", image->vmlinux->build_id,
+				      image->vmlinux->text.address, false };
 	return 0;
 }
 
@@ -270,11 +278,16 @@ static void use_installed_vmlinux(struct tmk_kernel_image *image,
 	g_auto(GStrv) paths = g_strsplit(list, "\n", 0);
 	struct tmk_error err;
 
-	for (char **path = paths;
-	     *path && use_vmlinux(image, *path, witness, false, &err); path++) {
+	for (char **path = paths; *path; path++) {
+		image->vmlinux = tmk_elf_open(*path, &err);
+		if (!use_vmlinux(image, *path, witness, false, &err))
+			return;
 		tmk_note_if_exhausted(notes, &err);
 		g_clear_pointer(&image->vmlinux, tmk_elf_close);
 	}
+	image->vmlinux = tmk_debuginfod_open(id, true);
+	if (use_vmlinux(image, id, witness, false, &err))
+		g_clear_pointer(&image->vmlinux, tmk_elf_close);
 }
 
 int tmk_kernel_image_init(struct tmk_kernel_image *image,
@@ -308,13 +321,17 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 			   paths->saved_kallsyms ?: image->cached_kallsyms,
 			   &witness, notes);
 
-	if (searches && !image->kernel.symbols->len && witness.build_id)
+	if (witness.build_id && !paths->vmlinux &&
+	    ((searches && !image->kernel.symbols->len) ||
+	     (paths->wants_vmlinux && witness.address)))
 		use_installed_vmlinux(image, sideband->release ?: "", &witness,
 				      notes);
 	if (paths->kallsyms)
 		ret = use_kallsyms(image, paths->kallsyms, &witness, err);
-	if (!ret && paths->vmlinux)
+	if (!ret && paths->vmlinux) {
+		image->vmlinux = tmk_elf_open(paths->vmlinux, err);
 		ret = use_vmlinux(image, paths->vmlinux, &witness, true, err);
+	}
 	g_array_append_vals(image->kernel.text, sideband->new_text->data,
 			    sideband->new_text->len);
 	tmk_array_sort(image->kernel.text);
@@ -326,6 +343,8 @@ void tmk_kernel_image_deinit(struct tmk_kernel_image *image)
 {
 	g_clear_pointer(&image->kernel.symbols, g_array_unref);
 	g_clear_pointer(&image->kernel.text, g_array_unref);
+	g_clear_pointer(&image->variables, g_array_unref);
+	g_clear_pointer(&image->lines, tmk_lines_table_destroy);
 	tmk_elf_close(image->vmlinux);
 	tmk_elf_close(image->kcore);
 	g_clear_pointer(&image->names, g_string_chunk_free);

@@ -14,6 +14,7 @@ struct tmk_kernel_paths {
 	const char *saved_kallsyms;
 	const char *saved_kcore;
 	const char *build_id_cache;
+	bool wants_vmlinux; /* even if other files give the symbols */
 };
 
 struct tmk_kernel_image {
@@ -23,6 +24,12 @@ struct tmk_kernel_image {
 	char *cached_kallsyms; /* its path, if it came from perf's cache or /proc */
 	struct tmk_elf *vmlinux;
 	struct tmk_elf *kcore;
+
+	/* These four go with @vmlinux. */
+	u64 shift; /* from its addresses to those at which it ran */
+	GArray *variables; /* its symbols, at those */
+	struct tmk_program program;
+	struct tmk_lines_table *lines;
 };
 
 /* Call tmk_kernel_image_deinit() also if this fails. */

@@ -220,22 +220,8 @@ void tmk_locator_prefetch(struct tmk_locator *locator,
 	__builtin_prefetch(&locator->user[*slot]);
 }
 
-const char *tmk_locate_line(struct tmk_locator *locator,
-			    const struct tmk_event *event, u32 pid)
+struct tmk_dso *tmk_locate_file(struct tmk_locator *locator, u32 pid,
+				const struct tmk_code *code)
 {
-	struct tmk_images *images = locator->images;
-	const struct tmk_code *code = tmk_locate(locator, event, pid);
-	const struct tmk_mapping *mapping;
-	const struct tmk_region *region;
-	struct tmk_code unused;
-	u64 offset;
-
-	if (event->mode != TMK_MODE_USER || !code->bytes)
-		return NULL;
-	mapping = tmk_spaces_find(images->spaces, pid, code->from, event->ip,
-				  &unused);
-	offset = event->ip - mapping->start + mapping->offset;
-	region = tmk_elf_region_of(mapping->file->dso->elf, offset);
-	return tmk_source_line(&images->dsos, mapping->file->dso,
-			       offset - region->file_offset + region->address);
+	return find_view(locator, pid, code->from, code->start)->file;
 }

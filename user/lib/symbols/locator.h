@@ -19,8 +19,8 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 void tmk_locator_prefetch(struct tmk_locator *locator,
 			  const struct tmk_event *event, u32 pid);
 
-/* "FILE:LINE" for user code with debug information, or NULL. */
-const char *tmk_locate_line(struct tmk_locator *locator,
-			    const struct tmk_event *event, u32 pid);
+/* The file of @code: user code that was just located, and has bytes. */
+struct tmk_dso *tmk_locate_file(struct tmk_locator *locator, u32 pid,
+				const struct tmk_code *code);
 
 #endif /* TMK_SYMBOLS_LOCATOR_H */

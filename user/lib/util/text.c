@@ -74,3 +74,15 @@ char *tmk_lines_next(struct tmk_lines *lines)
 	}
 	return NULL;
 }
+
+GByteArray *tmk_unhex(const char *hex)
+{
+	GByteArray *bytes = g_byte_array_new();
+
+	for (; hex[0] && hex[1]; hex += 2)
+		g_byte_array_append(bytes,
+				    &(u8){ g_ascii_xdigit_value(hex[0]) * 16 +
+					   g_ascii_xdigit_value(hex[1]) },
+				    1);
+	return bytes;
+}

@@ -15,6 +15,7 @@ static inline char *tmk_text_for_terminal(const char *bytes)
 
 /* Two digits for each byte. The caller frees it. */
 char *tmk_hex(const void *bytes, size_t size);
+GByteArray *tmk_unhex(const char *hex);
 
 /* One copy of @name, for the life of the process. For any thread. */
 const char *tmk_intern_name(const char *name);

@@ -5,7 +5,7 @@
  */
 #include <sys/mman.h>
 
-#include "format/inject.h"
+#include "inject/inject.h"
 #include "model/kernel.h"
 #include "model/spaces.h"
 #include "util/text.h"
@@ -14,8 +14,6 @@
 #define MISC_BUILD_ID_SIZE BIT(15)
 /* A record's size has 16 bits. */
 #define MAX_NAME (PATH_MAX - 1)
-
-#define USUAL_RECORD_SIZE 160
 
 static size_t begin_record(GString *to)
 {
@@ -44,17 +42,16 @@ static void put_name(GString *to, const char *name)
 	tmk_put_zeros(to, sizeof(u64) - length % sizeof(u64));
 }
 
-/* To perf an id of 0 stands for the first event, whichever that is. */
-static void put_trailer(GString *to, struct tmk_ids ids, u64 time)
+void tmk_inject_trailer(GString *to, struct tmk_ids ids, u64 time, int cpu)
 {
 	put_ids(to, ids);
 	tmk_put_u64(to, time);
-	tmk_put_u64(to, 0); /* cpu */
-	tmk_put_u64(to, 0); /* id */
+	tmk_put_u64(to, cpu);
+	tmk_put_u64(to, TMK_KIND_ID(TMK_KIND_SIDEBAND));
 }
 
 /* perf prints a name as it is. */
-static void put_comm(GString *to, struct tmk_ids ids, const char *comm,
+void tmk_inject_comm(GString *to, struct tmk_ids ids, const char *comm,
 		     u64 time)
 {
 	g_autofree char *safe = NULL;
@@ -66,33 +63,35 @@ static void put_comm(GString *to, struct tmk_ids ids, const char *comm,
 	start = begin_record(to);
 	put_ids(to, ids);
 	put_name(to, safe);
-	put_trailer(to, ids, time);
+	tmk_inject_trailer(to, ids, time, 0);
 	end_record(to, start, PERF_RECORD_COMM, 0);
 }
 
-static bool has_rows(const struct tmk_inject_users *users,
-		     const struct tmk_task *task)
+bool tmk_inject_has_rows(const struct tmk_inject *inject,
+			 const struct tmk_task *task)
 {
 	for (u32 i = 0; task && i < task->identity_count; i++)
-		if (g_hash_table_contains(users->periods, &task->identities[i]))
+		if (g_hash_table_contains(inject->users.periods,
+					  &task->identities[i]))
 			return true;
 	return false;
 }
 
 /* perf begins the thread anew, with its parent's mappings and name. */
 static void put_fork(GString *to, const struct tmk_task_event *event,
-		     const struct tmk_tasks *tasks,
-		     const struct tmk_inject_users *users)
+		     const struct tmk_inject *inject)
 {
+	const struct tmk_tasks *tasks = inject->output.recording.tasks;
 	const struct tmk_task *task =
 		tmk_tasks_find(tasks, event->ids, event->time);
 	struct tmk_ids ids = event->ids, parent = event->news->parent;
 	struct tmk_owner owner;
 	size_t start;
 
-	if (!has_rows(users, task))
+	if (!tmk_inject_has_rows(inject, task))
 		return;
-	if (!has_rows(users, tmk_tasks_find(tasks, parent, event->time)))
+	if (!tmk_inject_has_rows(inject,
+				 tmk_tasks_find(tasks, parent, event->time)))
 		parent.pid = parent.tid = ids.pid == ids.tid ? 0 : ids.pid;
 	start = begin_record(to);
 	tmk_put_u32(to, ids.pid);
@@ -100,22 +99,21 @@ static void put_fork(GString *to, const struct tmk_task_event *event,
 	tmk_put_u32(to, ids.tid);
 	tmk_put_u32(to, parent.tid);
 	tmk_put_u64(to, event->time);
-	put_trailer(to, ids, event->time);
+	tmk_inject_trailer(to, ids, event->time, 0);
 	end_record(to, start, PERF_RECORD_FORK, 0);
 	owner = tmk_task_owner(task, event->time);
-	if (g_hash_table_contains(users->periods, owner.identity))
-		put_comm(to, ids, owner.identity->comm, event->time);
+	if (g_hash_table_contains(inject->users.periods, owner.identity))
+		tmk_inject_comm(to, ids, owner.identity->comm, event->time);
 }
 
 /* Its bytes, padded, and then their number. */
 static void parse_build_id(const char *hex, u8 id[BUILD_ID_SIZE + 1])
 {
-	size_t size = MIN(strlen(hex) / 2, BUILD_ID_SIZE);
+	g_autoptr(GByteArray) bytes = tmk_unhex(hex);
 
-	for (size_t i = 0; i < size; i++)
-		id[i] = g_ascii_xdigit_value(hex[2 * i]) * 16 +
-			g_ascii_xdigit_value(hex[2 * i + 1]);
-	id[BUILD_ID_SIZE] = size;
+	id[BUILD_ID_SIZE] = MIN(bytes->len, BUILD_ID_SIZE);
+	if (bytes->len)
+		memcpy(id, bytes->data, id[BUILD_ID_SIZE]);
 }
 
 static void put_map(GString *to, u32 pid, const struct tmk_mapping *map,
@@ -139,14 +137,16 @@ static void put_map(GString *to, u32 pid, const struct tmk_mapping *map,
 		tmk_put_u64(to, map->file->inode);
 		tmk_put_u64(to, map->file->generation);
 	}
-	tmk_put_u32(to, PROT_READ | PROT_EXEC);
+	tmk_put_u32(to,
+		    PROT_READ | (map->file->is_data ? PROT_WRITE : PROT_EXEC));
 	tmk_put_u32(to, MAP_PRIVATE);
 	put_name(to, map->file->path);
-	put_trailer(to, ids, map->time);
-	end_record(to, start, PERF_RECORD_MMAP2,
-		   (is_kernel ? PERF_RECORD_MISC_KERNEL :
-				PERF_RECORD_MISC_USER) |
-			   (build_id ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+	tmk_inject_trailer(to, ids, map->time, 0);
+	end_record(
+		to, start, PERF_RECORD_MMAP2,
+		(is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+			(build_id ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
+			(map->file->is_data ? PERF_RECORD_MISC_MMAP_DATA : 0));
 }
 
 static void put_ksymbol(GString *to, const struct tmk_mapping *map)
@@ -158,7 +158,7 @@ static void put_ksymbol(GString *to, const struct tmk_mapping *map)
 	tmk_put_u32(to, map->size);
 	tmk_put_u32(to, PERF_RECORD_KSYMBOL_TYPE_OOL | flags << 16);
 	put_name(to, map->file->path);
-	put_trailer(to, (struct tmk_ids){}, map->time);
+	tmk_inject_trailer(to, (struct tmk_ids){}, map->time, 0);
 	end_record(to, start, PERF_RECORD_KSYMBOL, 0);
 }
 
@@ -190,6 +190,8 @@ static void put_maps(struct lister *l, u32 pid, struct tmk_period period)
 	g_autoptr(GArray) maps = tmk_array_new(struct tmk_mapping);
 	const struct tmk_mapping *map;
 
+	tmk_spaces_list(l->recording->data_spaces, pid, period, l->listed,
+			maps);
 	tmk_spaces_list(l->recording->spaces, pid, period, l->listed, maps);
 	tmk_array_for_each(map, maps) {
 		const char *path = map->file->path, *id;
@@ -208,10 +210,11 @@ static void put_maps(struct lister *l, u32 pid, struct tmk_period period)
 	}
 }
 
-void tmk_inject_sideband(const struct tmk_recording *recording,
-			 const struct tmk_inject_users *users, GString *records,
-			 GString *build_ids)
+void tmk_inject_tasks(const struct tmk_inject *inject, GString *records,
+		      GString *build_ids)
 {
+	const struct tmk_recording *recording = &inject->output.recording;
+	const struct tmk_inject_users *users = &inject->users;
 	const struct tmk_sideband *sideband = recording->sideband;
 	const struct tmk_tasks *tasks = recording->tasks;
 	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
@@ -223,7 +226,7 @@ void tmk_inject_sideband(const struct tmk_recording *recording,
 		if (event->news->kind == TMK_TASK_FORK &&
 		    (event->news->origin == TMK_FROM_PERF ||
 		     !sideband->maps->len))
-			put_fork(records, event, tasks, users);
+			put_fork(records, event, inject);
 	if (users->kernel)
 		put_maps(&lister, TMK_NO_ID,
 			 (struct tmk_period){ 0, TMK_TIME_MAX });
@@ -238,16 +241,10 @@ void tmk_inject_sideband(const struct tmk_recording *recording,
 
 			if (!period)
 				continue;
-			put_comm(records, task->ids, identity->comm,
-				 MAX(identity->since, task->born));
+			tmk_inject_comm(records, task->ids, identity->comm,
+					MAX(identity->since, task->born));
 			if (task->ids.pid != TMK_NO_ID)
 				put_maps(&lister, task->ids.pid, *period);
 		}
 	}
-}
-
-u64 tmk_inject_sideband_size(const struct tmk_recording *recording)
-{
-	return (u64)USUAL_RECORD_SIZE *
-	       (recording->tasks->all->len + recording->sideband->maps->len);
 }

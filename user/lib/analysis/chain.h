@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The call stack of a sample. */
+#ifndef TMK_ANALYSIS_CHAIN_H
+#define TMK_ANALYSIS_CHAIN_H
+
+#include "model/namer.h"
+
+struct tmk_caller {
+	struct tmk_place place;
+	u64 mode;
+};
+
+/* Replaces the contents of @callers with struct tmk_caller, the innermost first. */
+void tmk_list_callers(struct tmk_namer *namer, const struct tmk_row *row,
+		      GArray *callers);
+
+#endif

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One row for each group of a report, the largest first. */
+#include "analysis/latency.h"
+#include "analysis/sharing.h"
+#include "format/report.h"
+#include "format/table.h"
+
+struct table {
+	const struct tmk_report *report;
+	bool is_text;
+	GArray *rows; /* struct entry */
+	struct tmk_set *percentiles; /* either may be NULL */
+	struct tmk_set *lines;
+};
+
+/* A group, and the cell by which it is being sorted. */
+struct entry {
+	const struct tmk_group_key *key;
+	struct tmk_cell cell;
+};
+
+static const struct tmk_group *group_of(const struct table *t,
+					const struct tmk_group_key *key)
+{
+	return tmk_group_of(t->report->groups, key);
+}
+
+static const char *kind_of(const struct table *t,
+			   const struct tmk_group_key *key)
+{
+	if (key->lifetime == TMK_UNTRACED_LIFETIME)
+		return "untraced";
+	if (!t->report->by_task)
+		return NULL;
+	if (key->ids.pid == TMK_NO_ID &&
+	    (key->ids.tid == TMK_NO_ID || t->report->by_task == TMK_BY_PROCESS))
+		return "unknown";
+	if (!key->ids.pid)
+		return "idle";
+	return t->is_text ? NULL : "thread";
+}
+
+static void add_key(struct tmk_table_row *row, const struct table *t,
+		    const struct tmk_group_key *key, size_t index)
+{
+	struct tmk_cell cell = tmk_report_key(t->report, key, index);
+	const char *name = t->report->keys[index]->name;
+
+	/* As perf does, to leave room for the figures. */
+	if (t->is_text && cell.kind == TMK_CELL_TEXT && *cell.text == '/' &&
+	    (!strcmp(name, "dso") || !strcmp(name, "srcline")))
+		cell.text = strrchr(cell.text, '/') + 1;
+	tmk_table_add(row, name, cell);
+}
+
+static void add_keys(struct tmk_table_row *row, const struct table *t,
+		     const struct tmk_group_key *key)
+{
+	const struct tmk_identity *identity = group_of(t, key)->identity;
+	const struct tmk_report *report = t->report;
+
+	if (report->by_task || report->by_address)
+		tmk_table_add(row, "pid", tmk_cell_id(key->ids.pid));
+	if (report->by_task == TMK_BY_THREAD)
+		tmk_table_add(row, "tid", tmk_cell_id(key->ids.tid));
+	if (report->by_comm)
+		add_key(row, t, key, 0);
+	else if (report->by_task)
+		tmk_table_add(row, "comm",
+			      tmk_cell_text(identity ? identity->comm : NULL));
+	tmk_table_add(row, "kind", tmk_cell_text(kind_of(t, key)));
+	for (size_t i = report->by_comm; i < report->key_count; i++)
+		add_key(row, t, key, i);
+}
+
+static void add_sharing(struct tmk_table_row *row, const struct table *t,
+			const struct tmk_group_key *key)
+{
+	const struct tmk_identity *identity = group_of(t, key)->identity;
+	const struct tmk_shared_line *line = NULL;
+	struct tmk_line_key wanted = { TMK_NO_ID, 0, 0 };
+
+	if (t->report->cacheline < 0)
+		return;
+	wanted.address =
+		tmk_report_key(t->report, key, t->report->cacheline).number;
+	if (!(wanted.address >> 63)) {
+		wanted.pid = key->ids.pid;
+		wanted.lifetime = identity ? identity->process_lifetime : 0;
+	}
+	line = t->lines ? tmk_set_find(t->lines, &wanted) : NULL;
+	tmk_table_add(row, "sharing",
+		      tmk_cell_text(line ? line->sharing : NULL));
+	tmk_table_add(row, "threads",
+		      tmk_cell_text(line ? line->threads : NULL));
+	tmk_table_add(row, "writers",
+		      tmk_cell_text(line ? line->writers : NULL));
+}
+
+static void add_loads(struct tmk_table_row *row, const struct table *t,
+		      const struct tmk_group *group)
+{
+	const struct tmk_percentiles *of =
+		t->percentiles ? tmk_set_find(t->percentiles, &group) : NULL;
+
+	if (!t->report->ranks_loads)
+		return;
+	tmk_table_add(row, "load_median",
+		      tmk_cell_if(!!of, TMK_CELL_NUMBER, of ? of->median : 0));
+	tmk_table_add(row, "load_p99",
+		      tmk_cell_if(!!of, TMK_CELL_NUMBER, of ? of->p99 : 0));
+	tmk_table_add(row, "loads",
+		      tmk_cell_if(!!of, TMK_CELL_NUMBER, of ? of->loads : 0));
+}
+
+/* From the measure at @first, up to @count of them. */
+static void add_measures(struct tmk_table_row *row,
+			 const struct tmk_group *group,
+			 const struct tmk_total *total, size_t first,
+			 size_t count)
+{
+	for (const struct tmk_measure *each = tmk_measures + first;
+	     each->name && count--; each++)
+		tmk_table_add(row, each->name, tmk_measure(each, group, total));
+}
+
+/* Scripts have the names first. A person reads the share first, and what fits of the figures. */
+static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
+{
+	static const struct {
+		struct tmk_group_key key;
+		struct tmk_group group;
+	} header;
+	static const struct tmk_total nothing;
+	const struct table *t = data;
+	const struct tmk_recording *recording = &t->report->output.recording;
+	bool is_header = !t->rows || index == t->rows->len;
+	const struct tmk_group_key *key =
+		is_header ? &header.key :
+			    g_array_index(t->rows, struct entry, index).key;
+	const struct tmk_total *total =
+		is_header ? &nothing : &t->report->totals[key->event];
+	const char *event = is_header ? NULL :
+					recording->events->pdata[key->event];
+
+	if (t->is_text) {
+		add_measures(row, group_of(t, key), total, 0, 1);
+		tmk_table_add(row, "event",
+			      tmk_cell_text(t->report->by_event ? event :
+								  NULL));
+		add_keys(row, t, key);
+		add_sharing(row, t, key);
+		add_measures(row, group_of(t, key), total, 1, 1);
+		row->essential = row->count;
+		add_loads(row, t, group_of(t, key));
+		add_measures(row, group_of(t, key), total, 2, SIZE_MAX);
+	} else {
+		add_keys(row, t, key);
+		add_measures(row, group_of(t, key), total, 0, SIZE_MAX);
+		tmk_table_add(row, "event", tmk_cell_text(event));
+		add_sharing(row, t, key);
+		add_loads(row, t, group_of(t, key));
+	}
+	if (t->report->output.shows_origin) {
+		tmk_table_add(row, "host",
+			      tmk_cell_text(is_header ?
+						    NULL :
+						    recording->sideband->host));
+		tmk_table_add(row, "capture", tmk_cell_text(recording->path));
+	}
+}
+
+/* Empty cells come last. */
+static int compare_cells(struct tmk_cell a, struct tmk_cell b, int sign)
+{
+	if (a.kind == TMK_CELL_EMPTY || b.kind == TMK_CELL_EMPTY)
+		return tmk_compare(b.kind, a.kind);
+	if (a.kind == TMK_CELL_TEXT && a.text != b.text)
+		return strcmp(a.text, b.text);
+	return sign * tmk_compare(a.number, b.number);
+}
+
+static int compare_by_column(const void *left, const void *right, void *sign)
+{
+	const struct entry *a = left, *b = right;
+
+	return compare_cells(a->cell, b->cell, GPOINTER_TO_INT(sign));
+}
+
+static int compare_by_weight(const void *left, const void *right, void *data)
+{
+	const struct entry *a = left, *b = right;
+	const struct table *t = data;
+	const struct tmk_report *report = t->report;
+	int order =
+		(report->by_event ? tmk_compare(a->key->event, b->key->event) : 0) ?:
+			tmk_compare(b->cell.number, a->cell.number);
+
+	if (!order && report->totals[a->key->event].has & TMK_HAS_INSTRUCTIONS)
+		order = tmk_compare(
+			group_of(t, b->key)->sums[TMK_SUM_INSTRUCTIONS],
+			group_of(t, a->key)->sums[TMK_SUM_INSTRUCTIONS]);
+	order = order ?: tmk_compare(a->key->ids.pid, b->key->ids.pid);
+	order = order ?: tmk_compare(a->key->ids.tid, b->key->ids.tid);
+	order = order ?: tmk_compare(a->key->lifetime, b->key->lifetime);
+	for (size_t i = 0; !order && i < report->key_count; i++)
+		order = compare_cells(tmk_report_key(report, a->key, i),
+				      tmk_report_key(report, b->key, i), 1);
+	return order;
+}
+
+static void list_rows(struct table *t)
+{
+	g_autoptr(GPtrArray) keys = tmk_group_table_list(t->report->groups);
+	struct tmk_total *totals = t->report->totals;
+
+	for (unsigned int i = 0; i < keys->len; i++) {
+		const struct tmk_group_key *key = keys->pdata[i];
+
+		for (int sum = 0; sum < TMK_SUMS; sum++)
+			totals[key->event].sums[sum] +=
+				group_of(t, key)->sums[sum];
+	}
+	for (unsigned int i = 0; i < keys->len; i++) {
+		const struct tmk_group_key *key = keys->pdata[i];
+		enum tmk_sum sum = tmk_weight_of(&totals[key->event]);
+		struct entry entry = {
+			key, tmk_cell_number(group_of(t, key)->sums[sum])
+		};
+
+		if (100 * (double)entry.cell.number >=
+		    t->report->percent_limit *
+			    (double)totals[key->event].sums[sum])
+			g_array_append_val(t->rows, entry);
+	}
+	g_array_sort_with_data(t->rows, compare_by_weight, t);
+}
+
+/* The column of a thread or process is that of its id. Returns -1 if there is none. */
+static int find_column(const struct table *t, const char *name)
+{
+	struct tmk_table_row row = {};
+
+	name = !strcmp(name, "thread")	? "tid" :
+	       !strcmp(name, "process") ? "pid" :
+					  name;
+	fill_row(&(struct table){ .report = t->report }, 0, &row);
+	for (size_t i = 0; i < row.count; i++)
+		if (!strcmp(row.names[i], name))
+			return (int)i;
+	return -1;
+}
+
+static bool is_figure(const char *name)
+{
+	const struct tmk_measure *measure = tmk_measures;
+
+	while (measure->name && strcmp(measure->name, name) != 0)
+		measure++;
+	return measure->name || g_str_has_prefix(name, "load");
+}
+
+/* The sort is stable. Figures run from the largest. */
+static void sort_by(struct table *t, const char *name)
+{
+	int column = find_column(t, name);
+	struct tmk_table_row row;
+
+	for (size_t i = 0; i < t->rows->len; i++) {
+		row.count = 0;
+		fill_row(t, i, &row);
+		g_array_index(t->rows, struct entry, i).cell =
+			row.cells[column];
+	}
+	g_array_sort_with_data(t->rows, compare_by_column,
+			       GINT_TO_POINTER(is_figure(name) ? -1 : 1));
+}
+
+int tmk_report_check_order(const struct tmk_report *report,
+			   struct tmk_error *err)
+{
+	for (char **name = report->order; *name; name++)
+		if (find_column(&(struct table){ .report = report }, *name) < 0)
+			return tmk_fail(
+				err, TMK_EUSAGE,
+				"cannot sort by '%s': the report has no such column",
+				*name);
+	return 0;
+}
+
+int tmk_report_print(const struct tmk_report *report, struct tmk_error *err)
+{
+	g_autoptr(GStringChunk) strings = g_string_chunk_new(TMK_PAGE);
+	g_autoptr(GArray) rows = tmk_array_new(struct entry);
+	struct table t = {
+		.report = report,
+		.rows = rows,
+		.percentiles = report->latencies ?
+				       tmk_latencies_rank(report->latencies) :
+				       NULL,
+		.lines = report->touches ?
+				 tmk_touches_judge(report->touches, strings) :
+				 NULL,
+	};
+	int ret;
+
+	list_rows(&t);
+	for (size_t i = g_strv_length(report->order);
+	     i-- && !report->order_is_keys;)
+		sort_by(&t, report->order[i]);
+	t.is_text = report->format == TMK_FORMAT_TEXT;
+	ret = tmk_table_print(&(struct tmk_table){ .format = report->format,
+						   .rows = rows->len,
+						   .fill = fill_row,
+						   .data = &t,
+						   .width =
+							   report->output.width,
+						   .shown = report->order },
+			      report->output.fd, err);
+	g_clear_pointer(&t.percentiles, tmk_set_destroy);
+	g_clear_pointer(&t.lines, tmk_set_destroy);
+	return ret;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The bits of a sampled operation in words. Equal words have equal pointers. */
+#ifndef TMK_FORMAT_WORDS_H
+#define TMK_FORMAT_WORDS_H
+
+#include "util/types.h"
+
+/* Where the data came from, by a union perf_mem_data_src; or NULL. */
+const char *tmk_level_name(u64 memory);
+
+/* The names of SPE's events, with spaces between; or NULL. */
+const char *tmk_event_names(u64 events);
+
+#endif
