@@ -113,7 +113,7 @@ TEST(profiles, ranges_and_branches_of_a_loop)
 		"F 401000 401002 3\nF 401007 401007 2\nF 401007 401009 1\nF 401100 401103 3\n"
 		"B 401002 401100 3 0\nB 401007 401000 2 0\nB 401103 401007 3 0\n");
 	run_ok("tidemark export" DECODE_OPTIONS "--format llvm");
-	expect_output("4\n1000-1002:3\n1007-1007:3\n1009-1009:1\n1100-1103:3\n"
-		      "3\n1002->1100:3\n1007->1000:2\n1103->1007:3\n");
+	expect_output(
+		"4\n0-2:3\n7-7:3\n9-9:1\n100-103:3\n3\n2->100:3\n7->0:2\n103->7:3\n");
 }
 #endif
