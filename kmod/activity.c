@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Records of wake-ups and interrupts, which a recording has to ask for. */
 #include <linux/interrupt.h>
+#include <linux/sched/task_stack.h>
 #include <trace/events/irq.h>
 #include <trace/events/sched.h>
 
-#include "activity.h"
+#include "compat.h"
+#include "internal.h"
 #include "arch.h"
 #include "ring.h"
-#include "tracepoint.h"
 
 static DEFINE_PER_CPU(bool, tmk_had_nmi);
 
@@ -33,6 +34,20 @@ static void tmk_wakeup_probe(void *data, struct task_struct *task)
 	local_irq_restore(flags);
 }
 
+static void tmk_sleep_probe(void *data, bool preempt, struct task_struct *prev,
+			    TMK_SWITCH_PROTO(next, prev_state))
+{
+	struct tmk_record_sleep record = { .header = { TMK_RECORD_SLEEP,
+						       sizeof(record) } };
+
+	if (preempt || !tmk_task_state(prev) || !prev->mm ||
+	    prev->flags & PF_KTHREAD)
+		return;
+	record.stamp = tmk_arch_counter_stable();
+	record.user_ip = instruction_pointer(task_pt_regs(prev));
+	tmk_ring_write(this_cpu_ptr(&tmk_rings), &record.header, record.stamp);
+}
+
 static noinline void tmk_irq_write(enum tmk_record_type type, u32 kind,
 				   u32 number, const char *name)
 {
@@ -47,10 +62,10 @@ static noinline void tmk_irq_write(enum tmk_record_type type, u32 kind,
 		this_cpu_write(tmk_had_nmi, true);
 		return;
 	}
-	if (name)
-		strscpy(record.name, name, sizeof(record.name));
 	local_irq_save(flags);
 	record.stamp = tmk_arch_counter_stable();
+	if (name)
+		strscpy(record.name, name, sizeof(record.name));
 	if (tmk_arch_has_nmis() && this_cpu_xchg(tmk_had_nmi, false))
 		record.header.flags |= TMK_IRQ_AFTER_NMI;
 	tmk_ring_write(this_cpu_ptr(&tmk_rings), &record.header, record.stamp);
@@ -99,6 +114,7 @@ static void tmk_vector_exit(void *name, int vector)
 static const struct tmk_probe tmk_wakeup_probes[] = {
 	{ "sched_waking", tmk_wakeup_probe },
 	{ "sched_wakeup_new", tmk_wakeup_probe },
+	{ "sched_switch", tmk_sleep_probe },
 	{}
 };
 
@@ -127,6 +143,7 @@ int tmk_activity_attach(u32 flags)
 {
 	int err = 0;
 
+	check_trace_callback_type_sched_switch(tmk_sleep_probe);
 	check_trace_callback_type_sched_waking(tmk_wakeup_probe);
 	check_trace_callback_type_sched_wakeup_new(tmk_wakeup_probe);
 	check_trace_callback_type_irq_handler_entry(tmk_irq_entry);

@@ -6,10 +6,8 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
-#include "chardev.h"
-#include "recording.h"
+#include "internal.h"
 #include "ring.h"
-#include "watch.h"
 
 static int tmk_open(struct inode *inode, struct file *file)
 {

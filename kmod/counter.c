@@ -10,7 +10,7 @@
 #include <linux/workqueue.h>
 
 #include "arch.h"
-#include "counter.h"
+#include "internal.h"
 
 #define TMK_STEP_ROUNDS 16
 #define TMK_STEP_READS 64

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
-#include "chardev.h"
-#include "counter.h"
-#include "netlink.h"
+#include "internal.h"
 
 static int __init tmk_init(void)
 {

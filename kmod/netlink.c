@@ -5,12 +5,8 @@
 #include <net/genetlink.h>
 
 #include "arch.h"
-#include "counter.h"
-#include "netlink.h"
-#include "recording.h"
+#include "internal.h"
 #include "ring.h"
-#include "task.h"
-#include "text.h"
 #include "uapi/tidemark_netlink.h"
 
 static struct genl_family tmk_family;

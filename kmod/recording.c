@@ -9,11 +9,8 @@
 #include <linux/security.h>
 #include <linux/smp.h>
 
-#include "activity.h"
-#include "recording.h"
+#include "internal.h"
 #include "ring.h"
-#include "task.h"
-#include "watch.h"
 
 /* Protects these, and attaching and detaching. Taken before the hotplug lock. */
 static DEFINE_MUTEX(tmk_lock);
@@ -96,15 +93,16 @@ static int tmk_start(size_t ring_size, u32 flags)
 	err = tmk_task_attach(flags);
 	if (err)
 		return err;
-	err = tmk_switch_attach();
-	if (err)
-		goto detach_tasks;
+	/* Its probe on sched_switch has to run before the one that opens a bracket. */
 	err = tmk_activity_attach(flags);
 	if (err)
-		goto detach_switch;
-	err = flags & TMK_START_WATCH ? tmk_watch_attach() : 0;
+		goto detach_tasks;
+	err = tmk_switch_attach();
 	if (err)
 		goto detach_activity;
+	err = flags & TMK_START_WATCH ? tmk_watch_attach() : 0;
+	if (err)
+		goto detach_switch;
 	err = tmk_cpus_start();
 	if (err)
 		goto detach_watch;
@@ -113,10 +111,10 @@ static int tmk_start(size_t ring_size, u32 flags)
 
 detach_watch:
 	tmk_watch_detach();
-detach_activity:
-	tmk_activity_detach(flags);
 detach_switch:
 	tmk_switch_detach();
+detach_activity:
+	tmk_activity_detach(flags);
 detach_tasks:
 	tmk_task_detach();
 	tmk_rings_free();
@@ -127,8 +125,8 @@ static void tmk_stop(void)
 {
 	tmk_cpus_stop();
 	tmk_watch_detach();
-	tmk_activity_detach(tmk_flags);
 	tmk_switch_detach();
+	tmk_activity_detach(tmk_flags);
 	tmk_task_detach();
 	WRITE_ONCE(tmk_running, false);
 	tmk_rings_wake();

@@ -20,8 +20,7 @@
 #include "arch.h"
 #include "compat.h"
 #include "ring.h"
-#include "switch.h"
-#include "tracepoint.h"
+#include "internal.h"
 
 #define TMK_HOOK_TRIES 10
 
@@ -246,7 +245,7 @@ static int tmk_kprobe_attach_to(const char *name)
 {
 	int err = tmk_kprobe_attach_at(name, TMK_KPROBE_OFFSET);
 
-	if (err == -EILSEQ && TMK_KPROBE_OFFSET)
+	if (err == -EILSEQ && TMK_KPROBE_OFFSET > 0)
 		err = tmk_kprobe_attach_at(name, TMK_LANDING_PAD_SIZE +
 							 TMK_KPROBE_OFFSET);
 	return err;

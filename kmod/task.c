@@ -9,8 +9,7 @@
 #include "arch.h"
 #include "compat.h"
 #include "ring.h"
-#include "task.h"
-#include "tracepoint.h"
+#include "internal.h"
 
 /* A process with more threads is moved with one record, if the reader allows it. */
 #define TMK_MAX_MOVED_THREADS 64

@@ -8,7 +8,7 @@
 #include <linux/sched.h>
 
 #include "arch.h"
-#include "text.h"
+#include "internal.h"
 
 /* Sets @size to that of the page or the hole that holds @address. */
 static bool tmk_is_executable(unsigned long address, unsigned long *size)

@@ -4,7 +4,7 @@
 #include <linux/string.h>
 #include <linux/tracepoint.h>
 
-#include "tracepoint.h"
+#include "internal.h"
 
 struct tmk_search {
 	const char *name;

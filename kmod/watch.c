@@ -9,8 +9,7 @@
 #include <linux/kprobes.h>
 
 #include "ring.h"
-#include "switch.h"
-#include "watch.h"
+#include "internal.h"
 
 /*
  * Each of these runs before the change takes effect, and under ftrace's or the

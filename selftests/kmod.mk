@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The module's kselftests, and the tests of record and status, in guests.
 
-KMOD_GUESTS ?= arm64-6.12:usual,record,unit arm64-6.1 \
+KMOD_GUESTS ?= arm64-6.12:usual,record,unit,flight arm64-6.1 \
 	x86_64-6.12:usual,record,mishap,unit x86_64-6.1:usual,record,counters
 
 # The longest first. docs/kernels.md has the table.
 KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
 	arm64-6.12:usual,record,count,counters,reload,lockdown \
-	arm64-6.12:unit,perfs,unit,counters x86_64-6.12:unit,perfs,unit \
+	arm64-6.12:unit,endurance,perfs,unit,flight,counters x86_64-6.12:unit,flight,perfs,unit \
 	x86_64-6.12:usual,record,count,counters,mishap,lockdown \
 	x86_64-6.12-rt:usual,record,count,lockdown x86_64-clang:usual \
 	x86_64-7.2:usual,record,lockdown arm64-7.2:usual,record \

@@ -41,6 +41,8 @@ enum tmk_record_type {
 	TMK_RECORD_WAKEUP = 11, /* struct tmk_record_wakeup */
 	TMK_RECORD_IRQ_ENTRY = 12, /* struct tmk_record_irq */
 	TMK_RECORD_IRQ_EXIT = 13,
+	TMK_RECORD_SLEEP =
+		14, /* struct tmk_record_sleep; it comes with wake-ups */
 };
 
 /* What took the second stamp of a switch. */
@@ -124,6 +126,13 @@ struct tmk_record_wakeup {
 	__u32 tid;
 	__u32 waker_pid;
 	__u32 waker_tid;
+};
+
+/* The running task is about to sleep. A kernel thread leaves none of these. */
+struct tmk_record_sleep {
+	struct tmk_record_header header;
+	__u64 stamp;
+	__u64 user_ip; /* from where it entered the kernel */
 };
 
 #define TMK_IRQ_SOFT (1U << 0)

@@ -41,11 +41,13 @@ FIXTURE(fault)
 FIXTURE_VARIANT(fault)
 {
 	const char *hook;
+	__u32 flags;
 };
 
 /* clang-format off */
-FIXTURE_VARIANT_ADD(fault, automatic) { "auto" };
-FIXTURE_VARIANT_ADD(fault, kprobe) { "kprobe" };
+FIXTURE_VARIANT_ADD(fault, automatic) { "auto", 0 };
+FIXTURE_VARIANT_ADD(fault, activity) { "auto", ACTIVITY };
+FIXTURE_VARIANT_ADD(fault, kprobe) { "kprobe", 0 };
 /* clang-format on */
 
 static int set_up_injection(void)
@@ -63,6 +65,7 @@ FIXTURE_SETUP(fault)
 {
 	if (access(DEVICE, W_OK) || set_up_injection())
 		SKIP(return, NO_MODULE ", and fault injection");
+	start_flags = variant->flags;
 	ASSERT_EQ(0, pin_to(0));
 	ASSERT_EQ(0, write_file(HOOK_PARAMETER, variant->hook));
 }

@@ -22,6 +22,7 @@ FIXTURE_SETUP(stress)
 {
 	if (access(DEVICE, W_OK))
 		SKIP(return, NO_MODULE);
+	start_flags = ACTIVITY;
 }
 
 FIXTURE_TEARDOWN(stress)

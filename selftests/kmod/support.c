@@ -8,10 +8,13 @@
 
 #define GROWTH 4096
 
+__u32 start_flags;
+
 int start_ioctl(int fd, size_t ring_size)
 {
 	struct tmk_start start = {
 		.size = sizeof(start),
+		.flags = start_flags,
 		.ring_size = ring_size,
 	};
 

@@ -29,6 +29,9 @@ union record {
 	struct tmk_record_switch sw;
 	struct tmk_record_lost lost;
 	struct tmk_record_task task;
+	struct tmk_record_wakeup wakeup;
+	struct tmk_record_sleep sleep;
+	struct tmk_record_irq irq;
 };
 
 /* What has been read from one ring, without the padding. */
@@ -48,6 +51,11 @@ struct recording {
 	for ((record) = (stream)->records;                               \
 	     (record) && (record) < (stream)->records + (stream)->count; \
 	     (record)++)
+
+/* The TMK_START_* of the recordings that follow. */
+extern __u32 start_flags;
+
+#define ACTIVITY (TMK_START_WAKEUPS | TMK_START_IRQS)
 
 /* These return 0 or a negative errno. */
 int start_ioctl(int fd, size_t ring_size);

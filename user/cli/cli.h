@@ -13,6 +13,7 @@ int cmd_status(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_report(int argc, char **argv);
+int cmd_sched(int argc, char **argv);
 int cmd_compare(int argc, char **argv);
 int cmd_counters(int argc, char **argv);
 int cmd_inject(int argc, char **argv);

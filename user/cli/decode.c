@@ -227,7 +227,8 @@ static int conclude(int ret, const struct tmk_notes *notes,
 		cli_say("%s", *line);
 	if (ret)
 		return cli_fail(err);
-	summarize(summary);
+	if (summary)
+		summarize(summary);
 	if (!strict || !tmk_notes_have_loss(notes))
 		return EXIT_SUCCESS;
 	cli_say("--strict: part of the capture was lost or damaged");
@@ -280,7 +281,7 @@ int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
 	ret = ret ?: run(decoder, to.fd, notes, &summary, &err);
 	cli_pager_wait();
 	ret = tmk_notes_check(notes, &err) ?: ret;
-	ret = conclude(ret, notes, &summary, &err);
+	ret = conclude(ret, notes, decoder->is_quiet ? NULL : &summary, &err);
 	ret = cli_destination_close(&to, ret);
 	tmk_notes_destroy(notes);
 	return ret;

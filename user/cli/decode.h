@@ -11,6 +11,7 @@ struct cli_decoder {
 	const GOptionEntry *entries; /* its own options, or NULL */
 	const char *formats; /* those it offers, the default first, or NULL */
 	bool fits_width; /* its text table does */
+	bool is_quiet; /* it does not count its rows at the end */
 	bool streams; /* it prints while it decodes */
 	struct tmk_output *(*create)(enum tmk_format format,
 				     struct tmk_error *err);

@@ -3,12 +3,15 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "flight/flight.h"
 #include "record/recorder.h"
 #include "session/pack.h"
 #include "uapi/tidemark.h"
 
 #define DEFAULT_DIRECTORY "tidemark.data"
 #define DEFAULT_RING_SIZE "2M"
+#define DEFAULT_WINDOW "1s"
+#define DEFAULT_CAPTURES 10
 
 static struct {
 	char *directory;
@@ -23,6 +26,10 @@ static struct {
 	gboolean no_programs;
 	gboolean irqs;
 	gboolean wakeups;
+	gboolean flight;
+	char **triggers;
+	char *window;
+	int max_captures;
 	gint64 period;
 	char *ring_size;
 	char *perf;
@@ -55,6 +62,19 @@ static const GOptionEntry entries[] = {
 	  "Also record who woke whom", NULL },
 	{ "irqs", 0, 0, G_OPTION_ARG_NONE, &args.irqs,
 	  "Also record hard and soft interrupts", NULL },
+	{ "flight", 0, 0, G_OPTION_ARG_NONE, &args.flight,
+	  "Write nothing until SIGUSR2, a trigger or the end, and then only the last stretch",
+	  NULL },
+	{ "trigger", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &args.triggers,
+	  "With --flight: save at a call of FUNCTION, or one that is slower; repeatable",
+	  "[/PATH:]FUNCTION[>TIME]" },
+	{ "window", 0, 0, G_OPTION_ARG_FILENAME, &args.window,
+	  "With --flight: how far back a capture reaches (" DEFAULT_WINDOW ")",
+	  "TIME" },
+	{ "max-captures", 0, 0, G_OPTION_ARG_INT, &args.max_captures,
+	  "With --flight: save no more than N (" G_STRINGIFY(
+		  DEFAULT_CAPTURES) ")",
+	  "N" },
 	{ "period", 0, 0, G_OPTION_ARG_INT64, &args.period,
 	  "Operations between SPE samples, or cycles between ETM stamps", "N" },
 	{ "ring-size", 0, 0, G_OPTION_ARG_FILENAME, &args.ring_size,
@@ -97,6 +117,16 @@ static int check_usage(const struct tmk_record_options *options)
 	    (args.period && (args.events || args.counts || args.markers_only)))
 		return cli_misuse(
 			"--period takes a positive number, and is for the default event");
+	if (!args.flight && (args.triggers || args.window || args.max_captures))
+		return cli_misuse(
+			"--trigger, --window and --max-captures need --flight");
+	if (args.flight && args.counts)
+		return cli_misuse(
+			"--count needs the whole recording: drop --flight");
+	if (args.max_captures < 0 ||
+	    (args.window && !tmk_parse_duration(args.window)))
+		return cli_misuse(
+			"--max-captures takes a positive number, and --window a time such as 200ms");
 	if (args.pids && (args.all_cpus || args.cpus))
 		return cli_misuse("-p cannot be combined with -a or -C");
 	if (args.counts && args.markers_only)
@@ -127,6 +157,22 @@ void cli_keep_programs(int dir)
 	tmk_notes_destroy(notes);
 }
 
+static int fly(const struct tmk_record_options *options)
+{
+	struct tmk_flight_options flight = {
+		args.triggers,
+		tmk_parse_duration(args.window ?: DEFAULT_WINDOW),
+		args.max_captures ?: DEFAULT_CAPTURES
+	};
+	struct tmk_record_result result;
+	struct tmk_error err;
+	int ret = tmk_flight_record(options, &flight, &result, &err);
+
+	if (ret == -TMK_EUSAGE)
+		return cli_misuse("%s", err.message);
+	return ret ? cli_fail(&err) : result.status;
+}
+
 static int record(char **command)
 {
 	struct tmk_record_options options = {
@@ -147,8 +193,9 @@ static int record(char **command)
 		.all_cpus = args.all_cpus || (args.counts && !args.cpus),
 		.switch_events = args.switch_events,
 		.period = args.period,
-		.start_flags = (args.wakeups ? TMK_START_WAKEUPS : 0) |
-			       (args.irqs ? TMK_START_IRQS : 0),
+		.start_flags =
+			(args.wakeups || args.flight ? TMK_START_WAKEUPS : 0) |
+			(args.irqs || args.flight ? TMK_START_IRQS : 0),
 		.finish = cli_keep_programs,
 		.warn = cli_say,
 	};
@@ -158,6 +205,8 @@ static int record(char **command)
 
 	if (status)
 		return status;
+	if (args.flight)
+		return fly(&options);
 	if (tmk_record(&options, &result, &err))
 		return cli_fail(&err);
 	cli_say("wrote %s with %" PRIu64 " switch markers", options.directory,

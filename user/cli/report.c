@@ -6,7 +6,7 @@ static gboolean origin;
 
 static const GOptionEntry entries[] = {
 	{ "by", 0, 0, G_OPTION_ARG_FILENAME, &options.keys,
-	  "Group by any of thread (the default), process, comm, cpu, cgroup, event, mode, dso, symbol, ip, srcline, operation, level, data, page, cacheline",
+	  "Group by any of thread (the default), process, comm, cpu, cgroup, event, mode, handler, dso, symbol, ip, srcline, operation, level, data, page, cacheline",
 	  "LIST" },
 	{ "sort", 0, 0, G_OPTION_ARG_FILENAME, &options.order,
 	  "Sort by these columns: figures from the largest, keys from the smallest",

@@ -4,6 +4,7 @@
  * a guest. A timer writes one record of the interrupted code each time it fires.
  */
 #include <asm/irq_regs.h>
+#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -181,6 +182,43 @@ static struct pmu pmu = {
 	.free_aux = unit_free_aux,
 };
 
+/* A storm of interrupts on the CPU that asks, which takes most of its time. */
+static struct hrtimer storm;
+static ktime_t storm_end;
+
+static enum hrtimer_restart on_storm(struct hrtimer *timer)
+{
+	udelay(900);
+	hrtimer_set_expires(timer, ktime_add_us(ktime_get(), 300));
+	return ktime_before(ktime_get(), storm_end) ? HRTIMER_RESTART :
+						      HRTIMER_NORESTART;
+}
+
+static int set_storm(const char *value, const struct kernel_param *param)
+{
+	unsigned int ms;
+	int err = kstrtouint(value, 10, &ms);
+
+	if (err)
+		return err;
+	storm_end = ktime_add_ms(ktime_get(), ms);
+	hrtimer_start(&storm, 0, HRTIMER_MODE_REL_PINNED_HARD);
+	return 0;
+}
+module_param_call(storm_ms, set_storm, NULL, NULL, 0200);
+
+static void init_timer(struct hrtimer *timer,
+		       enum hrtimer_restart (*function)(struct hrtimer *))
+{
+#ifdef HAS_HRTIMER_SETUP
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	timer->function = function;
+#endif
+}
+
 static int __init unit_init(void)
 {
 	int cpu, err;
@@ -188,18 +226,9 @@ static int __init unit_init(void)
 	kind = unit_kind_named(name);
 	if (!kind)
 		return -EINVAL;
-	for_each_possible_cpu(cpu) {
-		struct hrtimer *timer = &per_cpu(unit_cpus, cpu).timer;
-
-#ifdef HAS_HRTIMER_SETUP
-		hrtimer_setup(timer, on_timer, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_REL_PINNED_HARD);
-#else
-		hrtimer_init(timer, CLOCK_MONOTONIC,
-			     HRTIMER_MODE_REL_PINNED_HARD);
-		timer->function = on_timer;
-#endif
-	}
+	for_each_possible_cpu(cpu)
+		init_timer(&per_cpu(unit_cpus, cpu).timer, on_timer);
+	init_timer(&storm, on_storm);
 	pmu.attr_groups = kind->groups;
 	err = perf_pmu_register(&pmu, name, -1);
 	if (err || strcmp(name, "cs_etm"))
@@ -215,6 +244,7 @@ module_init(unit_init);
 
 static void __exit unit_exit(void)
 {
+	hrtimer_cancel(&storm);
 	unit_remove_etm_cpus();
 	perf_pmu_unregister(&pmu);
 }

@@ -17,7 +17,8 @@ const char *const handler_names[HANDLERS] = { "task", "irq", "softirq", "nmi" };
 enum role {
 	ORDINARY,
 	BEGINS_SOFTIRQS,
-	ENDS_INTERRUPT
+	ENDS_INTERRUPT,
+	IRQ_STUB
 };
 
 struct nesting {
@@ -78,6 +79,9 @@ static uint8_t *find_roles(const struct trace *trace, const GArray *symbols)
 		else if (pc >> 63 &&
 			 g_strv_contains(enders, symbols_name(symbols, pc)))
 			roles[i] = ENDS_INTERRUPT;
+		else if (pc >> 63 && g_str_has_prefix(symbols_name(symbols, pc),
+						      "asm_sysvec_"))
+			roles[i] = IRQ_STUB;
 	}
 	return roles;
 }
@@ -104,6 +108,9 @@ static void follow_cpu(const struct trace *trace, const struct trace_cpu *cpu,
 		if (roles[insn->site] == ENDS_INTERRUPT ||
 		    !state_of(trace, insn)->log.level)
 			n.top = 0;
+		/* A log may begin just after the exception that woke a CPU. */
+		if (!i && roles[insn->site] == IRQ_STUB)
+			push(&n, HANDLER_IRQ, true);
 		if (roles[insn->site] == BEGINS_SOFTIRQS)
 			push(&n, HANDLER_SOFTIRQ, false);
 		insn->handler = n.levels[n.top].handler;

@@ -2,6 +2,7 @@
 #include "attrib/evidence.h"
 
 #include "sched/cursor.h"
+#include "sched/history.h"
 
 void tmk_evidence_init(struct tmk_evidence_base *base,
 		       const struct tmk_sideband *sideband, size_t threads,
@@ -17,15 +18,10 @@ void tmk_evidence_init(struct tmk_evidence_base *base,
 void tmk_evidence_deinit(struct tmk_evidence_base *base)
 {
 	tmk_rule_deinit(&base->rule);
+	g_clear_pointer(&base->roles, tmk_roles_destroy);
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		tmk_timeline_deinit(&base->timelines[origin]);
 	tmk_tasks_deinit(&base->tasks);
-}
-
-/* The switch is nearer to the end of its bracket than to the beginning. */
-static u64 switch_time(struct tmk_run_interval interval)
-{
-	return interval.end == TMK_TIME_MAX ? interval.begin : interval.end;
 }
 
 void tmk_evidence_for_each_run(const struct tmk_evidence_base *base, int cpu,
@@ -48,15 +44,27 @@ void tmk_evidence_for_each_run(const struct tmk_evidence_base *base, int cpu,
 		struct tmk_run run = {
 			.task = interval.task,
 			.cpu = cpu,
-			.begin = switch_time(interval),
-			.end = switch_time(next),
+			.begin = tmk_switch_time(interval),
+			.end = tmk_switch_time(next),
 			.begins_with_switch =
 				i && !(interval.flags & TMK_RUN_NO_SWITCH),
-			.was_preempted = next.flags & TMK_RUN_PREEMPTS &&
+			.was_preempted = !(next.flags >> TMK_RUN_STATE_SHIFT) &&
 					 timeline->sideband->hook.tells_states,
 		};
 
 		fn(data, &run);
 	}
 	tmk_timeline_cache_destroy(cursor.cache);
+}
+
+bool tmk_evidence_tell_history(const struct tmk_evidence_base *base,
+			       const struct tmk_listener *listener)
+{
+	const struct tmk_timeline *timeline =
+		&base->timelines[TMK_FROM_MARKERS];
+
+	if (!timeline->cpus->len)
+		timeline = &base->timelines[TMK_FROM_PERF];
+	tmk_tell_history(timeline, listener);
+	return timeline->cpus->len;
 }

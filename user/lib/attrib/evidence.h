@@ -3,6 +3,7 @@
 #ifndef TMK_ATTRIB_EVIDENCE_H
 #define TMK_ATTRIB_EVIDENCE_H
 
+#include "attrib/roles.h"
 #include "model/recording.h"
 #include "sched/timeline.h"
 #include "switchmap/rule.h"
@@ -11,6 +12,7 @@ struct tmk_evidence_base {
 	struct tmk_tasks tasks;
 	struct tmk_timeline timelines[TMK_ORIGINS];
 	struct tmk_rule rule;
+	struct tmk_roles *roles; /* NULL unless handlers are wanted */
 	const struct tmk_task *sole_traced; /* may be NULL */
 };
 
@@ -23,5 +25,9 @@ void tmk_evidence_deinit(struct tmk_evidence_base *base);
 /* Calls @fn for each run on @cpu, by the markers or else by perf's records. */
 void tmk_evidence_for_each_run(const struct tmk_evidence_base *base, int cpu,
 			       tmk_run_fn fn, void *data);
+
+/* By the markers, or else by perf's records. Returns false if there are neither. */
+bool tmk_evidence_tell_history(const struct tmk_evidence_base *base,
+			       const struct tmk_listener *listener);
 
 #endif /* TMK_ATTRIB_EVIDENCE_H */

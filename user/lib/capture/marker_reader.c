@@ -76,6 +76,9 @@ static void read_task(struct reader *reader, struct tmk_cursor bytes)
 				   reader->sideband->strings),
 		.cgroup_id = record.cgroup,
 	};
+	/* A flight recorder makes these up, and knows only the ids. */
+	if (!record.comm[0] && record.header.type <= TMK_RECORD_STOP)
+		news.comm = NULL;
 	if (news.has_ns)
 		news.ns_offset = (struct tmk_ids){ record.ns_pid - record.pid,
 						   record.ns_tid - record.tid };
@@ -109,20 +112,26 @@ static void notice_exchange(struct reader *reader, struct tmk_ids came,
 static void read_record(struct reader *reader, int cpu, u64 offset,
 			const struct tmk_marker_record *record)
 {
+	struct tmk_log_range range = { reader->file, offset,
+				       record->bytes.left };
 	struct tmk_sched_event event;
 
 	if (record->type == TMK_RECORD_LOST)
 		read_lost(reader, cpu, record->bytes);
 	else if (tmk_record_is_of_task(record->type))
 		read_task(reader, record->bytes);
+	if (tmk_marker_activity(record, &event))
+		tmk_switch_log_add(&reader->sideband->activity, cpu, &event,
+				   range);
 	if (!tmk_marker_sched_event(record, &event))
 		return;
+	if (event.kind == TMK_SCHED_LOST)
+		tmk_switch_log_add(&reader->sideband->activity, cpu, &event,
+				   range);
 
 	reader->first_stamp = reader->first_stamp ?: event.end;
 	reader->last_stamp = event.end;
-	tmk_switch_log_add(reader->log, cpu, &event,
-			   (struct tmk_log_range){ reader->file, offset,
-						   record->bytes.left });
+	tmk_switch_log_add(reader->log, cpu, &event, range);
 	if (event.kind == TMK_SCHED_SWITCH)
 		notice_exchange(reader, reader->running[cpu % TMK_MAX_CPUS],
 				&event);
@@ -145,6 +154,7 @@ static int read_records(struct reader *reader, int cpu, u64 offset, u64 end,
 			struct tmk_error *err)
 {
 	tmk_switch_log_break(reader->log, cpu);
+	tmk_switch_log_break(&reader->sideband->activity, cpu);
 	while (offset < end) {
 		u64 size = MIN(end - offset, WINDOW_SIZE), start = offset;
 		g_autofree void *window =
@@ -170,6 +180,19 @@ static void read_cgroup(struct reader *reader, struct tmk_cursor body)
 	g_hash_table_insert(reader->cgroups, GSIZE_TO_POINTER(id),
 			    (char *)tmk_intern(body,
 					       reader->sideband->strings));
+}
+
+static void read_trigger(struct reader *reader, struct tmk_cursor body)
+{
+	struct tmk_block_trigger block;
+
+	tmk_copy_padded(tmk_take(&body, sizeof(block)), &block, sizeof(block));
+	reader->sideband->trigger = (struct tmk_trigger){
+		tmk_intern(body, reader->sideband->strings),
+		block.from,
+		{ block.begin, block.end },
+		{ block.pid, block.tid }
+	};
 }
 
 static void set_clock(const struct reader *reader, struct tmk_clock *clock)
@@ -235,6 +258,8 @@ static int read_block(struct reader *reader,
 		tmk_copy_padded(body, &reader->clock, sizeof(reader->clock));
 	else if (header->type == TMK_BLOCK_CGROUP)
 		read_cgroup(reader, body);
+	else if (header->type == TMK_BLOCK_TRIGGER)
+		read_trigger(reader, body);
 	else if (header->type == TMK_BLOCK_NO_RING)
 		tmk_note_loss(
 			reader->notes, header->cpu,
@@ -303,21 +328,36 @@ static int read_file(struct reader *reader, struct tmk_error *err)
 	return read_blocks(reader, header.size, err);
 }
 
-static void convert_stamps(const struct reader *reader)
+static void convert_pages(const struct tmk_switch_log *log,
+			  const struct tmk_clock *clock)
 {
-	struct tmk_sideband *sideband = reader->sideband;
-	const struct tmk_clock *clock = &sideband->clock;
-	GPtrArray *cpus = reader->log->cpus;
 	struct tmk_log_page *page;
-	struct tmk_task_event *task;
 
-	for (unsigned int i = 0; i < cpus->len; i++) {
-		const struct tmk_cpu_log *cpu = cpus->pdata[i];
+	for (unsigned int i = 0; i < log->cpus->len; i++) {
+		const struct tmk_cpu_log *cpu = log->cpus->pdata[i];
 
 		if (cpu)
 			tmk_array_for_each(page, cpu->pages)
 				page->first =
 					tmk_clock_time(clock, page->first);
+	}
+}
+
+static void convert_stamps(const struct reader *reader)
+{
+	struct tmk_sideband *sideband = reader->sideband;
+	const struct tmk_clock *clock = &sideband->clock;
+	struct tmk_trigger *trigger = &sideband->trigger;
+	struct tmk_task_event *task;
+
+	convert_pages(reader->log, clock);
+	convert_pages(&sideband->activity, clock);
+	if (trigger->text) {
+		trigger->since = tmk_clock_time(clock, trigger->since);
+		trigger->period.from =
+			tmk_clock_time(clock, trigger->period.from);
+		trigger->period.until =
+			tmk_clock_time(clock, trigger->period.until);
 	}
 
 	if (reader->first_stamp && clock->is_perf) {
@@ -390,6 +430,8 @@ int tmk_markers_read(const struct tmk_file *file, struct tmk_sideband *sideband,
 
 	reader.log->read = tmk_marker_read_range;
 	reader.log->source = &sideband->clock;
+	sideband->activity.read = tmk_marker_read_activity;
+	sideband->activity.source = &sideband->clock;
 	if (!ret)
 		publish(&reader);
 	return ret;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/marker_record.h"
+#include "util/text.h"
 
 static size_t least_size(u16 type)
 {
@@ -71,8 +72,78 @@ bool tmk_marker_sched_event(const struct tmk_marker_record *record,
 	}
 }
 
-int tmk_marker_read_range(const void *clock, const struct tmk_log_range *range,
-			  int cpu, GArray *events, struct tmk_error *err)
+static const char *irq_name(const struct tmk_record_irq *irq)
+{
+	static const char *const softirqs[] = {
+		"HI softirq",	   "TIMER softirq", "NET_TX softirq",
+		"NET_RX softirq",  "BLOCK softirq", "IRQ_POLL softirq",
+		"TASKLET softirq", "SCHED softirq", "HRTIMER softirq",
+		"RCU softirq"
+	};
+	char name[sizeof(irq->name) + 1] = {};
+
+	if (irq->header.flags & TMK_IRQ_SOFT)
+		return irq->number < ARRAY_SIZE(softirqs) ?
+			       softirqs[irq->number] :
+			       "softirq";
+	return tmk_intern_name(memcpy(name, irq->name, sizeof(irq->name)));
+}
+
+bool tmk_marker_activity(const struct tmk_marker_record *record,
+			 struct tmk_sched_event *event)
+{
+	union {
+		struct tmk_record_wakeup wakeup;
+		struct tmk_record_sleep sleep;
+		struct tmk_record_irq irq;
+	} r;
+	u32 flags;
+
+	if (record->type < TMK_RECORD_WAKEUP || record->type > TMK_RECORD_SLEEP)
+		return false;
+	tmk_copy_padded(record->bytes, &r, sizeof(r));
+	flags = r.irq.header.flags;
+	*event = (struct tmk_sched_event){ .begin = r.irq.stamp,
+					   .end = r.irq.stamp };
+	if (record->type == TMK_RECORD_WAKEUP) {
+		event->kind = TMK_SCHED_WAKEUP;
+		event->prev = (struct tmk_ids){ r.wakeup.waker_pid,
+						r.wakeup.waker_tid };
+		event->next = (struct tmk_ids){ r.wakeup.pid, r.wakeup.tid };
+		event->flags =
+			(flags & TMK_WAKEUP_BY_IRQ ? TMK_SCHED_HARD : 0) |
+			(flags & TMK_WAKEUP_BY_SOFTIRQ ? TMK_SCHED_SOFT : 0);
+	} else if (record->type == TMK_RECORD_SLEEP) {
+		event->kind = TMK_SCHED_SLEEP;
+		event->address = r.sleep.user_ip;
+	} else {
+		event->kind = record->type == TMK_RECORD_IRQ_ENTRY ?
+				      TMK_SCHED_IRQ_ENTRY :
+				      TMK_SCHED_IRQ_EXIT;
+		event->name = event->kind == TMK_SCHED_IRQ_ENTRY ?
+				      irq_name(&r.irq) :
+				      NULL;
+		event->flags =
+			(flags & TMK_IRQ_SOFT ? TMK_SCHED_SOFT :
+						TMK_SCHED_HARD) |
+			(flags & TMK_IRQ_AFTER_NMI ? TMK_SCHED_AFTER_NMI : 0);
+	}
+	return true;
+}
+
+/* Interrupts may be missing wherever markers are. */
+static bool activity_or_loss(const struct tmk_marker_record *record,
+			     struct tmk_sched_event *event)
+{
+	return record->type == TMK_RECORD_LOST ?
+		       tmk_marker_sched_event(record, event) :
+		       tmk_marker_activity(record, event);
+}
+
+static inline int read_range(const struct tmk_clock *clock,
+			     const struct tmk_log_range *range,
+			     bool is_activity, GArray *events,
+			     struct tmk_error *err)
 {
 	g_autofree void *bytes =
 		tmk_file_load(range->file, range->offset, range->size, err);
@@ -83,11 +154,25 @@ int tmk_marker_read_range(const void *clock, const struct tmk_log_range *range,
 	if (!bytes)
 		return -EIO;
 	while (tmk_marker_take(&c, &record)) {
-		if (!tmk_marker_sched_event(&record, &event))
+		if (!(is_activity ? activity_or_loss(&record, &event) :
+				    tmk_marker_sched_event(&record, &event)))
 			continue;
 		event.begin = tmk_clock_time(clock, event.begin);
 		event.end = tmk_clock_time(clock, event.end);
 		g_array_append_val(events, event);
 	}
 	return 0;
+}
+
+int tmk_marker_read_range(const void *clock, const struct tmk_log_range *range,
+			  int cpu, GArray *events, struct tmk_error *err)
+{
+	return read_range(clock, range, false, events, err);
+}
+
+int tmk_marker_read_activity(const void *clock,
+			     const struct tmk_log_range *range, int cpu,
+			     GArray *events, struct tmk_error *err)
+{
+	return read_range(clock, range, true, events, err);
 }

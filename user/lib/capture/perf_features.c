@@ -72,11 +72,15 @@ static void add_host(struct tmk_perf_file *perf, struct tmk_cursor c)
 static void add_release(struct tmk_perf_file *perf, struct tmk_cursor c)
 {
 	perf->sideband->release = take_string(perf, &c);
+	/* The flag for a preemption came with Linux 4.17. */
+	perf->sideband->records_tell_states |=
+		strverscmp(perf->sideband->release, "4.17") >= 0;
 }
 
 static void check_cpus(struct tmk_perf_file *perf, struct tmk_cursor c)
 {
 	tmk_check_cpu(perf->notes, perf->name, tmk_minus(tmk_take_u32(&c), 1));
+	perf->online_cpus = tmk_take_u32(&c);
 }
 
 static void add_cpuid(struct tmk_perf_file *perf, struct tmk_cursor c)

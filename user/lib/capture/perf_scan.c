@@ -337,8 +337,14 @@ static int finish(struct scan *scan, struct tmk_error *err)
 	for (unsigned int i = 0; i < perf->events->len; i++) {
 		const struct tmk_perf_event *event = perf->events->pdata[i];
 
-		if (event->attr.context_switch && !event->is_guest)
-			sideband->has_switch_records = true;
+		if (!event->attr.context_switch || event->is_guest)
+			continue;
+		sideband->has_switch_records = true;
+		sideband->records_miss_cpus =
+			event->original.ids->len < perf->online_cpus &&
+			!tmk_perf_follows_task(
+				perf, event,
+				g_array_index(event->original.ids, u64, 0));
 	}
 	perf->is_in_namespace |= scan->idle_user_samples >
 				 MAX_IDLE_USER_SAMPLES;

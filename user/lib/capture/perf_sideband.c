@@ -24,6 +24,8 @@ static void read_switch(struct input *in)
 	struct tmk_ids self = in->trailer->ids, other;
 
 	in->sideband->has_switch_records = true;
+	if (in->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
+		in->sideband->records_tell_states = true;
 	if (in->type == PERF_RECORD_SWITCH) {
 		g_hash_table_add(in->sideband->traced, tmk_ids_key(self));
 		see(in, self);

@@ -42,6 +42,10 @@ bool tmk_perf_sched_event(const struct tmk_perf_record *record,
 		.prev = is_out ? self : other,
 		.next = is_out ? other : self,
 		.kind = kind,
+		.flags = is_out && !(record->misc &
+				     PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) ?
+				 TMK_SCHED_PREV_SLEEPS :
+				 0,
 	};
 	return !body.overrun;
 }

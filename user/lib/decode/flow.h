@@ -108,17 +108,23 @@ void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count);
 /* How the block that just ran ended. */
 static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)
 {
-	if (!flow->chunk->by_call || flow->muted)
+	struct tmk_block *block;
+
+	if (flow->muted)
 		return;
-	flow->batch->events[flow->batch->count - 1].block.branch = kind;
-	flow->open &= kind <= TMK_BRANCH_JUMP;
+	block = &flow->batch->events[flow->batch->count - 1].block;
+	block->branch = kind;
+	if (kind <= TMK_BRANCH_JUMP)
+		return;
+	block->calls += (kind == TMK_BRANCH_CALL) - (kind == TMK_BRANCH_RETURN);
+	flow->open &= !flow->chunk->by_call && kind < TMK_BRANCH_SYSCALL;
 }
 
 /* What runs next is the handler of an interrupt or exception. */
 static inline void tmk_flow_interrupt(struct tmk_flow *flow)
 {
 	flow->next.block.is_handler = !flow->muted;
-	flow->open &= !flow->chunk->by_call;
+	flow->open = false;
 }
 
 /* The trace names @ip, but its code is missing: what ran next is unseen. */

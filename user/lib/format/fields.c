@@ -29,6 +29,13 @@ static const char *const evidences[] = {
 	[TMK_BY_RECORDS_FLOW] = "switch-records+flow",
 };
 
+static const char *const handlers[] = {
+	[TMK_HANDLER_TASK] = "task",
+	[TMK_HANDLER_IRQ] = "irq",
+	[TMK_HANDLER_SOFTIRQ] = "softirq",
+	[TMK_HANDLER_NMI] = "nmi",
+};
+
 static const char *operation_name(const struct tmk_event *e)
 {
 	if (!(e->has & TMK_HAS_OPERATION))
@@ -113,6 +120,7 @@ FIELD(level, tmk_cell_text(tmk_event_is_class(e, TMK_CLASS_MEMORY) ?
 				   tmk_level_name(row->memory) :
 				   NULL))
 FIELD(data, tmk_cell_text(row->data))
+FIELD(handler, tmk_cell_text(handlers[row->handler]))
 HEX(cacheline, TMK_HAS_ADDRESS(TMK_ADDRESS_DATA),
     e->op.address[TMK_ADDRESS_DATA] & -(u64)TMK_CACHE_LINE)
 HEX(page, TMK_HAS_ADDRESS(TMK_ADDRESS_DATA),
@@ -164,6 +172,7 @@ const struct tmk_field tmk_fields[] = {
 	ON_REQUEST(srcline, TEXT, TMK_WANTS_LINES | TMK_WANTS_VMLINUX),
 	COLUMN(event_names, 0),
 	KEY(level, TEXT, TMK_WANTS_DETAILS | TMK_WANTS_MEMORY),
+	KEY(handler, TEXT, TMK_WANTS_HANDLERS),
 	ON_REQUEST(data, TEXT,
 		   TMK_WANTS_DETAILS | TMK_WANTS_DATA | TMK_WANTS_VMLINUX),
 	ON_REQUEST(cacheline, HEX, TMK_WANTS_DETAILS),

@@ -37,6 +37,7 @@ enum tmk_format {
 #define TMK_WANTS_VMLINUX BIT(14) /* if one is installed */
 #define TMK_WANTS_TOTALS \
 	BIT(15) /* in its recording; the trace is decoded twice */
+#define TMK_WANTS_HANDLERS BIT(16)
 
 struct tmk_output;
 
@@ -46,6 +47,10 @@ struct tmk_output;
  * Every function is optional, and without create_part() the part is the output.
  */
 struct tmk_output_ops {
+	/* It may narrow the filter, once the capture is open. */
+	int (*choose_rows)(struct tmk_output *output,
+			   const struct tmk_sideband *sideband,
+			   struct tmk_filter *filter, struct tmk_error *err);
 	void (*begin)(struct tmk_output *output, GString *bytes);
 	void *(*create_part)(struct tmk_output *output,
 			     struct tmk_namer *namer);
@@ -69,6 +74,8 @@ struct tmk_output {
 	u32 wants;
 	size_t width; /* to fit a text table into, or 0 */
 	bool takes_one_event;
+	bool tells_history; /* so that what the rows lack is no news */
+	bool skips_rows; /* no trace is decoded */
 	bool shows_origin; /* each row names the host and the capture */
 };
 
@@ -99,6 +106,8 @@ struct tmk_output *tmk_report_create(enum tmk_format format,
 				     const struct tmk_report_options *options,
 				     struct tmk_error *err);
 struct tmk_output *tmk_compare_create(enum tmk_format format);
+struct tmk_output *tmk_sched_create(enum tmk_format format);
+struct tmk_output *tmk_story_create(enum tmk_format format);
 
 /* It writes to a regular file, from its start. */
 struct tmk_output *tmk_inject_create(const char *itrace, struct tmk_error *err);

@@ -5,21 +5,9 @@
  * calls of a thread that migrates properly nested on one.
  */
 #include "analysis/stack.h"
-#include "format/perfetto_cpus.h"
+#include "format/output.h"
+#include "format/perfetto_tracks.h"
 #include "util/text.h"
-
-enum kind {
-	NAME,
-	THREAD,
-	CALL_TRACK,
-	EVENT_TRACK
-};
-
-/* The number of something that was described once, by its kind and two words. */
-struct entry {
-	u64 key[3];
-	u64 number;
-};
 
 /* A slice that has begun, and what ran in it outside its callees. */
 struct call {
@@ -29,12 +17,10 @@ struct call {
 
 struct perfetto {
 	struct tmk_output output;
-	struct tmk_perfetto_writer writer;
+	struct tmk_perfetto_tracks tracks;
 	struct tmk_stacks *stacks;
 	struct tmk_namer *namer;
 	GArray *callers;
-	struct tmk_set *entries;
-	GHashTable *lifetimes; /* of those threads */
 
 	GArray *calls;
 	u64 track; /* of those */
@@ -42,94 +28,31 @@ struct perfetto {
 	u64 until; /* its last block had begun by then */
 };
 
-/* Its number is 0 if it is new. */
-static struct entry *find_entry(struct perfetto *p, enum kind kind, u64 first,
-				u64 second)
-{
-	return tmk_set_get(p->entries, (u64[]){ kind, first, second });
-}
-
-static u64 name_of(struct perfetto *p, struct tmk_location location)
-{
-	struct entry *entry = find_entry(p, NAME, (uintptr_t)location.symbol,
-					 (uintptr_t)location.dso);
-	g_autofree char *name = NULL;
-
-	if (!entry->number) {
-		name = tmk_frame_name(location);
-		entry->number = tmk_perfetto_name(&p->writer, name);
-	}
-	return entry->number;
-}
-
-/* A track has one name, so it gets the last that the task had. */
-static u64 describe_thread(struct perfetto *p, const struct tmk_row *row)
-{
-	struct tmk_ids ids = { row->who.owner.pid, row->who.owner.tid };
-	const struct tmk_task *task = tmk_tasks_find(
-		p->output.recording.tasks, ids, tmk_event_moment(row->event));
-	struct tmk_owner owner = task ? tmk_task_owner(task, TMK_TIME_MAX) :
-					row->who.owner;
-	g_autofree char *name = NULL;
-
-	/* To Perfetto a thread needs a process, and 0 is not one. */
-	if (!ids.pid || ids.pid == TMK_NO_ID || ids.tid == TMK_NO_ID) {
-		name = tmk_perfetto_label(owner);
-		return tmk_perfetto_track(&p->writer, 0, name);
-	}
-	if (owner.identity && owner.identity->comm)
-		name = tmk_text_for_terminal(owner.identity->comm);
-	if (ids.pid == ids.tid)
-		tmk_perfetto_process(&p->writer, ids.pid, name);
-	return tmk_perfetto_thread(&p->writer, ids, name);
-}
-
 static u64 thread_track(struct perfetto *p, const struct tmk_row *row)
 {
-	struct entry *entry = find_entry(
-		p, THREAD, (u64)row->who.owner.pid << 32 | row->who.owner.tid,
-		tmk_owner_lifetime(&row->who.owner));
-
-	if (!entry->number) {
-		entry->number = describe_thread(p, row);
-		g_hash_table_add(p->lifetimes, GSIZE_TO_POINTER(entry->key[2]));
-	}
-	return entry->number;
+	g_hash_table_add(p->tracks.with_rows,
+			 GUINT_TO_POINTER(tmk_owner_lifetime(&row->who.owner)));
+	return tmk_perfetto_thread_track(&p->tracks, row->who.owner,
+					 row->event->time);
 }
 
 static u64 call_track(struct perfetto *p, const struct tmk_row *row)
 {
-	u64 thread = thread_track(p, row);
-	struct entry *entry =
-		find_entry(p, CALL_TRACK, thread, row->event->cpu);
-	g_autofree char *name = NULL;
+	static const char title[] = "calls";
 
-	if (!entry->number) {
-		name = row->event->cpu == TMK_NO_CPU ?
-			       g_strdup("calls") :
-			       g_strdup_printf("calls on CPU %d",
-					       row->event->cpu);
-		entry->number = tmk_perfetto_track(&p->writer, thread, name);
-	}
-	return entry->number;
+	return tmk_perfetto_titled_track(&p->tracks, thread_track(p, row),
+					 title, row->event->cpu);
 }
 
 /* With several events, each has a track of its own under the thread's. */
 static u64 sample_track(struct perfetto *p, const struct tmk_row *row)
 {
 	u64 thread = thread_track(p, row);
-	g_autofree char *name = NULL;
-	struct entry *entry;
 
 	if (p->output.recording.events->len < 2)
 		return thread;
-	entry = find_entry(p, EVENT_TRACK, thread,
-			   (uintptr_t)tmk_event_name(row->event));
-	if (!entry->number) {
-		name = tmk_text_for_terminal(tmk_event_name(row->event));
-		entry->number = tmk_perfetto_track(&p->writer, thread, name);
-	}
-	return entry->number;
+	return tmk_perfetto_titled_track(
+		&p->tracks, thread, tmk_event_name(row->event), TMK_NO_CPU);
 }
 
 static void end_calls(struct perfetto *p, size_t depth)
@@ -146,7 +69,7 @@ static void end_calls(struct perfetto *p, size_t depth)
 			},
 		};
 
-		tmk_perfetto_event(&p->writer, &event);
+		tmk_perfetto_event(&p->tracks.writer, &event);
 	}
 }
 
@@ -156,10 +79,10 @@ static void begin_call(struct perfetto *p, struct tmk_frame *frame)
 		.type = TMK_PERFETTO_BEGIN,
 		.time = p->now,
 		.track = p->track,
-		.name = name_of(p, frame->location),
+		.name = tmk_perfetto_name_of(&p->tracks, frame->location),
 	};
 
-	tmk_perfetto_event(&p->writer, &event);
+	tmk_perfetto_event(&p->tracks.writer, &event);
 	g_array_append_vals(p->calls, &(struct call){}, 1);
 	frame->data = p;
 }
@@ -198,8 +121,11 @@ static void add_block(struct perfetto *p, const struct tmk_row *row)
 
 static void add_sample(struct perfetto *p, const struct tmk_row *row)
 {
+	g_autofree char *category =
+		tmk_text_for_terminal(tmk_event_name(row->event));
 	struct tmk_perfetto_event event = {
 		.type = TMK_PERFETTO_INSTANT,
+		.category = category,
 		.time = row->event->time,
 		.arguments[0] = { row->event->cpu != TMK_NO_CPU ? "cpu" : NULL,
 				  row->event->cpu },
@@ -214,10 +140,20 @@ static void add_sample(struct perfetto *p, const struct tmk_row *row)
 		event.arguments[1].value = row->event->period;
 	}
 	event.track = sample_track(p, row);
-	event.name = name_of(p, row->location);
+	event.name = tmk_perfetto_name_of(&p->tracks, row->location);
 	tmk_list_callers(p->namer, row, p->callers);
 	event.callers = p->callers;
-	tmk_perfetto_event(&p->writer, &event);
+	tmk_perfetto_event(&p->tracks.writer, &event);
+}
+
+static void perfetto_begin(struct tmk_output *output, GString *bytes)
+{
+	const struct tmk_clock *clock = &output->recording.sideband->clock;
+	struct perfetto *p = (struct perfetto *)output;
+
+	p->tracks.writer.bytes = bytes;
+	if (clock->is_perf || !clock->known)
+		tmk_perfetto_use_perf_clock(&p->tracks.writer);
 }
 
 static void *perfetto_create_part(struct tmk_output *output,
@@ -236,7 +172,7 @@ static void perfetto_add(void *part, const struct tmk_row *rows, size_t count,
 {
 	struct perfetto *p = part;
 
-	p->writer.bytes = bytes;
+	p->tracks.writer.bytes = bytes;
 	for (const struct tmk_row *row = rows; row < rows + count; row++)
 		if (!tmk_event_is_flow(row->event))
 			add_sample(p, row);
@@ -259,9 +195,10 @@ static int perfetto_end(struct tmk_output *output, GString *bytes,
 {
 	struct perfetto *p = (struct perfetto *)output;
 
-	p->writer.bytes = bytes;
+	p->tracks.writer.bytes = bytes;
 	end_calls(p, 0);
-	tmk_perfetto_cpus(&p->writer, &output->recording, p->lifetimes);
+	tmk_perfetto_cpus(&p->tracks);
+	tmk_perfetto_history(&p->tracks);
 	return 0;
 }
 
@@ -269,14 +206,14 @@ static void perfetto_deinit(struct tmk_output *output)
 {
 	struct perfetto *p = (struct perfetto *)output;
 
-	tmk_set_destroy(p->entries);
-	g_hash_table_unref(p->lifetimes);
+	tmk_perfetto_tracks_deinit(&p->tracks);
 	g_array_unref(p->calls);
 	g_array_unref(p->callers);
 }
 
 static const struct tmk_output_ops perfetto_ops = {
 
+	.begin = perfetto_begin,
 	.create_part = perfetto_create_part,
 	.add = perfetto_add,
 	.gap = perfetto_gap,
@@ -294,8 +231,7 @@ struct tmk_output *tmk_perfetto_create(void)
 		.wants = TMK_WANTS_ORDER | TMK_WANTS_LOCATIONS |
 			 TMK_WANTS_BLOCKS | TMK_WANTS_CHAINS,
 	};
-	p->entries = tmk_set_new(struct entry, number);
-	p->lifetimes = g_hash_table_new(NULL, NULL);
+	tmk_perfetto_tracks_init(&p->tracks, &p->output.recording);
 	p->calls = tmk_array_new(struct call);
 	p->callers = tmk_array_new(struct tmk_caller);
 	return &p->output;

@@ -1,31 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/perf_event.h>
 
-#include "format/perfetto_cpus.h"
+#include "format/perfetto_tracks.h"
 
 #include "model/filter.h"
-#include "util/text.h"
 
 struct painter {
 	struct tmk_perfetto_writer *writer;
 	const struct tmk_recording *recording;
 	GHashTable *names; /* by identity */
-	GHashTable *only; /* the lifetimes to show, or NULL for all */
+	const struct tmk_perfetto_tracks *tracks;
 	int cpu;
 	u64 track; /* 0 until it has an event */
 };
-
-char *tmk_perfetto_label(struct tmk_owner owner)
-{
-	const char *comm = owner.identity ? owner.identity->comm : NULL;
-	g_autofree char *name = tmk_text_for_terminal(comm ?: "[unknown]");
-
-	if (owner.tid == TMK_NO_ID)
-		return g_steal_pointer(&name);
-	if (owner.pid == TMK_NO_ID)
-		return g_strdup_printf("%s ?/%u", name, owner.tid);
-	return g_strdup_printf("%s %u/%u", name, owner.pid, owner.tid);
-}
 
 static u64 name_of(struct painter *p, struct tmk_owner owner)
 {
@@ -63,12 +50,8 @@ static bool is_wanted(const struct painter *p, struct tmk_owner owner,
 {
 	const struct tmk_filter *filter = p->recording->filter;
 
-	if (p->only &&
-	    !g_hash_table_contains(
-		    p->only, GUINT_TO_POINTER(tmk_owner_lifetime(&owner))))
-		return false;
 	return tmk_filter_wants_period(filter, begin, end) &&
-	       tmk_filter_wants_owner(filter, owner) &&
+	       tmk_perfetto_shows(p->tracks, owner) &&
 	       (owner.identity || !filter->exact_only);
 }
 
@@ -98,17 +81,16 @@ static void paint_losses(struct painter *p, const struct tmk_stream *stream,
 			paint(p, TMK_PERFETTO_INSTANT, span->time, name);
 }
 
-void tmk_perfetto_cpus(struct tmk_perfetto_writer *writer,
-		       const struct tmk_recording *recording,
-		       GHashTable *with_rows)
+void tmk_perfetto_cpus(struct tmk_perfetto_tracks *tracks)
 {
-	GHashTable *only = recording->follows_tasks ? with_rows : NULL;
+	const struct tmk_recording *recording = tracks->recording;
+	struct tmk_perfetto_writer *writer = &tracks->writer;
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
 	const GPtrArray *streams = recording->streams;
 	u64 lost = tmk_perfetto_name(writer, "trace lost");
 
 	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++) {
-		struct painter p = { writer, recording, names, only, cpu, 0 };
+		struct painter p = { writer, recording, names, tracks, cpu, 0 };
 
 		if (!tmk_filter_wants_cpu(recording->filter, cpu))
 			continue;

@@ -5,6 +5,7 @@
 
 #include <perfetto.pb-c.h>
 
+#define PERF_CLOCK 10
 #define SEQUENCE_ID 1
 #define SEQUENCE_BEGINS 1
 #define SEQUENCE_USES_NAMES 2
@@ -22,6 +23,8 @@ static void put_packet(struct tmk_perfetto_writer *writer,
 	SET(*packet, sequence_flags,
 	    writer->begun ? SEQUENCE_USES_NAMES : SEQUENCE_BEGINS);
 	writer->begun = true;
+	if (packet->has_timestamp && writer->is_perf_clock)
+		SET(*packet, timestamp_clock_id, PERF_CLOCK);
 	trace.n_packet = 1;
 	trace.packet = &packet;
 	g_string_set_size(writer->bytes,
@@ -45,12 +48,14 @@ u64 tmk_perfetto_name(struct tmk_perfetto_writer *writer, const char *name)
 }
 
 static u64 put_track(struct tmk_perfetto_writer *writer,
-		     struct Tmk__Pb__Track *track)
+		     struct Tmk__Pb__Track *track, u64 time)
 {
 	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
 
 	SET(*track, uuid, ++writer->tracks);
 	packet.track_descriptor = track;
+	if (time)
+		SET(packet, timestamp, time);
 	put_packet(writer, &packet);
 	return track->uuid;
 }
@@ -63,11 +68,11 @@ u64 tmk_perfetto_track(struct tmk_perfetto_writer *writer, u64 parent,
 	if (parent)
 		SET(track, parent_uuid, parent);
 	track.name = (char *)name;
-	return put_track(writer, &track);
+	return put_track(writer, &track, 0);
 }
 
 u64 tmk_perfetto_process(struct tmk_perfetto_writer *writer, u32 pid,
-			 const char *name)
+			 const char *name, u64 time)
 {
 	struct Tmk__Pb__Process process = TMK__PB__PROCESS__INIT;
 	struct Tmk__Pb__Track track = TMK__PB__TRACK__INIT;
@@ -75,11 +80,11 @@ u64 tmk_perfetto_process(struct tmk_perfetto_writer *writer, u32 pid,
 	SET(process, pid, (s32)pid);
 	process.process_name = (char *)name;
 	track.process = &process;
-	return put_track(writer, &track);
+	return put_track(writer, &track, time);
 }
 
 u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
-			const char *name)
+			const char *name, u64 time)
 {
 	struct Tmk__Pb__Thread thread = TMK__PB__THREAD__INIT;
 	struct Tmk__Pb__Track track = TMK__PB__TRACK__INIT;
@@ -88,7 +93,7 @@ u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
 	SET(thread, tid, ids.tid);
 	thread.thread_name = (char *)name;
 	track.thread = &thread;
-	return put_track(writer, &track);
+	return put_track(writer, &track, time);
 }
 
 static void free_frame(struct Tmk__Pb__Frame *frame)
@@ -159,11 +164,50 @@ void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
 		stack.frames = (struct Tmk__Pb__Frame **)frames->pdata;
 		message.callstack = &stack;
 	}
+	message.n_categories = !!event->category;
+	message.categories = (char **)&event->category;
+	message.n_flow_ids = !!event->flow;
+	message.flow_ids = (u64 *)&event->flow;
+	message.n_terminating_flow_ids = !!event->flow_end;
+	message.terminating_flow_ids = (u64 *)&event->flow_end;
 	SET(message, type, event->type);
 	SET(message, track_uuid, event->track);
 	if (event->name)
 		SET(message, name_iid, event->name);
 	SET(packet, timestamp, event->time);
 	packet.track_event = &message;
+	put_packet(writer, &packet);
+}
+
+void tmk_perfetto_use_perf_clock(struct tmk_perfetto_writer *writer)
+{
+	struct Tmk__Pb__Clock clock = TMK__PB__CLOCK__INIT, *list = &clock;
+	struct Tmk__Pb__Clocks clocks = TMK__PB__CLOCKS__INIT;
+	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
+
+	SET(clock, clock_id, PERF_CLOCK);
+	SET(clock, timestamp, 0);
+	SET(clocks, primary_trace_clock, PERF_CLOCK);
+	clocks.n_clocks = 1;
+	clocks.clocks = &list;
+	packet.clock_snapshot = &clocks;
+	put_packet(writer, &packet);
+	writer->is_perf_clock = true;
+}
+
+void tmk_perfetto_state(struct tmk_perfetto_writer *writer, u64 time, int cpu,
+			struct tmk_owner owner, enum tmk_perfetto_state state)
+{
+	struct Tmk__Pb__TaskState message = TMK__PB__TASK_STATE__INIT;
+	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
+	g_autofree char *comm =
+		tmk_text_for_terminal(tmk_owner_comm(&owner) ?: "");
+
+	SET(message, cpu, MAX(cpu, 0));
+	SET(message, tid, owner.tid);
+	SET(message, state, state);
+	message.comm = comm;
+	SET(packet, timestamp, time);
+	packet.generic_kernel_task_state_event = &message;
 	put_packet(writer, &packet);
 }

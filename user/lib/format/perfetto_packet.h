@@ -14,11 +14,24 @@ enum tmk_perfetto_type {
 	TMK_PERFETTO_INSTANT,
 };
 
+enum tmk_perfetto_state {
+	TMK_PERFETTO_RUNNABLE = 2,
+	TMK_PERFETTO_RUNNING,
+	TMK_PERFETTO_SLEEPING,
+	TMK_PERFETTO_UNINTERRUPTIBLE,
+	TMK_PERFETTO_STOPPED,
+	TMK_PERFETTO_DEAD,
+	TMK_PERFETTO_DESTROYED,
+};
+
 struct tmk_perfetto_event {
 	enum tmk_perfetto_type type;
 	u64 time;
 	u64 track;
 	u64 name; /* 0 for none */
+	const char *category; /* may be NULL */
+	u64 flow; /* the number of an arrow that begins here, or 0 */
+	u64 flow_end;
 	const GArray *callers; /* as tmk_list_callers() gives them, or NULL */
 	struct {
 		const char *name; /* NULL for none */
@@ -31,18 +44,27 @@ struct tmk_perfetto_writer {
 	u64 tracks;
 	u64 names;
 	bool begun;
+	bool is_perf_clock;
 };
 
 /* Each returns the number by which events refer to it. @parent may be 0. */
 u64 tmk_perfetto_name(struct tmk_perfetto_writer *writer, const char *name);
 u64 tmk_perfetto_track(struct tmk_perfetto_writer *writer, u64 parent,
 		       const char *name);
+/* Perfetto tells apart two that have one id by the times at which they begin. */
 u64 tmk_perfetto_process(struct tmk_perfetto_writer *writer, u32 pid,
-			 const char *name);
+			 const char *name, u64 time);
 u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
-			const char *name);
+			const char *name, u64 time);
 
 void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
 			const struct tmk_perfetto_event *event);
+
+/* Says that all times are on perf's clock. It comes first. */
+void tmk_perfetto_use_perf_clock(struct tmk_perfetto_writer *writer);
+
+/* @cpu is the one that the thread gets, or leaves. */
+void tmk_perfetto_state(struct tmk_perfetto_writer *writer, u64 time, int cpu,
+			struct tmk_owner owner, enum tmk_perfetto_state state);
 
 #endif /* TMK_FORMAT_PERFETTO_PACKET_H */

@@ -21,6 +21,7 @@ static const struct key {
 	{ "cpu", FIELD, NULL },
 	{ "cgroup", FIELD, NULL },
 	{ "mode", FIELD, NULL },
+	{ "handler", FIELD, NULL },
 	{ "dso", FIELD, NULL },
 	{ "symbol", FIELD, "dso" },
 	{ "ip", FIELD | CODE | LOADS, "symbol" },

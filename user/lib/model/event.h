@@ -139,8 +139,8 @@ struct tmk_block {
 	u64 cycles;
 	u64 doubtful_cycles; /* those of @cycles that were shared over a switch */
 
-	/* These are set only for an output that wants calls or blocks. */
-	u8 branch;
+	s32 calls; /* less returns */
+	u8 branch; /* at its end */
 	bool is_handler; /* an interrupt or exception led here */
 	bool is_entry; /* it begins at the start of its function */
 	bool skips_kernel; /* only untraced kernel code ran in the gap before it */

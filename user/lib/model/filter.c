@@ -132,6 +132,19 @@ static bool admits(const GArray *list, u64 value)
 	return false;
 }
 
+void tmk_filter_only_tid(struct tmk_filter *filter, u32 tid)
+{
+	filter->tids = g_array_append_vals(tmk_array_new(struct range),
+					   &(struct range){ tid, tid }, 1);
+}
+
+void tmk_filter_only_period(struct tmk_filter *filter, struct tmk_period period)
+{
+	filter->times = g_array_append_vals(
+		tmk_array_new(struct range),
+		&(struct range){ period.from, period.until }, 1);
+}
+
 bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu)
 {
 	return admits(filter->cpus, cpu);
@@ -161,6 +174,43 @@ static struct tmk_period period_of(const struct tmk_filter *filter)
 	tmk_array_for_each(range, filter->times) {
 		period.from = MIN(period.from, range->first);
 		period.until = MAX(period.until, range->last);
+	}
+	return period;
+}
+
+/* The ranges may overlap, so each turn finds the next that has anything left. */
+u64 tmk_filter_overlap(const struct tmk_filter *filter, u64 from, u64 until)
+{
+	const struct range *range;
+	u64 sum = 0;
+
+	if (!filter->times)
+		return until - from;
+	while (from < until) {
+		struct range next = { until, until };
+
+		tmk_array_for_each(range, filter->times)
+			if (range->last > from && range->first < next.first)
+				next = *range;
+		sum += MIN(next.last, until) - MAX(next.first, from);
+		from = next.last;
+	}
+	return sum;
+}
+
+struct tmk_period tmk_filter_clip(const struct tmk_filter *filter, u64 from,
+				  u64 until)
+{
+	struct tmk_period period = { until, from };
+	const struct range *range;
+
+	if (!filter->times)
+		return (struct tmk_period){ from, until };
+	tmk_array_for_each(range, filter->times) {
+		if (from > range->last || until < range->first)
+			continue;
+		period.from = MIN(period.from, MAX(from, range->first));
+		period.until = MAX(period.until, MIN(until, range->last));
 	}
 	return period;
 }
@@ -200,7 +250,8 @@ static bool passes(const struct tmk_filter *filter, const struct tmk_row *row,
 		   struct tmk_filter_stats *stats)
 {
 	const struct tmk_event *event = row->event;
-	if ((filter->times && !is_in_time(filter, event, stats)) ||
+	if ((event->time && event->time < filter->since) ||
+	    (filter->times && !is_in_time(filter, event, stats)) ||
 	    !tmk_filter_wants_event(filter, tmk_event_name(event)) ||
 	    !tmk_filter_wants_owner(filter, row->who.owner) ||
 	    !tmk_filter_wants_cpu(filter, event->cpu))

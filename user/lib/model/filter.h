@@ -27,6 +27,7 @@ struct tmk_filter {
 	GStrv comms;
 	GPtrArray *events; /* as tmk_event_name() gives them; not owned */
 	bool exact_only;
+	u64 since; /* a flight recorder has kept no markers for older trace */
 };
 
 /* What a filter saw, for telling the user what it left out. */
@@ -43,11 +44,16 @@ int tmk_filter_init(struct tmk_filter *filter,
 		    struct tmk_error *err);
 void tmk_filter_deinit(struct tmk_filter *filter);
 
+/* For a filter that has no list of that kind yet. */
+void tmk_filter_only_tid(struct tmk_filter *filter, u32 tid);
+void tmk_filter_only_period(struct tmk_filter *filter,
+			    struct tmk_period period);
+
 static inline bool tmk_filter_is_empty(const struct tmk_filter *filter)
 {
 	return !filter->pids && !filter->tids && !filter->cpus &&
 	       !filter->times && !filter->comms && !filter->events &&
-	       !filter->exact_only;
+	       !filter->exact_only && !filter->since;
 }
 
 bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
@@ -55,6 +61,11 @@ bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
 bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
 			     u64 until);
 
+/* How much of the time from @from to @until passes. */
+u64 tmk_filter_overlap(const struct tmk_filter *filter, u64 from, u64 until);
+/* From the first moment of that to the last. Call it only if there is some. */
+struct tmk_period tmk_filter_clip(const struct tmk_filter *filter, u64 from,
+				  u64 until);
 bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name);
 bool tmk_filter_wants_owner(const struct tmk_filter *filter,
 			    struct tmk_owner owner);

@@ -4,6 +4,7 @@
 #define TMK_MODEL_RECORDING_H
 
 #include "model/filter.h"
+#include "model/history.h"
 #include "model/original.h"
 #include "model/spaces.h"
 #include "model/tasks.h"
@@ -28,6 +29,7 @@ struct tmk_recording {
 	const struct tmk_spaces *spaces;
 	const struct tmk_spaces *data_spaces;
 	const struct tmk_filter *filter;
+	struct tmk_notes *notes;
 	const GPtrArray *streams;
 	const GPtrArray *events; /* the names that rows can have */
 	const struct tmk_original *original; /* NULL without a perf.data */
@@ -39,7 +41,10 @@ struct tmk_recording {
 	/* Calls @fn for each run on @cpu, in order of time. */
 	void (*for_each_run)(const struct tmk_recording *recording, int cpu,
 			     tmk_run_fn fn, void *data);
-	const void *source; /* for that function */
+	/* Tells of all CPUs at once. Returns false if there are no switches to go by. */
+	bool (*tell_history)(const struct tmk_recording *recording,
+			     const struct tmk_listener *listener);
+	const void *source; /* for those functions */
 };
 
 #endif

@@ -35,6 +35,15 @@ enum tmk_method {
 	TMK_METHODS
 };
 
+/* What the CPU was doing for its owner, or on the owner's time. */
+enum tmk_handler {
+	TMK_HANDLER_UNKNOWN,
+	TMK_HANDLER_TASK,
+	TMK_HANDLER_IRQ,
+	TMK_HANDLER_SOFTIRQ,
+	TMK_HANDLER_NMI,
+};
+
 /* How a task was known during one stretch of its life. */
 struct tmk_identity {
 	u64 since;
@@ -83,6 +92,7 @@ struct tmk_row {
 	struct tmk_location location;
 	const char *line; /* of source */
 	const char *data; /* the variable or mapping at its data address */
+	u8 handler;
 	u64 memory; /* union perf_mem_data_src */
 	u32 by_method[TMK_METHODS]; /* the tid that each method gives */
 };

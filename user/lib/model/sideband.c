@@ -24,6 +24,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 	memset(sideband->just_seen, 0xff, sizeof(sideband->just_seen));
 	/* Markers come from one ring for each CPU, and so are in order. */
 	tmk_switch_log_init(&sideband->switches[TMK_FROM_MARKERS], false);
+	tmk_switch_log_init(&sideband->activity, false);
 	tmk_switch_log_init(&sideband->switches[TMK_FROM_PERF], true);
 }
 
@@ -31,6 +32,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 {
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		tmk_switch_log_deinit(&sideband->switches[origin]);
+	tmk_switch_log_deinit(&sideband->activity);
 	g_hash_table_unref(sideband->traced);
 	g_array_unref(sideband->tasks);
 	g_array_unref(sideband->maps);

@@ -119,6 +119,14 @@ static inline void tmk_period_add(struct tmk_period *period, u64 time)
 	period->until = MAX(period->until, time);
 }
 
+/* Why a flight recorder saved the capture. */
+struct tmk_trigger {
+	const char *text; /* NULL if none did */
+	u64 since; /* the capture says nothing of what came before */
+	struct tmk_period period; /* of a slow call, or else a moment */
+	struct tmk_ids ids; /* 0 if no thread caused it */
+};
+
 struct tmk_sideband {
 	int machine; /* EM_*, or 0 */
 	const char *host; /* may be NULL */
@@ -131,6 +139,8 @@ struct tmk_sideband {
 	struct tmk_period recorded; /* from the first record to the last */
 
 	bool has_switch_records;
+	bool records_tell_states; /* perf's say whether a task was preempted */
+	bool records_miss_cpus; /* they are of some CPUs only */
 	bool perf_cut_short;
 	bool perf_lost_records;
 	bool perf_lost_anywhere; /* and did not say where or when */
@@ -142,6 +152,9 @@ struct tmk_sideband {
 	bool trace_is_unbounded;
 
 	struct tmk_switch_log switches[TMK_ORIGINS];
+	struct tmk_switch_log
+		activity; /* wake-ups and interrupts, from the markers */
+	struct tmk_trigger trigger;
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_mapping */
 	GArray *data_maps; /* the same, for memory that holds no code */

@@ -21,6 +21,11 @@ enum tmk_sched_kind {
 	TMK_SCHED_TRACE_OFF, /* it has stopped under @next */
 	TMK_SCHED_LOST, /* switches between the two times are missing */
 	TMK_SCHED_MISTIMED, /* something happened here, but its stamps are false */
+	/* These are in a log of their own. */
+	TMK_SCHED_WAKEUP, /* @prev wakes @next */
+	TMK_SCHED_SLEEP, /* the running task is about to, in a call at @address */
+	TMK_SCHED_IRQ_ENTRY, /* of the handler @name */
+	TMK_SCHED_IRQ_EXIT,
 };
 
 /* Code that the address rule does not know may have run after the switch. */
@@ -35,10 +40,20 @@ enum tmk_sched_kind {
 	(TMK_SCHED_PREV_DEAD | TMK_SCHED_PREV_SLEEPS | \
 	 TMK_SCHED_PREV_UNINTERRUPTIBLE)
 
+/* Of an interrupt, and of a wake-up in one. */
+#define TMK_SCHED_HARD BIT(5)
+#define TMK_SCHED_SOFT BIT(6)
+/* An NMI has come since the last record of an interrupt. */
+#define TMK_SCHED_AFTER_NMI BIT(7)
+
 struct tmk_sched_event {
 	u64 begin;
 	u64 end;
-	struct tmk_ids prev;
+	union {
+		struct tmk_ids prev;
+		u64 address;
+		const char *name;
+	};
 	struct tmk_ids next;
 	u8 kind;
 	u8 flags;

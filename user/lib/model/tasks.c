@@ -305,7 +305,7 @@ void tmk_tasks_init(struct tmk_tasks *tasks,
 			      g_hash_table_lookup(former_tids, event)));
 	if (sideband->traces_tasks && !sideband->trace_is_unbounded &&
 	    !sideband->perf_lost_records && !sideband->perf_cut_short &&
-	    !sideband->perf_times_unusable)
+	    !sideband->perf_times_unusable && !sideband->trigger.text)
 		mark_traced(tasks, sideband);
 }
 

@@ -84,7 +84,8 @@ static void pass_on_signal(pid_t pid)
 		kill(pid, info.si_signo);
 }
 
-int tmk_child_run(char **argv, bool tied, int *status, struct tmk_error *err)
+int tmk_child_run(char **argv, bool tied, const struct tmk_child_fds *fds,
+		  int *status, struct tmk_error *err)
 {
 	const GSpawnFlags flags =
 		G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
@@ -93,8 +94,11 @@ int tmk_child_run(char **argv, bool tied, int *status, struct tmk_error *err)
 	pid_t pid, ended;
 	int how;
 
-	if (!g_spawn_async(NULL, argv, NULL, flags, prepare_child, &tied, &pid,
-			   &error))
+	if (!g_spawn_async_with_pipes_and_fds(
+		    NULL, (const char *const *)argv, NULL, flags, prepare_child,
+		    &tied, -1, -1, -1, fds ? fds->ours : NULL,
+		    fds ? fds->theirs : NULL, fds ? fds->count : 0, &pid, NULL,
+		    NULL, NULL, &error))
 		return tmk_fail(err, ENOEXEC, "%s", error->message);
 	while (!(ended = waitpid(pid, &how, WNOHANG)))
 		pass_on_signal(pid);

@@ -20,10 +20,18 @@ void tmk_child_ask_to_stop(void);
 /* What @argv prints, or NULL if it cannot be run. Free it with g_free(). */
 char *tmk_child_output(char **argv);
 
+/* Descriptors of this process, and their numbers in a child. */
+struct tmk_child_fds {
+	size_t count;
+	int ours[4];
+	int theirs[4];
+};
+
 /*
  * Runs @argv to its end, passing those signals on to it, and gives its status as
  * a shell would. If @tied, it is interrupted when this process dies.
  */
-int tmk_child_run(char **argv, bool tied, int *status, struct tmk_error *err);
+int tmk_child_run(char **argv, bool tied, const struct tmk_child_fds *fds,
+		  int *status, struct tmk_error *err);
 
 #endif /* TMK_RECORD_CHILD_H */

@@ -20,23 +20,33 @@ static int save_vdso(int dir, struct tmk_error *err)
 				  err);
 }
 
-void tmk_kernel_save(struct tmk_kernel_copy *copy,
+#define NO_SYMBOLS \
+	"%s: kernel samples will have no names, and those near a switch will be ambiguous"
+#define NO_TEXT \
+	"%s: without the kernel's code, more samples near a switch will be ambiguous"
+
+void tmk_kernel_read(struct tmk_kernel_copy *copy,
+		     const struct tmk_record_options *options)
+{
+	struct tmk_error err;
+
+	if (tmk_kernel_read_symbols(copy, &err))
+		options->warn(NO_SYMBOLS, err.message);
+	else if (options->kernel_text && tmk_kernel_read_text(copy, &err))
+		options->warn(NO_TEXT, err.message);
+}
+
+void tmk_kernel_save(const struct tmk_kernel_copy *copy,
 		     const struct tmk_record_options *options, int dir)
 {
 	struct tmk_error err;
 
-	if (tmk_kernel_read_symbols(copy, &err) ||
+	if (copy->kallsyms &&
 	    tmk_directory_save(dir, TMK_FILE_KALLSYMS, copy->kallsyms,
 			       strlen(copy->kallsyms), &err))
-		options->warn(
-			"%s: kernel samples will have no names, and those near a switch will be ambiguous",
-			err.message);
-	else if (options->kernel_text &&
-		 (tmk_kernel_read_text(copy, &err) ||
-		  tmk_kernel_save_text(copy, dir, &err)))
-		options->warn(
-			"%s: without the kernel's code, more samples near a switch will be ambiguous",
-			err.message);
+		options->warn(NO_SYMBOLS, err.message);
+	else if (copy->segments && tmk_kernel_save_text(copy, dir, &err))
+		options->warn(NO_TEXT, err.message);
 	if (options->kernel_text && save_vdso(dir, &err))
 		options->warn("%s: PT and ETM cannot be followed through it",
 			      err.message);

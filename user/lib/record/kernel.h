@@ -42,8 +42,10 @@ int tmk_kernel_save_text(const struct tmk_kernel_copy *copy, int dir,
 int tmk_kernel_save_changes(struct tmk_kernel_copy *copy, bool thorough, int fd,
 			    struct tmk_error *err);
 
-/* Reads and saves all that @options ask for, and warns of what cannot be had. */
-void tmk_kernel_save(struct tmk_kernel_copy *copy,
+/* These two do all that @options ask for, and warn of what cannot be had. */
+void tmk_kernel_read(struct tmk_kernel_copy *copy,
+		     const struct tmk_record_options *options);
+void tmk_kernel_save(const struct tmk_kernel_copy *copy,
 		     const struct tmk_record_options *options, int dir);
 
 #endif

@@ -22,8 +22,7 @@ struct tmk_live_markers {
 	struct tmk_device *device;
 	struct tmk_cgroups *cgroups;
 	struct tmk_kernel_copy *kernel; /* set atomically, once it is read */
-	tmk_markers_failed_fn failed;
-	const void *data;
+	struct tmk_markers_user user;
 	int fd;
 	int quit; /* an eventfd that ends the threads */
 	struct tmk_block_info info;
@@ -31,6 +30,7 @@ struct tmk_live_markers {
 	struct thread {
 		struct tmk_live_markers *markers;
 		GThread *thread;
+		GMutex busy;
 		int ret;
 		struct tmk_error err;
 	} threads[THREADS];
@@ -41,6 +41,10 @@ static int write_tasks(struct tmk_live_markers *markers, struct tmk_error *err)
 	g_autoptr(GArray) tasks = tmk_array_new(struct tmk_record_task);
 	const u32 size = sizeof(struct tmk_record_task);
 	int ret = tmk_module_get_tasks(tasks, err);
+
+	if (!ret && markers->user.take)
+		return markers->user.take(markers->user.data, 0, tasks->data,
+					  (size_t)tasks->len * size, err);
 
 	return ret   ?:
 		       tmk_markers_write_block(markers->fd, TMK_BLOCK_TASKS, 0,
@@ -58,6 +62,10 @@ static int write_records(void *fd, u32 cpu, const void *records, size_t size,
 static int drain(struct tmk_live_markers *markers, struct tmk_error *err)
 {
 	int ret = tmk_cgroups_update(markers->cgroups, markers->fd, err);
+
+	if (!ret && markers->user.take)
+		return tmk_device_drain(markers->device, markers->user.take,
+					markers->user.data, err);
 
 	return ret   ?:
 		       tmk_device_drain(markers->device, write_records,
@@ -91,16 +99,18 @@ static void *run_thread(void *data)
 	};
 
 	while (!self->ret && !fds[0].revents) {
+		g_mutex_lock(&self->busy);
 		self->ret = drains ?
 				    drain(markers, &self->err) :
 				    look_at_machine(markers, false, &self->err);
+		g_mutex_unlock(&self->busy);
 		if (!self->ret && poll(fds, ARRAY_SIZE(fds), FLUSH_MS) < 0 &&
 		    errno != EINTR)
 			self->ret = tmk_fail_errno(&self->err,
 						   "cannot wait for markers");
 	}
 	if (self->ret)
-		markers->failed(markers->data, &self->err);
+		markers->user.failed(markers->user.data, &self->err);
 	return NULL;
 }
 
@@ -149,7 +159,7 @@ static void destroy(struct tmk_live_markers *markers)
 }
 
 int tmk_live_markers_start(struct tmk_device *device, int fd,
-			   tmk_markers_failed_fn failed, const void *data,
+			   struct tmk_markers_user user,
 			   struct tmk_live_markers **markers,
 			   struct tmk_error *err)
 {
@@ -159,8 +169,7 @@ int tmk_live_markers_start(struct tmk_device *device, int fd,
 	*new = (struct tmk_live_markers){
 		.device = device,
 		.cgroups = tmk_cgroups_create(),
-		.failed = failed,
-		.data = data,
+		.user = user,
 		.fd = fd,
 		.quit = -1,
 	};
@@ -182,6 +191,25 @@ void tmk_live_markers_follow(struct tmk_live_markers *markers,
 			     struct tmk_kernel_copy *kernel)
 {
 	g_atomic_pointer_set(&markers->kernel, kernel);
+}
+
+int tmk_live_markers_pause(struct tmk_live_markers *markers, bool thorough,
+			   int (*fn)(void *data, struct tmk_error *err),
+			   struct tmk_error *err)
+{
+	int ret = 0;
+
+	if (thorough) {
+		g_mutex_lock(&markers->threads[MACHINE].busy);
+		ret = look_at_machine(markers, true, err);
+	}
+	g_mutex_lock(&markers->threads[RINGS].busy);
+	ret = ret ?: drain(markers, err);
+	ret = ret ?: fn(markers->user.data, err);
+	g_mutex_unlock(&markers->threads[RINGS].busy);
+	if (thorough)
+		g_mutex_unlock(&markers->threads[MACHINE].busy);
+	return ret;
 }
 
 static int note_missing_rings(struct tmk_live_markers *markers,

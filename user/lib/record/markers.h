@@ -8,19 +8,31 @@
 
 struct tmk_live_markers;
 
-/* Called on the thread, as soon as an error ends it. */
-typedef void (*tmk_markers_failed_fn)(const void *data,
-				      const struct tmk_error *err);
+struct tmk_markers_user {
+	/* Called on a thread, as soon as an error ends it. */
+	void (*failed)(void *data, const struct tmk_error *err);
+	/* If set, this gets the records and the table of tasks, and the file only the rest. */
+	tmk_records_fn take;
+	void *data;
+};
 
 /* @device, and the empty file @fd, must last until the markers are finished. */
 int tmk_live_markers_start(struct tmk_device *device, int fd,
-			   tmk_markers_failed_fn failed, const void *data,
+			   struct tmk_markers_user user,
 			   struct tmk_live_markers **markers,
 			   struct tmk_error *err);
 
 /* From now on, changes to @kernel go into the file too. It must last as long. */
 void tmk_live_markers_follow(struct tmk_live_markers *markers,
 			     struct tmk_kernel_copy *kernel);
+
+/*
+ * Takes in all that has happened so far, and then calls @fn while nothing more is.
+ * If @thorough, that includes changes to the kernel's code.
+ */
+int tmk_live_markers_pause(struct tmk_live_markers *markers, bool thorough,
+			   int (*fn)(void *data, struct tmk_error *err),
+			   struct tmk_error *err);
 
 /*
  * Stops the recording, completes the file and frees @markers. Also reports an

@@ -72,8 +72,8 @@ static bool has_buildid_mmap(const char *perf)
 	       tmk_system_has_mmap_build_ids();
 }
 
-static char **command_line(const struct tmk_record_options *options,
-			   const char *group, const char *output)
+char **tmk_perf_command_line(const struct tmk_record_options *options,
+			     const char *group, const char *output)
 {
 	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
 
@@ -148,8 +148,8 @@ int tmk_perf_record(const struct tmk_record_options *options, const char *group,
 		    int dir, int *status, struct tmk_error *err)
 {
 	g_autofree char *output = output_path(options, dir);
-	g_auto(GStrv) argv = command_line(options, group, output);
-	int ret = tmk_child_run(argv, true, status, err);
+	g_auto(GStrv) argv = tmk_perf_command_line(options, group, output);
+	int ret = tmk_child_run(argv, true, NULL, status, err);
 
 	if (ret)
 		return ret;

@@ -11,4 +11,8 @@
 int tmk_perf_record(const struct tmk_record_options *options, const char *group,
 		    int dir, int *status, struct tmk_error *err);
 
+/* The caller frees it. @group may be NULL. */
+char **tmk_perf_command_line(const struct tmk_record_options *options,
+			     const char *group, const char *output);
+
 #endif /* TMK_RECORD_PERF_RECORD_H */

@@ -95,21 +95,26 @@ static int run_workload(struct recorder *recorder, struct tmk_error *err)
 	if (options->perf)
 		return run_perf(recorder, status, err);
 	if (options->command)
-		return tmk_child_run(options->command, false, status, err);
+		return tmk_child_run(options->command, false, NULL, status,
+				     err);
 	if (!early)
 		tmk_child_take_signal(true);
 	return 0;
 }
 
 /* Events of tasks need them, and so do switch records. */
-static bool needs_perf_hooks(const struct tmk_record_options *options)
+int tmk_record_hold_perf_hooks(const struct tmk_record_options *options)
 {
-	return options->perf &&
-	       (options->switch_events || options->pids ||
-		(options->command && !options->all_cpus && !options->cpus));
+	bool needs =
+		options->perf &&
+		(options->switch_events || options->pids ||
+		 (options->command && !options->all_cpus && !options->cpus));
+
+	return needs ? tmk_system_hold_perf_hooks() : -1;
 }
 
-static int count_markers(const struct recorder *recorder, struct tmk_error *err)
+int tmk_record_count(const struct tmk_record_options *options,
+		     struct tmk_record_result *result, struct tmk_error *err)
 {
 	g_autoptr(GArray)
 		cpus = g_array_new(false, false, sizeof(struct tmk_module_cpu));
@@ -117,13 +122,13 @@ static int count_markers(const struct recorder *recorder, struct tmk_error *err)
 	int ret = tmk_module_get_cpus(cpus, err);
 
 	tmk_array_for_each(cpu, cpus) {
-		recorder->result->switches += cpu->switches;
+		result->switches += cpu->switches;
 		if (cpu->has_no_ring)
-			recorder->options->warn(
+			options->warn(
 				"CPU %u came online, and has no markers: there was no memory for its ring",
 				cpu->cpu);
 		if (cpu->lost_switches || cpu->lost_others)
-			recorder->options->warn(
+			options->warn(
 				"CPU %u lost %" PRIu64 " switches and %" PRIu64
 				" other records: the decoder tells why; if the ring was full, try a larger --ring-size",
 				cpu->cpu, cpu->lost_switches, cpu->lost_others);
@@ -135,7 +140,7 @@ static int count_markers(const struct recorder *recorder, struct tmk_error *err)
  * A command is left to finish its work. The hooks stay on meanwhile, since the
  * code that perf traces has to remain the code that was copied.
  */
-static void on_markers_failed(const void *data, const struct tmk_error *err)
+static void on_markers_failed(void *data, const struct tmk_error *err)
 {
 	const struct tmk_record_options *options = data;
 
@@ -156,10 +161,14 @@ static int record_to_file(struct recorder *recorder, int fd,
 	struct tmk_error workload_err;
 	int ret, workload_ret;
 
-	ret = tmk_live_markers_start(recorder->device, fd, on_markers_failed,
-				     options, &markers, err);
+	ret = tmk_live_markers_start(
+		recorder->device, fd,
+		(struct tmk_markers_user){ .failed = on_markers_failed,
+					   .data = (void *)options },
+		&markers, err);
 	if (ret)
 		return ret;
+	tmk_kernel_read(&recorder->kernel, options);
 	tmk_kernel_save(&recorder->kernel, options, recorder->dir);
 	tmk_live_markers_follow(markers, &recorder->kernel);
 	workload_ret = run_workload(recorder, &workload_err);
@@ -173,19 +182,15 @@ static int record_to_file(struct recorder *recorder, int fd,
 	}
 	if (!ret && options->perf && recorder->has_run)
 		options->finish(recorder->dir);
-	return ret ?: count_markers(recorder, err);
+	return ret ?: tmk_record_count(options, recorder->result, err);
 }
 
-/*
- * The kernel patches perf's hooks into the scheduler for the first event that
- * needs them. No record tells of that, so they go in before the code is copied.
- */
 static int record_with_perf_hooks(struct recorder *recorder, int fd,
 				  struct tmk_error *err)
 {
 	const struct tmk_record_options *options = recorder->options;
 	int held[] = {
-		needs_perf_hooks(options) ? tmk_system_hold_perf_hooks() : -1,
+		tmk_record_hold_perf_hooks(options),
 		options->counts ? tmk_system_hold_switch_counter() : -1,
 	};
 	int ret = record_to_file(recorder, fd, err);
@@ -211,27 +216,34 @@ static int record_to_directory(struct recorder *recorder, struct tmk_error *err)
 	return ret;
 }
 
+int tmk_record_prepare(const struct tmk_record_options *options,
+		       struct tmk_device **device, struct tmk_error *err)
+{
+	struct tmk_module_info info;
+	int ret = tmk_module_get_info(&info, err);
+
+	ret = ret ?: check_programs(options, err);
+	ret = ret   ?:
+		      tmk_device_create(info.cpus, options->ring_size,
+					options->start_flags, device, err);
+	return ret ?: check_hook(options, err);
+}
+
 int tmk_record(const struct tmk_record_options *options,
 	       struct tmk_record_result *result, struct tmk_error *err)
 {
 	struct recorder recorder = { .options = options, .result = result };
-	struct tmk_module_info info;
 	int ret;
 
 	*result = (struct tmk_record_result){};
 	tmk_child_hold_signals();
 
 	/* Whatever may refuse does so before an earlier capture is touched. */
-	ret = tmk_module_get_info(&info, err);
-	ret = ret ?: check_programs(options, err);
+	ret = tmk_record_prepare(options, &recorder.device, err);
 	ret = ret   ?:
 		      tmk_count_plan_init(&recorder.counts, options->perf,
 					  options->counts, err);
-	ret = ret   ?:
-		      tmk_device_create(info.cpus, options->ring_size,
-					options->start_flags, &recorder.device,
-					err);
-	ret = ret ?: check_hook(options, err);
+
 	ret = ret ?: record_to_directory(&recorder, err);
 	tmk_device_destroy(recorder.device);
 	tmk_count_plan_deinit(&recorder.counts);

@@ -6,6 +6,8 @@
 #include "util/error.h"
 
 /* Lists end with NULL, and are NULL when empty. */
+struct tmk_device;
+
 struct tmk_record_options {
 	const char *directory;
 	u64 ring_size;
@@ -37,5 +39,20 @@ struct tmk_record_result {
 /* Records until the command ends or a signal asks to stop. */
 int tmk_record(const struct tmk_record_options *options,
 	       struct tmk_record_result *result, struct tmk_error *err);
+
+/* Checks what it can, and starts the module's recording. The caller destroys @device. */
+int tmk_record_prepare(const struct tmk_record_options *options,
+		       struct tmk_device **device, struct tmk_error *err);
+
+/*
+ * The kernel patches perf's hooks into the scheduler for the first event that
+ * needs them. No record tells of that, so they go in before the code is copied.
+ * Returns a descriptor that keeps them there, or -1.
+ */
+int tmk_record_hold_perf_hooks(const struct tmk_record_options *options);
+
+/* Adds the number of markers to @result, and warns of losses. */
+int tmk_record_count(const struct tmk_record_options *options,
+		     struct tmk_record_result *result, struct tmk_error *err);
 
 #endif /* TMK_RECORD_RECORDER_H */

@@ -85,14 +85,19 @@ static void close_bracket(struct tmk_builder *b, u64 time)
 	}
 }
 
+static u32 state_of(const struct tmk_sched_event *event)
+{
+	return TMK_RUN_HAS_STATE | (event->flags & TMK_SCHED_PREV_STATE)
+					   << TMK_RUN_STATE_SHIFT;
+}
+
 static void on_marker(struct tmk_builder *b,
 		      const struct tmk_sched_event *event)
 {
 	u32 flags = event->flags & TMK_SCHED_DISTURBED ? TMK_RUN_DISTURBED : 0;
 
 	expect(b, event->prev, event->begin);
-	if (!(event->flags & TMK_SCHED_PREV_STATE))
-		flags |= TMK_RUN_PREEMPTS;
+	flags |= state_of(event);
 	if (event->flags & TMK_SCHED_NO_BEGIN)
 		flags |= TMK_RUN_OPEN_BEGIN;
 	push(b, flags & TMK_RUN_OPEN_BEGIN ? last_seen(b) : event->begin,
@@ -107,7 +112,8 @@ static void on_out(struct tmk_builder *b, const struct tmk_sched_event *event)
 
 	expect(b, event->prev, time);
 	push(b, time, TMK_TIME_MAX, get(b, event->next, event->begin),
-	     TMK_RUN_OPEN_END | (b->per_task ? b->untraced : 0));
+	     TMK_RUN_OPEN_END | state_of(event) |
+		     (b->per_task ? b->untraced : 0));
 	b->awaits_in = true;
 }
 

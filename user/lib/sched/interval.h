@@ -19,8 +19,9 @@
 #define TMK_RUN_UNTRACED BIT(4)
 /* The same, if the capture's list of traced tasks is whole. */
 #define TMK_RUN_UNLISTED BIT(5)
-/* The task before it was still runnable. */
-#define TMK_RUN_PREEMPTS BIT(6)
+/* Why the task before it left: TMK_SCHED_PREV_STATE, shifted up. */
+#define TMK_RUN_STATE_SHIFT 8
+#define TMK_RUN_HAS_STATE BIT(6)
 
 /*
  * The switch to @task lies in the bracket from @begin to @end, and the task
@@ -33,5 +34,11 @@ struct tmk_run_interval {
 	const struct tmk_task *task; /* NULL if it is not known */
 	u32 flags;
 };
+
+/* The switch is nearer to the end of a marker's bracket than to its beginning. */
+static inline u64 tmk_switch_time(struct tmk_run_interval interval)
+{
+	return interval.end == TMK_TIME_MAX ? interval.begin : interval.end;
+}
 
 #endif

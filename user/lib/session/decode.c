@@ -50,6 +50,8 @@ static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
 	job->output->fd = fd;
 	if (ops->begin)
 		ops->begin(job->output, bytes);
+	if (job->output->wants & TMK_WANTS_HANDLERS)
+		job->output->wants |= TMK_WANTS_STREAMS;
 	job->items = tmk_plan_items(job->plan,
 				    job->output->wants & TMK_WANTS_STREAMS);
 	tmk_queue_init(queue, job->items->len - 1, fd);
@@ -188,6 +190,9 @@ static int read_images(struct tmk_job *job, const char *cache,
 		g_array_set_size(kernel->text, 0);
 	if (!(options->ignore & TMK_IGNORE_ADDRESS_RULE))
 		tmk_rule_init(&session->evidence.rule, kernel, sideband);
+	if (job->output->wants & TMK_WANTS_HANDLERS)
+		session->evidence.roles =
+			tmk_roles_create(kernel, sideband->machine);
 	return 0;
 }
 
@@ -204,6 +209,12 @@ static void for_each_run(const struct tmk_recording *recording, int cpu,
 			 tmk_run_fn fn, void *data)
 {
 	tmk_evidence_for_each_run(recording->source, cpu, fn, data);
+}
+
+static bool tell_history(const struct tmk_recording *recording,
+			 const struct tmk_listener *listener)
+{
+	return tmk_evidence_tell_history(recording->source, listener);
 }
 
 static struct tmk_recording describe(const struct tmk_job *job,
@@ -223,6 +234,8 @@ static struct tmk_recording describe(const struct tmk_job *job,
 		.data_spaces = job->images->data_spaces,
 		.follows_tasks = tmk_capture_follows_tasks(capture),
 		.for_each_run = for_each_run,
+		.tell_history = tell_history,
+		.notes = session->notes,
 		.source = &session->evidence,
 	};
 }
@@ -298,12 +311,18 @@ int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
 			       .notes = session->notes };
 	int ret = select_events(&job, events, err);
 
-	ret = ret ?: read_images(&job, cache, err);
-	ret = ret ?: tmk_plan(session->capture, &session->filter, plan, err);
+	if (!ret && output->ops->choose_rows)
+		ret = output->ops->choose_rows(output,
+					       &session->capture->sideband,
+					       &session->filter, err);
+	if (!ret && !output->skips_rows)
+		ret = read_images(&job, cache, err);
+	if (!ret && !output->skips_rows)
+		ret = tmk_plan(session->capture, &session->filter, plan, err);
 	ret = ret ?: tmk_notes_check(session->notes, err);
 	if (ret)
 		return ret;
-	if (needs_spaces(&job))
+	if (!output->skips_rows && needs_spaces(&job))
 		images->spaces = tmk_spaces_create(sideband, sideband->maps);
 	if (output->wants & (TMK_WANTS_DATA | TMK_WANTS_SPACES))
 		images->data_spaces =
@@ -320,6 +339,8 @@ int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
 	*summary = job.summary;
 	if (ret)
 		return ret;
+	if (output->tells_history)
+		return 0;
 	explain(&job, session->notes);
 	return tmk_session_explain(session, err);
 }

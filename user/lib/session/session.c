@@ -20,6 +20,7 @@ static int read_capture(struct tmk_session *session,
 	if (time_base == TMK_TIME_OF_PERF)
 		tmk_capture_keep_perf_clock(capture);
 	tmk_capture_finish(capture);
+	session->filter.since = capture->sideband.trigger.since;
 	if (options->ignore & TMK_IGNORE_SWITCH_RECORDS)
 		capture->sideband.has_switch_records = false;
 	return tmk_notes_check(session->notes, err);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "attrib/handler.h"
 #include "session/naming.h"
 #include "session/worker.h"
 
@@ -21,6 +22,7 @@ struct tmk_worker {
 	struct tmk_row *rows; /* one for each event of the batch */
 	struct tmk_attributor attributor;
 	struct tmk_lookahead lookahead;
+	struct tmk_handlers handlers;
 	struct tmk_naming naming;
 	GPtrArray *chains; /* of the samples in its piece of work */
 	void *part;
@@ -124,6 +126,8 @@ static int flush(struct tmk_batch *batch)
 	batch->count = 0;
 	batch->due = TMK_BATCH_STEP;
 	attribute(worker, batch->events, count);
+	if (job->output->wants & TMK_WANTS_HANDLERS)
+		tmk_handlers_find(&worker->handlers, worker->rows, count);
 	count = tmk_filter_apply(&job->session->filter, worker->rows, count,
 				 &worker->filtered);
 	count_rows(worker, count);
@@ -204,6 +208,8 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 			      size, &worker->err);
 	if (ret)
 		return ret;
+	if (!work->continues)
+		tmk_handlers_gap(&worker->handlers);
 	if (!work->continues && job->output->ops->gap)
 		job->output->ops->gap(worker->part);
 	tmk_attributor_restart(&worker->attributor, work->stream->tid);
@@ -272,6 +278,7 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 			       job->output->ops->create_part(
 				       job->output, worker->naming.namer) :
 			       job->output;
+	tmk_handlers_init(&worker->handlers, &job->session->evidence);
 	tmk_attributor_init(&worker->attributor, &job->session->evidence,
 			    job->output->wants & TMK_WANTS_METHODS);
 	return worker;
@@ -298,6 +305,7 @@ void tmk_worker_finish(struct tmk_worker *worker)
 		if (worker->batch.cache[id])
 			tmk_source(id)->free_cache(worker->batch.cache[id]);
 	tmk_attributor_deinit(&worker->attributor);
+	tmk_handlers_deinit(&worker->handlers);
 	tmk_namer_destroy(worker->naming.namer);
 	tmk_locator_destroy(worker->naming.locator);
 	g_ptr_array_unref(worker->chains);

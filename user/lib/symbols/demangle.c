@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 /* A suffix such as @plt is kept. NULL if the name is not mangled. */
-static char *demangle(const char *name, bool with_parameters)
+char *tmk_demangle(const char *name, bool with_parameters)
 {
 	const char *suffix = strchrnul(name, '@');
 	g_autofree char *mangled = NULL, *plain = NULL;
@@ -29,8 +29,8 @@ static bool differ(const struct tmk_symbol *a, const struct tmk_symbol *b)
 
 	if (!strcmp(left, right))
 		return false;
-	full_left = demangle(left, true);
-	full_right = demangle(right, true);
+	full_left = tmk_demangle(left, true);
+	full_right = tmk_demangle(right, true);
 	return g_strcmp0(full_left, full_right) != 0;
 }
 
@@ -43,7 +43,7 @@ void tmk_find_overloads(GArray *symbols)
 	struct tmk_symbol *all = (struct tmk_symbol *)symbols->data;
 
 	for (size_t i = 0; i < symbols->len; i++) {
-		char *name = all[i].is_code ? demangle(all[i].name, false) :
+		char *name = all[i].is_code ? tmk_demangle(all[i].name, false) :
 					      NULL;
 
 		if (!name)
@@ -69,7 +69,7 @@ const char *tmk_symbol_name(const struct tmk_symbol *symbol)
 	name = __atomic_load_n(shown, __ATOMIC_ACQUIRE);
 	if (name)
 		return name;
-	plain = demangle(symbol->name, symbol->is_overloaded);
+	plain = tmk_demangle(symbol->name, symbol->is_overloaded);
 	name = tmk_intern_name(plain ?: symbol->name);
 	__atomic_store_n(shown, name, __ATOMIC_RELEASE);
 	return name;

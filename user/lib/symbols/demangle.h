@@ -11,4 +11,7 @@ void tmk_find_overloads(GArray *symbols);
 /* Thread safe. Equal names have equal pointers. NULL for no @symbol. */
 const char *tmk_symbol_name(const struct tmk_symbol *symbol);
 
+/* NULL if @name is not mangled. The caller frees it. */
+char *tmk_demangle(const char *name, bool with_parameters);
+
 #endif /* TMK_SYMBOLS_DEMANGLE_H */

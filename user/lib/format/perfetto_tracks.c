@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/stack.h"
+#include "format/perfetto_tracks.h"
+#include "util/text.h"
+
+enum kind {
+	NAME,
+	PROCESS,
+	THREAD,
+	TITLED
+};
+
+/* The number of something that was described once, by its kind and three words. */
+struct entry {
+	u64 key[4];
+	u64 number;
+};
+
+void tmk_perfetto_tracks_init(struct tmk_perfetto_tracks *tracks,
+			      const struct tmk_recording *recording)
+{
+	*tracks = (struct tmk_perfetto_tracks){
+		.recording = recording,
+		.entries = tmk_set_new(struct entry, number),
+		.with_rows = g_hash_table_new(NULL, NULL)
+	};
+}
+
+void tmk_perfetto_tracks_deinit(struct tmk_perfetto_tracks *tracks)
+{
+	tmk_set_destroy(tracks->entries);
+	g_hash_table_unref(tracks->with_rows);
+}
+
+/* Its number is 0 if it is new. */
+static struct entry *find_entry(struct tmk_perfetto_tracks *tracks,
+				enum kind kind, u64 first, u64 second,
+				u64 third)
+{
+	return tmk_set_get(tracks->entries,
+			   (u64[]){ kind, first, second, third });
+}
+
+u64 tmk_perfetto_name_of(struct tmk_perfetto_tracks *tracks,
+			 struct tmk_location location)
+{
+	struct entry *entry = find_entry(tracks, NAME,
+					 (uintptr_t)location.symbol,
+					 (uintptr_t)location.dso, 0);
+	g_autofree char *name = NULL;
+
+	if (!entry->number) {
+		name = tmk_frame_name(location);
+		entry->number = tmk_perfetto_name(&tracks->writer, name);
+	}
+	return entry->number;
+}
+
+char *tmk_perfetto_label(struct tmk_owner owner)
+{
+	g_autofree char *name =
+		tmk_text_for_terminal(tmk_owner_comm(&owner) ?: "[unknown]");
+
+	if (owner.tid == TMK_NO_ID)
+		return g_steal_pointer(&name);
+	if (owner.pid == TMK_NO_ID)
+		return g_strdup_printf("%s ?/%u", name, owner.tid);
+	return g_strdup_printf("%s %u/%u", name, owner.pid, owner.tid);
+}
+
+/* A track has one name, so it gets the last that the task had. NULL if it had none. */
+static char *last_name(const struct tmk_task *task)
+{
+	const char *comm =
+		task ? tmk_task_owner(task, TMK_TIME_MAX).identity->comm : NULL;
+
+	return comm ? tmk_text_for_terminal(comm) : NULL;
+}
+
+/* A task that is older than the capture begins with it, so that the trace does not begin at 0. */
+static u64 birth_of(const struct tmk_perfetto_tracks *tracks,
+		    const struct tmk_task *task, u64 time)
+{
+	u64 born = MAX(task ? task->born : 0,
+		       tracks->recording->sideband->recorded.from);
+
+	return MIN(time, tmk_filter_clip(tracks->recording->filter, born,
+					 MAX(born, time))
+				 .from);
+}
+
+static void describe_process(struct tmk_perfetto_tracks *tracks,
+			     struct tmk_owner owner, u64 time)
+{
+	struct entry *entry = find_entry(
+		tracks, PROCESS, owner.pid,
+		owner.identity ? owner.identity->process_lifetime : 0, 0);
+	const struct tmk_task *leader;
+	g_autofree char *name = NULL;
+
+	if (entry->number)
+		return;
+	leader = tmk_tasks_find(tracks->recording->tasks,
+				(struct tmk_ids){ owner.pid, owner.pid }, time);
+	name = last_name(leader);
+	entry->number = tmk_perfetto_process(&tracks->writer, owner.pid, name,
+					     birth_of(tracks, leader, time));
+}
+
+static u64 describe_thread(struct tmk_perfetto_tracks *tracks,
+			   struct tmk_owner owner, u64 time)
+{
+	struct tmk_ids ids = { owner.pid, owner.tid };
+	const struct tmk_task *task =
+		owner.identity ? tracks->recording->tasks->all
+					 ->pdata[owner.identity->lifetime - 1] :
+				 NULL;
+	g_autofree char *name = NULL;
+
+	/* To Perfetto a thread needs a process, and 0 is not one. */
+	if (!ids.pid || ids.pid == TMK_NO_ID || ids.tid == TMK_NO_ID) {
+		name = tmk_perfetto_label(
+			task ? tmk_task_owner(task, TMK_TIME_MAX) : owner);
+		return tmk_perfetto_track(&tracks->writer, 0, name);
+	}
+	describe_process(tracks, owner, time);
+	name = last_name(task);
+	return tmk_perfetto_thread(&tracks->writer, ids, name,
+				   birth_of(tracks, task, time));
+}
+
+u64 tmk_perfetto_thread_track(struct tmk_perfetto_tracks *tracks,
+			      struct tmk_owner owner, u64 time)
+{
+	struct entry *entry = find_entry(tracks, THREAD, owner.pid, owner.tid,
+					 tmk_owner_lifetime(&owner));
+
+	if (!entry->number)
+		entry->number = describe_thread(tracks, owner, time);
+	return entry->number;
+}
+
+u64 tmk_perfetto_titled_track(struct tmk_perfetto_tracks *tracks, u64 parent,
+			      const char *title, int cpu)
+{
+	struct entry *entry =
+		find_entry(tracks, TITLED, parent, (uintptr_t)title, cpu);
+	g_autofree char *name = NULL, *safe = NULL;
+
+	if (entry->number)
+		return entry->number;
+	name = cpu == TMK_NO_CPU ? g_strdup(title) :
+				   g_strdup_printf("%s on CPU %d", title, cpu);
+	safe = tmk_text_for_terminal(name);
+	entry->number = tmk_perfetto_track(&tracks->writer, parent, safe);
+	return entry->number;
+}
+
+bool tmk_perfetto_shows(const struct tmk_perfetto_tracks *tracks,
+			struct tmk_owner owner)
+{
+	return tmk_filter_wants_owner(tracks->recording->filter, owner) &&
+	       (!tracks->recording->follows_tasks ||
+		tracks->recording->sideband->trigger.text ||
+		g_hash_table_contains(
+			tracks->with_rows,
+			GUINT_TO_POINTER(tmk_owner_lifetime(&owner))));
+}

@@ -1,0 +1,418 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What happened to some threads, in order, with the functions that they ran. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "analysis/stack.h"
+#include "format/output.h"
+#include "format/story.h"
+#include "format/table.h"
+#include "util/set.h"
+#include "util/text.h"
+
+struct thread {
+	GArray *entries;
+	struct tmk_entry
+		next; /* has the interrupts of the stretch that is to come */
+};
+
+struct story {
+	struct tmk_output output;
+	enum tmk_format format;
+	bool has_history;
+	GTree *threads; /* by tmk_task_index() */
+	GPtrArray *rows; /* struct tmk_entry */
+	GPtrArray *sentences;
+	struct tmk_namer *namer;
+	struct tmk_set *names; /* struct name */
+};
+
+struct name {
+	struct tmk_location location;
+	const char *text;
+};
+
+static const char *const state_names[TMK_STATES] = {
+	"running",	   "preempted", "woken", "sleeping",
+	"uninterruptible", "off-cpu",	"unseen"
+};
+
+/* Unless told otherwise, it is the story of the call or the thread that set off a flight recorder. */
+static int story_choose_rows(struct tmk_output *output,
+			     const struct tmk_sideband *sideband,
+			     struct tmk_filter *filter, struct tmk_error *err)
+{
+	const struct tmk_trigger *trigger = &sideband->trigger;
+
+	if (filter->tids || filter->pids || filter->comms)
+		return 0;
+	if (!trigger->ids.tid)
+		return tmk_fail(err, TMK_EUSAGE,
+				"--timeline needs --tid, --pid or --comm");
+	tmk_filter_only_tid(filter, trigger->ids.tid);
+	if (!filter->times && trigger->period.from < trigger->period.until)
+		tmk_filter_only_period(filter, trigger->period);
+	return 0;
+}
+
+static void add_share(GArray **shares, const char *name, u64 weight)
+{
+	struct tmk_share *share;
+
+	*shares = *shares ?: tmk_array_new(struct tmk_share);
+	tmk_array_for_each(share, *shares) {
+		if (share->name == name) {
+			share->weight += weight;
+			return;
+		}
+	}
+	g_array_append_vals(*shares, &(struct tmk_share){ name, weight }, 1);
+}
+
+static void clear_entry(void *data)
+{
+	struct tmk_entry *entry = data;
+
+	g_clear_pointer(&entry->irqs, g_array_unref);
+	g_clear_pointer(&entry->functions, g_array_unref);
+}
+
+static void free_thread(void *data)
+{
+	struct thread *thread = data;
+
+	clear_entry(&thread->next);
+	g_array_unref(thread->entries);
+	g_free(thread);
+}
+
+/* NULL if the filter leaves the task out at that time. */
+static struct thread *thread_of(struct story *story,
+				const struct tmk_task *task, int cpu, u64 begin,
+				u64 end)
+{
+	const struct tmk_filter *filter = story->output.recording.filter;
+	void *key = GUINT_TO_POINTER(tmk_task_index(task));
+	struct thread *thread;
+
+	if (!tmk_filter_wants_owner(filter, tmk_task_owner(task, end)) ||
+	    !tmk_filter_wants_period(filter, begin, end) ||
+	    !tmk_filter_wants_cpu(filter, cpu))
+		return NULL;
+	thread = g_tree_lookup(story->threads, key);
+	if (!thread) {
+		thread = g_new0(struct thread, 1);
+		thread->entries = tmk_array_new(struct tmk_entry);
+		g_array_set_clear_func(thread->entries, clear_entry);
+		g_tree_insert(story->threads, key, thread);
+	}
+	return thread;
+}
+
+static void add_interrupt(void *data, const struct tmk_interrupt *interrupt)
+{
+	struct story *story = data;
+	struct thread *thread =
+		interrupt->task && interrupt->task->ids.tid &&
+				!interrupt->is_nested ?
+			thread_of(story, interrupt->task, interrupt->cpu,
+				  interrupt->begin, interrupt->end) :
+			NULL;
+	u64 ns = tmk_filter_overlap(story->output.recording.filter,
+				    interrupt->begin, interrupt->end);
+
+	if (!thread)
+		return;
+	thread->next.irq_ns += ns;
+	thread->next.irq_count++;
+	add_share(&thread->next.irqs, interrupt->name, ns);
+}
+
+static void add_stretch(void *data, const struct tmk_stretch *stretch)
+{
+	struct story *story = data;
+	struct thread *thread = thread_of(story, stretch->task, stretch->cpu,
+					  stretch->begin, stretch->end);
+	struct tmk_period period;
+
+	if (!thread)
+		return;
+	period = tmk_filter_clip(story->output.recording.filter, stretch->begin,
+				 stretch->end);
+	thread->next.stretch = *stretch;
+	thread->next.stretch.begin = period.from;
+	thread->next.stretch.end = period.until;
+	thread->next.stretch.is_last &= period.until == stretch->end;
+	g_array_append_val(thread->entries, thread->next);
+	thread->next = (struct tmk_entry){};
+}
+
+static void story_begin(struct tmk_output *output, GString *bytes)
+{
+	((struct story *)output)->has_history = output->recording.tell_history(
+		&output->recording,
+		&(struct tmk_listener){ add_stretch, add_interrupt, output });
+}
+
+static void *story_create_part(struct tmk_output *output,
+			       struct tmk_namer *namer)
+{
+	((struct story *)output)->namer = namer;
+	return output;
+}
+
+static const char *name_of(struct story *story, struct tmk_location location)
+{
+	struct name *name = tmk_set_get(story->names, &location);
+	g_autofree char *text = name->text ? NULL : tmk_frame_name(location);
+
+	name->text = name->text ?: tmk_intern_name(text);
+	return name->text;
+}
+
+/* The run that holds a row. A stamp may lie a little before it, or after. */
+static struct tmk_entry *find_run(const struct story *story,
+				  const struct tmk_row *row)
+{
+	const struct thread *thread = g_tree_lookup(
+		story->threads,
+		GUINT_TO_POINTER(tmk_owner_lifetime(&row->who.owner) - 1));
+	const struct tmk_event *e = row->event;
+	size_t count = thread ? tmk_array_count_upto(thread->entries,
+						     struct tmk_entry,
+						     stretch.begin, e->latest) :
+				0;
+
+	while (count--) {
+		struct tmk_entry *entry = &g_array_index(
+			thread->entries, struct tmk_entry, count);
+
+		if (entry->stretch.end < e->earliest)
+			break;
+		if (entry->stretch.state == TMK_RUNNING &&
+		    (entry->stretch.cpu == e->cpu || e->cpu == TMK_NO_CPU))
+			return entry;
+	}
+	return NULL;
+}
+
+static void story_add(void *part, const struct tmk_row *rows, size_t count,
+		      GString *bytes)
+{
+	for (const struct tmk_row *row = rows; row < rows + count; row++) {
+		const struct tmk_event *e = row->event;
+		struct tmk_entry *entry =
+			e->has & TMK_HAS_IP && e->has & TMK_HAS_BOUNDS &&
+					row->handler <= TMK_HANDLER_TASK ?
+				find_run(part, row) :
+				NULL;
+
+		if (entry)
+			add_share(&entry->functions,
+				  name_of(part, row->location),
+				  e->has & TMK_HAS_CYCLES ?
+					  e->block.cycles :
+					  tmk_event_weight(e));
+	}
+}
+
+static const char *find_call(struct story *story,
+			     const struct tmk_stretch *stretch)
+{
+	struct tmk_event event = { .earliest = stretch->begin,
+				   .latest = stretch->begin };
+	struct tmk_row row = { .event = &event,
+			       .who.owner = tmk_task_owner(stretch->task,
+							   stretch->begin) };
+	struct tmk_place place = story->namer->place(
+		story->namer, &row, stretch->address - 1, TMK_MODE_USER, false);
+
+	return place.location.dso || place.location.symbol ?
+		       name_of(story, place.location) :
+		       NULL;
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const struct tmk_share *a = left, *b = right;
+
+	return tmk_compare(b->weight, a->weight) ?: strcmp(a->name, b->name);
+}
+
+static gboolean list_entries(void *key, void *value, void *data)
+{
+	struct story *story = data;
+	struct tmk_entry *entry;
+
+	tmk_array_for_each(entry, ((struct thread *)value)->entries) {
+		if (entry->irqs)
+			g_array_sort(entry->irqs, compare_shares);
+		if (entry->functions)
+			g_array_sort(entry->functions, compare_shares);
+		entry->call = entry->stretch.address ?
+				      find_call(story, &entry->stretch) :
+				      NULL;
+		g_ptr_array_add(story->rows, entry);
+		g_ptr_array_add(story->sentences, tmk_story_sentence(entry));
+	}
+	return FALSE;
+}
+
+static void story_finish_part(struct tmk_output *output, void *part)
+{
+	g_tree_foreach(((struct story *)output)->threads, list_entries, output);
+}
+
+static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
+{
+	static const struct tmk_entry header;
+	const struct story *story = data;
+	const struct tmk_entry *entry =
+		index < story->rows->len ? story->rows->pdata[index] : &header;
+	const struct tmk_stretch *s = &entry->stretch;
+	struct tmk_owner owner = s->task ? tmk_task_owner(s->task, s->end) :
+					   TMK_NOBODY;
+	struct tmk_owner other = s->other ? tmk_task_owner(s->other, s->end) :
+					    TMK_NOBODY;
+
+	tmk_table_add(row, "pid", tmk_cell_id(owner.pid));
+	tmk_table_add(row, "tid", tmk_cell_id(owner.tid));
+	tmk_table_add(row, "comm", tmk_cell_text(tmk_owner_comm(&owner)));
+	tmk_table_add(row, "time_ns", tmk_cell_number(s->begin));
+	tmk_table_add(row, "duration_ns", tmk_cell_number(s->end - s->begin));
+	tmk_table_add(row, "state", tmk_cell_text(state_names[s->state]));
+	tmk_table_add(row, "cpu", tmk_cell_id(s->cpu));
+	tmk_table_add(row, "other_tid", tmk_cell_id(other.tid));
+	tmk_table_add(row, "other_comm", tmk_cell_text(tmk_owner_comm(&other)));
+	tmk_table_add(row, "symbol",
+		      tmk_cell_text(entry->functions ?
+					    g_array_index(entry->functions,
+							  struct tmk_share, 0)
+						    .name :
+					    entry->call));
+	tmk_table_add(row, "irq",
+		      tmk_cell_text(entry->irqs ?
+					    g_array_index(entry->irqs,
+							  struct tmk_share, 0)
+						    .name :
+					    s->irq));
+	tmk_table_add(
+		row, "irq_ns",
+		tmk_cell_if(
+			s->state == TMK_RUNNING &&
+				story->output.recording.sideband->hook.has_irqs,
+			TMK_CELL_NUMBER, entry->irq_ns));
+	tmk_table_add(row, "story",
+		      tmk_cell_text(s->task ? story->sentences->pdata[index] :
+					      NULL));
+}
+
+static void __printf(2, 3) put_line(GString *to, const char *format, ...)
+{
+	g_autofree char *line = NULL, *safe = NULL;
+	va_list args;
+
+	va_start(args, format);
+	line = g_strdup_vprintf(format, args);
+	va_end(args);
+	safe = tmk_text_for_terminal(line);
+	g_string_append_printf(to, "%s\n", safe);
+}
+
+static void put_trigger(GString *to, const struct tmk_trigger *trigger)
+{
+	g_autofree char *time = tmk_story_duration(trigger->period.until -
+						   trigger->period.from);
+
+	if (trigger->text && trigger->period.from < trigger->period.until)
+		put_line(to, "trigger %s: the call took %s", trigger->text,
+			 time);
+	else if (trigger->text)
+		put_line(to, "trigger %s at %.6f", trigger->text,
+			 (double)trigger->period.until / 1e9);
+}
+
+static void put_text(const struct story *story, GString *to)
+{
+	const struct tmk_task *task = NULL;
+
+	put_trigger(to, &story->output.recording.sideband->trigger);
+	for (unsigned int i = 0; i < story->rows->len; i++) {
+		const struct tmk_stretch *s = story->rows->pdata[i];
+		g_autofree char *time = tmk_story_duration(s->end - s->begin);
+		g_autofree char *name = tmk_story_task(s->task, TMK_TIME_MAX);
+
+		if (s->task != task)
+			put_line(to, "%s:", name);
+		task = s->task;
+		put_line(to, "%6llu.%06llu %9s  %s", s->begin / NSEC_PER_SEC,
+			 s->begin % NSEC_PER_SEC / 1000, time,
+			 (char *)story->sentences->pdata[i]);
+	}
+}
+
+static int story_end(struct tmk_output *output, GString *bytes,
+		     struct tmk_error *err)
+{
+	const struct story *story = (struct story *)output;
+
+	if (!story->has_history)
+		return tmk_fail(err, ENODATA, TMK_NO_HISTORY);
+	if (!story->rows->len)
+		tmk_note(output->recording.notes,
+			 "no such thread was seen at such a time");
+	if (story->format != TMK_FORMAT_TEXT)
+		return tmk_table_print(
+			&(struct tmk_table){ .format = story->format,
+					     .rows = story->rows->len,
+					     .fill = fill_row,
+					     .data = story },
+			output->fd, err);
+	put_text(story, bytes);
+	return 0;
+}
+
+static void story_deinit(struct tmk_output *output)
+{
+	struct story *story = (struct story *)output;
+
+	g_tree_unref(story->threads);
+	g_ptr_array_unref(story->rows);
+	g_ptr_array_unref(story->sentences);
+	tmk_set_destroy(story->names);
+}
+
+static const struct tmk_output_ops story_ops = {
+	.choose_rows = story_choose_rows,
+	.begin = story_begin,
+	.create_part = story_create_part,
+	.add = story_add,
+	.finish_part = story_finish_part,
+	.end = story_end,
+	.deinit = story_deinit,
+};
+
+static int compare_keys(const void *a, const void *b, void *unused)
+{
+	return tmk_compare(a, b);
+}
+
+struct tmk_output *tmk_story_create(enum tmk_format format)
+{
+	struct story *story = g_new(struct story, 1);
+
+	*story = (struct story){
+		.output.ops = &story_ops,
+		.output.wants = TMK_WANTS_ORDER | TMK_WANTS_LOCATIONS |
+				TMK_WANTS_HANDLERS,
+		.output.takes_one_event = true,
+		.output.tells_history = true,
+		.format = format,
+		.threads =
+			g_tree_new_full(compare_keys, NULL, NULL, free_thread),
+		.rows = g_ptr_array_new(),
+		.sentences = tmk_ptr_array_new(g_free),
+		.names = tmk_set_new(struct name, text),
+	};
+	return &story->output;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What each thread was doing, when it ran and when it did not. */
+#ifndef TMK_MODEL_HISTORY_H
+#define TMK_MODEL_HISTORY_H
+
+#include "model/tasks.h"
+
+enum tmk_state {
+	TMK_RUNNING,
+	TMK_PREEMPTED, /* these two wait for a CPU */
+	TMK_WOKEN,
+	TMK_SLEEPING, /* these two are blocked */
+	TMK_UNINTERRUPTIBLE,
+	TMK_OFF_CPU, /* nothing tells when it was woken, or whether it slept */
+	TMK_UNSEEN, /* it may have run where there are no records */
+	TMK_STATES
+};
+
+/* A thread's time in one state. Its stretches come in order, and with no gaps. */
+struct tmk_stretch {
+	const struct tmk_task *task;
+	u64 begin;
+	u64 end;
+	int cpu; /* that it ran on, got next, or had last; or TMK_NO_CPU */
+	u8 state;
+	bool has_slept; /* with TMK_OFF_CPU: that much is known */
+	bool is_last; /* its life ends here */
+	/* Who preempted it, had the CPU before it, or woke it. It may be NULL. */
+	const struct tmk_task *other;
+	const char *irq; /* that woke it, in the place of @other */
+	int waker_cpu; /* TMK_NO_CPU unless the stretch ends with a wake-up */
+	u64 address; /* of the user code that it slept in, or 0 */
+};
+
+/* It comes before the stretch that holds it. */
+struct tmk_interrupt {
+	const struct tmk_task *task; /* may be NULL */
+	const char *name;
+	u64 begin;
+	u64 end;
+	int cpu;
+	bool is_nested;
+};
+
+#define TMK_NO_HISTORY \
+	"the capture has no markers or switch records: record with tidemark, or with perf's --switch-events"
+
+struct tmk_listener {
+	void (*stretch)(void *data, const struct tmk_stretch *stretch);
+	void (*interrupt)(void *data, const struct tmk_interrupt *interrupt);
+	void *data;
+};
+
+/* A number for each task, from 0 to below tasks->all->len. */
+static inline u32 tmk_task_index(const struct tmk_task *task)
+{
+	return task->identities->lifetime - 1;
+}
+
+#endif
