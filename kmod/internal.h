@@ -8,21 +8,6 @@
 
 #include "uapi/tidemark.h"
 
-/* recording.c */
-int tmk_recording_start(const struct file *file, size_t ring_size, u32 flags);
-/* Any ioctl but TMK_IOC_START. */
-int tmk_recording_control(const struct file *file, unsigned int cmd,
-			  unsigned long arg);
-void tmk_recording_release(const struct file *file);
-
-/* Once true, this stays so, and the rings stay, for as long as @file does. */
-bool tmk_recording_owned_by(const struct file *file);
-bool tmk_recording_running(void);
-int tmk_recording_get_info(struct tmk_switch_info *info);
-
-/* What current needs, beside CAP_PERFMON, to learn about other tasks. */
-bool tmk_recording_visible(void);
-
 /* switch.c */
 struct tmk_switch_info {
 	enum tmk_hook hook;
@@ -39,6 +24,21 @@ void tmk_switch_get_info(struct tmk_switch_info *info);
 /* While in doubt, every marker has TMK_SWITCH_DETOUR. */
 void tmk_switch_doubt(bool doubt);
 
+/* recording.c */
+int tmk_recording_start(const struct file *file, size_t ring_size, u32 flags);
+/* Any ioctl but TMK_IOC_START. */
+int tmk_recording_control(const struct file *file, unsigned int cmd,
+			  unsigned long arg);
+void tmk_recording_release(const struct file *file);
+
+/* Once true, this stays so, and the rings stay, for as long as @file does. */
+bool tmk_recording_owned_by(const struct file *file);
+bool tmk_recording_running(void);
+int tmk_recording_get_info(struct tmk_switch_info *info);
+
+/* What current needs, beside CAP_PERFMON, to learn about other tasks. */
+bool tmk_recording_visible(void);
+
 /* task.c */
 /* @flags are TMK_START_*. */
 int tmk_task_attach(u32 flags);
@@ -52,7 +52,6 @@ void tmk_task_describe(struct task_struct *task, enum tmk_record_type type,
 void tmk_task_write(struct task_struct *task, enum tmk_record_type type);
 
 /* activity.c */
-/* Attaches what the TMK_START_* in @flags ask for. */
 int tmk_activity_attach(u32 flags);
 void tmk_activity_detach(u32 flags);
 
@@ -71,8 +70,7 @@ bool tmk_watch_has_news(void);
 struct tmk_probe {
 	const char *tracepoint;
 	void *function;
-	const char *
-		data; /* for the function; with it, the tracepoint may be missing */
+	const char *data; /* with this, the tracepoint may be missing */
 };
 
 int tmk_probe_attach(const struct tmk_probe *probe);

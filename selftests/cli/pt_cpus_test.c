@@ -67,7 +67,7 @@ TEST(pt_cpus, jmpabs_and_fred_returns_are_indirect)
 	pt_branch(c, program_address("main") + 12);
 	pt_branch(c, program_address("landing"));
 	decode(c, "--strict");
-	expect_rows("main,3", "landing,1");
+	expect_rows("main,2", "main,1", "landing,1");
 }
 
 TEST(pt_cpus, unknown_instruction_is_a_gap_up_to_the_next_address)

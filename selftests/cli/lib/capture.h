@@ -68,6 +68,8 @@ struct capture {
 	GArray *events; /* struct event */
 	struct perf_event_attr trace_attr; /* set bits are added to the usual */
 	GByteArray *task_table;
+	uint32_t info_flags; /* more of them, for the marker file */
+	const char *trigger; /* of a call by ann, from 2,000 to 8,000 */
 	GPtrArray *owners; /* expected, one for each row */
 };
 

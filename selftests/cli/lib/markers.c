@@ -15,6 +15,10 @@ enum {
 	RECORD_EXISTING = 5,
 	RECORD_RENAME = 8,
 	RECORD_EXIT = 9,
+	RECORD_WAKEUP = 11,
+	RECORD_IRQ_ENTRY = 12,
+	RECORD_IRQ_EXIT = 13,
+	RECORD_SLEEP = 14,
 };
 
 enum {
@@ -22,6 +26,7 @@ enum {
 	BLOCK_RECORDS = 3,
 	BLOCK_TASKS = 4,
 	BLOCK_END = 5,
+	BLOCK_TRIGGER = 10,
 };
 
 static void put_header(GByteArray *to, uint16_t type, uint16_t size,
@@ -110,6 +115,44 @@ void mark_lost(struct capture *c, uint64_t begin, uint64_t end,
 	put64(ring(c), 0);
 }
 
+void mark_wakeup(struct capture *c, uint64_t time, const struct task *waker,
+		 const struct task *task)
+{
+	put_header(ring(c), RECORD_WAKEUP, 32, !waker);
+	put64(ring(c), capture_counter(c, time));
+	put_ids(ring(c), task);
+	put_ids(ring(c), waker ?: &idle);
+}
+
+void mark_sleep(struct capture *c, uint64_t time, uint64_t user_ip)
+{
+	put_header(ring(c), RECORD_SLEEP, 24, 0);
+	put64(ring(c), capture_counter(c, time));
+	put64(ring(c), user_ip);
+}
+
+static void put_irq(struct capture *c, uint16_t type, uint64_t time,
+		    const char *name)
+{
+	char padded[20] = {};
+
+	g_strlcpy(padded, name ?: "", sizeof(padded));
+	put_header(ring(c), type, 40, !name);
+	put64(ring(c), capture_counter(c, time));
+	put32(ring(c), 3);
+	put(ring(c), padded, sizeof(padded));
+}
+
+void mark_irq_entry(struct capture *c, uint64_t time, const char *name)
+{
+	put_irq(c, RECORD_IRQ_ENTRY, time, name);
+}
+
+void mark_irq_exit(struct capture *c, uint64_t time, const char *name)
+{
+	put_irq(c, RECORD_IRQ_EXIT, time, name);
+}
+
 static void put_block(GByteArray *to, uint16_t type, uint16_t cpu,
 		      const GByteArray *body)
 {
@@ -125,7 +168,7 @@ static void put_info(const struct capture *c, GByteArray *to)
 
 	put32(body, c->unit->machine);
 	put32(body, HOOK_FTRACE);
-	put32(body, INFO_FTRACE_ALONE);
+	put32(body, INFO_FTRACE_ALONE | c->info_flags);
 	put32(body, 0); /* the slowest core is not known */
 	put64(body, 1000000000 / c->clock.ns_per_tick);
 	put64(body, 1); /* the counter's step */
@@ -134,6 +177,18 @@ static void put_info(const struct capture *c, GByteArray *to)
 	put64(body, kernel_pc("ftrace_caller"));
 	put64(body, 0); /* current_task */
 	put_block(to, BLOCK_INFO, 0, body);
+}
+
+static void put_trigger(const struct capture *c, GByteArray *to)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+
+	put64(body, capture_counter(c, 1000));
+	put64(body, capture_counter(c, 2000));
+	put64(body, capture_counter(c, 8000));
+	put_ids(body, &ann);
+	put_string(body, c->trigger);
+	put_block(to, BLOCK_TRIGGER, 0, body);
 }
 
 void markers_save(const struct capture *c, const char *path)
@@ -151,6 +206,8 @@ void markers_save(const struct capture *c, const char *path)
 		if (c->cpus[cpu].markers->len)
 			put_block(file, BLOCK_RECORDS, cpu,
 				  c->cpus[cpu].markers);
+	if (c->trigger)
+		put_trigger(c, file);
 	put_block(file, BLOCK_END, 0, nothing);
 	save_array(path, file);
 }
