@@ -21,7 +21,7 @@ test_memory_stays_and_names_last()
 	recorder=$!
 	# Its buffers fill up first.
 	sleep 5
-	taskset -c 0 slow_server 150000 2000
+	slow_server 200000 2000
 	before=$(kilobytes $recorder)
 	# A child that has only the mappings of a parent that is long gone.
 	sh -c '(until [ -e stop ]; do i=0; while [ $i -lt 500 ]; do i=$((i + 1)); done
@@ -40,7 +40,7 @@ test_memory_stays_and_names_last()
 	echo "# $before KiB before and $after after; $size bytes saved" >/dev/console
 	[ "$after" -lt $((before + 2048)) ]
 	[ "$size" -lt 2000000 ]
-	tidemark sched tidemark.data --format csv | tee /dev/stderr | has_names
+	tidemark sched tidemark.data --format csv  | has_names
 	tidemark script tidemark.data --format csv -F pid,tid,comm,mode,dso >rows
 	has_names <rows
 	grep "^$(cat orphan),.*,sh,user,.*busybox" rows

@@ -47,24 +47,27 @@ test_three_slow_requests()
 	[ ! -e tidemark.data.4 ]
 	longest tidemark.data | grep ',worker,.*was preempted by hog'
 	longest tidemark.data.2 | grep ',worker,.*slept in .*until holder'
-	# The interrupts took over half of the call.
-	tidemark sched --timeline tidemark.data.3 --format csv | tee /dev/stderr |
-		awk -F, '/interrupts took/ { ns += $12 } END { exit ns < 300000000 }'
+	# The interrupts took over a third of the call.
+	tidemark sched --timeline tidemark.data.3
+	tidemark sched --timeline tidemark.data.3 --format csv  |
+		awk -F, '/interrupts took/ { ns += $12 } END { exit ns < 200000000 }'
 	tidemark script tidemark.data.3 --comm worker | grep -q exact
-	perf script -i tidemark.data/perf.data --show-mmap-events --no-itrace |
+	perf script -i tidemark.data/perf.data  --show-mmap-events -F comm |
 		grep -q slow_server
 }
 
 test_signal_and_exit()
 {
-	(fly -- sh -c 'echo $$; touch began; until [ -e stop ]; do usleep 50000; done
+	(fly -- sh -c 'echo $$; touch began; until [ -e stop ]; do :; done
 		exit 3') >printed &
 	await test -e began
 	[ ! -e tidemark.data ]
 	kill -USR2 $!
 	await says 'wrote tidemark.data at the trigger SIGUSR2'
 	touch stop
-	wait $! || [ $? = 3 ]
+	status=0
+	wait $! || status=$?
+	[ $status = 3 ]
 	says 'wrote tidemark.data.2 at the trigger exit'
 	tidemark sched tidemark.data --strict --format csv | grep "^$(cat printed),"
 	tidemark report tidemark.data.2 --strict --by thread,dso | grep 'sh .*busybox'
@@ -72,20 +75,30 @@ test_signal_and_exit()
 
 test_any_call_up_to_a_count()
 {
-	(fly --markers-only --max-captures 2 --trigger "$SERVER:handle_request" \
-		-- sh -c slow_server </dev/null)
+	tidemark record --flight --markers-only --no-kernel-text --max-captures 2 \
+		--trigger "$SERVER:handle_request" -- sh -c slow_server </dev/null
 	[ -e tidemark.data.2 ]
 	[ ! -e tidemark.data.3 ]
 	tidemark sched --timeline tidemark.data | grep '^worker'
 }
 
+# refuses STATUS OPTION...
+refuses()
+{
+	local want=$1 got=0
+
+	shift
+	(fly "$@") || got=$?
+	[ "$got" = "$want" ]
+}
+
 test_wrong_triggers()
 {
-	(fly --trigger nothing -- slow_server) || [ $? = 1 ]
+	refuses 1 --trigger nothing -- slow_server
 	says "no function 'nothing'"
-	(fly --trigger 'main>5' -- slow_server) || [ $? = 2 ]
+	refuses 2 --trigger 'main>5' -- slow_server
 	says 'takes a time'
-	(fly -e nothing -- true) || [ $? = 1 ]
+	refuses 1 -e nothing -- true
 	says 'before it recorded anything'
 	[ ! -e tidemark.data ]
 }

@@ -140,13 +140,29 @@ static void apply(GHashTable *alive, struct tmk_record_task *task)
 		g_hash_table_insert(alive, GUINT_TO_POINTER(task->tid), task);
 }
 
+/* A chunk ends before the next one begins. */
+static bool has_old_chunk(const struct cpu *cpu, u64 horizon)
+{
+	const GByteArray *next =
+		cpu->chunks.length > 1 ? cpu->chunks.head->next->data : NULL;
+	struct tmk_cursor c = next ? tmk_cursor(next->data, next->len) :
+				     tmk_cursor(NULL, 0);
+	struct tmk_marker_record record;
+
+	return tmk_marker_take(&c, &record) && event_of(&record).end < horizon;
+}
+
 /* Of what came before the horizon, one record stays for each task that lives. */
 void tmk_recent_markers_forget(struct tmk_recent_markers *recent, u64 horizon)
 {
 	g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
 	struct tmk_record_task *all = (void *)recent->tasks->data, *task;
 	size_t kept = 0;
+	struct cpu *cpu;
 
+	tmk_array_for_each(cpu, recent->cpus)
+		while (has_old_chunk(cpu, horizon))
+			drop_chunk(cpu);
 	g_array_sort(recent->tasks, compare_stamps);
 	tmk_array_for_each(task, recent->tasks)
 		if (task->stamp < horizon)
