@@ -104,11 +104,9 @@ static void tmk_vector_exit(void *name, int vector)
 }
 
 /* Which of these a kernel has depends on its configuration. */
-#define TMK_VECTOR(name)                              \
-	{ name "_exit", tmk_vector_exit, name },      \
-	{                                             \
-		name "_entry", tmk_vector_entry, name \
-	}
+/* clang-format off */
+#define TMK_ENTRY(name) { name "_entry", tmk_vector_entry, name }
+#define TMK_EXIT(name) { name "_exit", tmk_vector_exit, name }
 #endif
 
 static const struct tmk_probe tmk_wakeup_probes[] = {
@@ -124,20 +122,21 @@ static const struct tmk_probe tmk_irq_probes[] = {
 	{ "softirq_exit", tmk_softirq_exit },
 	{ "softirq_entry", tmk_softirq_entry },
 #ifdef CONFIG_X86
-	TMK_VECTOR("local_timer"),
-	TMK_VECTOR("reschedule"),
-	TMK_VECTOR("call_function"),
-	TMK_VECTOR("call_function_single"),
-	TMK_VECTOR("irq_work"),
-	TMK_VECTOR("x86_platform_ipi"),
-	TMK_VECTOR("spurious_apic"),
-	TMK_VECTOR("error_apic"),
-	TMK_VECTOR("thermal_apic"),
-	TMK_VECTOR("threshold_apic"),
-	TMK_VECTOR("deferred_error_apic"),
+	TMK_EXIT("local_timer"), TMK_ENTRY("local_timer"),
+	TMK_EXIT("reschedule"), TMK_ENTRY("reschedule"),
+	TMK_EXIT("call_function"), TMK_ENTRY("call_function"),
+	TMK_EXIT("call_function_single"), TMK_ENTRY("call_function_single"),
+	TMK_EXIT("irq_work"), TMK_ENTRY("irq_work"),
+	TMK_EXIT("x86_platform_ipi"), TMK_ENTRY("x86_platform_ipi"),
+	TMK_EXIT("spurious_apic"), TMK_ENTRY("spurious_apic"),
+	TMK_EXIT("error_apic"), TMK_ENTRY("error_apic"),
+	TMK_EXIT("thermal_apic"), TMK_ENTRY("thermal_apic"),
+	TMK_EXIT("threshold_apic"), TMK_ENTRY("threshold_apic"),
+	TMK_EXIT("deferred_error_apic"), TMK_ENTRY("deferred_error_apic"),
 #endif
 	{}
 };
+/* clang-format on */
 
 int tmk_activity_attach(u32 flags)
 {

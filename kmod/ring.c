@@ -171,6 +171,7 @@ void tmk_rings_poll_wait(struct file *file, poll_table *wait)
 bool tmk_rings_are_filling(void)
 {
 	unsigned int cpu;
+
 	for_each_possible_cpu(cpu) {
 		struct tmk_ring_control *control = tmk_ring_control(cpu);
 		struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);

@@ -45,8 +45,8 @@ static unsigned long tmk_text_skip(unsigned long address, bool executable)
 	unsigned long size, next;
 	bool same;
 
-	for (; address<TMK_TEXT_END; address = next> address ? next :
-							       TMK_TEXT_END) {
+	for (; address < TMK_TEXT_END;
+	     address = next <= address ? TMK_TEXT_END : next) {
 		/* As in any lockless walk, this keeps a table from being freed. */
 		local_irq_disable();
 		same = tmk_is_executable(address, &size) == executable;

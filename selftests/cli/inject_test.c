@@ -352,10 +352,11 @@ TEST(inject, real_captures_without_trace_read_the_same)
 {
 	if (!require_program("perf") || !require_captures())
 		return;
-	run_ok("n=0; for file in \"$TMK_CAPTURES\"/container/*/*; do"
-	       " perf script -f -i $file --show-task-events --show-mmap-events >before 2>/dev/null || continue;"
-	       " tidemark inject $file -o out && perf script -i out --show-task-events --show-mmap-events | cmp - before || exit;"
-	       " n=$((n + 1)); done; test $n -gt 10");
+	run_ok("show() { perf script -f -i $1 --show-task-events --show-mmap-events; }\n"
+	       "n=0; for file in \"$TMK_CAPTURES\"/container/*/*; do\n"
+	       "show $file >before 2>/dev/null || continue\n"
+	       "tidemark inject $file -o out && show out | cmp - before || exit\n"
+	       "n=$((n + 1)); done; test $n -gt 10");
 }
 
 TEST(inject, a_packed_capture_gives_perf_its_symbols)

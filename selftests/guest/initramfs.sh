@@ -50,19 +50,20 @@ stage_base()
 
 # stage_perf SUITE: it brings its own libraries and their loader.
 stage_perf()
-(
+{
 	local home=/opt/$1
 
 	printf '%s\n' '#!/bin/sh' \
 		"exec $home/loader --library-path $home/usr/lib/$TRIPLET $home/perf \"\$@\"" \
 		>"$STAGE/usr/bin/perf-$1"
 	chmod +x "$STAGE/usr/bin/perf-$1"
+	local SYSROOT
 	SYSROOT=$("$GUEST_DIR/fetch" perf "$ARCH_NAME" "$1")
-	STAGE+=$home
+	local STAGE=$STAGE$home
 	mkdir -p "$STAGE/usr/lib/$TRIPLET"
 	cp -L "$SYSROOT$LOADER" "$STAGE/loader"
 	stage "$SYSROOT/usr/bin/perf" perf
-)
+}
 
 pack_stage()
 {

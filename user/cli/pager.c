@@ -13,7 +13,7 @@ void cli_pager_start(void)
 {
 	g_autofree char *less = g_find_program_in_path("less");
 	const char *command = g_getenv("PAGER") ?: less;
-	const char *argv[] = { "/bin/sh", "-c", command, NULL };
+	const char *const argv[] = { "/bin/sh", "-c", command, NULL };
 	int input;
 
 	if (!isatty(STDOUT_FILENO) || !command || !*command)

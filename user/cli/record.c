@@ -146,12 +146,12 @@ void cli_keep_programs(int dir)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", dir);
 	struct tmk_notes *notes = tmk_notes_create();
+	struct tmk_options options = { .capture = path };
 	struct tmk_pack_result result;
 	struct tmk_error err;
 
 	if (!args.no_programs &&
-	    tmk_pack(&(struct tmk_options){ .capture = path }, false, notes,
-		     &result, &err))
+	    tmk_pack(&options, false, notes, &result, &err))
 		cli_say("%s: the capture lacks copies of its programs",
 			err.message);
 	tmk_notes_destroy(notes);

@@ -34,9 +34,9 @@ static ssize_t show_of_kobject(struct kobject *kobject,
 
 /* clang-format off */
 #define TEXT(file, value) \
-	(&(struct text_attribute){ .of_device = { { .name = file, .mode = 0444 }, show_of_device }, .text = value }.of_device.attr)
+	(&((struct text_attribute){ .of_device = { { .name = file, .mode = 0444 }, show_of_device }, .text = value }).of_device.attr)
 #define REGISTER(file, value) \
-	(&(struct text_attribute){ .of_kobject = { { .name = file, .mode = 0444 }, show_of_kobject }, .text = value }.of_kobject.attr)
+	(&((struct text_attribute){ .of_kobject = { { .name = file, .mode = 0444 }, show_of_kobject }, .text = value }).of_kobject.attr)
 #define GROUP(directory, ...) \
 	(&(struct attribute_group){ .name = directory, .attrs = (struct attribute *[]){ __VA_ARGS__, NULL } })
 

@@ -86,10 +86,10 @@ static uint8_t *find_roles(const struct trace *trace, const GArray *symbols)
 	return roles;
 }
 
-static void push(struct nesting *n, enum handler handler, bool is_exception)
+static void push(struct nesting *n, enum handler kind, bool is_exception)
 {
 	g_assert(++n->top < MAX_NESTING);
-	n->levels[n->top].handler = handler;
+	n->levels[n->top].handler = kind;
 	n->levels[n->top].is_exception = is_exception;
 	n->levels[n->top].depth = 0;
 }

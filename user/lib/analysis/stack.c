@@ -73,7 +73,7 @@ GHashTable *tmk_visits_create(const struct tmk_recording *recording)
 	if (!tmk_streams_have_flow(recording->streams))
 		return visits;
 	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++)
-		recording->for_each_run(recording, cpu, add_visit, visits);
+		recording->walk_runs(recording, cpu, add_visit, visits);
 	g_hash_table_foreach(visits, keep_arrivals, NULL);
 	return visits;
 }

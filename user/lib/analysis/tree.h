@@ -19,8 +19,8 @@ enum tmk_weight {
 struct tmk_node {
 	struct tmk_node *parent;
 	union {
-		struct tmk_caller
-			frame; /* of PT and ETM, only the function is known */
+		/* Of PT and ETM, only the function is known. */
+		struct tmk_caller frame;
 		struct {
 			struct tmk_ids ids;
 			const char *comm;

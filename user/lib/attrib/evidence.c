@@ -24,8 +24,8 @@ void tmk_evidence_deinit(struct tmk_evidence_base *base)
 	tmk_tasks_deinit(&base->tasks);
 }
 
-void tmk_evidence_for_each_run(const struct tmk_evidence_base *base, int cpu,
-			       tmk_run_fn fn, void *data)
+void tmk_evidence_walk_runs(const struct tmk_evidence_base *base, int cpu,
+			    tmk_run_fn fn, void *data)
 {
 	const struct tmk_timeline *timeline =
 		&base->timelines[TMK_FROM_MARKERS];

@@ -23,8 +23,8 @@ void tmk_evidence_init(struct tmk_evidence_base *base,
 void tmk_evidence_deinit(struct tmk_evidence_base *base);
 
 /* Calls @fn for each run on @cpu, by the markers or else by perf's records. */
-void tmk_evidence_for_each_run(const struct tmk_evidence_base *base, int cpu,
-			       tmk_run_fn fn, void *data);
+void tmk_evidence_walk_runs(const struct tmk_evidence_base *base, int cpu,
+			    tmk_run_fn fn, void *data);
 
 /* By the markers, or else by perf's records. Returns false if there are neither. */
 bool tmk_evidence_tell_history(const struct tmk_evidence_base *base,

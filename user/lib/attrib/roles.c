@@ -22,37 +22,52 @@ struct tmk_roles {
 	bool knows_softirqs;
 };
 
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
 /* A star stands for any text. The compiler's suffixes are taken off first. */
-static const char *const patterns[] = {
-	[TMK_IN_TASK] =
-		"schedule __schedule schedule_idle schedule_tail preempt_schedule_irq finish_task_switch __switch_to "
-		"do_notify_resume irqentry_exit_to_user_mode exit_to_user_mode_loop exit_to_user_mode_prepare "
-		"do_idle cpu_do_idle default_idle_call default_idle pv_native_safe_halt cpuidle_enter_state ret_from_fork "
-		"__arm64_sys_* __x64_sys_* do_syscall_64 el0_svc* do_el0_svc invoke_syscall",
-	[TMK_IN_IRQ] =
-		"gic_handle_irq do_interrupt_handler irq_enter_rcu irq_exit_rcu __irq_exit_rcu "
-		"tick_irq_enter tick_check_oneshot_broadcast_this_cpu tick_nohz_irq_exit handle_percpu_devid_irq handle_fasteoi_irq handle_edge_irq "
-		"generic_handle_domain_irq handle_irq_desc __irq_resolve_mapping gic_eoi_irq gic_eoimode1_eoi_irq "
-		"hrtimer_interrupt arch_timer_handler_* ipi_handler do_handle_IPI __sysvec_* __common_interrupt "
-		"__traceiter_irq_handler_* tmk_irq_entry tmk_irq_exit tmk_vector_*",
-	[TMK_IN_IRQ_FRAME] =
-		"el1h_64_irq* el0t_64_irq* el1_interrupt el0_interrupt __el0_irq_handler_common el1_irq el0_irq "
-		"sysvec_* common_interrupt",
-	[TMK_IN_IRQ_EDGE] =
-		"ct_nmi_enter ct_nmi_exit ct_irq_enter ct_irq_exit rcu_nmi_enter rcu_nmi_exit",
-	[TMK_IN_PROBE] = "tmk_irq_write",
-	[TMK_IN_SOFTIRQ] =
-		"__traceiter_softirq_e* tmk_softirq_e* net_rx_action",
-	[TMK_IN_IRQ_VECTOR] =
-		"irq_entries_start spurious_entries_start asm_sysvec_* asm_common_interrupt asm_spurious_interrupt",
-	[TMK_IN_NMI_VECTOR] = "asm_exc_nmi",
-	[TMK_IN_FAULT_VECTOR] = "asm_exc_* asm_int80_emulation",
-	[ARM64_VECTORS] = "vectors tramp_vectors __bp_harden_el1_vectors",
+static const char *const *const patterns[] = {
+	[TMK_IN_TASK] = NAMES(
+		"schedule", "__schedule", "schedule_idle", "schedule_tail",
+		"preempt_schedule_irq", "finish_task_switch", "__switch_to",
+		"do_notify_resume", "irqentry_exit_to_user_mode",
+		"exit_to_user_mode_loop", "exit_to_user_mode_prepare",
+		"do_idle", "cpu_do_idle", "default_idle_call", "default_idle",
+		"pv_native_safe_halt", "cpuidle_enter_state", "ret_from_fork",
+		"__arm64_sys_*", "__x64_sys_*", "do_syscall_64", "el0_svc*",
+		"do_el0_svc", "invoke_syscall"),
+	[TMK_IN_IRQ] = NAMES(
+		"gic_handle_irq", "do_interrupt_handler", "irq_enter_rcu",
+		"irq_exit_rcu", "__irq_exit_rcu", "tick_irq_enter",
+		"tick_check_oneshot_broadcast_this_cpu", "tick_nohz_irq_exit",
+		"handle_percpu_devid_irq", "handle_fasteoi_irq",
+		"handle_edge_irq", "generic_handle_domain_irq",
+		"handle_irq_desc", "__irq_resolve_mapping", "gic_eoi_irq",
+		"gic_eoimode1_eoi_irq", "hrtimer_interrupt",
+		"arch_timer_handler_*", "ipi_handler", "do_handle_IPI",
+		"__sysvec_*", "__common_interrupt", "__traceiter_irq_handler_*",
+		"tmk_irq_entry", "tmk_irq_exit", "tmk_vector_*"),
+	[TMK_IN_IRQ_FRAME] = NAMES("el1h_64_irq*", "el0t_64_irq*",
+				   "el1_interrupt", "el0_interrupt",
+				   "__el0_irq_handler_common", "el1_irq",
+				   "el0_irq", "sysvec_*", "common_interrupt"),
+	[TMK_IN_IRQ_EDGE] = NAMES("ct_nmi_enter", "ct_nmi_exit", "ct_irq_enter",
+				  "ct_irq_exit", "rcu_nmi_enter",
+				  "rcu_nmi_exit"),
+	[TMK_IN_PROBE] = NAMES("tmk_irq_write"),
+	[TMK_IN_SOFTIRQ] = NAMES("__traceiter_softirq_e*", "tmk_softirq_e*",
+				 "net_rx_action"),
+	[TMK_IN_IRQ_VECTOR] = NAMES(
+		"irq_entries_start", "spurious_entries_start", "asm_sysvec_*",
+		"asm_common_interrupt", "asm_spurious_interrupt"),
+	[TMK_IN_NMI_VECTOR] = NAMES("asm_exc_nmi"),
+	[TMK_IN_FAULT_VECTOR] = NAMES("asm_exc_*", "asm_int80_emulation"),
+	[ARM64_VECTORS] =
+		NAMES("vectors", "tramp_vectors", "__bp_harden_el1_vectors"),
 };
 
 struct matcher {
 	GHashTable *names;
-	GStrv lists[ARRAY_SIZE(patterns)];
+
 	GArray *prefixes;
 };
 
@@ -64,14 +79,13 @@ struct prefix {
 
 static void add_patterns(struct matcher *m, int role)
 {
-	m->lists[role] = g_strsplit(patterns[role] ?: "", " ", 0);
-	for (char **word = m->lists[role]; *word; word++) {
+	for (const char *const *word = patterns[role]; word && *word; word++) {
 		struct prefix prefix = { *word, strcspn(*word, "*"), role };
 
 		if ((*word)[prefix.length])
 			g_array_append_val(m->prefixes, prefix);
 		else
-			g_hash_table_insert(m->names, *word,
+			g_hash_table_insert(m->names, (char *)*word,
 					    GINT_TO_POINTER(role));
 	}
 }
@@ -98,7 +112,6 @@ struct tmk_roles *tmk_roles_create(const struct tmk_kernel *kernel, int machine)
 		tmk_symtab_named(kernel->symbols, "handle_softirqs") ?:
 			tmk_symtab_named(kernel->symbols, "__do_softirq");
 	struct matcher m = { g_hash_table_new(g_str_hash, g_str_equal),
-			     {},
 			     tmk_array_new(struct prefix) };
 	struct tmk_roles *roles = g_new(struct tmk_roles, 1);
 	const struct tmk_symbol *symbol;
@@ -116,8 +129,7 @@ struct tmk_roles *tmk_roles_create(const struct tmk_kernel *kernel, int machine)
 		    (span.role != ARM64_VECTORS || machine != EM_X86_64))
 			g_array_append_val(roles->spans, span);
 	}
-	for (size_t role = 0; role < ARRAY_SIZE(patterns); role++)
-		g_strfreev(m.lists[role]);
+
 	g_hash_table_unref(m.names);
 	g_array_unref(m.prefixes);
 	return roles;

@@ -45,8 +45,8 @@ struct tmk_perf_file {
 	struct tmk_notes *notes;
 	GPtrArray *files;
 	GArray *segments;
-	GPtrArray *
-		inflated; /* for each of those, the file of what it held compressed, or NULL */
+	/* For each of those, the file of what it held compressed, or NULL. */
+	GPtrArray *inflated;
 	GPtrArray *events;
 	GHashTable *events_by_id;
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */

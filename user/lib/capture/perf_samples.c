@@ -71,10 +71,10 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 	return walk->fn(walk->data, &event);
 }
 
-int tmk_perf_for_each_sample(const struct tmk_capture *capture,
-			     const struct tmk_perf_segment *segment,
-			     bool by_member, GPtrArray *chains, tmk_event_fn fn,
-			     void *data, struct tmk_error *err)
+int tmk_perf_walk_samples(const struct tmk_capture *capture,
+			  const struct tmk_perf_segment *segment,
+			  bool by_member, GPtrArray *chains, tmk_event_fn fn,
+			  void *data, struct tmk_error *err)
 {
 	struct walk walk = {
 		capture, segment, by_member, {},

@@ -12,9 +12,9 @@ typedef int (*tmk_event_fn)(void *data, const struct tmk_event *event);
  * With @by_member, a sample that reads a group gives an event for each member.
  * As in perf, that weighs what the member counted since its last read.
  */
-int tmk_perf_for_each_sample(const struct tmk_capture *capture,
-			     const struct tmk_perf_segment *segment,
-			     bool by_member, GPtrArray *chains, tmk_event_fn fn,
-			     void *data, struct tmk_error *err);
+int tmk_perf_walk_samples(const struct tmk_capture *capture,
+			  const struct tmk_perf_segment *segment,
+			  bool by_member, GPtrArray *chains, tmk_event_fn fn,
+			  void *data, struct tmk_error *err);
 
 #endif

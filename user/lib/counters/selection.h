@@ -23,6 +23,7 @@ static inline bool tmk_selection_has(const struct tmk_selection *selection,
 		.time = time,
 	};
 	struct tmk_row row = { .event = &event, .who = who };
+
 	if (selection->family && !tmk_family_has(selection->family, task))
 		return false;
 	return tmk_filter_apply(selection->filter, &row, 1,

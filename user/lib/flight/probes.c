@@ -36,8 +36,8 @@ struct tmk_probes {
 	GPtrArray *rings; /* one for each CPU */
 	GHashTable *by_id; /* struct probe */
 	GArray *hits; /* that were read, and wait for their turn */
-	GHashTable *
-		entered; /* by tid: the struct tmk_call that have not returned */
+	/* By tid: the struct tmk_call that have not returned. */
+	GHashTable *entered;
 };
 
 static int open_probe(struct tmk_probes *probes, struct probe probe, u64 offset,

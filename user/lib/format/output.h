@@ -21,22 +21,22 @@ enum tmk_format {
 #define TMK_WANTS_METHODS BIT(3)
 #define TMK_WANTS_LINES BIT(4)
 #define TMK_WANTS_BLOCKS BIT(5) /* and not whole runs within a function */
-#define TMK_WANTS_DETAILS \
-	BIT(6) /* SPE's operation, addresses and partial latencies */
-#define TMK_WANTS_RECORDS \
-	BIT(7) /* a group read is one row, not one for each member */
+/* SPE's operation, addresses and partial latencies. */
+#define TMK_WANTS_DETAILS BIT(6)
+/* A group read is one row, not one for each member. */
+#define TMK_WANTS_RECORDS BIT(7)
 
-#define TMK_WANTS_STREAMS \
-	BIT(8) /* a part sees all rows of a CPU, in their order */
-#define TMK_WANTS_CALLS \
-	BIT(9) /* a row ends at each call, return or indirect jump */
+/* A part sees all rows of a CPU, in their order. */
+#define TMK_WANTS_STREAMS BIT(8)
+/* A row ends at each call, return or indirect jump. */
+#define TMK_WANTS_CALLS BIT(9)
 #define TMK_WANTS_INSTRUCTIONS BIT(10) /* a row for each one of PT and ETM */
 #define TMK_WANTS_CHAINS BIT(11)
 #define TMK_WANTS_MEMORY BIT(12) /* in each row */
 #define TMK_WANTS_DATA BIT(13) /* likewise */
 #define TMK_WANTS_VMLINUX BIT(14) /* if one is installed */
-#define TMK_WANTS_TOTALS \
-	BIT(15) /* in its recording; the trace is decoded twice */
+/* In its recording; the trace is decoded twice. */
+#define TMK_WANTS_TOTALS BIT(15)
 #define TMK_WANTS_HANDLERS BIT(16)
 
 struct tmk_output;

@@ -94,7 +94,7 @@ void tmk_perfetto_cpus(struct tmk_perfetto_tracks *tracks)
 
 		if (!tmk_filter_wants_cpu(recording->filter, cpu))
 			continue;
-		recording->for_each_run(recording, cpu, paint_run, &p);
+		recording->walk_runs(recording, cpu, paint_run, &p);
 		for (unsigned int i = 0; i < streams->len; i++) {
 			const struct tmk_stream *stream = streams->pdata[i];
 

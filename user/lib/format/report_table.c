@@ -237,14 +237,14 @@ static void list_rows(struct table *t)
 }
 
 /* The column of a thread or process is that of its id. Returns -1 if there is none. */
-static int find_column(const struct table *t, const char *name)
+static int find_column(const struct tmk_report *report, const char *name)
 {
 	struct tmk_table_row row = {};
 
 	name = !strcmp(name, "thread")	? "tid" :
 	       !strcmp(name, "process") ? "pid" :
 					  name;
-	fill_row(&(struct table){ .report = t->report }, 0, &row);
+	fill_row(&(struct table){ .report = report }, 0, &row);
 	for (size_t i = 0; i < row.count; i++)
 		if (!strcmp(row.names[i], name))
 			return (int)i;
@@ -263,7 +263,7 @@ static bool is_figure(const char *name)
 /* The sort is stable. Figures run from the largest. */
 static void sort_by(struct table *t, const char *name)
 {
-	int column = find_column(t, name);
+	int column = find_column(t->report, name);
 	struct tmk_table_row row;
 
 	for (size_t i = 0; i < t->rows->len; i++) {
@@ -280,7 +280,7 @@ int tmk_report_check_order(const struct tmk_report *report,
 			   struct tmk_error *err)
 {
 	for (char **name = report->order; *name; name++)
-		if (find_column(&(struct table){ .report = report }, *name) < 0)
+		if (find_column(report, *name) < 0)
 			return tmk_fail(
 				err, TMK_EUSAGE,
 				"cannot sort by '%s': the report has no such column",

@@ -12,8 +12,8 @@
 
 struct thread {
 	GArray *entries;
-	struct tmk_entry
-		next; /* has the interrupts of the stretch that is to come */
+	/* Has the interrupts of the stretch that is to come. */
+	struct tmk_entry next;
 };
 
 struct story {

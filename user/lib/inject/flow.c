@@ -33,8 +33,8 @@ struct tmk_inject_flow {
 	struct tmk_inject_part *part;
 	const struct tmk_itrace *itrace;
 	struct tmk_namer *namer;
-	struct tmk_stacks
-		*stacks; /* these two are made at the first block of a stream */
+	/* These two are made at the first block of a stream. */
+	struct tmk_stacks *stacks;
 	struct tmk_set *threads;
 
 	struct thread *thread; /* of the last row */

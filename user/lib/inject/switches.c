@@ -76,6 +76,6 @@ int tmk_inject_switches(const struct tmk_inject *inject, struct tmk_error *err)
 
 	for (int cpu = 0; !walk.status && cpu < TMK_MAX_CPUS; cpu++)
 		if (tmk_filter_wants_cpu(recording->filter, cpu))
-			recording->for_each_run(recording, cpu, add_run, &walk);
+			recording->walk_runs(recording, cpu, add_run, &walk);
 	return walk.status ?: tmk_write_text(inject->output.fd, bytes, err);
 }

@@ -47,8 +47,8 @@ struct tmk_source_frame {
 struct tmk_source_line {
 	const char *text; /* FILE:LINE */
 	u32 count;
-	struct tmk_source_frame
-		frames[]; /* the innermost inlined function first */
+	/* The innermost inlined function first. */
+	struct tmk_source_frame frames[];
 };
 
 /* All that is known of one address. */

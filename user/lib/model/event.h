@@ -63,12 +63,12 @@ enum tmk_branch {
 #define TMK_HAS_CYCLES BIT(19)
 #define TMK_HAS_CHAIN BIT(20)
 /* And what else is true of it. */
-#define TMK_IS_NEAR_LATEST \
-	BIT(23) /* after a gap, so @latest is its best time */
+/* After a gap, so @latest is its best time. */
+#define TMK_IS_NEAR_LATEST BIT(23)
 #define TMK_IS_SPECULATIVE BIT(24) /* it never retired */
 #define TMK_IS_MISTIMED BIT(26) /* its stamp lies outside its span of trace */
-#define TMK_IS_CONTEXT_CURRENT \
-	BIT(28) /* flow shows that no switch is pending */
+/* Flow shows that no switch is pending. */
+#define TMK_IS_CONTEXT_CURRENT BIT(28)
 /* Not code that ran, but cycles that belong to none: these have no owner. */
 #define TMK_IS_UNTRACED BIT(29) /* the unit was not tracing */
 #define TMK_IS_UNPLACED BIT(30) /* trace was lost or damaged */

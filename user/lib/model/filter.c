@@ -250,6 +250,7 @@ static bool passes(const struct tmk_filter *filter, const struct tmk_row *row,
 		   struct tmk_filter_stats *stats)
 {
 	const struct tmk_event *event = row->event;
+
 	if ((event->time && event->time < filter->since) ||
 	    (filter->times && !is_in_time(filter, event, stats)) ||
 	    !tmk_filter_wants_event(filter, tmk_event_name(event)) ||

@@ -18,8 +18,8 @@ struct tmk_original_event {
 struct tmk_original_record {
 	u32 type;
 	u16 misc;
-	struct tmk_cursor
-		body; /* without the trailer that a kernel's record has */
+	/* Without the trailer that a kernel's record has. */
+	struct tmk_cursor body;
 
 	struct tmk_ids ids; /* of the task that was running, or TMK_NO_ID */
 	int cpu;

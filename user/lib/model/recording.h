@@ -39,8 +39,8 @@ struct tmk_recording {
 	bool follows_tasks; /* perf recorded certain tasks, and not whole CPUs */
 
 	/* Calls @fn for each run on @cpu, in order of time. */
-	void (*for_each_run)(const struct tmk_recording *recording, int cpu,
-			     tmk_run_fn fn, void *data);
+	void (*walk_runs)(const struct tmk_recording *recording, int cpu,
+			  tmk_run_fn fn, void *data);
 	/* Tells of all CPUs at once. Returns false if there are no switches to go by. */
 	bool (*tell_history)(const struct tmk_recording *recording,
 			     const struct tmk_listener *listener);

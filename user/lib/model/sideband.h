@@ -42,8 +42,8 @@ struct tmk_task_news {
 	u16 origin;
 	u32 has_ns;
 	struct tmk_ids ns_offset; /* from its ids to those in its pid namespace */
-	struct tmk_ids
-		parent; /* of a fork; or the ids before an exec that changed them */
+	/* Of a fork; or the ids before an exec that changed them. */
+	struct tmk_ids parent;
 	const char *comm;
 	u64 cgroup_id;
 	const char *cgroup; /* found from the id once all is read */
@@ -152,8 +152,8 @@ struct tmk_sideband {
 	bool trace_is_unbounded;
 
 	struct tmk_switch_log switches[TMK_ORIGINS];
-	struct tmk_switch_log
-		activity; /* wake-ups and interrupts, from the markers */
+	/* Wake-ups and interrupts, from the markers. */
+	struct tmk_switch_log activity;
 	struct tmk_trigger trigger;
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_mapping */

@@ -123,7 +123,7 @@ static char *join(const char *first, const GPtrArray *events, size_t count)
 
 /*
  * Since 6.4 perf splits a group that has no hardware event by PMU, though the kernel
- * can count it whole. 
+ * can count it whole.
  */
 static char *make_group(const char *perf, const GPtrArray *members,
 			size_t count)

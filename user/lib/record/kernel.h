@@ -17,8 +17,8 @@ struct tmk_text_segment {
 struct tmk_kernel_copy {
 	char *kallsyms;
 	struct tmk_text_range proper; /* the kernel's own text */
-	struct tmk_text_range
-		entry; /* with KPTI: the code that is mapped twice */
+	/* With KPTI: the code that is mapped twice. */
+	struct tmk_text_range entry;
 	u64 entry_alias;
 	GArray *ranges; /* what the module found to be executable */
 	GArray *segments; /* in the order of addresses; NULL without the text */

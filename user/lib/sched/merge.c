@@ -9,14 +9,16 @@ struct source {
 	u32 at;
 };
 
+struct entry {
+	u64 time;
+	size_t source;
+};
+
 struct merge {
 	const struct tmk_timeline *timeline;
 	struct source *sources;
 	/* A tournament: each entry holds the earlier of the two below it. */
-	struct entry {
-		u64 time;
-		size_t source;
-	} * tree;
+	struct entry *tree;
 	size_t leaves;
 };
 

@@ -205,10 +205,10 @@ static bool needs_spaces(const struct tmk_job *job)
 	       tmk_streams_have_flow(job->session->capture->streams);
 }
 
-static void for_each_run(const struct tmk_recording *recording, int cpu,
-			 tmk_run_fn fn, void *data)
+static void walk_runs(const struct tmk_recording *recording, int cpu,
+		      tmk_run_fn fn, void *data)
 {
-	tmk_evidence_for_each_run(recording->source, cpu, fn, data);
+	tmk_evidence_walk_runs(recording->source, cpu, fn, data);
 }
 
 static bool tell_history(const struct tmk_recording *recording,
@@ -233,7 +233,7 @@ static struct tmk_recording describe(const struct tmk_job *job,
 		.events = events,
 		.data_spaces = job->images->data_spaces,
 		.follows_tasks = tmk_capture_follows_tasks(capture),
-		.for_each_run = for_each_run,
+		.walk_runs = walk_runs,
 		.tell_history = tell_history,
 		.notes = session->notes,
 		.source = &session->evidence,

@@ -156,7 +156,7 @@ static int decode_samples(struct tmk_worker *worker,
 
 	g_ptr_array_set_size(worker->chains, 0);
 	tmk_attributor_restart(&worker->attributor, TMK_NO_ID);
-	return tmk_perf_for_each_sample(
+	return tmk_perf_walk_samples(
 		session->capture, segment, by_member,
 		worker->job->output->wants & TMK_WANTS_CHAINS ? worker->chains :
 								NULL,

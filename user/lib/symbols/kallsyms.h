@@ -7,7 +7,7 @@
 
 /*
  * Fills @symbols, unsorted, from a copy of /proc/kallsyms or System.map. Their
- * names go to @names. 
+ * names go to @names.
  */
 int tmk_kallsyms_read(const struct tmk_file *file, GArray *symbols,
 		      GStringChunk *names, struct tmk_error *err);

@@ -43,7 +43,6 @@ asm(".pushsection .text\n"
     ".size tmk_loops, . - tmk_loops\n"
     ".popsection");
 /* clang-format on */
-void tmk_loops(u64 rounds);
 
 struct runner {
 	int wait; /* a byte comes from the thread before */

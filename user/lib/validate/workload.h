@@ -37,4 +37,7 @@ int tmk_truth_read(struct tmk_truth *truth, const char *capture,
 		   struct tmk_error *err);
 void tmk_truth_deinit(struct tmk_truth *truth);
 
+/* The first of the loops, which are written in assembly. */
+void tmk_loops(u64 rounds);
+
 #endif
