@@ -75,6 +75,7 @@ static void add_operation(u64 *sums, const struct tmk_event *e)
 
 static void add_block(u64 *sums, const struct tmk_event *e)
 {
+	sums[TMK_SUM_ROWS] += e->block.joined;
 	sums[TMK_SUM_INSTRUCTIONS] += e->block.instructions;
 	sums[TMK_SUM_CYCLES] += e->block.cycles;
 	sums[TMK_SUM_DOUBTFUL_CYCLES] += e->block.doubtful_cycles;
@@ -92,8 +93,7 @@ struct tmk_group *tmk_group_table_add(struct tmk_group_table *groups,
 	u64 sums[TMK_SUMS] = {
 		[TMK_SUM_ROWS] = rows->event->has & TMK_IS_ONLY_CYCLES ? 0 :
 									 count,
-		[TMK_SUM_AMBIGUOUS] =
-			rows->who.confidence == TMK_AMBIGUOUS ? count : 0,
+
 	};
 	struct tmk_group *group;
 
@@ -103,6 +103,9 @@ struct tmk_group *tmk_group_table_add(struct tmk_group_table *groups,
 	else
 		for (size_t i = 0; i < count; i++)
 			add_operation(sums, rows[i].event);
+
+	sums[TMK_SUM_AMBIGUOUS] =
+		rows->who.confidence == TMK_AMBIGUOUS ? sums[TMK_SUM_ROWS] : 0;
 
 	pthread_mutex_lock(&shard->lock);
 	group = tmk_group_of(groups, tmk_set_get(shard->set, key));

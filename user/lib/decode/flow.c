@@ -53,6 +53,7 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 	struct tmk_event *next = &flow->next;
 	u64 moment;
 
+	flow->may_join = false;
 	next->has &= ~TIME_FLAGS;
 	next->has |= stamps->has_before ? TMK_HAS_COUNTER : 0;
 	next->counter = stamps->before;
@@ -135,6 +136,7 @@ void tmk_flow_context(struct tmk_flow *flow, u32 context)
 
 	if (context == old || flow->chunk->ignores_context)
 		return;
+	flow->may_join = false;
 	/* The kernel writes it ahead of the switch, which flow will show. */
 	if (old != TMK_NO_ID && context != TMK_NO_ID &&
 	    next->link == TMK_LINK_SAME && flow->follows_kernel) {
@@ -183,14 +185,15 @@ const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 {
 	struct tmk_event *next = &flow->next;
 	u64 earliest = next->earliest;
+	u8 mode = next->mode;
 
 	aim(flow, ip);
 	/* The task that the stamp finds is the one that runs now. */
 	if (next->has & TMK_IS_NEAR_LATEST && next->mode == TMK_MODE_USER)
 		next->earliest =
 			CLAMP(flow->stamp_earliest, earliest, next->latest);
-	flow->open = false;
 	flow->code = *flow->batch->find_code(flow->batch, next);
+	flow->open &= next->mode == mode && flow->chunk->joins;
 	next->earliest = earliest;
 	return &flow->code;
 }
@@ -268,7 +271,9 @@ void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 	u64 switch_ip = flow->chunk->switch_ip;
 	struct tmk_event *event;
 
-	tmk_flow_code(flow, ip);
+	/* Joining may have left @code behind. */
+	flow->open &= tmk_flow_code(flow, ip)->start == flow->function ||
+		      flow->may_join;
 	if (!flow->open)
 		aim(flow, ip);
 	if (!flow->muted) {
@@ -276,6 +281,15 @@ void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 				&batch->events[batch->count - 1] :
 				add_event(flow,
 					  TMK_HAS_IP | TMK_HAS_INSTRUCTIONS);
+		if (flow->open)
+			event->block.joined += flow->code.start !=
+					       flow->function;
+		else
+			flow->may_join =
+				flow->chunk->joins &&
+				(event->mode == TMK_MODE_USER ||
+				 (event->mode == TMK_MODE_KERNEL && switch_ip));
+		flow->function = flow->code.start;
 		event->block.instructions += count;
 		event->block.last_ip = last_ip;
 		event->block.branch = TMK_BRANCH_NONE;
@@ -362,7 +376,8 @@ static u64 share_of(u64 cycles, u64 part, u64 whole)
 	if (part == whole)
 		return cycles;
 	if (!__builtin_mul_overflow(cycles, part, &product))
-		return product / whole;
+		return (product | whole) >> 32 ? product / whole :
+						 (u32)product / (u32)whole;
 	return (__uint128_t)cycles * part / whole;
 }
 
@@ -400,10 +415,10 @@ void tmk_flow_cycles(struct tmk_flow *flow, u64 cycles)
 		return;
 	}
 	last = &batch->events[batch->count - 1];
-	if (total) {
+	if (total && flow->uncounted + 1 < batch->count) {
 		share(flow, cycles, total);
 	} else {
-		/* Nothing has finished since the last count: it is a stall. */
+		/* There is nothing to share with, or nothing has finished: a stall. */
 		last->has |= TMK_HAS_CYCLES;
 		last->block.cycles += cycles;
 	}

@@ -23,6 +23,8 @@ struct tmk_flow {
 	struct tmk_event next; /* how the next event begins */
 	struct tmk_code code; /* the last that was looked up */
 	bool open; /* the last event may grow, within @code */
+	bool may_join; /* and beyond it: nothing has been learnt since it began */
+	u64 function; /* where the code of its last block begins */
 	bool anchored; /* a stamp has come since switches were last countable */
 	bool placed; /* and an event has come since that stamp */
 	bool follows_anchor; /* the first event links to a muted stamp */
@@ -98,6 +100,35 @@ static inline const struct tmk_code *tmk_flow_code(struct tmk_flow *flow,
  * tmk_code, and none but the last is at chunk->switch_ip.
  */
 void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count);
+
+/* Whether what runs next, in this mode, only adds to the last event. */
+static inline bool tmk_flow_is_joining(const struct tmk_flow *flow)
+{
+	return flow->open && flow->may_join;
+}
+
+/* Some blocks in a row, as one. None of them is the switch. */
+struct tmk_flow_path {
+	u64 first_function;
+	u64 last_function;
+	u64 last_ip;
+	u16 instructions;
+	u16 crossings; /* from one function to another */
+};
+
+/* Only while tmk_flow_is_joining(). */
+static inline void tmk_flow_join(struct tmk_flow *flow,
+				 const struct tmk_flow_path *path)
+{
+	struct tmk_block *block =
+		&flow->batch->events[flow->batch->count - 1].block;
+
+	block->instructions += path->instructions;
+	block->last_ip = path->last_ip;
+	block->joined +=
+		path->crossings + (path->first_function != flow->function);
+	flow->function = path->last_function;
+}
 
 /* The same for any @count instructions of four bytes each, in a row. */
 void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count);

@@ -14,6 +14,7 @@ enum state {
 
 struct cache {
 	struct tmk_pt_cache blocks;
+	struct tmk_pt_run runs[BIT(TMK_PT_RUN_BITS)];
 	struct tmk_pt_step steps[TMK_PT_MAX_STEPS];
 };
 
@@ -313,6 +314,26 @@ static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 	d->just_overflowed = step->kind == TMK_PT_OVERFLOW;
 }
 
+/* Whether all that take_step() would do is to follow bits and count cycles. */
+static inline bool is_plain(const struct decoder *d,
+			    const struct tmk_pt_step *step)
+{
+	return step->kind == TMK_PT_BITS && !step->ends_chunk &&
+	       !step->begins_chunk && d->state == WALKING &&
+	       !d->told_is_stale && step->offset < d->flow->span.end &&
+	       !d->interrupted && !d->just_synced && !d->may_be_off &&
+	       !d->just_overflowed;
+}
+
+static inline void take_bits(struct decoder *d, const struct tmk_pt_step *step)
+{
+	take_outcome(d, step, walk_first_bit(d, step));
+	if (step->cycles)
+		count_cycles(d, step);
+	if (d->walker.bit_count)
+		take_outcome(d, step, tmk_pt_walk_bits(&d->walker, 0));
+}
+
 static void take_steps(struct decoder *d)
 {
 	struct tmk_pt_reader *reader = &d->reader;
@@ -323,8 +344,12 @@ static void take_steps(struct decoder *d)
 	d->stamps.has_after = reader->has_stamp;
 	d->stamps.after = reader->time.tsc;
 	d->told_is_stale = true;
-	for (size_t i = 0; i < reader->count && !d->finished; i++)
-		take_step(d, &reader->steps[i]);
+	for (size_t i = 0; i < reader->count && !d->finished; i++) {
+		if (is_plain(d, &reader->steps[i]))
+			take_bits(d, &reader->steps[i]);
+		else
+			take_step(d, &reader->steps[i]);
+	}
 }
 
 static struct cache *cache_of(struct tmk_batch *batch)
@@ -340,6 +365,7 @@ static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 	g_autoptr(GArray) filters = tmk_pt_filters(chunk->stream->unit);
 	struct decoder d = {
 		.walker.cache = &cache->blocks,
+		.walker.runs = cache->runs,
 		.walker.filters = filters,
 		.walker.guess = &cache->blocks.blocks[0].after,
 		.flow = &d.walker.flow,

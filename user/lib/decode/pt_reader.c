@@ -2,6 +2,8 @@
 #include "decode/pt_reader.h"
 
 #define PSB_SIZE 16
+#define ESCAPE 0x02
+#define SHORT_CYC 0x03
 /* One packet makes no more steps than this. */
 #define STEPS_PER_PACKET 4
 /*
@@ -211,6 +213,50 @@ static void read_packet(struct tmk_pt_reader *reader,
 	}
 }
 
+/*
+ * Nearly all of a trace is short TNT and CYC packets, and padding. This takes those
+ * of one byte without libipt, where nothing else is going on.
+ */
+static void read_short_packets(struct tmk_pt_reader *reader)
+{
+	struct tmk_pt_packets *packets = &reader->packets;
+	struct tmk_pt_step *step = &reader->steps[reader->count];
+	size_t at = packets->offset,
+	       end = MIN(packets->size, at + TMK_PT_MAX_STEPS -
+						STEPS_PER_PACKET -
+						reader->count);
+	struct tmk_pt_step next = reader->next;
+
+	if (reader->in_window || reader->in_psb || packets->item_size ||
+	    reader->count + STEPS_PER_PACKET >= TMK_PT_MAX_STEPS)
+		return;
+	for (; at < end; at++) {
+		unsigned int byte = packets->data[at];
+
+		if ((byte & 7) == SHORT_CYC) {
+			next.cycles += byte >> 3;
+		} else if (!(byte & 1) && byte > ESCAPE) {
+			/* Its highest bit that is set only tells where the others begin. */
+			next.bits = 30 - __builtin_clz(byte);
+			next.value = (u64)(byte >> 1) << (64 - next.bits);
+			next.offset = at;
+			next.kind = TMK_PT_BITS;
+			*step++ = next;
+			next.cycles = 0;
+			next.is_abort = false;
+			reader->fup_is_claimed = false;
+		} else if (byte) {
+			break;
+		}
+	}
+	if (at == packets->offset)
+		return;
+	reader->next = next;
+	reader->count = step - reader->steps;
+	packets->offset = at;
+	pt_pkt_sync_set(packets->decoder, at);
+}
+
 static void read_next(struct tmk_pt_reader *reader)
 {
 	const struct tmk_chunk *chunk = reader->chunk;
@@ -241,6 +287,7 @@ void tmk_pt_read(struct tmk_pt_reader *reader)
 		if (reader->owes_sync)
 			add_step(reader, TMK_PT_SYNC);
 		reader->owes_sync = false;
+		read_short_packets(reader);
 		read_next(reader);
 	}
 }

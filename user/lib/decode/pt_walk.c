@@ -12,10 +12,10 @@ struct goal {
 	const GArray *filters; /* the first address that these leave out */
 };
 
-static void push(struct tmk_pt_walker *walker, struct tmk_pt_block *call)
+static inline void push(struct tmk_pt_walker *walker, u64 ip, u16 *guess)
 {
 	walker->stack[walker->top++ % TMK_PT_STACK_SIZE] =
-		(struct tmk_pt_return){ call->ip + call->size, &call->after };
+		(struct tmk_pt_return){ ip, guess };
 	walker->depth = MIN(walker->depth + 1, TMK_PT_STACK_SIZE);
 }
 
@@ -39,7 +39,7 @@ static inline void run(struct tmk_pt_walker *walker, struct tmk_pt_block *block)
 		     block->count);
 	tmk_flow_branch(&walker->flow, block->branch);
 	if (block->branch == TMK_BRANCH_CALL)
-		push(walker, block);
+		push(walker, block->ip + block->size, &block->after);
 	walker->ip = block->target;
 	walker->guess = &block->taken;
 }
@@ -103,29 +103,63 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 	return TMK_PT_ARRIVED;
 }
 
+/* The fast way to take one bit. Returns false, and does nothing, in any case that is not plain. */
+static inline bool leap(struct tmk_pt_walker *walker)
+{
+	bool taken = walker->bits >> 63;
+	const struct tmk_pt_run *run;
+
+	if (!tmk_flow_is_joining(&walker->flow))
+		return false;
+	run = tmk_pt_run(walker->runs, &walker->flow, walker->cache, walker->ip,
+			 walker->mode);
+	if (!run ||
+	    (run->exit != TMK_PT_EXIT_CONDITIONAL &&
+	     !(run->exit == TMK_PT_EXIT_RETURN && taken && walker->depth)))
+		return false;
+	tmk_flow_join(&walker->flow, &run->path);
+	for (size_t i = 0; i < run->call_count; i++)
+		push(walker, run->returns[i], walker->guess);
+	walker->ip = run->next[taken];
+	walker->bits <<= 1;
+	walker->bit_count--;
+	return run->exit == TMK_PT_EXIT_CONDITIONAL || pop(walker);
+}
+
+static enum tmk_pt_outcome walk_bit(struct tmk_pt_walker *walker)
+{
+	struct tmk_pt_block *block;
+	bool taken = walker->bits >> 63;
+	enum tmk_pt_outcome outcome = advance(walker, (struct goal){}, &block);
+
+	if (outcome || block->exit == TMK_PT_EXIT_INDIRECT)
+		return outcome;
+	if (block->exit == TMK_PT_EXIT_RETURN && !taken)
+		return TMK_PT_MISMATCH;
+	run(walker, block);
+	walker->bits <<= 1;
+	walker->bit_count--;
+	if (!taken) {
+		tmk_flow_branch(&walker->flow, TMK_BRANCH_NONE);
+		walker->ip = block->ip + block->size;
+		walker->guess = &block->after;
+	} else if (block->exit == TMK_PT_EXIT_RETURN && !pop(walker)) {
+		return TMK_PT_NO_CALLER;
+	}
+	return TMK_PT_ARRIVED;
+}
+
 enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 				     unsigned int keep)
 {
 	while (walker->bit_count > keep) {
-		struct tmk_pt_block *block;
-		bool taken = walker->bits >> 63;
-		enum tmk_pt_outcome outcome =
-			advance(walker, (struct goal){}, &block);
+		unsigned int before = walker->bit_count;
+		enum tmk_pt_outcome outcome = leap(walker) ? TMK_PT_ARRIVED :
+							     walk_bit(walker);
 
-		if (outcome || block->exit == TMK_PT_EXIT_INDIRECT)
+		/* It takes no bit if a TIP is needed first. */
+		if (outcome || walker->bit_count == before)
 			return outcome;
-		if (block->exit == TMK_PT_EXIT_RETURN && !taken)
-			return TMK_PT_MISMATCH;
-		run(walker, block);
-		walker->bits <<= 1;
-		walker->bit_count--;
-		if (!taken) {
-			tmk_flow_branch(&walker->flow, TMK_BRANCH_NONE);
-			walker->ip = block->ip + block->size;
-			walker->guess = &block->after;
-		} else if (block->exit == TMK_PT_EXIT_RETURN && !pop(walker)) {
-			return TMK_PT_NO_CALLER;
-		}
 	}
 	return TMK_PT_ARRIVED;
 }

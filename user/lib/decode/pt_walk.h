@@ -5,6 +5,7 @@
 
 #include "decode/flow.h"
 #include "decode/pt_block.h"
+#include "decode/pt_run.h"
 
 /* The CPU remembers as many calls. */
 #define TMK_PT_STACK_SIZE 64
@@ -25,6 +26,7 @@ struct tmk_pt_return {
 struct tmk_pt_walker {
 	struct tmk_flow flow;
 	struct tmk_pt_cache *cache;
+	struct tmk_pt_run *runs;
 	GArray *filters; /* may be NULL */
 	u64 ip; /* the first instruction that has not been reported */
 	u8 mode;

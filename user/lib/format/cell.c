@@ -14,7 +14,8 @@
 
 struct recent {
 	const char *text;
-	size_t size;
+	u32 size;
+	u32 width;
 	char escaped[SHORT_SIZE]; /* if it fits */
 };
 
@@ -150,6 +151,7 @@ static char *put_new_text(struct tmk_formatter *formatter,
 			*second = *recent;
 		recent->text = text;
 		recent->size = escaped->len;
+		recent->width = g_utf8_strlen(escaped->str, -1);
 		memcpy(recent->escaped, escaped->str, escaped->len);
 	}
 	commit(to, cursor);
@@ -201,6 +203,23 @@ void tmk_formatter_prefetch(struct tmk_formatter *formatter, const char *text)
 
 	__builtin_prefetch(recent);
 	__builtin_prefetch(&recent->escaped[SHORT_SIZE - 1]);
+}
+
+size_t tmk_cell_width(struct tmk_formatter *formatter, struct tmk_cell cell)
+{
+	const struct recent *recent = slot_of(formatter, cell.text);
+	char digits[CELL_ROOM];
+
+	if (cell.kind != TMK_CELL_TEXT)
+		return put_cell(formatter, cell, NULL, digits) - digits;
+	if (recent->text != cell.text &&
+	    formatter->recent[(recent - formatter->recent) ^ 1].text ==
+		    cell.text)
+		recent = &formatter->recent[(recent - formatter->recent) ^ 1];
+	return recent->text == cell.text ?
+		       recent->width :
+		       (size_t)g_utf8_strlen(
+			       escaped_of(formatter, cell.text)->str, -1);
 }
 
 void tmk_format_cell(struct tmk_formatter *formatter, struct tmk_cell cell,

@@ -61,6 +61,9 @@ void tmk_formatter_destroy(struct tmk_formatter *formatter);
 /* A hint that @text is soon to be spelled. */
 void tmk_formatter_prefetch(struct tmk_formatter *formatter, const char *text);
 
+/* How many characters tmk_format_cell() would give. */
+size_t tmk_cell_width(struct tmk_formatter *formatter, struct tmk_cell cell);
+
 void tmk_format_cell(struct tmk_formatter *formatter, struct tmk_cell cell,
 		     GString *to);
 

@@ -38,6 +38,8 @@ enum tmk_format {
 /* In its recording; the trace is decoded twice. */
 #define TMK_WANTS_TOTALS BIT(15)
 #define TMK_WANTS_HANDLERS BIT(16)
+/* This alone saves time: one row of PT or ETM may stand for several. */
+#define TMK_WANTS_SUMS BIT(17)
 
 struct tmk_output;
 

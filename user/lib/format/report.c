@@ -166,6 +166,7 @@ struct tmk_output *tmk_report_create(enum tmk_format format,
 		.ranks_loads = options->latency,
 	};
 	ret = tmk_report_choose_keys(report, options->keys, err);
+	report->output.wants = report->output.wants ?: TMK_WANTS_SUMS;
 	report->groups = tmk_group_table_create(report->key_count);
 	if (!ret && !tmk_report_check_order(report, err))
 		return &report->output;

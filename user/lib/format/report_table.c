@@ -4,6 +4,9 @@
 #include "analysis/sharing.h"
 #include "format/report.h"
 #include "format/table.h"
+#include "model/trace.h"
+
+#define ROWS_AHEAD 8
 
 struct table {
 	const struct tmk_report *report;
@@ -16,7 +19,14 @@ struct table {
 /* A group, and the cell by which it is being sorted. */
 struct entry {
 	const struct tmk_group_key *key;
-	struct tmk_cell cell;
+	union {
+		struct tmk_cell cell;
+		/* For the first sort, so that it seldom has to look at the group. */
+		struct {
+			u64 weight;
+			u64 tie;
+		};
+	};
 };
 
 static const struct tmk_group *group_of(const struct table *t,
@@ -48,7 +58,8 @@ static void add_key(struct tmk_table_row *row, const struct table *t,
 
 	/* As perf does, to leave room for the figures. */
 	if (t->is_text && cell.kind == TMK_CELL_TEXT && *cell.text == '/' &&
-	    (!strcmp(name, "dso") || !strcmp(name, "srcline")))
+	    t->report->keys[index]->wants &
+		    (TMK_WANTS_LOCATIONS | TMK_WANTS_LINES))
 		cell.text = strrchr(cell.text, '/') + 1;
 	tmk_table_add(row, name, cell);
 }
@@ -143,6 +154,18 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 	const char *event = is_header ? NULL :
 					recording->events->pdata[key->event];
 
+	/* Groups lie all over memory. */
+	if (!is_header && index + ROWS_AHEAD < t->rows->len) {
+		__builtin_prefetch(
+			g_array_index(t->rows, struct entry, index + ROWS_AHEAD)
+				.key);
+		__builtin_prefetch(
+			&group_of(t, g_array_index(t->rows, struct entry,
+						   index + ROWS_AHEAD)
+					     .key)
+				 ->sums[TMK_SUMS - 1]);
+	}
+
 	if (t->is_text) {
 		add_measures(row, group_of(t, key), total, 0, 1);
 		tmk_table_add(row, "event",
@@ -194,7 +217,8 @@ static int compare_by_weight(const void *left, const void *right, void *data)
 	const struct tmk_report *report = t->report;
 	int order =
 		(report->by_event ? tmk_compare(a->key->event, b->key->event) : 0) ?:
-			tmk_compare(b->cell.number, a->cell.number);
+			tmk_compare(b->weight, a->weight) ?:
+			tmk_compare(a->tie, b->tie);
 
 	if (!order && report->totals[a->key->event].has & TMK_HAS_INSTRUCTIONS)
 		order = tmk_compare(
@@ -202,11 +226,81 @@ static int compare_by_weight(const void *left, const void *right, void *data)
 			group_of(t, a->key)->sums[TMK_SUM_INSTRUCTIONS]);
 	order = order ?: tmk_compare(a->key->ids.pid, b->key->ids.pid);
 	order = order ?: tmk_compare(a->key->ids.tid, b->key->ids.tid);
-	order = order ?: tmk_compare(a->key->lifetime, b->key->lifetime);
 	for (size_t i = 0; !order && i < report->key_count; i++)
 		order = compare_cells(tmk_report_key(report, a->key, i),
 				      tmk_report_key(report, b->key, i), 1);
-	return order;
+	return order ?: tmk_compare(a->key->lifetime, b->key->lifetime);
+}
+
+struct rank {
+	u64 value;
+	u64 rank;
+};
+
+static int compare_ids(const void *a, const void *b, void *unused)
+{
+	return tmk_compare_u64(*(void *const *)a, *(void *const *)b);
+}
+
+static int compare_values(const void *a, const void *b, void *field)
+{
+	enum tmk_cell_kind kind = ((const struct tmk_field *)field)->kind;
+	u64 left = (*(struct rank *const *)a)->value,
+	    right = (*(struct rank *const *)b)->value;
+
+	return compare_cells(tmk_cell_if(left, kind, left),
+			     tmk_cell_if(right, kind, right), 1);
+}
+
+/* Shifts into each tie the rank of its thread, or if @index is not -1 of that key. Returns the bits that it took. */
+static unsigned int add_ranks(struct table *t, int index, unsigned int room)
+{
+	struct tmk_set *ranks = tmk_set_new(struct rank, rank);
+	g_autofree struct rank **of_row = g_new(struct rank *, t->rows->len);
+	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+	struct entry *all = (struct entry *)t->rows->data;
+	const struct tmk_field *field = index < 0 ? NULL :
+						    t->report->keys[index];
+	struct rank *each;
+	unsigned int bits;
+
+	for (size_t i = 0; i < t->rows->len; i++) {
+		const struct tmk_group_key *key = all[i].key;
+
+		of_row[i] = tmk_set_get(
+			ranks, index < 0 ? &(u64){ (u64)key->ids.pid << 32 |
+						   key->ids.tid } :
+					   &key->values[index]);
+	}
+	tmk_set_for_each(each, ranks)
+		g_ptr_array_add(sorted, each);
+	g_ptr_array_sort_with_data(sorted,
+				   index < 0 ? compare_ids : compare_values,
+				   (void *)field);
+	for (size_t i = 1; i < sorted->len; i++)
+		((struct rank *)sorted->pdata[i])->rank =
+			((struct rank *)sorted->pdata[i - 1])->rank +
+			(index < 0 ||
+			 compare_values(&sorted->pdata[i - 1],
+					&sorted->pdata[i], (void *)field));
+	bits = g_bit_storage(sorted->len);
+	for (size_t i = 0; bits <= room && i < t->rows->len; i++)
+		all[i].tie = all[i].tie << bits | of_row[i]->rank;
+	tmk_set_destroy(ranks);
+	return MIN(bits, room);
+}
+
+/* Most groups of a large report have one weight, and names take long to compare. */
+static void break_ties(struct table *t)
+{
+	const struct tmk_report *report = t->report;
+	unsigned int room = 64;
+
+	/* There, instructions come before the keys. */
+	if (tmk_streams_have_flow(report->output.recording.streams))
+		return;
+	for (int index = -1; room && index < (int)report->key_count; index++)
+		room -= add_ranks(t, index, room);
 }
 
 static void list_rows(struct table *t)
@@ -224,15 +318,16 @@ static void list_rows(struct table *t)
 	for (unsigned int i = 0; i < keys->len; i++) {
 		const struct tmk_group_key *key = keys->pdata[i];
 		enum tmk_sum sum = tmk_weight_of(&totals[key->event]);
-		struct entry entry = {
-			key, tmk_cell_number(group_of(t, key)->sums[sum])
-		};
+		struct entry entry = { .key = key,
+				       .weight = group_of(t, key)->sums[sum] };
 
-		if (100 * (double)entry.cell.number >=
+		if (100 * (double)entry.weight >=
 		    t->report->percent_limit *
 			    (double)totals[key->event].sums[sum])
 			g_array_append_val(t->rows, entry);
 	}
+	g_clear_pointer(&keys, g_ptr_array_unref);
+	break_ties(t);
 	g_array_sort_with_data(t->rows, compare_by_weight, t);
 }
 

@@ -30,33 +30,34 @@ static void fill(struct printer *p, size_t index)
 	p->table->fill(p->table->data, index, &p->row);
 }
 
-/* Tries @cell out at the end of the text, and takes it off again. */
-static size_t width_of(struct printer *p, struct tmk_cell cell)
-{
-	size_t start = p->text->len, width;
-
-	tmk_format_cell(p->formatter, cell, p->text);
-	width = cell.kind == TMK_CELL_TEXT ?
-			(size_t)g_utf8_strlen(p->text->str + start, -1) :
-			p->text->len - start;
-	g_string_truncate(p->text, start);
-	return width;
-}
-
+/* Of numbers only the largest is spelled out, and a name only where it changes. */
 static void measure(struct printer *p)
 {
+	struct tmk_cell widest[TMK_MAX_COLUMNS] = {};
+
 	for (size_t index = 0; index < p->table->rows; index++) {
 		fill(p, index);
 		for (size_t i = 0; i < p->row.count; i++) {
 			struct tmk_cell cell = p->row.cells[i];
-			struct column *column = &p->columns[i];
 
-			if (cell.kind != TMK_CELL_EMPTY)
-				column->width =
-					MAX(column->width, width_of(p, cell));
-			column->is_text |= cell.kind == TMK_CELL_TEXT;
+			if (cell.kind == TMK_CELL_EMPTY ||
+			    (cell.kind == widest[i].kind &&
+			     (cell.kind == TMK_CELL_TEXT ?
+				      cell.text == widest[i].text :
+				      cell.number <= widest[i].number)))
+				continue;
+			widest[i] = cell;
+			p->text->len = 0;
+			/* It is then remembered for the lines. */
+			if (cell.kind == TMK_CELL_TEXT)
+				tmk_format_cell(p->formatter, cell, p->text);
+			p->columns[i].width =
+				MAX(p->columns[i].width,
+				    tmk_cell_width(p->formatter, cell));
+			p->columns[i].is_text |= cell.kind == TMK_CELL_TEXT;
 		}
 	}
+	p->text->len = 0;
 	fill(p, p->table->rows);
 	for (size_t i = 0; i < p->row.count; i++)
 		if (p->columns[i].width || !p->table->rows)
@@ -112,6 +113,16 @@ static void shorten(GString *text, size_t start, size_t width, size_t wanted)
 	g_string_insert(text, at, ELLIPSIS);
 }
 
+static inline void put_spaces(GString *text, size_t count)
+{
+	size_t length = text->len;
+
+	if (length + count >= text->allocated_len)
+		g_string_set_size(text, length + count);
+	memset(text->str + length, ' ', count);
+	text->len = length + count;
+}
+
 static void print_aligned(struct printer *p)
 {
 	size_t spaces = 0;
@@ -122,10 +133,9 @@ static void print_aligned(struct printer *p)
 
 		if (!column->width)
 			continue;
-		width = width_of(p, p->row.cells[i]);
+		width = tmk_cell_width(p->formatter, p->row.cells[i]);
 		slack = tmk_minus(column->width, width);
-		for (spaces += column->is_text ? 0 : slack; spaces; spaces--)
-			g_string_append_c(p->text, ' ');
+		put_spaces(p->text, spaces + (column->is_text ? 0 : slack));
 		start = p->text->len;
 		tmk_format_cell(p->formatter, p->row.cells[i], p->text);
 		if (width > column->width)

@@ -24,6 +24,8 @@ struct tmk_code {
 	size_t size;
 	u64 bias; /* from an address to its offset in the file, in user code */
 	struct tmk_location location;
+	u32 pid; /* whose mapping it is, in user code */
+
 	/* The times between which this holds. */
 	u64 from;
 	u64 until;

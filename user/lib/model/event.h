@@ -139,6 +139,7 @@ struct tmk_block {
 	u64 cycles;
 	u64 doubtful_cycles; /* those of @cycles that were shared over a switch */
 
+	u32 joined; /* runs in other functions that it stands for too */
 	s32 calls; /* less returns */
 	u8 branch; /* at its end */
 	bool is_handler; /* an interrupt or exception led here */

@@ -19,9 +19,19 @@ static const char *const missing_code[] = {
 		"the code of firmware is not known, so rows there are traced addresses with no instructions",
 };
 
-static void run_worker(void *workers, size_t index)
+struct crew {
+	struct tmk_job *job;
+	struct tmk_worker **workers;
+};
+
+static void run_worker(void *data, size_t index)
 {
-	tmk_worker_run(((struct tmk_worker **)workers)[index]);
+	struct crew *crew = data;
+
+	if (index && !tmk_queue_join(&crew->job->queue, index))
+		return;
+	crew->workers[index] = tmk_worker_create(crew->job, index);
+	tmk_worker_run(crew->workers[index]);
 }
 
 static void run_workers(struct tmk_job *job)
@@ -33,11 +43,11 @@ static void run_workers(struct tmk_job *job)
 	g_autofree struct tmk_worker **workers =
 		g_new0(struct tmk_worker *, count);
 
+	job->queue.threads = count;
+	tmk_parallel(count, count, run_worker, &(struct crew){ job, workers });
 	for (size_t i = 0; i < count; i++)
-		workers[i] = tmk_worker_create(job);
-	tmk_parallel(count, count, run_worker, workers);
-	for (size_t i = 0; i < count; i++)
-		tmk_worker_finish(workers[i]);
+		if (workers[i])
+			tmk_worker_finish(workers[i]);
 }
 
 static int produce(struct tmk_job *job, int fd, struct tmk_error *err)
@@ -275,7 +285,7 @@ static int count_totals(struct tmk_job job, struct tmk_error *err)
 {
 	static const struct tmk_output_ops ops = { .add = add_totals };
 	struct tmk_recording *recording = &job.output->recording;
-	struct tmk_output counter = { .ops = &ops };
+	struct tmk_output counter = { .ops = &ops, .wants = TMK_WANTS_SUMS };
 	int ret;
 
 	if (!(job.output->wants & TMK_WANTS_TOTALS) ||

@@ -3,6 +3,9 @@
 
 #include "util/file.h"
 
+/* With so many waiting for their turn to write, more would only take memory. */
+#define MAX_WAITING 8
+
 void tmk_queue_init(struct tmk_queue *queue, size_t count, int fd)
 {
 	*queue = (struct tmk_queue){
@@ -10,6 +13,8 @@ void tmk_queue_init(struct tmk_queue *queue, size_t count, int fd)
 
 		.fd = fd,
 		.count = count,
+		.admitted = PTHREAD_COND_INITIALIZER,
+		.admissions = MAX_WAITING,
 		.done = g_new0(bool, count + 1),
 	};
 	pthread_cond_init(&queue->advanced, NULL);
@@ -20,6 +25,18 @@ void tmk_queue_deinit(struct tmk_queue *queue)
 	g_free(queue->done);
 }
 
+bool tmk_queue_join(struct tmk_queue *queue, size_t index)
+{
+	bool is_needed;
+
+	pthread_mutex_lock(&queue->lock);
+	while ((is_needed = !queue->status && queue->taken < queue->count) &&
+	       index >= queue->admissions)
+		pthread_cond_wait(&queue->admitted, &queue->lock);
+	pthread_mutex_unlock(&queue->lock);
+	return is_needed;
+}
+
 bool tmk_queue_take(struct tmk_queue *queue, size_t *item)
 {
 	bool more;
@@ -28,6 +45,8 @@ bool tmk_queue_take(struct tmk_queue *queue, size_t *item)
 	more = !queue->status && queue->taken < queue->count;
 	if (more)
 		*item = queue->taken++;
+	else
+		pthread_cond_broadcast(&queue->admitted);
 	pthread_mutex_unlock(&queue->lock);
 	return more;
 }
@@ -40,8 +59,10 @@ int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes)
 	if (!bytes->len)
 		return 0;
 	pthread_mutex_lock(&queue->lock);
+	queue->is_saturated |= ++queue->waiting >= MAX_WAITING;
 	while (!queue->status && queue->head < item)
 		pthread_cond_wait(&queue->advanced, &queue->lock);
+	queue->waiting--;
 	ret = queue->status;
 	pthread_mutex_unlock(&queue->lock);
 
@@ -65,6 +86,10 @@ void tmk_queue_done(struct tmk_queue *queue, size_t item)
 {
 	pthread_mutex_lock(&queue->lock);
 	queue->done[item] = true;
+	if (!queue->is_saturated && queue->admissions < queue->threads) {
+		queue->admissions++;
+		pthread_cond_broadcast(&queue->admitted);
+	}
 	while (queue->done[queue->head])
 		queue->head++;
 

@@ -15,6 +15,13 @@ struct tmk_queue {
 	size_t taken;
 	size_t head; /* the first item that is not yet written */
 	bool *done;
+
+	/* Threads join one by one, until many are waiting to write. */
+	pthread_cond_t admitted;
+	size_t threads;
+	size_t admissions;
+	size_t waiting;
+	bool is_saturated;
 	void (*progress)(size_t done, size_t total);
 	size_t steps_done;
 	size_t steps;
@@ -24,6 +31,9 @@ struct tmk_queue {
 
 void tmk_queue_init(struct tmk_queue *queue, size_t count, int fd);
 void tmk_queue_deinit(struct tmk_queue *queue);
+
+/* Waits until thread number @index is needed. Returns false if it never is. */
+bool tmk_queue_join(struct tmk_queue *queue, size_t index);
 
 bool tmk_queue_take(struct tmk_queue *queue, size_t *item);
 

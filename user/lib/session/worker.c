@@ -10,6 +10,11 @@
 
 /* A thread that is ahead of the others waits once it has this much to write. */
 #define MAX_PENDING_BYTES (4 << 20)
+/* The same where it has a whole CPU's trace, shared among all threads. */
+#define MAX_PENDING_STREAMS (64 << 20)
+
+/* Threads after so many get small caches. */
+#define LARGE_CACHES 16
 /* For a capture that does not say: slower than the SPE servers' cores can go. */
 #define DEFAULT_MIN_CORE_KHZ 500000
 
@@ -66,18 +71,20 @@ static void count_rows(struct tmk_worker *worker, size_t count)
 
 	for (const struct tmk_row *row = worker->rows; count--; row++) {
 		const struct tmk_event *e = row->event;
+		u32 joined = tmk_event_is_flow(e) ? e->block.joined : 0;
 
+		exact += joined;
 		if (tmk_event_is_flow(e) &&
 		    (e->has & (TMK_HAS_IP | TMK_HAS_INSTRUCTIONS)) ==
 			    TMK_HAS_IP)
 			troubles->lacked_code |= BIT(e->mode);
-		troubles->mistimed += !!(e->has & TMK_IS_MISTIMED);
+		troubles->mistimed += e->has & TMK_IS_MISTIMED ? 1 + joined : 0;
 		if (row->who.confidence == TMK_EXACT)
 			continue;
-		exact--;
+		exact -= 1 + joined;
 		worker->summary.rows[row->who.confidence] +=
-			!(e->has & TMK_IS_ONLY_CYCLES);
-		troubles->contested += row->who.contested;
+			!(e->has & TMK_IS_ONLY_CYCLES) + joined;
+		troubles->contested += row->who.contested ? 1 + joined : 0;
 	}
 	worker->summary.rows[TMK_EXACT] += exact;
 }
@@ -134,7 +141,9 @@ static int flush(struct tmk_batch *batch)
 	tmk_name_rows(&worker->naming, worker->rows, count);
 	add_rows(worker, count);
 
-	if (worker->bytes->len < MAX_PENDING_BYTES)
+	if (worker->bytes->len < MAX_PENDING_BYTES ||
+	    (job->output->wants & TMK_WANTS_STREAMS &&
+	     worker->bytes->len < MAX_PENDING_STREAMS / job->queue.threads))
 		return 0;
 	return tmk_queue_write(&job->queue, worker->item, worker->bytes);
 }
@@ -184,6 +193,7 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 		.clock = clock->known && work->stamps_are_usable ? clock : NULL,
 		.min_core_khz = khz ?: DEFAULT_MIN_CORE_KHZ,
 		.switch_ip = session->evidence.rule.switch_ip,
+		.joins = job->output->wants & TMK_WANTS_SUMS,
 		.by_call = job->output->wants &
 			   (TMK_WANTS_CALLS | TMK_WANTS_BLOCKS),
 		.by_block = job->output->wants & TMK_WANTS_BLOCKS,
@@ -253,7 +263,7 @@ void tmk_worker_run(struct tmk_worker *worker)
 	}
 }
 
-struct tmk_worker *tmk_worker_create(struct tmk_job *job)
+struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index)
 {
 	struct tmk_worker *worker = g_new(struct tmk_worker, 1);
 
@@ -268,7 +278,9 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job)
 		.trace = g_byte_array_new(),
 		.rows = g_new0(struct tmk_row, TMK_BATCH_LIMIT),
 		.naming = { job->output->wants, job->images, job->cores,
-			    tmk_locator_create(job->images), NULL },
+			    tmk_locator_create(job->images,
+					       index >= LARGE_CACHES),
+			    NULL },
 		.chains = tmk_ptr_array_new(g_free),
 		.bytes = g_string_new(NULL),
 	};

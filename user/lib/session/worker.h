@@ -33,7 +33,8 @@ struct tmk_job {
 
 struct tmk_worker;
 
-struct tmk_worker *tmk_worker_create(struct tmk_job *job);
+/* Any thread may call it. @index counts the workers from 0. */
+struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index);
 
 /* Returns when the queue is empty or has failed. */
 void tmk_worker_run(struct tmk_worker *worker);

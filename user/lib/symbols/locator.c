@@ -4,7 +4,8 @@
 #include "symbols/debug.h"
 
 #define SLOT_BITS 17
-#define FUNCTIONS 32768
+#define FUNCTIONS (BIT(SLOT_BITS) / 4)
+#define SMALL_SHIFT 3
 #define VIEW_BITS 8
 /* Addresses this near each other are mostly in one function, or one mapping. */
 #define FUNCTION_GRAIN 16
@@ -36,6 +37,7 @@ struct function {
 struct directory {
 	u16 slots[1 << SLOT_BITS];
 	u16 newest;
+	u32 mask; /* of the slots that are in use; there is an entry for every four */
 };
 
 struct tmk_locator {
@@ -51,13 +53,16 @@ struct tmk_locator {
 };
 
 /* Unlike an aligned allocation, calloc() leaves the pages untouched. */
-struct tmk_locator *tmk_locator_create(struct tmk_images *images)
+struct tmk_locator *tmk_locator_create(struct tmk_images *images, bool is_small)
 {
 	char *memory = g_malloc0(sizeof(struct tmk_locator) + CACHE_LINE);
 	struct tmk_locator *locator =
 		(void *)(memory + -(uintptr_t)memory % CACHE_LINE);
 
 	locator->images = images;
+	locator->user_directory.mask =
+		BIT(SLOT_BITS - (is_small ? SMALL_SHIFT : 0)) - 1;
+	locator->kernel_directory.mask = locator->user_directory.mask;
 	locator->memory = memory;
 	return locator;
 }
@@ -78,13 +83,13 @@ static u16 *slot_of(struct directory *directory, const void *image, u64 offset)
 	size_t page =
 		tmk_hash(offset / SLOT_PAGE + (uintptr_t)image, SLOT_BITS);
 
-	return &directory->slots[(page + offset / FUNCTION_GRAIN) %
-				 BIT(SLOT_BITS)];
+	return &directory->slots[(page + offset / FUNCTION_GRAIN) &
+				 directory->mask];
 }
 
 static u16 reassign(struct directory *directory, u16 *slot)
 {
-	*slot = directory->newest++ % FUNCTIONS;
+	*slot = directory->newest++ & directory->mask / 4;
 	return *slot;
 }
 
@@ -169,6 +174,7 @@ static const struct tmk_code *in_process(struct tmk_locator *locator, u32 pid,
 	code->end = MIN(view->bounds.end,
 			tmk_plus(address, MAX(function->end - offset, 1)));
 	code->bias = view->bias;
+	code->pid = pid;
 	code->from = view->bounds.from;
 	code->until = view->bounds.until;
 	code->location.dso = function->location.dso ?:

@@ -8,7 +8,8 @@
 /* One thread's view, with a cache of its own. */
 struct tmk_locator;
 
-struct tmk_locator *tmk_locator_create(struct tmk_images *images);
+struct tmk_locator *tmk_locator_create(struct tmk_images *images,
+				       bool is_small);
 void tmk_locator_destroy(struct tmk_locator *locator);
 
 /* Only user code needs a @pid. The result is valid until the next call. */

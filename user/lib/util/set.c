@@ -18,6 +18,15 @@ void tmk_set_destroy(struct tmk_set *set)
 	g_free(set);
 }
 
+static inline bool is_equal(const void *a, const void *b, size_t size)
+{
+	u64 difference = 0;
+
+	for (size_t at = 0; at < size; at += sizeof(u64))
+		difference |= tmk_key_at(a, at) ^ tmk_key_at(b, at);
+	return !difference;
+}
+
 /* The slot of @key, or else the free one where it belongs. */
 static u64 *find_slot(const struct tmk_set *set, const void *key, u32 hash)
 {
@@ -25,8 +34,8 @@ static u64 *find_slot(const struct tmk_set *set, const void *key, u32 hash)
 		u64 *slot = &set->slots[i & set->mask];
 
 		if (!*slot || (*slot >> 32 == hash && key &&
-			       !memcmp(tmk_set_at(set, (u32)*slot - 1), key,
-				       set->key_size)))
+			       is_equal(tmk_set_at(set, (u32)*slot - 1), key,
+					set->key_size)))
 			return slot;
 	}
 }
