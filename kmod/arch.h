@@ -100,7 +100,7 @@ static inline unsigned long tmk_arch_entry_alias(void)
 
 static inline pgd_t *tmk_arch_kernel_pgd(void)
 {
-	u64 table = read_sysreg(ttbr1_el1) & ~TTBR_ASID_MASK & PAGE_MASK;
+	u64 table = read_sysreg(ttbr1_el1) & GENMASK_ULL(47, PAGE_SHIFT);
 
 	return __va(table);
 }

@@ -171,6 +171,23 @@ static const char *arm64_maker(const struct log_state *was,
 	return "no function";
 }
 
+/* Debian 11's kernel never writes CONTEXTIDR. */
+static const char *arm64_plain_maker(const struct log_state *was,
+				     const struct log_state *now)
+{
+	return now->tid == was->tid ? NULL : "cpu_switch_to";
+}
+
+static maker_fn pick_maker(const struct trace *trace, const GArray *symbols)
+{
+	if (!symbols_find(symbols, "cpu_switch_to"))
+		return x86_maker;
+	for (size_t i = 0; i < trace->states->len; i++)
+		if (g_array_index(trace->states, struct state, i).log.context)
+			return arm64_maker;
+	return arm64_plain_maker;
+}
+
 /* An exec outside the leader changes the tid, and leaves CONTEXTIDR as it is. */
 static bool is_exchange(const struct log_state *was,
 			const struct log_state *now, const char *function)
@@ -216,9 +233,7 @@ static void check_cpu(const struct trace *trace, unsigned int number,
 
 void trace_check(const struct trace *trace, const GArray *symbols)
 {
-	maker_fn maker_of = symbols_find(symbols, "cpu_switch_to") ?
-				    arm64_maker :
-				    x86_maker;
+	maker_fn maker_of = pick_maker(trace, symbols);
 
 	for (unsigned int i = 0; i < trace->nr_cpus; i++)
 		check_cpu(trace, i, symbols, maker_of);
