@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The lab's capture in the repository, whose markers are of version 1. */
+/* The captures in the repository, which every later release has to read. */
 #include <stdlib.h>
 
 #include "test.h"
@@ -44,4 +44,13 @@ TEST(demo, report_agrees_with_the_truth)
 			       (long)doubted,
 		       "about %ld samples of %s", samples, cells[0]);
 	}
+}
+
+TEST(demo, the_flight_capture_names_the_cause)
+{
+	run_ok("tidemark sched --timeline --strict --format csv " DEMO
+	       "-flight | sort -t, -k5 -n | tail -n 1 | cut -d, -f3,6,9");
+	expect_output("worker,preempted,hog\n");
+	run_ok("tidemark sched --timeline " DEMO "-flight | grep -c 'in spin'");
+	expect_output("1\n");
 }
