@@ -37,6 +37,19 @@ TEST(events, sample_weighs_its_period_within_its_event)
 	expect_rows("201,94.0000,1,940,cycles:u", "101,6.0000,3,60,cycles:u");
 }
 
+TEST(events, weights_add_up_beyond_32_bits)
+{
+	int cycles = add_event(c, "cycles", PERF_SAMPLE_PERIOD);
+
+	for (int i = 0; i < 3; i++)
+		perf_sample_with(c, cycles, 1000, &ann, 3000000000ULL);
+	perf_sample_with(c, cycles, 2000, &bob, 1ULL << 40);
+	capture_save(c);
+	run_ok(REPORT "capture");
+	keep_columns("tid,period");
+	expect_rows("201,1099511627776", "101,9000000000");
+}
+
 TEST(events, option_takes_names_lists_and_parts)
 {
 	save_two_events(c);

@@ -125,6 +125,24 @@ static void ping_pong(struct capture *c)
 	mark_stop(c, 1000 + TURNS * 5000, tasks[TURNS % 2]);
 }
 
+TEST(jobs, large_report_is_whole_and_in_order)
+{
+	mark_start(c, 100, &ann);
+	for (uint64_t i = 0; i < 60000; i++)
+		spe(c, .time = 1000 + i, .pc = 0x400000 + i * 7919 % 40000 * 4);
+	mark_stop(c, 100000, &ann);
+	capture_save(c);
+
+	run_ok(SCRIPT
+	       "capture -F ip | sed 1d | sort | uniq -c | sort -s -k1,1nr | awk '{ print $2, $1 }' >wanted");
+	for (int jobs = 1; jobs <= 4; jobs += 3) {
+		run_ok("tidemark report capture --by ip -j%d >%d", jobs, jobs);
+		run_ok("awk 'NR > 1 { print $2, $3 }' %d | cmp - wanted", jobs);
+	}
+	run_ok("cmp 1 4 && wc -l <wanted");
+	expect_output("40000\n");
+}
+
 TEST(jobs, output_is_the_same_for_any_number)
 {
 	for (c->cpu = 0; c->cpu < 2; c->cpu++)

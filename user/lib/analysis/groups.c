@@ -5,7 +5,15 @@
 
 #include "util/set.h"
 
-#define SHARD_BITS 6
+#define SHARD_BITS 5
+#define HELD_BACK 16
+
+/* Few sums outgrow 32 bits, and a report can have millions of groups. */
+struct stored_group {
+	const struct tmk_identity *identity;
+	u32 *high; /* the upper halves, or NULL */
+	u32 low[TMK_SUMS];
+};
 
 /* An entry of a set is a key, cut to the values that it has, and then its group. */
 struct tmk_group_table {
@@ -13,8 +21,21 @@ struct tmk_group_table {
 	struct shard {
 		pthread_mutex_t lock;
 		struct tmk_set *set;
+		GPtrArray *highs;
 		char apart[64]; /* so that two locks share no cache line */
 	} shards[BIT(SHARD_BITS)];
+};
+
+struct addition {
+	u32 hash;
+	struct tmk_group group;
+	struct tmk_group_key key;
+};
+
+struct tmk_group_adder {
+	struct tmk_group_table *groups;
+	size_t counts[BIT(SHARD_BITS)];
+	struct addition held[BIT(SHARD_BITS)][HELD_BACK];
 };
 
 struct tmk_group_table *tmk_group_table_create(size_t values)
@@ -27,22 +48,56 @@ struct tmk_group_table *tmk_group_table_create(size_t values)
 		pthread_mutex_init(&groups->shards[i].lock, NULL);
 		groups->shards[i].set = tmk_set_create(
 			groups->key_size,
-			groups->key_size + sizeof(struct tmk_group));
+			groups->key_size + sizeof(struct stored_group));
+		groups->shards[i].highs = tmk_ptr_array_new(g_free);
 	}
 	return groups;
 }
 
 void tmk_group_table_destroy(struct tmk_group_table *groups)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(groups->shards); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(groups->shards); i++) {
 		tmk_set_destroy(groups->shards[i].set);
+		g_ptr_array_unref(groups->shards[i].highs);
+	}
 	g_free(groups);
 }
 
-struct tmk_group *tmk_group_of(const struct tmk_group_table *groups,
-			       const struct tmk_group_key *key)
+static struct stored_group *stored_of(const struct tmk_group_table *groups,
+				      const struct tmk_group_key *key)
 {
 	return (void *)((char *)key + groups->key_size);
+}
+
+struct tmk_group tmk_group_of(const struct tmk_group_table *groups,
+			      const struct tmk_group_key *key)
+{
+	const struct stored_group *stored = stored_of(groups, key);
+	struct tmk_group group = { .identity = stored->identity };
+
+	for (int sum = 0; sum < TMK_SUMS; sum++)
+		group.sums[sum] = stored->low[sum];
+	for (int sum = 0; stored->high && sum < TMK_SUMS; sum++)
+		group.sums[sum] |= (u64)stored->high[sum] << 32;
+	return group;
+}
+
+static size_t shard_of(u32 hash)
+{
+	return hash >> (32 - SHARD_BITS);
+}
+
+const struct tmk_group_key *
+tmk_group_table_intern(struct tmk_group_table *groups,
+		       const struct tmk_group_key *key)
+{
+	struct shard *shard =
+		&groups->shards[shard_of(tmk_hash_words(key, groups->key_size))];
+
+	pthread_mutex_lock(&shard->lock);
+	key = tmk_set_get(shard->set, key);
+	pthread_mutex_unlock(&shard->lock);
+	return key;
 }
 
 /* A total order, so that the name does not depend on the number of threads. */
@@ -57,7 +112,7 @@ static bool is_better_name(const struct tmk_identity *new,
 			tmk_compare(new, old)) > 0;
 }
 
-static void add_operation(u64 *sums, const struct tmk_event *e)
+static void add_operation(u64 *restrict sums, const struct tmk_event *e)
 {
 	u64 events = e->has & TMK_HAS_EVENTS ? e->op.events : 0;
 
@@ -73,7 +128,7 @@ static void add_operation(u64 *sums, const struct tmk_event *e)
 		sums[TMK_SUM_PERIOD] += tmk_event_weight(e);
 }
 
-static void add_block(u64 *sums, const struct tmk_event *e)
+static void add_block(u64 *restrict sums, const struct tmk_event *e)
 {
 	sums[TMK_SUM_ROWS] += e->block.joined;
 	sums[TMK_SUM_INSTRUCTIONS] += e->block.instructions;
@@ -83,47 +138,98 @@ static void add_block(u64 *sums, const struct tmk_event *e)
 		e->has & TMK_HAS_INSTRUCTIONS ? 0 : e->block.cycles;
 }
 
-struct tmk_group *tmk_group_table_add(struct tmk_group_table *groups,
-				      const struct tmk_group_key *key,
-				      const struct tmk_row *rows, size_t count)
+static void merge(struct shard *shard, struct stored_group *into,
+		  const struct tmk_group *group)
 {
-	struct shard *shard =
-		&groups->shards[tmk_hash_words(key, groups->key_size) >>
-				(32 - SHARD_BITS)];
-	u64 sums[TMK_SUMS] = {
-		[TMK_SUM_ROWS] = rows->event->has & TMK_IS_ONLY_CYCLES ? 0 :
-									 count,
+	if (is_better_name(group->identity, into->identity))
+		into->identity = group->identity;
+	for (int sum = 0; sum < TMK_SUMS; sum++) {
+		u64 value = into->low[sum] + group->sums[sum];
 
-	};
-	struct tmk_group *group;
+		into->low[sum] = value;
+		if (G_LIKELY(!(value >> 32)))
+			continue;
+		if (!into->high) {
+			into->high = g_new0(u32, TMK_SUMS);
+			g_ptr_array_add(shard->highs, into->high);
+		}
+		into->high[sum] += value >> 32;
+	}
+}
 
+static void flush(struct tmk_group_adder *adder, size_t index)
+{
+	struct shard *shard = &adder->groups->shards[index];
+	const struct addition *held = adder->held[index];
+	size_t count = adder->counts[index];
+
+	pthread_mutex_lock(&shard->lock);
+	for (size_t i = 0; i < count; i++)
+		tmk_set_prefetch_slot(shard->set, held[i].hash);
+	for (size_t i = 0; i < count; i++)
+		tmk_set_prefetch_entry(shard->set, held[i].hash);
+	for (size_t i = 0; i < count; i++)
+		merge(shard,
+		      stored_of(adder->groups,
+				tmk_set_get(shard->set, &held[i].key)),
+		      &held[i].group);
+	pthread_mutex_unlock(&shard->lock);
+	adder->counts[index] = 0;
+}
+
+struct tmk_group_adder *tmk_group_adder_create(struct tmk_group_table *groups)
+{
+	struct tmk_group_adder *adder = g_new0(struct tmk_group_adder, 1);
+
+	adder->groups = groups;
+	return adder;
+}
+
+void tmk_group_add(struct tmk_group_adder *adder,
+		   const struct tmk_group_key *key, const struct tmk_row *rows,
+		   size_t count)
+{
+	u32 hash = tmk_hash_words(key, adder->groups->key_size);
+	size_t index = shard_of(hash);
+	struct addition *addition = &adder->held[index][adder->counts[index]++];
+	u64 *sums = addition->group.sums;
+
+	addition->hash = hash;
+	addition->group =
+		(struct tmk_group){ .identity = rows->who.owner.identity };
+	memcpy(&addition->key, key, adder->groups->key_size);
+
+	if (!(rows->event->has & TMK_IS_ONLY_CYCLES))
+		sums[TMK_SUM_ROWS] = count;
 	if (tmk_event_is_flow(rows->event))
 		for (size_t i = 0; i < count; i++)
 			add_block(sums, rows[i].event);
 	else
 		for (size_t i = 0; i < count; i++)
 			add_operation(sums, rows[i].event);
+	if (rows->who.confidence == TMK_AMBIGUOUS)
+		sums[TMK_SUM_AMBIGUOUS] = sums[TMK_SUM_ROWS];
 
-	sums[TMK_SUM_AMBIGUOUS] =
-		rows->who.confidence == TMK_AMBIGUOUS ? sums[TMK_SUM_ROWS] : 0;
-
-	pthread_mutex_lock(&shard->lock);
-	group = tmk_group_of(groups, tmk_set_get(shard->set, key));
-	if (is_better_name(rows->who.owner.identity, group->identity))
-		group->identity = rows->who.owner.identity;
-	for (int sum = 0; sum < TMK_SUMS; sum++)
-		group->sums[sum] += sums[sum];
-	pthread_mutex_unlock(&shard->lock);
-	return group;
+	if (adder->counts[index] == HELD_BACK)
+		flush(adder, index);
 }
 
-GPtrArray *tmk_group_table_list(const struct tmk_group_table *groups)
+void tmk_group_adder_finish(struct tmk_group_adder *adder)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(adder->counts); i++)
+		flush(adder, i);
+	g_free(adder);
+}
+
+GPtrArray *tmk_group_table_list(struct tmk_group_table *groups)
 {
 	GPtrArray *keys = g_ptr_array_new();
 	void *key;
 
-	for (size_t i = 0; i < ARRAY_SIZE(groups->shards); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(groups->shards); i++) {
+		tmk_set_drop_index(groups->shards[i].set);
 		tmk_set_for_each(key, groups->shards[i].set)
 			g_ptr_array_add(keys, key);
+	}
 	return keys;
 }

@@ -21,18 +21,20 @@ struct tmk_group_key {
 enum tmk_sum {
 	TMK_SUM_ROWS,
 	TMK_SUM_AMBIGUOUS,
-	TMK_SUM_INSTRUCTIONS,
-	TMK_SUM_CYCLES,
-	TMK_SUM_DOUBTFUL_CYCLES,
-	TMK_SUM_UNCOUNTED_CYCLES, /* where the instructions are not known */
-	TMK_SUM_PERIOD = TMK_SUM_INSTRUCTIONS,
-	TMK_SUM_MISPREDICTIONS = TMK_SUM_INSTRUCTIONS,
-	TMK_SUM_TIMED, /* samples that have a latency */
+	/* Of samples. */
+	TMK_SUM_TIMED, /* those that have a latency */
 	TMK_SUM_LATENCY,
 	TMK_SUM_L1_MISSES,
 	TMK_SUM_LLC_MISSES,
 	TMK_SUM_TLB_MISSES,
-	TMK_SUMS
+	TMK_SUM_MISPREDICTIONS, /* SPE only */
+	TMK_SUMS,
+	TMK_SUM_PERIOD = TMK_SUM_MISPREDICTIONS, /* SAMPLE records only */
+	/* Of PT and ETM. */
+	TMK_SUM_INSTRUCTIONS = TMK_SUM_TIMED,
+	TMK_SUM_CYCLES,
+	TMK_SUM_DOUBTFUL_CYCLES,
+	TMK_SUM_UNCOUNTED_CYCLES, /* where the instructions are not known */
 };
 
 struct tmk_group {
@@ -42,17 +44,32 @@ struct tmk_group {
 };
 
 struct tmk_group_table;
+/* One thread's additions. It holds some back, to make their cache misses overlap. */
+struct tmk_group_adder;
 
 /* Keys have @values values. */
 struct tmk_group_table *tmk_group_table_create(size_t values);
 void tmk_group_table_destroy(struct tmk_group_table *groups);
-/* Thread safe. The rows have one key, one owner and one confidence. */
-struct tmk_group *tmk_group_table_add(struct tmk_group_table *groups,
-				      const struct tmk_group_key *key,
-				      const struct tmk_row *rows, size_t count);
-/* The key of each group, in no order. The caller frees the array. */
-GPtrArray *tmk_group_table_list(const struct tmk_group_table *groups);
-struct tmk_group *tmk_group_of(const struct tmk_group_table *groups,
-			       const struct tmk_group_key *key);
+/* Thread safe. Returns the table's own copy of @key, which stands for the group. */
+const struct tmk_group_key *
+tmk_group_table_intern(struct tmk_group_table *groups,
+		       const struct tmk_group_key *key);
+
+struct tmk_group_adder *tmk_group_adder_create(struct tmk_group_table *groups);
+/* The rows have one key, one owner and one confidence. */
+void tmk_group_add(struct tmk_group_adder *adder,
+		   const struct tmk_group_key *key, const struct tmk_row *rows,
+		   size_t count);
+/* Adds what was held back, and frees @adder. */
+void tmk_group_adder_finish(struct tmk_group_adder *adder);
+
+/*
+ * Ends all adding, and returns the key of each group, in no order. The caller
+ * frees the array.
+ */
+GPtrArray *tmk_group_table_list(struct tmk_group_table *groups);
+/* @key is one of the table's own. */
+struct tmk_group tmk_group_of(const struct tmk_group_table *groups,
+			      const struct tmk_group_key *key);
 
 #endif

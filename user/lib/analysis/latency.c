@@ -2,7 +2,7 @@
 #include "analysis/latency.h"
 
 struct bin {
-	const struct tmk_group *group;
+	const struct tmk_group_key *group;
 	u64 latency;
 	u64 count;
 };
@@ -12,7 +12,8 @@ struct tmk_set *tmk_latencies_create(void)
 	return tmk_set_new(struct bin, count);
 }
 
-void tmk_latencies_add(struct tmk_set *latencies, const struct tmk_group *group,
+void tmk_latencies_add(struct tmk_set *latencies,
+		       const struct tmk_group_key *group,
 		       const struct tmk_row *rows, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -58,7 +59,7 @@ struct tmk_set *tmk_latencies_rank(const struct tmk_set *latencies)
 {
 	struct tmk_set *result = tmk_set_new(struct tmk_percentiles, loads);
 	g_autoptr(GArray) bins = tmk_array_new(struct bin);
-	const struct tmk_group *done = NULL;
+	const struct tmk_group_key *done = NULL;
 	struct tmk_percentiles *each;
 	const struct bin *bin;
 

@@ -7,7 +7,7 @@
 #include "util/set.h"
 
 struct tmk_percentiles {
-	const struct tmk_group *group;
+	const struct tmk_group_key *group;
 	u64 loads; /* that have a latency */
 	u16 median;
 	u16 p99;
@@ -15,7 +15,8 @@ struct tmk_percentiles {
 
 /* How often each group had each latency. */
 struct tmk_set *tmk_latencies_create(void);
-void tmk_latencies_add(struct tmk_set *latencies, const struct tmk_group *group,
+void tmk_latencies_add(struct tmk_set *latencies,
+		       const struct tmk_group_key *group,
 		       const struct tmk_row *rows, size_t count);
 void tmk_latencies_merge(struct tmk_set *into, const struct tmk_set *from);
 

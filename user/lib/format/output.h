@@ -70,9 +70,10 @@ struct tmk_output_ops {
 
 struct tmk_output {
 	const struct tmk_output_ops *ops;
-	/* These two are set from begin() to end(). */
+	/* These three are set from begin() to end(). */
 	struct tmk_recording recording;
 	int fd; /* where the bytes go */
+	size_t threads; /* that end() may use */
 	u32 wants;
 	size_t width; /* to fit a text table into, or 0 */
 	bool takes_one_event;

@@ -6,6 +6,7 @@
 
 struct part {
 	const struct tmk_report *report;
+	struct tmk_group_adder *adder;
 	struct tmk_set *latencies; /* as in the report */
 	struct tmk_set *touches;
 };
@@ -27,6 +28,7 @@ static void *report_create_part(struct tmk_output *output,
 	struct part *part = g_new(struct part, 1);
 
 	part->report = (struct tmk_report *)output;
+	part->adder = tmk_group_adder_create(part->report->groups);
 	part->latencies = part->report->latencies ? tmk_latencies_create() :
 						    NULL;
 	part->touches = part->report->touches ? tmk_touches_create() : NULL;
@@ -86,7 +88,6 @@ static void report_add(void *data, const struct tmk_row *rows, size_t count,
 
 	for (const struct tmk_row *row = rows, *next; row < rows + count;
 	     row = next) {
-		const struct tmk_group *group;
 		u32 has = row->event->has;
 		struct tmk_total *total;
 
@@ -95,11 +96,12 @@ static void report_add(void *data, const struct tmk_row *rows, size_t count,
 		     next < rows + count && is_alike(report, &key, row, next);
 		     next++)
 			has |= next->event->has;
-		group = tmk_group_table_add(report->groups, &key, row,
-					    next - row);
+		tmk_group_add(part->adder, &key, row, next - row);
 		if (part->latencies)
-			tmk_latencies_add(part->latencies, group, row,
-					  next - row);
+			tmk_latencies_add(part->latencies,
+					  tmk_group_table_intern(report->groups,
+								 &key),
+					  row, next - row);
 
 		total = &report->totals[key.event];
 		if (has & ~__atomic_load_n(&total->has, __ATOMIC_RELAXED)) {
@@ -116,6 +118,7 @@ static void report_finish_part(struct tmk_output *output, void *data)
 {
 	struct part *part = data;
 
+	tmk_group_adder_finish(part->adder);
 	if (part->latencies)
 		tmk_latencies_merge(part->report->latencies, part->latencies);
 	if (part->touches)

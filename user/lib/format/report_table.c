@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One row for each group of a report, the largest first. */
+#include <malloc.h>
+
 #include "analysis/latency.h"
 #include "analysis/sharing.h"
 #include "format/report.h"
 #include "format/table.h"
 #include "model/trace.h"
+#include "util/parallel.h"
 
 #define ROWS_AHEAD 8
 
@@ -29,8 +32,8 @@ struct entry {
 	};
 };
 
-static const struct tmk_group *group_of(const struct table *t,
-					const struct tmk_group_key *key)
+static struct tmk_group group_of(const struct table *t,
+				 const struct tmk_group_key *key)
 {
 	return tmk_group_of(t->report->groups, key);
 }
@@ -65,9 +68,9 @@ static void add_key(struct tmk_table_row *row, const struct table *t,
 }
 
 static void add_keys(struct tmk_table_row *row, const struct table *t,
-		     const struct tmk_group_key *key)
+		     const struct tmk_group_key *key,
+		     const struct tmk_identity *identity)
 {
-	const struct tmk_identity *identity = group_of(t, key)->identity;
 	const struct tmk_report *report = t->report;
 
 	if (report->by_task || report->by_address)
@@ -85,9 +88,9 @@ static void add_keys(struct tmk_table_row *row, const struct table *t,
 }
 
 static void add_sharing(struct tmk_table_row *row, const struct table *t,
-			const struct tmk_group_key *key)
+			const struct tmk_group_key *key,
+			const struct tmk_identity *identity)
 {
-	const struct tmk_identity *identity = group_of(t, key)->identity;
 	const struct tmk_shared_line *line = NULL;
 	struct tmk_line_key wanted = { TMK_NO_ID, 0, 0 };
 
@@ -109,10 +112,10 @@ static void add_sharing(struct tmk_table_row *row, const struct table *t,
 }
 
 static void add_loads(struct tmk_table_row *row, const struct table *t,
-		      const struct tmk_group *group)
+		      const struct tmk_group_key *key)
 {
 	const struct tmk_percentiles *of =
-		t->percentiles ? tmk_set_find(t->percentiles, &group) : NULL;
+		t->percentiles ? tmk_set_find(t->percentiles, &key) : NULL;
 
 	if (!t->report->ranks_loads)
 		return;
@@ -135,54 +138,52 @@ static void add_measures(struct tmk_table_row *row,
 		tmk_table_add(row, each->name, tmk_measure(each, group, total));
 }
 
+/* Groups lie all over memory. Most take two cache lines. */
+static void prefetch_group(const void *key)
+{
+	__builtin_prefetch(key);
+	__builtin_prefetch((const char *)key + 64);
+}
+
 /* Scripts have the names first. A person reads the share first, and what fits of the figures. */
 static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 {
-	static const struct {
-		struct tmk_group_key key;
-		struct tmk_group group;
-	} header;
+	static const struct tmk_group_key header;
 	static const struct tmk_total nothing;
 	const struct table *t = data;
 	const struct tmk_recording *recording = &t->report->output.recording;
 	bool is_header = !t->rows || index == t->rows->len;
 	const struct tmk_group_key *key =
-		is_header ? &header.key :
+		is_header ? &header :
 			    g_array_index(t->rows, struct entry, index).key;
 	const struct tmk_total *total =
 		is_header ? &nothing : &t->report->totals[key->event];
 	const char *event = is_header ? NULL :
 					recording->events->pdata[key->event];
+	struct tmk_group group = is_header ? (struct tmk_group){} :
+					     group_of(t, key);
 
-	/* Groups lie all over memory. */
-	if (!is_header && index + ROWS_AHEAD < t->rows->len) {
-		__builtin_prefetch(
+	if (!is_header && index + ROWS_AHEAD < t->rows->len)
+		prefetch_group(
 			g_array_index(t->rows, struct entry, index + ROWS_AHEAD)
 				.key);
-		__builtin_prefetch(
-			&group_of(t, g_array_index(t->rows, struct entry,
-						   index + ROWS_AHEAD)
-					     .key)
-				 ->sums[TMK_SUMS - 1]);
-	}
-
 	if (t->is_text) {
-		add_measures(row, group_of(t, key), total, 0, 1);
+		add_measures(row, &group, total, 0, 1);
 		tmk_table_add(row, "event",
 			      tmk_cell_text(t->report->by_event ? event :
 								  NULL));
-		add_keys(row, t, key);
-		add_sharing(row, t, key);
-		add_measures(row, group_of(t, key), total, 1, 1);
+		add_keys(row, t, key, group.identity);
+		add_sharing(row, t, key, group.identity);
+		add_measures(row, &group, total, 1, 1);
 		row->essential = row->count;
-		add_loads(row, t, group_of(t, key));
-		add_measures(row, group_of(t, key), total, 2, SIZE_MAX);
+		add_loads(row, t, key);
+		add_measures(row, &group, total, 2, SIZE_MAX);
 	} else {
-		add_keys(row, t, key);
-		add_measures(row, group_of(t, key), total, 0, SIZE_MAX);
+		add_keys(row, t, key, group.identity);
+		add_measures(row, &group, total, 0, SIZE_MAX);
 		tmk_table_add(row, "event", tmk_cell_text(event));
-		add_sharing(row, t, key);
-		add_loads(row, t, group_of(t, key));
+		add_sharing(row, t, key, group.identity);
+		add_loads(row, t, key);
 	}
 	if (t->report->output.shows_origin) {
 		tmk_table_add(row, "host",
@@ -222,8 +223,8 @@ static int compare_by_weight(const void *left, const void *right, void *data)
 
 	if (!order && report->totals[a->key->event].has & TMK_HAS_INSTRUCTIONS)
 		order = tmk_compare(
-			group_of(t, b->key)->sums[TMK_SUM_INSTRUCTIONS],
-			group_of(t, a->key)->sums[TMK_SUM_INSTRUCTIONS]);
+			group_of(t, b->key).sums[TMK_SUM_INSTRUCTIONS],
+			group_of(t, a->key).sums[TMK_SUM_INSTRUCTIONS]);
 	order = order ?: tmk_compare(a->key->ids.pid, b->key->ids.pid);
 	order = order ?: tmk_compare(a->key->ids.tid, b->key->ids.tid);
 	for (size_t i = 0; !order && i < report->key_count; i++)
@@ -310,16 +311,16 @@ static void list_rows(struct table *t)
 
 	for (unsigned int i = 0; i < keys->len; i++) {
 		const struct tmk_group_key *key = keys->pdata[i];
+		struct tmk_group group = group_of(t, key);
 
 		for (int sum = 0; sum < TMK_SUMS; sum++)
-			totals[key->event].sums[sum] +=
-				group_of(t, key)->sums[sum];
+			totals[key->event].sums[sum] += group.sums[sum];
 	}
 	for (unsigned int i = 0; i < keys->len; i++) {
 		const struct tmk_group_key *key = keys->pdata[i];
 		enum tmk_sum sum = tmk_weight_of(&totals[key->event]);
 		struct entry entry = { .key = key,
-				       .weight = group_of(t, key)->sums[sum] };
+				       .weight = group_of(t, key).sums[sum] };
 
 		if (100 * (double)entry.weight >=
 		    t->report->percent_limit *
@@ -328,7 +329,8 @@ static void list_rows(struct table *t)
 	}
 	g_clear_pointer(&keys, g_ptr_array_unref);
 	break_ties(t);
-	g_array_sort_with_data(t->rows, compare_by_weight, t);
+	tmk_parallel_sort(t->report->output.threads, t->rows, compare_by_weight,
+			  t);
 }
 
 /* The column of a thread or process is that of its id. Returns -1 if there is none. */
@@ -399,19 +401,22 @@ int tmk_report_print(const struct tmk_report *report, struct tmk_error *err)
 	};
 	int ret;
 
+	/* The decoders have left much free memory in the arenas of their threads. */
+	malloc_trim(0);
 	list_rows(&t);
 	for (size_t i = g_strv_length(report->order);
 	     i-- && !report->order_is_keys;)
 		sort_by(&t, report->order[i]);
 	t.is_text = report->format == TMK_FORMAT_TEXT;
-	ret = tmk_table_print(&(struct tmk_table){ .format = report->format,
-						   .rows = rows->len,
-						   .fill = fill_row,
-						   .data = &t,
-						   .width =
-							   report->output.width,
-						   .shown = report->order },
-			      report->output.fd, err);
+	ret = tmk_table_print(
+		&(struct tmk_table){ .format = report->format,
+				     .rows = rows->len,
+				     .threads = report->output.threads,
+				     .fill = fill_row,
+				     .data = &t,
+				     .width = report->output.width,
+				     .shown = report->order },
+		report->output.fd, err);
 	g_clear_pointer(&t.percentiles, tmk_set_destroy);
 	g_clear_pointer(&t.lines, tmk_set_destroy);
 	return ret;

@@ -2,8 +2,11 @@
 #include "format/table.h"
 
 #include "util/file.h"
+#include "util/parallel.h"
 
-#define WRITE_SIZE (256 << 10)
+/* A thread makes so many lines at a time. */
+#define BLOCK_ROWS 4096
+#define MAX_THREADS 8
 #define GAP 2
 /* A name is not cut to less than this. */
 #define MIN_NAME 12
@@ -16,8 +19,10 @@ struct column {
 	bool is_text;
 };
 
+/* One for each thread. */
 struct printer {
 	const struct tmk_table *table;
+	size_t from, until; /* its rows */
 	struct tmk_formatter *formatter;
 	struct tmk_table_row row;
 	struct column columns[TMK_MAX_COLUMNS];
@@ -31,11 +36,12 @@ static void fill(struct printer *p, size_t index)
 }
 
 /* Of numbers only the largest is spelled out, and a name only where it changes. */
-static void measure(struct printer *p)
+static void measure(void *printers, size_t number)
 {
+	struct printer *p = (struct printer *)printers + number;
 	struct tmk_cell widest[TMK_MAX_COLUMNS] = {};
 
-	for (size_t index = 0; index < p->table->rows; index++) {
+	for (size_t index = p->from; index < p->until; index++) {
 		fill(p, index);
 		for (size_t i = 0; i < p->row.count; i++) {
 			struct tmk_cell cell = p->row.cells[i];
@@ -58,11 +64,30 @@ static void measure(struct printer *p)
 		}
 	}
 	p->text->len = 0;
-	fill(p, p->table->rows);
-	for (size_t i = 0; i < p->row.count; i++)
-		if (p->columns[i].width || !p->table->rows)
-			p->columns[i].width = MAX(p->columns[i].width,
-						  strlen(p->row.names[i]));
+}
+
+/* Leaves the widths in the first printer, with the header as its row. */
+static void measure_all(struct printer *all, size_t count)
+{
+	size_t rows = all->table->rows;
+
+	for (size_t i = 0; i < count; i++) {
+		all[i].from = rows * i / count;
+		all[i].until = rows * (i + 1) / count;
+	}
+	tmk_parallel(count, count, measure, all);
+	fill(all, rows);
+	for (size_t i = 0; i < all->row.count; i++) {
+		struct column *column = &all->columns[i];
+
+		for (const struct printer *p = all + 1; p < all + count; p++) {
+			column->width = MAX(column->width, p->columns[i].width);
+			column->is_text |= p->columns[i].is_text;
+		}
+		if (column->width || !rows)
+			column->width =
+				MAX(column->width, strlen(all->row.names[i]));
+	}
 }
 
 /* Of a line, if no name took more than @most. */
@@ -152,7 +177,7 @@ void tmk_print_csv_header(const char *const *names, size_t count, GString *to)
 				       i + 1 < count ? ',' : '\n');
 }
 
-static void print_header(struct printer *p)
+static void print_header(struct printer *p, size_t printers)
 {
 	fill(p, p->table->rows);
 	if (p->table->format == TMK_FORMAT_CSV)
@@ -161,9 +186,11 @@ static void print_header(struct printer *p)
 		g_string_append(p->text, "[\n");
 	if (p->table->format != TMK_FORMAT_TEXT)
 		return;
-	measure(p);
+	measure_all(p, printers);
 	if (p->table->width)
 		fit(p);
+	for (size_t i = 1; i < printers; i++)
+		memcpy(p[i].columns, p->columns, sizeof(p->columns));
 	for (size_t i = 0; i < p->row.count; i++)
 		p->row.cells[i] = tmk_cell_text(p->row.names[i]);
 	print_aligned(p);
@@ -183,23 +210,54 @@ static void print_row(struct printer *p, size_t index)
 	g_string_append_c(p->text, '\n');
 }
 
+static void print_block(void *printers, size_t number)
+{
+	struct printer *p = (struct printer *)printers + number;
+
+	for (size_t index = p->from; index < p->until; index++)
+		print_row(p, index);
+}
+
+static int print_rows(struct printer *all, size_t count, int fd,
+		      struct tmk_error *err)
+{
+	size_t rows = all->table->rows, next = 0;
+	int ret = 0;
+
+	while (!ret && next < rows) {
+		for (size_t i = 0; i < count; i++) {
+			all[i].from = next;
+			next = MIN(next + BLOCK_ROWS, rows);
+			all[i].until = next;
+		}
+		tmk_parallel(count, count, print_block, all);
+		for (size_t i = 0; !ret && i < count; i++)
+			ret = tmk_write_text(fd, all[i].text, err);
+	}
+	return ret;
+}
+
 int tmk_table_print(const struct tmk_table *table, int fd,
 		    struct tmk_error *err)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
-	struct printer p = { .table = table,
-			     .formatter = tmk_formatter_create(table->format),
-			     .text = text };
-	int ret = 0;
+	size_t wanted = MIN(table->threads, table->rows / BLOCK_ROWS);
+	size_t count = CLAMP(wanted, 1, MAX_THREADS);
+	g_autofree struct printer *all = g_new0(struct printer, count);
+	int ret;
 
-	print_header(&p);
-	for (size_t index = 0; !ret && index < table->rows; index++) {
-		print_row(&p, index);
-		if (text->len >= WRITE_SIZE)
-			ret = tmk_write_text(fd, text, err);
+	for (size_t i = 0; i < count; i++) {
+		all[i].table = table;
+		all[i].formatter = tmk_formatter_create(table->format);
+		all[i].text = g_string_new(NULL);
 	}
-	tmk_formatter_destroy(p.formatter);
+	print_header(all, count);
+	ret = print_rows(all, count, fd, err);
 	if (table->format == TMK_FORMAT_JSON)
-		g_string_append(text, "]\n");
-	return ret ?: tmk_write_text(fd, text, err);
+		g_string_append(all->text, "]\n");
+	ret = ret ?: tmk_write_text(fd, all->text, err);
+	for (size_t i = 0; i < count; i++) {
+		tmk_formatter_destroy(all[i].formatter);
+		g_string_free(all[i].text, TRUE);
+	}
+	return ret;
 }

@@ -20,6 +20,7 @@ struct tmk_table {
 	/* Adds the same columns to every row. For the header, @index is @rows. */
 	void (*fill)(const void *data, size_t index, struct tmk_table_row *row);
 	const void *data;
+	size_t threads; /* that may call @fill at once; 0 is one */
 	size_t width; /* that text must fit into, or 0 */
 	char **shown; /* more columns that are essential, or NULL */
 };

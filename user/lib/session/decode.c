@@ -338,6 +338,7 @@ int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
 		images->data_spaces =
 			tmk_spaces_create(sideband, sideband->data_maps);
 	output->recording = describe(&job, events);
+	output->threads = session->threads;
 	if (session->capture->perf) {
 		original = tmk_perf_original(session->capture->perf);
 		output->recording.original = &original;
