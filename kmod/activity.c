@@ -30,7 +30,7 @@ static void tmk_wakeup_probe(void *data, struct task_struct *task)
 		record.header.flags = TMK_WAKEUP_BY_SOFTIRQ;
 	local_irq_save(flags);
 	record.stamp = tmk_arch_counter_stable();
-	tmk_ring_write(this_cpu_ptr(&tmk_rings), &record.header, record.stamp);
+	tmk_ring_write(&record, sizeof(record), record.stamp);
 	local_irq_restore(flags);
 }
 
@@ -45,11 +45,11 @@ static void tmk_sleep_probe(void *data, bool preempt, struct task_struct *prev,
 		return;
 	record.stamp = tmk_arch_counter_stable();
 	record.user_ip = instruction_pointer(task_pt_regs(prev));
-	tmk_ring_write(this_cpu_ptr(&tmk_rings), &record.header, record.stamp);
+	tmk_ring_write(&record, sizeof(record), record.stamp);
 }
 
-static noinline void tmk_irq_write(enum tmk_record_type type, u32 kind,
-				   u32 number, const char *name)
+static __always_inline void tmk_irq_write(enum tmk_record_type type, u32 kind,
+					  u32 number, const char *name)
 {
 	struct tmk_record_irq record = {
 		.header = { type, sizeof(record), kind },
@@ -68,7 +68,7 @@ static noinline void tmk_irq_write(enum tmk_record_type type, u32 kind,
 		strscpy(record.name, name, sizeof(record.name));
 	if (tmk_arch_has_nmis() && this_cpu_xchg(tmk_had_nmi, false))
 		record.header.flags |= TMK_IRQ_AFTER_NMI;
-	tmk_ring_write(this_cpu_ptr(&tmk_rings), &record.header, record.stamp);
+	tmk_ring_write(&record, sizeof(record), record.stamp);
 	local_irq_restore(flags);
 }
 

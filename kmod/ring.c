@@ -144,25 +144,6 @@ void tmk_ring_close(struct tmk_ring *ring)
 	ring->limit = 0;
 }
 
-void tmk_ring_write(struct tmk_ring *ring,
-		    const struct tmk_record_header *record, u64 stamp)
-{
-	u64 spare = record->type == TMK_RECORD_STOP ? 0 : TMK_RING_SPARE;
-
-	lockdep_assert_irqs_disabled();
-	tmk_ring_check_hook(ring, stamp);
-	if (tmk_ring_has_room(ring, record->size) ||
-	    tmk_ring_make_room(ring, record->size, spare)) {
-		memcpy(tmk_ring_next(ring), record, record->size);
-		tmk_ring_publish(ring, ring->control,
-				 ring->head + record->size);
-		ring->written.others++;
-	} else {
-		tmk_ring_lose(ring, TMK_LOST_FULL, false, stamp, stamp);
-	}
-	tmk_ring_kick(ring);
-}
-
 void tmk_rings_poll_wait(struct file *file, poll_table *wait)
 {
 	poll_wait(file, &tmk_readers, wait);

@@ -2,8 +2,8 @@
 /*
  * One CPU's ring. Only that CPU writes to it, with interrupts off.
  *
- * The writing side is all inline: the decoder tells the old task from the new
- * by the function that an address is in, so the switch hooks share no code.
+ * The writing side is all inline, because the decoder goes by the function that an
+ * address is in to tell the old task from the new, and a task from an interrupt.
  */
 #ifndef TMK_RING_H
 #define TMK_RING_H
@@ -70,9 +70,6 @@ int tmk_rings_mmap(struct vm_area_struct *vma);
 int tmk_ring_alloc(unsigned int cpu);
 void tmk_ring_open(struct tmk_ring *ring);
 void tmk_ring_close(struct tmk_ring *ring);
-/* For all but switches. @record is the header of a whole record. */
-void tmk_ring_write(struct tmk_ring *ring,
-		    const struct tmk_record_header *record, u64 stamp);
 
 static __always_inline void *tmk_ring_next(struct tmk_ring *ring)
 {
@@ -214,6 +211,27 @@ static __always_inline void tmk_ring_check_hook(struct tmk_ring *ring, u64 now)
 	tmk_ring_lose(ring, TMK_LOST_UNHOOKED, true, ring->departure.begin,
 		      now);
 	ring->departure.begin = 0;
+}
+
+/* For all records but switches. */
+static __always_inline void tmk_ring_write(const void *record, u64 size,
+					   u64 stamp)
+{
+	const struct tmk_record_header *header = record;
+	struct tmk_ring *ring = this_cpu_ptr(&tmk_rings);
+	u64 spare = header->type == TMK_RECORD_STOP ? 0 : TMK_RING_SPARE;
+
+	lockdep_assert_irqs_disabled();
+	tmk_ring_check_hook(ring, stamp);
+	if (tmk_ring_has_room(ring, size) ||
+	    tmk_ring_make_room(ring, size, spare)) {
+		memcpy(tmk_ring_next(ring), record, size);
+		tmk_ring_publish(ring, ring->control, ring->head + size);
+		ring->written.others++;
+	} else {
+		tmk_ring_lose(ring, TMK_LOST_FULL, false, stamp, stamp);
+	}
+	tmk_ring_kick(ring);
 }
 
 #endif /* TMK_RING_H */

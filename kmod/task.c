@@ -66,7 +66,7 @@ static void tmk_task_event(struct task_struct *task, enum tmk_record_type type,
 	record.from_tid = from_tid;
 	if (comm)
 		strscpy_pad(record.comm, comm, sizeof(record.comm));
-	tmk_ring_write(this_cpu_ptr(&tmk_rings), &record.header, record.stamp);
+	tmk_ring_write(&record, sizeof(record), record.stamp);
 	local_irq_restore(flags);
 }
 

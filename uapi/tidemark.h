@@ -41,8 +41,7 @@ enum tmk_record_type {
 	TMK_RECORD_WAKEUP = 11, /* struct tmk_record_wakeup */
 	TMK_RECORD_IRQ_ENTRY = 12, /* struct tmk_record_irq */
 	TMK_RECORD_IRQ_EXIT = 13,
-	TMK_RECORD_SLEEP =
-		14, /* struct tmk_record_sleep; it comes with wake-ups */
+	TMK_RECORD_SLEEP = 14, /* struct tmk_record_sleep, with wake-ups */
 };
 
 /* What took the second stamp of a switch. */

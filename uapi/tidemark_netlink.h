@@ -48,7 +48,7 @@ enum tmk_cpu_attr {
 	TMK_A_CPU_PAD = 1,
 	TMK_A_CPU_ID, /* u32 */
 	TMK_A_CPU_SWITCHES, /* u64: struct tmk_record_switch written */
-	TMK_A_CPU_OTHERS, /* u64: struct tmk_record_task written */
+	TMK_A_CPU_OTHERS, /* u64: other records written, but for PAD and LOST */
 	TMK_A_CPU_LOST_SWITCHES, /* u64 */
 	TMK_A_CPU_LOST_OTHERS, /* u64 */
 

@@ -92,7 +92,8 @@ static int check_markers(struct recording *recording)
 	    recording_drain(recording) || recording_stop(recording))
 		return -1;
 	tally = tally_up(recording, 0);
-	return tally.broken || !tally.mine;
+	/* A slow guest's interrupts can fill so small a ring. */
+	return tally.broken || !tally.mine || (tally.losses && !start_flags);
 }
 
 TEST_F_TIMEOUT(fault, start_works_or_leaves_nothing, SECONDS)

@@ -114,7 +114,9 @@ TEST_F_TIMEOUT(stress, nonsense_in_the_ring_harms_only_the_reader, SECONDS)
 	storm_stop(&self->storm);
 
 	ASSERT_EQ(0, query_counts(counts));
-	EXPECT_GT(counts[TMK_A_CPU_SWITCHES], PAGE / sizeof(union record));
+	EXPECT_GT(counts[TMK_A_CPU_SWITCHES], 0ULL);
+	EXPECT_GT(counts[TMK_A_CPU_SWITCHES] + counts[TMK_A_CPU_OTHERS],
+		  PAGE / sizeof(union record));
 	EXPECT_GT(counts[TMK_A_CPU_LOST_SWITCHES], 0ULL);
 	EXPECT_GE(counts[TMK_A_CPU_SWITCHES] + counts[TMK_A_CPU_LOST_SWITCHES],
 		  (__u64)STORM_SWITCHES);

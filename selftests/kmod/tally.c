@@ -11,19 +11,22 @@ struct position {
 	__u64 stamp;
 	__u32 pid;
 	__u32 tid;
+	bool lost_task; /* switches have been lost since those ids */
 };
 
 static void follow_switch(const struct tmk_record_switch *sw,
 			  struct position *at, struct tally *tally)
 {
 	tally->broken += !at->started || sw->begin < at->stamp ||
-			 sw->end < sw->begin || sw->prev_pid != at->pid ||
-			 sw->prev_tid != at->tid;
+			 sw->end < sw->begin ||
+			 (!at->lost_task &&
+			  (sw->prev_pid != at->pid || sw->prev_tid != at->tid));
 	tally->switches++;
 	tally->mine += sw->next_tid == (__u32)getpid();
 	tally->empty += sw->begin == sw->end;
 	tally->detours += !!(sw->header.flags & TMK_SWITCH_DETOUR);
-	*at = (struct position){ true, sw->end, sw->next_pid, sw->next_tid };
+	*at = (struct position){ true, sw->end, sw->next_pid, sw->next_tid,
+				 false };
 }
 
 static void follow(const union record *record, struct position *at,
@@ -39,17 +42,18 @@ static void follow(const union record *record, struct position *at,
 		tally->starts++;
 		tally->broken += at->started || task->stamp < at->stamp;
 		*at = (struct position){ true, task->stamp, task->pid,
-					 task->tid };
+					 task->tid, false };
 		break;
 	case TMK_RECORD_STOP:
 		tally->stops++;
 		tally->broken += !at->started || task->stamp < at->stamp ||
-				 task->tid != at->tid;
+				 (!at->lost_task && task->tid != at->tid);
 		at->started = false;
 		at->stamp = task->stamp;
 		break;
 	case TMK_RECORD_LOST:
 		tally->losses++;
+		at->lost_task |= record->lost.switches > 0;
 		tally->switches += record->lost.switches;
 		break;
 	default:

@@ -19,7 +19,7 @@ static int nr_stamps(const struct tmk_record_header *header)
 	case TMK_RECORD_SWITCH:
 	case TMK_RECORD_LOST:
 		return 2;
-	case TMK_RECORD_START ... TMK_RECORD_IRQ_EXIT:
+	case TMK_RECORD_START ... TMK_RECORD_SLEEP:
 		return 1;
 	default:
 		errx(1, "cannot restamp marker records of type %u",

@@ -110,21 +110,6 @@ static const struct mark *find_mark(struct tmk_handlers *handlers, int cpu,
 		       NULL;
 }
 
-/* The probe runs just before its stamp and just after, so it is that of one of these records. */
-static enum tmk_handler kind_of_records(const struct mark *mark, u64 latest)
-{
-	bool all_hard = mark->is_hard, all_soft = mark->is_soft;
-
-	do {
-		mark++;
-		all_hard &= mark->is_hard;
-		all_soft &= mark->is_soft;
-	} while (mark->time <= latest && (all_hard || all_soft));
-	return all_hard ? TMK_HANDLER_IRQ :
-	       all_soft ? TMK_HANDLER_SOFTIRQ :
-			  TMK_HANDLER_UNKNOWN;
-}
-
 static bool is_near_interrupt(const struct mark *mark, u64 from, u64 latest)
 {
 	return (mark->handler && mark->time && mark->time + MARGIN_NS > from) ||
@@ -145,8 +130,7 @@ enum tmk_handler tmk_handler_of_sample(struct tmk_handlers *handlers,
 	mark = e->has & TMK_HAS_BOUNDS && e->latest != TMK_TIME_MAX ?
 		       find_mark(handlers, e->cpu, from) :
 		       NULL;
-	if (mark && role == TMK_IN_PROBE)
-		return kind_of_records(mark, e->latest);
+
 	if (mark && role == TMK_IN_IRQ_EDGE)
 		return is_near_interrupt(mark, from, e->latest) ?
 			       TMK_HANDLER_IRQ :

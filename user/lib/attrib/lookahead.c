@@ -44,11 +44,32 @@ u32 tmk_lookahead_pid(struct tmk_lookahead *ahead,
 	return row.who.owner.pid;
 }
 
+/* Whether each timeline in use has come down to one interval. */
+static bool is_settled(const struct tmk_attributor *attributor)
+{
+	for (int origin = 0; origin < TMK_ORIGINS; origin++) {
+		const struct tmk_matcher *matcher =
+			&attributor->matchers[origin];
+
+		if (matcher->selected != TMK_NO_CPU &&
+		    matcher->carried.first != matcher->carried.last)
+			return false;
+	}
+	return true;
+}
+
 bool tmk_lookahead_awaits_stamp(struct tmk_lookahead *ahead,
 				const struct tmk_event *events, size_t count)
 {
 	if (events[count - 1].link == TMK_LINK_NONE)
 		return false;
 	catch_up(ahead, events, count);
-	return ahead->rows[count - 1].who.confidence == TMK_AMBIGUOUS;
+	if (ahead->rows[count - 1].who.evidence != TMK_BY_CONTEXT ||
+	    is_settled(&ahead->attributor))
+		return ahead->rows[count - 1].who.confidence == TMK_AMBIGUOUS;
+	/* A context places its own event only, and a stamp those before it too. */
+	for (size_t i = 0; i < count; i++)
+		if (ahead->rows[i].who.confidence == TMK_AMBIGUOUS)
+			return true;
+	return false;
 }

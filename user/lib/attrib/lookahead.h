@@ -27,7 +27,7 @@ u32 tmk_lookahead_pid(struct tmk_lookahead *ahead,
 		      const struct tmk_event *events, size_t count,
 		      const struct tmk_event *next);
 
-/* Whether a later stamp could still decide the last of the events. */
+/* Whether a later stamp could still decide some of the events. */
 bool tmk_lookahead_awaits_stamp(struct tmk_lookahead *ahead,
 				const struct tmk_event *events, size_t count);
 

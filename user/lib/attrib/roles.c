@@ -53,7 +53,6 @@ static const char *const *const patterns[] = {
 	[TMK_IN_IRQ_EDGE] = NAMES("ct_nmi_enter", "ct_nmi_exit", "ct_irq_enter",
 				  "ct_irq_exit", "rcu_nmi_enter",
 				  "rcu_nmi_exit"),
-	[TMK_IN_PROBE] = NAMES("tmk_irq_write"),
 	[TMK_IN_SOFTIRQ] = NAMES("__traceiter_softirq_e*", "tmk_softirq_e*",
 				 "net_rx_action"),
 	[TMK_IN_IRQ_VECTOR] = NAMES(

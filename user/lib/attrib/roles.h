@@ -11,7 +11,6 @@ enum tmk_irq_role {
 	TMK_IN_IRQ, /* it runs only in a hard interrupt */
 	TMK_IN_IRQ_FRAME, /* the same, but what it calls last may be the task's work */
 	TMK_IN_IRQ_EDGE, /* it serves NMIs and debug traps too */
-	TMK_IN_PROBE, /* the module writes the record of an interrupt of either kind */
 	TMK_IN_SOFTIRQ,
 	TMK_IN_SOFTIRQS, /* the loop over their handlers */
 	/* Where the CPU enters the kernel. */

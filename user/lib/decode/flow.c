@@ -265,6 +265,18 @@ static void pass_switch(struct tmk_flow *flow)
 	forget_code(flow);
 }
 
+/* Where the context may be ahead, each function's address has a say. */
+static bool may_grow_past_function(const struct tmk_flow *flow,
+				   const struct tmk_event *event)
+{
+	if (!flow->chunk->joins)
+		return false;
+	if (event->mode != TMK_MODE_KERNEL)
+		return event->mode == TMK_MODE_USER;
+	return flow->chunk->switch_ip && (!(event->has & TMK_HAS_CONTEXT) ||
+					  event->has & TMK_IS_CONTEXT_CURRENT);
+}
+
 void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 {
 	struct tmk_batch *batch = flow->batch;
@@ -285,10 +297,7 @@ void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 			event->block.joined += flow->code.start !=
 					       flow->function;
 		else
-			flow->may_join =
-				flow->chunk->joins &&
-				(event->mode == TMK_MODE_USER ||
-				 (event->mode == TMK_MODE_KERNEL && switch_ip));
+			flow->may_join = may_grow_past_function(flow, event);
 		flow->function = flow->code.start;
 		event->block.instructions += count;
 		event->block.last_ip = last_ip;
