@@ -7,6 +7,7 @@
 #include "analysis/stack.h"
 #include "format/output.h"
 #include "format/perfetto_tracks.h"
+#include "model/trace.h"
 #include "util/text.h"
 
 /* A slice that has begun, and what ran in it outside its callees. */
@@ -17,6 +18,12 @@ struct call {
 
 struct perfetto {
 	struct tmk_output output;
+	struct tmk_perfetto_tracks tracks; /* for what follows the rows */
+	GHashTable *visits;
+};
+
+struct part {
+	const struct perfetto *whole;
 	struct tmk_perfetto_tracks tracks;
 	struct tmk_stacks *stacks;
 	struct tmk_namer *namer;
@@ -28,7 +35,7 @@ struct perfetto {
 	u64 until; /* its last block had begun by then */
 };
 
-static u64 thread_track(struct perfetto *p, const struct tmk_row *row)
+static u64 thread_track(struct part *p, const struct tmk_row *row)
 {
 	g_hash_table_add(p->tracks.with_rows,
 			 GUINT_TO_POINTER(tmk_owner_lifetime(&row->who.owner)));
@@ -36,7 +43,7 @@ static u64 thread_track(struct perfetto *p, const struct tmk_row *row)
 					 row->event->time);
 }
 
-static u64 call_track(struct perfetto *p, const struct tmk_row *row)
+static u64 call_track(struct part *p, const struct tmk_row *row)
 {
 	static const char title[] = "calls";
 
@@ -45,17 +52,17 @@ static u64 call_track(struct perfetto *p, const struct tmk_row *row)
 }
 
 /* With several events, each has a track of its own under the thread's. */
-static u64 sample_track(struct perfetto *p, const struct tmk_row *row)
+static u64 sample_track(struct part *p, const struct tmk_row *row)
 {
 	u64 thread = thread_track(p, row);
 
-	if (p->output.recording.events->len < 2)
+	if (p->tracks.recording->events->len < 2)
 		return thread;
 	return tmk_perfetto_titled_track(
 		&p->tracks, thread, tmk_event_name(row->event), TMK_NO_CPU);
 }
 
-static void end_calls(struct perfetto *p, size_t depth)
+static void end_calls(struct part *p, size_t depth)
 {
 	for (; p->calls->len > depth; p->calls->len--) {
 		const struct call *call = tmk_array_last(p->calls, struct call);
@@ -73,7 +80,7 @@ static void end_calls(struct perfetto *p, size_t depth)
 	}
 }
 
-static void begin_call(struct perfetto *p, struct tmk_frame *frame)
+static void begin_call(struct part *p, struct tmk_frame *frame)
 {
 	struct tmk_perfetto_event event = {
 		.type = TMK_PERFETTO_BEGIN,
@@ -87,7 +94,7 @@ static void begin_call(struct perfetto *p, struct tmk_frame *frame)
 	frame->data = p;
 }
 
-static void add_block(struct perfetto *p, const struct tmk_row *row)
+static void add_block(struct part *p, const struct tmk_row *row)
 {
 	bool follows;
 	const struct tmk_stack *stack =
@@ -119,7 +126,7 @@ static void add_block(struct perfetto *p, const struct tmk_row *row)
 		row->event->has & TMK_HAS_CYCLES ? row->event->block.cycles : 0;
 }
 
-static void add_sample(struct perfetto *p, const struct tmk_row *row)
+static void add_sample(struct part *p, const struct tmk_row *row)
 {
 	g_autofree char *category =
 		tmk_text_for_terminal(tmk_event_name(row->event));
@@ -146,31 +153,40 @@ static void add_sample(struct perfetto *p, const struct tmk_row *row)
 	tmk_perfetto_event(&p->tracks.writer, &event);
 }
 
+/* Samples come in many small pieces, and each would have to repeat the names. */
 static void perfetto_begin(struct tmk_output *output, GString *bytes)
 {
 	const struct tmk_clock *clock = &output->recording.sideband->clock;
-	struct perfetto *p = (struct perfetto *)output;
+	struct perfetto *whole = (struct perfetto *)output;
 
-	p->tracks.writer.bytes = bytes;
+	output->wants |= tmk_streams_have_flow(output->recording.streams) ?
+				 TMK_WANTS_STREAMS :
+				 TMK_WANTS_ORDER;
+	whole->visits = tmk_visits_create(&output->recording);
+	whole->tracks.writer.bytes = bytes;
 	if (clock->is_perf || !clock->known)
-		tmk_perfetto_use_perf_clock(&p->tracks.writer);
+		tmk_perfetto_use_perf_clock(&whole->tracks.writer);
 }
 
 static void *perfetto_create_part(struct tmk_output *output,
 				  struct tmk_namer *namer)
 {
-	g_autoptr(GHashTable) visits = tmk_visits_create(&output->recording);
-	struct perfetto *p = (struct perfetto *)output;
+	struct part *p = g_new0(struct part, 1);
 
-	p->stacks = tmk_stacks_create(visits);
+	p->whole = (struct perfetto *)output;
+	tmk_perfetto_tracks_init(&p->tracks, &output->recording);
+	p->tracks.writer.is_perf_clock = p->whole->tracks.writer.is_perf_clock;
+	p->stacks = tmk_stacks_create(p->whole->visits);
 	p->namer = namer;
-	return output;
+	p->calls = tmk_array_new(struct call);
+	p->callers = tmk_array_new(struct tmk_caller);
+	return p;
 }
 
 static void perfetto_add(void *part, const struct tmk_row *rows, size_t count,
 			 GString *bytes)
 {
-	struct perfetto *p = part;
+	struct part *p = part;
 
 	p->tracks.writer.bytes = bytes;
 	for (const struct tmk_row *row = rows; row < rows + count; row++)
@@ -182,41 +198,65 @@ static void perfetto_add(void *part, const struct tmk_row *rows, size_t count,
 
 static void perfetto_gap(void *part)
 {
-	tmk_stacks_gap(((struct perfetto *)part)->stacks);
+	tmk_stacks_gap(((struct part *)part)->stacks);
+}
+
+static void perfetto_end_stream(void *part, GString *bytes)
+{
+	struct part *p = part;
+
+	if (!(p->whole->output.wants & TMK_WANTS_STREAMS))
+		return;
+	p->tracks.writer.bytes = bytes;
+	end_calls(p, 0);
+	tmk_perfetto_tracks_restart(&p->tracks);
+	tmk_stacks_destroy(p->stacks);
+	p->stacks = tmk_stacks_create(p->whole->visits);
 }
 
 static void perfetto_finish_part(struct tmk_output *output, void *part)
 {
-	tmk_stacks_destroy(((struct perfetto *)output)->stacks);
+	struct perfetto *whole = (struct perfetto *)output;
+	struct part *p = part;
+	GHashTableIter iter;
+	void *lifetime;
+
+	g_hash_table_iter_init(&iter, p->tracks.with_rows);
+	while (g_hash_table_iter_next(&iter, &lifetime, NULL))
+		g_hash_table_add(whole->tracks.with_rows, lifetime);
+	tmk_perfetto_tracks_deinit(&p->tracks);
+	tmk_stacks_destroy(p->stacks);
+	g_array_unref(p->calls);
+	g_array_unref(p->callers);
+	g_free(p);
 }
 
 static int perfetto_end(struct tmk_output *output, GString *bytes,
 			struct tmk_error *err)
 {
-	struct perfetto *p = (struct perfetto *)output;
+	struct perfetto *whole = (struct perfetto *)output;
 
-	p->tracks.writer.bytes = bytes;
-	end_calls(p, 0);
-	tmk_perfetto_cpus(&p->tracks);
-	tmk_perfetto_history(&p->tracks);
+	whole->tracks.writer.bytes = bytes;
+	tmk_perfetto_tracks_restart(&whole->tracks);
+	tmk_perfetto_cpus(&whole->tracks);
+	tmk_perfetto_history(&whole->tracks);
 	return 0;
 }
 
 static void perfetto_deinit(struct tmk_output *output)
 {
-	struct perfetto *p = (struct perfetto *)output;
+	struct perfetto *whole = (struct perfetto *)output;
 
-	tmk_perfetto_tracks_deinit(&p->tracks);
-	g_array_unref(p->calls);
-	g_array_unref(p->callers);
+	tmk_perfetto_tracks_deinit(&whole->tracks);
+	g_clear_pointer(&whole->visits, g_hash_table_unref);
 }
 
 static const struct tmk_output_ops perfetto_ops = {
-
 	.begin = perfetto_begin,
 	.create_part = perfetto_create_part,
 	.add = perfetto_add,
 	.gap = perfetto_gap,
+	.end_stream = perfetto_end_stream,
 	.finish_part = perfetto_finish_part,
 	.end = perfetto_end,
 	.deinit = perfetto_deinit,
@@ -224,15 +264,13 @@ static const struct tmk_output_ops perfetto_ops = {
 
 struct tmk_output *tmk_perfetto_create(void)
 {
-	struct perfetto *p = g_new0(struct perfetto, 1);
+	struct perfetto *whole = g_new0(struct perfetto, 1);
 
-	p->output = (struct tmk_output){
+	whole->output = (struct tmk_output){
 		.ops = &perfetto_ops,
-		.wants = TMK_WANTS_ORDER | TMK_WANTS_LOCATIONS |
-			 TMK_WANTS_BLOCKS | TMK_WANTS_CHAINS,
+		.wants = TMK_WANTS_LOCATIONS | TMK_WANTS_BLOCKS |
+			 TMK_WANTS_CHAINS,
 	};
-	tmk_perfetto_tracks_init(&p->tracks, &p->output.recording);
-	p->calls = tmk_array_new(struct call);
-	p->callers = tmk_array_new(struct tmk_caller);
-	return &p->output;
+	tmk_perfetto_tracks_init(&whole->tracks, &whole->output.recording);
+	return &whole->output;
 }

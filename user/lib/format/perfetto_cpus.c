@@ -36,7 +36,9 @@ static void paint(struct painter *p, enum tmk_perfetto_type type, u64 time,
 
 	if (!p->track) {
 		title = g_strdup_printf("CPU %d", p->cpu);
-		p->track = tmk_perfetto_track(p->writer, 0, title);
+		/* The numbers of all other tracks are odd. */
+		p->track = 2 * ((u64)p->cpu + 1);
+		tmk_perfetto_track(p->writer, p->track, 0, title);
 	}
 	tmk_perfetto_event(p->writer,
 			   &(struct tmk_perfetto_event){ .type = type,

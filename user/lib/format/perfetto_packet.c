@@ -47,32 +47,31 @@ u64 tmk_perfetto_name(struct tmk_perfetto_writer *writer, const char *name)
 	return entry.iid;
 }
 
-static u64 put_track(struct tmk_perfetto_writer *writer,
-		     struct Tmk__Pb__Track *track, u64 time)
+static void put_track(struct tmk_perfetto_writer *writer, u64 uuid,
+		      struct Tmk__Pb__Track *track, u64 time)
 {
 	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
 
-	SET(*track, uuid, ++writer->tracks);
+	SET(*track, uuid, uuid);
 	packet.track_descriptor = track;
 	if (time)
 		SET(packet, timestamp, time);
 	put_packet(writer, &packet);
-	return track->uuid;
 }
 
-u64 tmk_perfetto_track(struct tmk_perfetto_writer *writer, u64 parent,
-		       const char *name)
+void tmk_perfetto_track(struct tmk_perfetto_writer *writer, u64 uuid,
+			u64 parent, const char *name)
 {
 	struct Tmk__Pb__Track track = TMK__PB__TRACK__INIT;
 
 	if (parent)
 		SET(track, parent_uuid, parent);
 	track.name = (char *)name;
-	return put_track(writer, &track, 0);
+	put_track(writer, uuid, &track, 0);
 }
 
-u64 tmk_perfetto_process(struct tmk_perfetto_writer *writer, u32 pid,
-			 const char *name, u64 time)
+void tmk_perfetto_process(struct tmk_perfetto_writer *writer, u64 uuid, u32 pid,
+			  const char *name, u64 time)
 {
 	struct Tmk__Pb__Process process = TMK__PB__PROCESS__INIT;
 	struct Tmk__Pb__Track track = TMK__PB__TRACK__INIT;
@@ -80,11 +79,11 @@ u64 tmk_perfetto_process(struct tmk_perfetto_writer *writer, u32 pid,
 	SET(process, pid, (s32)pid);
 	process.process_name = (char *)name;
 	track.process = &process;
-	return put_track(writer, &track, time);
+	put_track(writer, uuid, &track, time);
 }
 
-u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
-			const char *name, u64 time)
+void tmk_perfetto_thread(struct tmk_perfetto_writer *writer, u64 uuid,
+			 struct tmk_ids ids, const char *name, u64 time)
 {
 	struct Tmk__Pb__Thread thread = TMK__PB__THREAD__INIT;
 	struct Tmk__Pb__Track track = TMK__PB__TRACK__INIT;
@@ -93,7 +92,7 @@ u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
 	SET(thread, tid, ids.tid);
 	thread.thread_name = (char *)name;
 	track.thread = &thread;
-	return put_track(writer, &track, time);
+	put_track(writer, uuid, &track, time);
 }
 
 static void free_frame(struct Tmk__Pb__Frame *frame)

@@ -41,21 +41,23 @@ struct tmk_perfetto_event {
 
 struct tmk_perfetto_writer {
 	GString *bytes;
-	u64 tracks;
+
 	u64 names;
-	bool begun;
+	bool begun; /* if not, the next packet makes a reader forget all names */
 	bool is_perf_clock;
 };
 
-/* Each returns the number by which events refer to it. @parent may be 0. */
+/* Returns the number by which events refer to it. */
 u64 tmk_perfetto_name(struct tmk_perfetto_writer *writer, const char *name);
-u64 tmk_perfetto_track(struct tmk_perfetto_writer *writer, u64 parent,
-		       const char *name);
+
+/* A track may be described again under its @uuid. @parent may be 0. */
+void tmk_perfetto_track(struct tmk_perfetto_writer *writer, u64 uuid,
+			u64 parent, const char *name);
 /* Perfetto tells apart two that have one id by the times at which they begin. */
-u64 tmk_perfetto_process(struct tmk_perfetto_writer *writer, u32 pid,
-			 const char *name, u64 time);
-u64 tmk_perfetto_thread(struct tmk_perfetto_writer *writer, struct tmk_ids ids,
-			const char *name, u64 time);
+void tmk_perfetto_process(struct tmk_perfetto_writer *writer, u64 uuid, u32 pid,
+			  const char *name, u64 time);
+void tmk_perfetto_thread(struct tmk_perfetto_writer *writer, u64 uuid,
+			 struct tmk_ids ids, const char *name, u64 time);
 
 void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
 			const struct tmk_perfetto_event *event);

@@ -32,6 +32,30 @@ void tmk_perfetto_tracks_deinit(struct tmk_perfetto_tracks *tracks)
 	g_hash_table_unref(tracks->with_rows);
 }
 
+void tmk_perfetto_tracks_restart(struct tmk_perfetto_tracks *tracks)
+{
+	tmk_set_destroy(tracks->entries);
+	tracks->entries = tmk_set_new(struct entry, number);
+	tracks->writer.names = 0;
+	tracks->writer.begun = false;
+}
+
+/*
+ * Each thread that describes a track must give it the same number. So a @title
+ * counts by its text, and not by its address in the last word of the key.
+ */
+static u64 uuid_of(const struct entry *entry, const char *title)
+{
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
+	u64 digest[2];
+
+	g_checksum_update(sum, (const u8 *)entry->key,
+			  (title ? 3 : 4) * sizeof(u64));
+	g_checksum_update(sum, (const u8 *)(title ?: ""), -1);
+	g_checksum_get_digest(sum, (u8 *)digest, &(gsize){ sizeof(digest) });
+	return digest[0] >> 1 | 1;
+}
+
 /* Its number is 0 if it is new. */
 static struct entry *find_entry(struct tmk_perfetto_tracks *tracks,
 				enum kind kind, u64 first, u64 second,
@@ -103,12 +127,13 @@ static void describe_process(struct tmk_perfetto_tracks *tracks,
 	leader = tmk_tasks_find(tracks->recording->tasks,
 				(struct tmk_ids){ owner.pid, owner.pid }, time);
 	name = last_name(leader);
-	entry->number = tmk_perfetto_process(&tracks->writer, owner.pid, name,
-					     birth_of(tracks, leader, time));
+	entry->number = uuid_of(entry, NULL);
+	tmk_perfetto_process(&tracks->writer, entry->number, owner.pid, name,
+			     birth_of(tracks, leader, time));
 }
 
-static u64 describe_thread(struct tmk_perfetto_tracks *tracks,
-			   struct tmk_owner owner, u64 time)
+static void describe_thread(struct tmk_perfetto_tracks *tracks, u64 uuid,
+			    struct tmk_owner owner, u64 time)
 {
 	struct tmk_ids ids = { owner.pid, owner.tid };
 	const struct tmk_task *task =
@@ -121,12 +146,13 @@ static u64 describe_thread(struct tmk_perfetto_tracks *tracks,
 	if (!ids.pid || ids.pid == TMK_NO_ID || ids.tid == TMK_NO_ID) {
 		name = tmk_perfetto_label(
 			task ? tmk_task_owner(task, TMK_TIME_MAX) : owner);
-		return tmk_perfetto_track(&tracks->writer, 0, name);
+		tmk_perfetto_track(&tracks->writer, uuid, 0, name);
+		return;
 	}
 	describe_process(tracks, owner, time);
 	name = last_name(task);
-	return tmk_perfetto_thread(&tracks->writer, ids, name,
-				   birth_of(tracks, task, time));
+	tmk_perfetto_thread(&tracks->writer, uuid, ids, name,
+			    birth_of(tracks, task, time));
 }
 
 u64 tmk_perfetto_thread_track(struct tmk_perfetto_tracks *tracks,
@@ -135,8 +161,10 @@ u64 tmk_perfetto_thread_track(struct tmk_perfetto_tracks *tracks,
 	struct entry *entry = find_entry(tracks, THREAD, owner.pid, owner.tid,
 					 tmk_owner_lifetime(&owner));
 
-	if (!entry->number)
-		entry->number = describe_thread(tracks, owner, time);
+	if (!entry->number) {
+		entry->number = uuid_of(entry, NULL);
+		describe_thread(tracks, entry->number, owner, time);
+	}
 	return entry->number;
 }
 
@@ -144,7 +172,7 @@ u64 tmk_perfetto_titled_track(struct tmk_perfetto_tracks *tracks, u64 parent,
 			      const char *title, int cpu)
 {
 	struct entry *entry =
-		find_entry(tracks, TITLED, parent, (uintptr_t)title, cpu);
+		find_entry(tracks, TITLED, parent, cpu, (uintptr_t)title);
 	g_autofree char *name = NULL, *safe = NULL;
 
 	if (entry->number)
@@ -152,7 +180,8 @@ u64 tmk_perfetto_titled_track(struct tmk_perfetto_tracks *tracks, u64 parent,
 	name = cpu == TMK_NO_CPU ? g_strdup(title) :
 				   g_strdup_printf("%s on CPU %d", title, cpu);
 	safe = tmk_text_for_terminal(name);
-	entry->number = tmk_perfetto_track(&tracks->writer, parent, safe);
+	entry->number = uuid_of(entry, title);
+	tmk_perfetto_track(&tracks->writer, entry->number, parent, safe);
 	return entry->number;
 }
 

@@ -18,6 +18,9 @@ void tmk_perfetto_tracks_init(struct tmk_perfetto_tracks *tracks,
 			      const struct tmk_recording *recording);
 void tmk_perfetto_tracks_deinit(struct tmk_perfetto_tracks *tracks);
 
+/* What follows refers to nothing that was written before. */
+void tmk_perfetto_tracks_restart(struct tmk_perfetto_tracks *tracks);
+
 u64 tmk_perfetto_name_of(struct tmk_perfetto_tracks *tracks,
 			 struct tmk_location location);
 
