@@ -26,6 +26,9 @@ struct tmk_batch {
 					    const struct tmk_event *next);
 	/* Before the first event: a moment that it links to, and that is no row. */
 	void (*anchor)(struct tmk_batch *batch, const struct tmk_event *moment);
+	/* The chunk before ended between an interrupt on this CPU and its handler. */
+	bool is_interrupted;
+	int interrupted_cpu;
 	/* The source's own, kept from chunk to chunk: one for each thread. */
 	void *cache[TMK_SOURCES];
 };

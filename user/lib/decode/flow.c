@@ -17,6 +17,8 @@ void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
 		.next.source = chunk->stream->unit->source,
 		.next.cpu = cpu,
 		.next.latest = TMK_TIME_MAX,
+		.next.block.is_handler = batch->is_interrupted &&
+					 batch->interrupted_cpu == cpu,
 		.unbroken = batch->count,
 		.uncounted = batch->count,
 		.coming_context = TMK_NO_ID,
@@ -37,6 +39,8 @@ static void flush(struct tmk_flow *flow)
 int tmk_flow_finish(struct tmk_flow *flow)
 {
 	flush(flow);
+	flow->batch->is_interrupted = flow->next.block.is_handler;
+	flow->batch->interrupted_cpu = flow->next.cpu;
 	return flow->status;
 }
 

@@ -154,7 +154,7 @@ static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)
 /* What runs next is the handler of an interrupt or exception. */
 static inline void tmk_flow_interrupt(struct tmk_flow *flow)
 {
-	flow->next.block.is_handler = !flow->muted;
+	flow->next.block.is_handler |= !flow->muted;
 	flow->open = false;
 }
 

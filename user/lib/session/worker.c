@@ -218,6 +218,7 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 			      size, &worker->err);
 	if (ret)
 		return ret;
+	worker->batch.is_interrupted &= work->continues;
 	if (!work->continues)
 		tmk_handlers_gap(&worker->handlers);
 	if (!work->continues && job->output->ops->gap)
@@ -235,6 +236,7 @@ static int run_item(struct tmk_worker *worker)
 	const u32 *bounds = &g_array_index(job->items, u32, worker->item);
 	int ret = 0;
 
+	worker->batch.is_interrupted = false;
 	for (u32 i = bounds[0]; !ret && i < bounds[1]; i++) {
 		const struct tmk_work *work =
 			&g_array_index(job->plan, struct tmk_work, i);
