@@ -69,6 +69,27 @@ TEST(pt_flow, interrupt_inside_a_block)
 	expect_rows("main,3", "work,1", "nmi_handler,2", "work,3", "main,2");
 }
 
+/* The trace is cut into chunks at some of these PSBs. */
+TEST(pt_flow, psb_between_an_interrupt_and_its_handler)
+{
+	uint64_t resume = kernel_address("vfs_read") + sizeof(LONG_NOP) - 1;
+
+	begin(c, "landing");
+	for (int i = 0; i < 10000; i++) {
+		pt_branch(c, kernel_address("vfs_read"));
+		pt_at(c, resume);
+		pt_branch(c, kernel_address("nmi_handler"));
+		pt_sync_at(c, 2000, kernel_address("nmi_handler"));
+		pt_branch(c, resume);
+		pt_branch(c, program_address("landing"));
+	}
+	pt_disable(c);
+	decode(c, "tidemark export --format folded" DECODE_OPTIONS
+		  "| grep nmi_handler");
+	expect_output(
+		"ann-100/101;landing;vfs_read_[k];nmi_handler_[k] 20000\n");
+}
+
 TEST(pt_flow, interrupt_when_only_user_code_is_traced)
 {
 	begin(c, "main");
