@@ -29,8 +29,8 @@ check_tracers()
 {
 	test_that "a tracer of another function" both switches-elsewhere 98.5
 	test_that "the function tracer in the switch" both switches-traced 85
-	test_that "the same with new tasks" both switches-tracedforks 95
-	test_that "kprobes in the switch" both switches-probed 60
+	test_that "the same with new tasks" both switches-tracedforks 98
+	test_that "kprobes in the switch" both switches-probed 75
 	test_that "once they have left" both switches-threads 98.5
 }
 
@@ -48,7 +48,7 @@ check_machine()
 	fi
 	case ${words[2]} in
 	vhe) test_that "SPE beside a KVM guest" both switches-vcpu 98.5 ;;
-	nvhe) test_that "SPE beside a KVM guest" both switches-vcpu 20 ;;
+	nvhe) test_that "SPE beside a KVM guest" both switches-vcpu 50 ;;
 	*) test_that "${unit^^}" exact switches-threads ;;
 	esac
 	case ${words[2]} in

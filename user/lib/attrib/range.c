@@ -252,8 +252,9 @@ static u64 likely_switch_time(const struct tmk_cpu_evidence *cpu, u32 index)
 	/* An exec exchanges tids as soon as it has woken from waiting for that. */
 	if (interval.flags & (TMK_RUN_OPEN_END | TMK_RUN_NO_SWITCH))
 		return interval.begin;
-	/* The module's hook follows the switch closely. */
-	if (interval.flags & TMK_RUN_OPEN_BEGIN || cpu->ends_at_hook)
+	/* The module's hook follows the switch closely, unless a tracer comes between. */
+	if (interval.flags & TMK_RUN_OPEN_BEGIN ||
+	    (cpu->ends_at_hook && !(interval.flags & TMK_RUN_DISTURBED)))
 		return interval.end;
 	return interval.begin + (interval.end - interval.begin) / 2;
 }
