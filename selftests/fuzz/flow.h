@@ -3,6 +3,7 @@
 #ifndef TMK_FUZZ_FLOW_H
 #define TMK_FUZZ_FLOW_H
 
+#include "../cli/lib/etm.h"
 #include "../cli/test.h"
 
 #define FUZZ_CODE_SIZE 64

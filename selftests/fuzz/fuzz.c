@@ -31,6 +31,12 @@ enum command {
 	SCRIPT_CSV,
 	SCRIPT_JSON,
 	REPORT,
+	REPORT_SUMS,
+	REPORT_MEMORY,
+	SCHED,
+	TIMELINE,
+	PPROF,
+	LLVM,
 	COMPARE,
 	INJECT,
 	FOLDED,
@@ -49,12 +55,32 @@ static struct tmk_output *create_output(enum command command,
 	case SCRIPT_JSON:
 		return tmk_script_create(TMK_FORMAT_JSONL, "comm,dso", err);
 	case REPORT:
-		return tmk_report_create(TMK_FORMAT_TEXT, "thread,symbol",
-					 "comm", err);
+		return tmk_report_create(
+			TMK_FORMAT_TEXT,
+			&(struct tmk_report_options){ .keys = "thread,symbol",
+						      .order = "comm" },
+			err);
+	case REPORT_SUMS:
+		return tmk_report_create(TMK_FORMAT_CSV,
+					 &(struct tmk_report_options){}, err);
+	case REPORT_MEMORY:
+		return tmk_report_create(
+			TMK_FORMAT_JSON,
+			&(struct tmk_report_options){
+				.keys = "cacheline,data,level,srcline" },
+			err);
+	case SCHED:
+		return tmk_sched_create(TMK_FORMAT_TEXT);
+	case TIMELINE:
+		return tmk_story_create(TMK_FORMAT_TEXT);
+	case PPROF:
+		return tmk_pprof_create();
+	case LLVM:
+		return tmk_llvm_create((struct tmk_binary){});
 	case COMPARE:
 		return tmk_compare_create(TMK_FORMAT_JSON);
 	case INJECT:
-		return tmk_inject_create();
+		return tmk_inject_create(NULL, err);
 	case FOLDED:
 		return tmk_folded_create();
 	case PERFETTO:

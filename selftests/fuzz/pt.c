@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The input is the code of a program, and then a PT trace that may run in it. */
+#include "../cli/lib/pt_program.h"
 #include "flow.h"
 
 void fuzz_load_program(struct capture *c, const uint8_t *code)

@@ -88,7 +88,7 @@ static struct tmk_node *find_block(struct part *part, const struct tmk_row *row)
 	part->stacks = part->stacks ?: tmk_stacks_create(part->tree->visits);
 	stack = tmk_stacks_step(part->stacks, row, &follows);
 	/* The thread may have another name by now. */
-	known = follows && node == before ? stack->frames->len : 0;
+	known = follows && before && node == before ? stack->frames->len : 0;
 	while (known && !tmk_stack_frame(stack, known - 1)->data)
 		known--;
 	if (known)

@@ -169,13 +169,11 @@ static inline char *put_text(struct tmk_formatter *formatter, const char *text,
 	return put_recent(recent, cursor);
 }
 
-static __always_inline char *put_cell(struct tmk_formatter *formatter,
-				      struct tmk_cell cell, GString *to,
-				      char *cursor)
+/* Any cell but text. */
+static __always_inline char *put_figure(const struct tmk_formatter *formatter,
+					struct tmk_cell cell, char *cursor)
 {
 	switch (cell.kind) {
-	case TMK_CELL_TEXT:
-		return put_text(formatter, cell.text, to, cursor);
 	case TMK_CELL_NUMBER:
 		return tmk_put_decimal(cursor, cell.number);
 	case TMK_CELL_HEX:
@@ -197,6 +195,15 @@ static __always_inline char *put_cell(struct tmk_formatter *formatter,
 	}
 }
 
+static __always_inline char *put_cell(struct tmk_formatter *formatter,
+				      struct tmk_cell cell, GString *to,
+				      char *cursor)
+{
+	if (cell.kind == TMK_CELL_TEXT)
+		return put_text(formatter, cell.text, to, cursor);
+	return put_figure(formatter, cell, cursor);
+}
+
 void tmk_formatter_prefetch(struct tmk_formatter *formatter, const char *text)
 {
 	const struct recent *recent = slot_of(formatter, text);
@@ -211,7 +218,7 @@ size_t tmk_cell_width(struct tmk_formatter *formatter, struct tmk_cell cell)
 	char digits[CELL_ROOM];
 
 	if (cell.kind != TMK_CELL_TEXT)
-		return put_cell(formatter, cell, NULL, digits) - digits;
+		return put_figure(formatter, cell, digits) - digits;
 	if (recent->text != cell.text &&
 	    formatter->recent[(recent - formatter->recent) ^ 1].text ==
 		    cell.text)

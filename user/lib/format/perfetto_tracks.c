@@ -48,11 +48,12 @@ static u64 uuid_of(const struct entry *entry, const char *title)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
 	u64 digest[2];
+	gsize size = sizeof(digest);
 
 	g_checksum_update(sum, (const u8 *)entry->key,
 			  (title ? 3 : 4) * sizeof(u64));
 	g_checksum_update(sum, (const u8 *)(title ?: ""), -1);
-	g_checksum_get_digest(sum, (u8 *)digest, &(gsize){ sizeof(digest) });
+	g_checksum_get_digest(sum, (u8 *)digest, &size);
 	return digest[0] >> 1 | 1;
 }
 

@@ -154,7 +154,7 @@ int tmk_kernel_save_changes(struct tmk_kernel_copy *copy, bool thorough, int fd,
 	ret = ret ?: copy->segments ? tmk_kernel_read_text(&now, err) : 0;
 	c.times.before = tmk_system_counter();
 	ret = ret ?: write_new_symbols(&c, copy->kallsyms, now.kallsyms);
-	if (now.segments)
+	if (now.segments && copy->segments)
 		tmk_array_for_each(segment, now.segments)
 			ret = ret   ?:
 				      compare_segment(&c, segment,

@@ -29,7 +29,8 @@ void tmk_set_destroy(struct tmk_set *set);
 /* The entry with @key, or NULL. */
 void *tmk_set_find(const struct tmk_set *set, const void *key);
 /* The same, but adds a missing one. That is zero after its key. */
-void *tmk_set_get(struct tmk_set *set, const void *key);
+__attribute__((returns_nonnull)) void *tmk_set_get(struct tmk_set *set,
+						   const void *key);
 
 /* Entries are numbered in the order in which they were added. */
 static inline void *tmk_set_at(const struct tmk_set *set, size_t index)
