@@ -49,11 +49,11 @@ test_three_slow_requests()
 	longest tidemark.data.2 | grep ',worker,.*slept in .*until holder'
 	# The interrupts took over a third of the call.
 	tidemark sched --timeline tidemark.data.3
-	tidemark sched --timeline tidemark.data.3 --format csv  |
+	tidemark sched --timeline tidemark.data.3 --format csv |
 		awk -F, '/interrupts took/ { ns += $12 } END { exit ns < 200000000 }'
 	tidemark script tidemark.data.3 --comm worker | grep -q exact
-	perf script -i tidemark.data/perf.data  --show-mmap-events -F comm |
-		grep -q slow_server
+	perf script -i tidemark.data/perf.data --show-mmap-events -F comm >listed
+	grep -q slow_server listed
 }
 
 test_signal_and_exit()

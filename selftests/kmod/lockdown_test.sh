@@ -10,8 +10,9 @@ LOCKDOWN=/sys/kernel/security/lockdown
 integrity_allows_a_whole_capture()
 {
 	echo integrity >"$LOCKDOWN" &&
-		tidemark record --markers-only -o /tmp/locked true &&
-		[ -s /tmp/locked/kcore ]
+		tidemark record --markers-only -o /tmp/locked sleep 3 &&
+		[ -s /tmp/locked/kcore ] &&
+		[ "$(dmesg | grep -c 'Lockdown: tidemark')" -le 1 ]
 }
 
 integrity_refuses_an_unsigned_module()

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 
+#include "flight/perf_file.h"
 #include "flight/recent_perf.h"
 #include "model/perf_data.h"
 #include "model/sideband.h"
@@ -29,12 +30,13 @@ struct process {
 
 struct tmk_recent_perf {
 	GByteArray *partial;
-	GString *header; /* and all that holds for the whole recording */
+	GString *header; /* the records that hold for the whole recording */
 	GString *trace;
 	GQueue records;
 	size_t record_bytes;
 	GPtrArray *processes; /* the oldest first */
 	GHashTable *by_pid;
+	bool has_begun;
 	bool has_events;
 };
 
@@ -193,16 +195,6 @@ static void add_record(struct tmk_recent_perf *recent,
 		drop_oldest(recent);
 }
 
-/* Two kinds have more bytes after them than their size says. */
-static u64 whole_size(struct tmk_cursor c, struct perf_event_header *header)
-{
-	tmk_copy_padded(tmk_take(&c, sizeof(*header)), header, sizeof(*header));
-	return MAX(header->size, sizeof(*header)) +
-	       (header->type == TMK_PERF_AUXTRACE     ? tmk_take_u64(&c) :
-		header->type == TMK_PERF_TRACING_DATA ? tmk_take_u32(&c) :
-							0);
-}
-
 void tmk_recent_perf_add(struct tmk_recent_perf *recent, const void *bytes,
 			 size_t size, u64 now)
 {
@@ -210,15 +202,13 @@ void tmk_recent_perf_add(struct tmk_recent_perf *recent, const void *bytes,
 	struct tmk_cursor c = tmk_cursor(partial->data, partial->len);
 	struct perf_event_header header;
 
-	if (!recent->header->len) {
+	if (!recent->has_begun) {
 		if (c.left < PIPE_HEADER_SIZE)
 			return;
-		g_string_append_len(
-			recent->header,
-			(const char *)tmk_take(&c, PIPE_HEADER_SIZE).pos,
-			PIPE_HEADER_SIZE);
+		tmk_take(&c, PIPE_HEADER_SIZE);
+		recent->has_begun = true;
 	}
-	for (u64 length; (length = whole_size(c, &header)) <= c.left;)
+	for (u64 length; (length = tmk_pipe_record_size(c, &header)) <= c.left;)
 		add_record(recent, header, tmk_take(&c, length), now);
 	g_byte_array_remove_range(partial, 0, partial->len - c.left);
 }
@@ -331,5 +321,5 @@ int tmk_recent_perf_write(struct tmk_recent_perf *recent, u64 from,
 	for (const GList *link = recent->records.head; link; link = link->next)
 		if (((struct record *)link->data)->arrival >= from)
 			put_record(bytes, link->data);
-	return tmk_write_text(fd, bytes, err) ?: tmk_write_text(fd, trace, err);
+	return tmk_write_perf_file(fd, bytes, trace, err);
 }

@@ -6,7 +6,6 @@
 #include "inject/inject.h"
 #include "util/file.h"
 
-#define SECTION_SIZE 16
 #define FEATURE_WORDS 4
 #define STRING_ALIGN 64
 
@@ -129,12 +128,6 @@ static void list_events(struct writer *w)
 	}
 }
 
-static void put_section(GString *to, u64 offset, u64 size)
-{
-	tmk_put_u64(to, offset);
-	tmk_put_u64(to, size);
-}
-
 static void put_string(GString *to, const char *text)
 {
 	size_t length = strlen(text);
@@ -235,13 +228,13 @@ static int put_features(const struct writer *w, u64 offset, GString *to,
 		/* Some features are only a flag, and have no bytes. */
 		if (parts || starts[i + 1] > starts[i]) {
 			*present |= BIT(i);
-			offset += SECTION_SIZE;
+			offset += TMK_PERF_SECTION_SIZE;
 		}
 	}
 	for (int i = 0; i < TMK_FEATURES; i++)
 		if (*present & BIT(i))
-			put_section(to, offset + starts[i],
-				    starts[i + 1] - starts[i]);
+			tmk_put_section(to, offset + starts[i],
+					starts[i + 1] - starts[i]);
 	tmk_put(to, bodies->str, bodies->len);
 	return 0;
 }
@@ -257,7 +250,7 @@ static u64 put_events(const struct writer *w, u64 base, GString *to)
 	attrs = base + to->len;
 	tmk_array_for_each(event, w->events) {
 		tmk_put(to, event->attr->data, w->attr_size);
-		put_section(to, ids, event->ids->len * sizeof(u64));
+		tmk_put_section(to, ids, event->ids->len * sizeof(u64));
 		ids += event->ids->len * sizeof(u64);
 	}
 	return attrs;
@@ -284,11 +277,11 @@ int tmk_inject_finish(const struct tmk_inject *inject, const GString *build_ids,
 	attrs = put_events(&w, base, tail);
 
 	tmk_put_u64(header, TMK_INJECT_HEADER_SIZE);
-	tmk_put_u64(header, w.attr_size + SECTION_SIZE);
-	put_section(header, attrs, base + tail->len - attrs);
-	put_section(header, TMK_INJECT_HEADER_SIZE,
-		    end - TMK_INJECT_HEADER_SIZE);
-	put_section(header, 0, 0);
+	tmk_put_u64(header, w.attr_size + TMK_PERF_SECTION_SIZE);
+	tmk_put_section(header, attrs, base + tail->len - attrs);
+	tmk_put_section(header, TMK_INJECT_HEADER_SIZE,
+			end - TMK_INJECT_HEADER_SIZE);
+	tmk_put_section(header, 0, 0);
 	tmk_put_u64(header, features);
 	tmk_put_zeros(header, (FEATURE_WORDS - 1) * sizeof(u64));
 	if (pwrite(inject->output.fd, header->str, header->len, 0) !=

@@ -3,7 +3,6 @@
 #ifndef TMK_INJECT_INJECT_H
 #define TMK_INJECT_INJECT_H
 
-#include <endian.h>
 #include <linux/perf_event.h>
 
 #include "format/output.h"
@@ -54,29 +53,6 @@ struct tmk_inject_part {
 
 /* The PERF_SAMPLE_* of a kind. Each has the same trailer on other records. */
 u64 tmk_inject_sample_type(const struct tmk_inject *inject, enum tmk_kind kind);
-
-static inline void tmk_put(GString *to, const void *data, size_t size)
-{
-	g_string_append_len(to, data, (gssize)size);
-}
-
-static inline void tmk_put_u32(GString *to, u32 value)
-{
-	value = htole32(value);
-	tmk_put(to, &value, sizeof(value));
-}
-
-static inline void tmk_put_u64(GString *to, u64 value)
-{
-	value = htole64(value);
-	tmk_put(to, &value, sizeof(value));
-}
-
-static inline void tmk_put_zeros(GString *to, size_t count)
-{
-	g_string_set_size(to, to->len + count);
-	memset(to->str + to->len - count, 0, count);
-}
 
 static inline u64 tmk_record_header(u32 type, u16 misc, size_t size)
 {

@@ -3,6 +3,8 @@
 #ifndef TMK_MODEL_PERF_DATA_H
 #define TMK_MODEL_PERF_DATA_H
 
+#include "util/bytes.h"
+
 /* Records that the perf tool adds to the kernel's. */
 enum {
 	TMK_PERF_FIRST_TOOL_RECORD = 64,
@@ -45,5 +47,12 @@ enum {
 };
 
 #define TMK_PERF_MAGIC "PERFILE2"
+#define TMK_PERF_SECTION_SIZE 16
+
+static inline void tmk_put_section(GString *to, u64 offset, u64 size)
+{
+	tmk_put_u64(to, offset);
+	tmk_put_u64(to, size);
+}
 
 #endif

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/tracers.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -53,6 +55,19 @@ static FILE *open_in(const char *type, const char *usual, const char *name)
 	fd = openat(root, name, O_RDONLY | O_CLOEXEC);
 	close(root);
 	return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+/* Lockdown never ends, and the kernel logs each refusal. */
+static FILE *open_in_debugfs(const char *name)
+{
+	static atomic_bool is_locked_down;
+	FILE *file;
+
+	if (is_locked_down)
+		return NULL;
+	file = open_in("debugfs", "/sys/kernel/debug", name);
+	is_locked_down = !file && errno == EPERM;
+	return file;
 }
 
 static enum tmk_tracers classify(const char *function)
@@ -124,7 +139,7 @@ static void read_list(FILE *file,
 /* While they are disarmed, the module's watch sees no change. */
 static bool kprobes_are_armed(void)
 {
-	FILE *file = open_in("debugfs", "/sys/kernel/debug", "kprobes/enabled");
+	FILE *file = open_in_debugfs("kprobes/enabled");
 	bool armed = file && fgetc(file) == '1';
 
 	if (file)
@@ -142,7 +157,7 @@ enum tmk_tracers tmk_tracers_find(unsigned int own, bool with_kprobes,
 		  classify_ftrace, own, &found, name);
 	if (!with_kprobes)
 		return found;
-	read_list(open_in("debugfs", "/sys/kernel/debug", "kprobes/list"),
-		  classify_kprobe, own, &found, name);
+	read_list(open_in_debugfs("kprobes/list"), classify_kprobe, own, &found,
+		  name);
 	return kprobes_are_armed() ? found : TMK_TRACERS_ON_PATH;
 }
