@@ -99,16 +99,27 @@ TEST_F(request, of_a_wrong_size_gets_no_rows)
 	}
 }
 
+/* It is the netlink core that refuses these, since Linux 6.1. */
+static bool is_refused_or_ignored(struct request request)
+{
+	int ret = exchange(request);
+	struct utsname system;
+
+	uname(&system);
+	return ret == -EINVAL ||
+	       (ret > 0 && strverscmp(system.release, "6.1") < 0);
+}
+
 TEST_F(request, with_wrong_flags_gets_no_rows)
 {
 	for (int cmd = TMK_CMD_GET_INFO; cmd <= TMK_CMD_GET_TASKS; cmd++) {
 		struct request request = good_request(cmd);
 
 		request.generic.reserved = 1;
-		EXPECT_EQ(-EINVAL, exchange(request));
+		EXPECT_TRUE(is_refused_or_ignored(request));
 		request = good_request(cmd);
 		request.netlink.nlmsg_flags |= NLM_F_APPEND;
-		EXPECT_EQ(-EINVAL, exchange(request));
+		EXPECT_TRUE(is_refused_or_ignored(request));
 		request.netlink.nlmsg_flags = 0;
 		EXPECT_EQ(0, exchange(request));
 	}

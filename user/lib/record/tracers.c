@@ -42,7 +42,7 @@ static FILE *open_in(const char *type, const char *usual, const char *name)
 	FILE *file = fopen(path, "re");
 	int context, root = -1, fd;
 
-	if (file)
+	if (file || errno != ENOENT)
 		return file;
 	context = fsopen(type, FSOPEN_CLOEXEC);
 	if (context < 0)
