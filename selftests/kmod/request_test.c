@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Netlink requests that no library would send, on sockets that change hands. */
 #include <netlink/genl/ctrl.h>
+#include <sys/utsname.h>
 
 #include "kselftest_harness.h"
 #include "support.h"

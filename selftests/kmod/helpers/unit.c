@@ -188,8 +188,9 @@ static ktime_t storm_end;
 
 static enum hrtimer_restart on_storm(struct hrtimer *timer)
 {
-	udelay(900);
-	hrtimer_set_expires(timer, ktime_add_us(ktime_get(), 300));
+	/* Most of a tick, since some guests have no finer timer. */
+	mdelay(3);
+	hrtimer_set_expires(timer, ktime_add_us(ktime_get(), 700));
 	return ktime_before(ktime_get(), storm_end) ? HRTIMER_RESTART :
 						      HRTIMER_NORESTART;
 }
