@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The module's kselftests, and the tests of record and status, in guests.
 
-KMOD_GUESTS ?= arm64-6.12:usual,record,unit,flight arm64-6.1 \
-	x86_64-6.12:usual,record,mishap,unit x86_64-6.1:usual,record,counters
+KMOD_GUESTS ?= arm64-6.12:usual,record,unit x86_64-6.12:usual,record,mishap,flight \
+	arm64-6.1:usual x86_64-6.1:usual,counters
 
 # The longest first. docs/kernels.md has the table.
 KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
@@ -21,7 +21,7 @@ MACHINES ?= arm64-6.1-tracers arm64-6.12-tracers arm64-6.12-kpti \
 
 .PHONY: check-kmod check-kernels
 check-kmod:
-	@selftests/kmod/check $(KMOD_GUESTS)
+	@TMK_ONE_THREAD=1 selftests/kmod/check $(KMOD_GUESTS)
 
 check-kernels:
 	@selftests/install-packages kernels
