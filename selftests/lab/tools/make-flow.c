@@ -96,7 +96,7 @@ static void save_truth(const struct truth *truth, const char *out)
 
 	g_string_printf(text, "switches %" PRIu64 "\ncycles %" PRIu64 "\n",
 			truth->switches, truth->cycles);
-	g_string_append_printf(text, "kernel %" PRIu64 "\n", truth->in_kernel);
+	g_string_append_printf(text, "perf %" PRIu64 "\n", truth->for_perf);
 	for (int i = 0; i < HANDLERS; i++)
 		g_string_append_printf(text, "%s %" PRIu64 "\n",
 				       handler_names[i], truth->by_handler[i]);

@@ -5,6 +5,7 @@ struct walk {
 	struct unit *unit;
 	const struct trace_cpu *cpu;
 	struct thread_truth *thread; /* of the last traced instruction */
+	bool perf_is_lost;
 };
 
 static int by_insn(const void *key, const void *element)
@@ -57,7 +58,7 @@ static void count(struct walk *walk, size_t index)
 	walk->thread->instructions++;
 	walk->thread->nanoseconds += insn[1].time - insn->time;
 	truth->by_handler[insn->handler]++;
-	truth->in_kernel += site_at(walk, index)->pc >= truth->text_start;
+	truth->for_perf += !walk->perf_is_lost;
 }
 
 /* Brings the unit to the moment at which the instruction @index begins. */
@@ -92,6 +93,12 @@ static void walk_insn(struct walk *walk, size_t index)
 	g_assert(is_kernel(site->pc) == !!state_at(walk, index)->level);
 	advance(walk, index);
 	unit->context = state_at(walk, index + 1)->context;
+	/*
+	 * perf's ETM decoder takes a module below the kernel's text for user
+	 * code. If it cannot read that, it waits for the next address packet.
+	 */
+	if (site->pc < unit->truth->text_start)
+		walk->perf_is_lost = true;
 	/* An instruction that will be begun again has not completed. */
 	if (to != site->pc) {
 		take(unit, &(struct step){ site, NULL, site->pc, to });
@@ -102,6 +109,8 @@ static void walk_insn(struct walk *walk, size_t index)
 		advance(walk, index + 1);
 		take(unit, &(struct step){ NULL, exception, to, next });
 	}
+	if (exception || site->kind == SITE_INDIRECT)
+		walk->perf_is_lost = false;
 }
 
 /* Leaves out a tail that the trace could not show. */
@@ -136,7 +145,8 @@ static void walk_span(struct walk *walk, const struct span *span)
 
 void unit_run(struct unit *unit, const GArray *spans)
 {
-	struct walk walk = { unit, &unit->trace->cpus[unit->cpu], NULL };
+	struct walk walk = { .unit = unit,
+			     .cpu = &unit->trace->cpus[unit->cpu] };
 
 	for (guint i = 0; i < spans->len; i++)
 		walk_span(&walk, &g_array_index(spans, struct span, i));

@@ -51,9 +51,9 @@ struct truth {
 	GHashTable *threads; /* struct thread_truth, by tid */
 	uint64_t switches; /* between instructions that are traced */
 	uint64_t cycles; /* the sum of all cycle packets */
-	uint64_t text_start; /* of the kernel; modules may lie below */
 	uint64_t by_handler[HANDLERS]; /* instructions */
-	uint64_t in_kernel; /* instructions from there up */
+	uint64_t text_start; /* of the kernel; modules may lie below */
+	uint64_t for_perf; /* instructions that perf finds without any thread */
 };
 
 struct thread_truth {
