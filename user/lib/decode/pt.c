@@ -14,7 +14,7 @@ enum state {
 
 struct cache {
 	struct tmk_pt_cache blocks;
-	struct tmk_pt_run runs[BIT(TMK_PT_RUN_BITS)];
+	struct tmk_pt_runs runs;
 	struct tmk_pt_step steps[TMK_PT_MAX_STEPS];
 };
 
@@ -365,9 +365,10 @@ static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 	g_autoptr(GArray) filters = tmk_pt_filters(chunk->stream->unit);
 	struct decoder d = {
 		.walker.cache = &cache->blocks,
-		.walker.runs = cache->runs,
+		.walker.runs = &cache->runs,
 		.walker.filters = filters,
 		.walker.guess = &cache->blocks.blocks[0].after,
+		.walker.run_guess = cache->runs.runs[0].guesses,
 		.flow = &d.walker.flow,
 		.state = LOST,
 	};

@@ -225,33 +225,42 @@ static void read_short_packets(struct tmk_pt_reader *reader)
 	       end = MIN(packets->size, at + TMK_PT_MAX_STEPS -
 						STEPS_PER_PACKET -
 						reader->count);
-	struct tmk_pt_step next = reader->next;
+	const struct tmk_pt_step *first = step;
+	bool in_guest = reader->next.in_guest;
+	u64 cycles = reader->next.cycles;
+	u8 mode = reader->next.mode;
 
 	if (reader->in_window || reader->in_psb || packets->item_size ||
+	    reader->next.is_abort ||
 	    reader->count + STEPS_PER_PACKET >= TMK_PT_MAX_STEPS)
 		return;
+	/* The CPU cannot predict which of the two comes, so each byte fills in a step. */
 	for (; at < end; at++) {
 		unsigned int byte = packets->data[at];
+		bool is_cyc = (byte & 7) == SHORT_CYC;
+		bool is_tnt = !(byte & 1) & (byte > ESCAPE);
+		/* Its highest bit that is set only tells where the others begin. */
+		unsigned int bits = 30 - __builtin_clz(byte | BIT(2));
 
-		if ((byte & 7) == SHORT_CYC) {
-			next.cycles += byte >> 3;
-		} else if (!(byte & 1) && byte > ESCAPE) {
-			/* Its highest bit that is set only tells where the others begin. */
-			next.bits = 30 - __builtin_clz(byte);
-			next.value = (u64)(byte >> 1) << (64 - next.bits);
-			next.offset = at;
-			next.kind = TMK_PT_BITS;
-			*step++ = next;
-			next.cycles = 0;
-			next.is_abort = false;
-			reader->fup_is_claimed = false;
-		} else if (byte) {
+		if (is_cyc + is_tnt + !byte == 0)
 			break;
-		}
+		*step = (struct tmk_pt_step){
+			.value = (u64)(byte >> 1) << (64 - bits),
+			.cycles = cycles,
+			.offset = at,
+			.kind = TMK_PT_BITS,
+			.bits = bits,
+			.mode = mode,
+			.in_guest = in_guest,
+		};
+
+		step += is_tnt;
+		cycles = (cycles + (u64)is_cyc * (byte >> 3)) * !is_tnt;
 	}
 	if (at == packets->offset)
 		return;
-	reader->next = next;
+	reader->fup_is_claimed &= step == first;
+	reader->next.cycles = cycles;
 	reader->count = step - reader->steps;
 	packets->offset = at;
 	pt_pkt_sync_set(packets->decoder, at);

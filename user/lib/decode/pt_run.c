@@ -28,8 +28,8 @@ static bool add_block(struct tmk_pt_run *run, const struct tmk_pt_block *block,
 	return true;
 }
 
-void tmk_pt_run_build(struct tmk_pt_run *run, struct tmk_flow *flow,
-		      struct tmk_pt_cache *blocks)
+static void build(struct tmk_pt_run *run, struct tmk_flow *flow,
+		  struct tmk_pt_cache *blocks)
 {
 	struct tmk_event next = flow->next;
 	u16 guess = 0;
@@ -57,4 +57,22 @@ void tmk_pt_run_build(struct tmk_pt_run *run, struct tmk_flow *flow,
 		}
 		next.ip = block->target;
 	}
+}
+
+u16 tmk_pt_run_find(struct tmk_pt_runs *cache, struct tmk_flow *flow,
+		    struct tmk_pt_cache *blocks, u64 ip, u8 mode)
+{
+	u32 pid = tmk_pt_run_pid(flow);
+	u16 *slot = &cache->slots[tmk_hash(ip + pid, TMK_PT_RUN_BITS + 1)];
+
+	if (!tmk_pt_run_is(&cache->runs[*slot], flow, ip, mode)) {
+		*slot = ++cache->newest % BIT(TMK_PT_RUN_BITS);
+		cache->runs[*slot] =
+			(struct tmk_pt_run){ .ip = ip,
+					     .pid = pid,
+					     .mode = mode,
+					     .until = TMK_TIME_MAX };
+		build(&cache->runs[*slot], flow, blocks);
+	}
+	return *slot;
 }

@@ -23,30 +23,51 @@ struct tmk_pt_run {
 	u64 until;
 
 	u64 next[2]; /* if the last branch is not taken, and if it is */
+	u16 guesses[2]; /* the runs that last followed it, likewise */
 	struct tmk_flow_path path;
+
 	u64 returns[TMK_PT_RUN_CALLS];
 };
 
-void tmk_pt_run_build(struct tmk_pt_run *run, struct tmk_flow *flow,
-		      struct tmk_pt_cache *blocks);
+/* As with blocks, runs lie in the order that they first ran: a sparse table would miss the TLB. */
+struct tmk_pt_runs {
+	struct tmk_pt_run runs[BIT(TMK_PT_RUN_BITS)];
+	u16 slots[BIT(TMK_PT_RUN_BITS + 1)];
+	u16 newest;
+};
 
-/* The run at @ip, for the task that the last event is of. */
-static inline const struct tmk_pt_run *tmk_pt_run(struct tmk_pt_run *runs,
-						  struct tmk_flow *flow,
-						  struct tmk_pt_cache *blocks,
-						  u64 ip, u8 mode)
+/* The owner of the code that the last event is of. */
+static inline u32 tmk_pt_run_pid(const struct tmk_flow *flow)
 {
-	u32 pid = flow->next.mode == TMK_MODE_USER ? flow->code.pid : TMK_NO_ID;
-	struct tmk_pt_run *run = &runs[tmk_hash(ip + pid, TMK_PT_RUN_BITS)];
+	return flow->next.mode == TMK_MODE_USER ? flow->code.pid : TMK_NO_ID;
+}
 
-	if (G_UNLIKELY(run->ip != ip || run->pid != pid || run->mode != mode ||
-		       flow->next.latest < run->from ||
-		       flow->next.earliest > run->until)) {
-		*run = (struct tmk_pt_run){ .ip = ip,
-					    .pid = pid,
-					    .mode = mode,
-					    .until = TMK_TIME_MAX };
-		tmk_pt_run_build(run, flow, blocks);
+static inline bool tmk_pt_run_is(const struct tmk_pt_run *run,
+				 const struct tmk_flow *flow, u64 ip, u8 mode)
+{
+	return run->ip == ip && run->pid == tmk_pt_run_pid(flow) &&
+	       run->mode == mode && flow->next.latest >= run->from &&
+	       flow->next.earliest <= run->until;
+}
+
+/* Returns its index. */
+u16 tmk_pt_run_find(struct tmk_pt_runs *cache, struct tmk_flow *flow,
+		    struct tmk_pt_cache *blocks, u64 ip, u8 mode);
+
+/*
+ * The run at @ip, for the task that the last event is of; NULL if its code may
+ * have changed meanwhile. A wrong @guess is corrected.
+ */
+static inline struct tmk_pt_run *tmk_pt_run(struct tmk_pt_runs *cache,
+					    u16 *guess, struct tmk_flow *flow,
+					    struct tmk_pt_cache *blocks, u64 ip,
+					    u8 mode)
+{
+	struct tmk_pt_run *run = &cache->runs[*guess];
+
+	if (G_UNLIKELY(!tmk_pt_run_is(run, flow, ip, mode))) {
+		*guess = tmk_pt_run_find(cache, flow, blocks, ip, mode);
+		run = &cache->runs[*guess];
 	}
 	return run->from <= flow->next.earliest &&
 			       flow->next.latest <= run->until ?

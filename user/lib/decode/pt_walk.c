@@ -14,21 +14,19 @@ struct goal {
 
 static inline void push(struct tmk_pt_walker *walker, u64 ip, u16 *guess)
 {
-	walker->stack[walker->top++ % TMK_PT_STACK_SIZE] =
-		(struct tmk_pt_return){ ip, guess };
+	walker->guesses[walker->top % TMK_PT_STACK_SLOTS] = guess;
+	walker->stack[walker->top++ % TMK_PT_STACK_SLOTS] = ip;
 	walker->depth = MIN(walker->depth + 1, TMK_PT_STACK_SIZE);
 }
 
 static bool pop(struct tmk_pt_walker *walker)
 {
-	const struct tmk_pt_return *to;
-
 	if (!walker->depth)
 		return false;
 	walker->depth--;
-	to = &walker->stack[--walker->top % TMK_PT_STACK_SIZE];
-	walker->ip = to->ip;
-	walker->guess = to->guess;
+	walker->ip = walker->stack[--walker->top % TMK_PT_STACK_SLOTS];
+	walker->guess = walker->guesses[walker->top % TMK_PT_STACK_SLOTS] ?:
+				walker->guess;
 	return true;
 }
 
@@ -103,27 +101,45 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 	return TMK_PT_ARRIVED;
 }
 
-/* The fast way to take one bit. Returns false, and does nothing, in any case that is not plain. */
-static inline bool leap(struct tmk_pt_walker *walker)
+/*
+ * The fast way to take bits. It stops before any that is not plain. The CPU cannot
+ * predict the bits, so nothing here branches on them.
+ */
+static inline void leap(struct tmk_pt_walker *walker, unsigned int keep)
 {
-	bool taken = walker->bits >> 63;
-	const struct tmk_pt_run *run;
+	unsigned int top = walker->top, depth = walker->depth;
+	unsigned int count = walker->bit_count;
+	u64 ip = walker->ip, bits = walker->bits;
 
-	if (!tmk_flow_is_joining(&walker->flow))
-		return false;
-	run = tmk_pt_run(walker->runs, &walker->flow, walker->cache, walker->ip,
-			 walker->mode);
-	if (!run ||
-	    (run->exit != TMK_PT_EXIT_CONDITIONAL &&
-	     !(run->exit == TMK_PT_EXIT_RETURN && taken && walker->depth)))
-		return false;
-	tmk_flow_join(&walker->flow, &run->path);
-	for (size_t i = 0; i < run->call_count; i++)
-		push(walker, run->returns[i], walker->guess);
-	walker->ip = run->next[taken];
-	walker->bits <<= 1;
-	walker->bit_count--;
-	return run->exit == TMK_PT_EXIT_CONDITIONAL || pop(walker);
+	for (; count > keep; count--, bits <<= 1) {
+		struct tmk_pt_run *run = tmk_pt_run(
+			walker->runs, walker->run_guess, &walker->flow,
+			walker->cache, ip, walker->mode);
+		bool taken = bits >> 63, returns;
+
+		if (!run)
+			break;
+		returns = run->exit == TMK_PT_EXIT_RETURN;
+		if (G_UNLIKELY(!((run->exit == TMK_PT_EXIT_CONDITIONAL) |
+				 (returns & taken & !!depth))))
+			break;
+		tmk_flow_join(&walker->flow, &run->path);
+		for (size_t i = 0; i < TMK_PT_RUN_CALLS; i++)
+			walker->stack[(top + i) % TMK_PT_STACK_SLOTS] =
+				run->returns[i];
+		top += run->call_count - returns;
+		depth = MIN(depth + run->call_count, TMK_PT_STACK_SIZE) -
+			returns;
+		walker->run_guess = &run->guesses[taken];
+		ip = run->next[taken];
+		ip ^= (ip ^ walker->stack[top % TMK_PT_STACK_SLOTS]) &
+		      -(u64)returns;
+	}
+	walker->ip = ip;
+	walker->bits = bits;
+	walker->bit_count = count;
+	walker->top = top;
+	walker->depth = depth;
 }
 
 static enum tmk_pt_outcome walk_bit(struct tmk_pt_walker *walker)
@@ -153,9 +169,15 @@ enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 				     unsigned int keep)
 {
 	while (walker->bit_count > keep) {
-		unsigned int before = walker->bit_count;
-		enum tmk_pt_outcome outcome = leap(walker) ? TMK_PT_ARRIVED :
-							     walk_bit(walker);
+		enum tmk_pt_outcome outcome;
+		unsigned int before;
+
+		if (tmk_flow_is_joining(&walker->flow))
+			leap(walker, keep);
+		before = walker->bit_count;
+		if (before == keep)
+			break;
+		outcome = walk_bit(walker);
 
 		/* It takes no bit if a TIP is needed first. */
 		if (outcome || walker->bit_count == before)

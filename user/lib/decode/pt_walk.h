@@ -9,6 +9,8 @@
 
 /* The CPU remembers as many calls. */
 #define TMK_PT_STACK_SIZE 64
+/* With room above the top, so that a run's calls are copied without counting. */
+#define TMK_PT_STACK_SLOTS 128
 
 enum tmk_pt_outcome {
 	TMK_PT_ARRIVED,
@@ -18,24 +20,22 @@ enum tmk_pt_outcome {
 	TMK_PT_MISMATCH,
 };
 
-struct tmk_pt_return {
-	u64 ip;
-	u16 *guess;
-};
-
 struct tmk_pt_walker {
 	struct tmk_flow flow;
 	struct tmk_pt_cache *cache;
-	struct tmk_pt_run *runs;
+	struct tmk_pt_runs *runs;
 	GArray *filters; /* may be NULL */
 	u64 ip; /* the first instruction that has not been reported */
 	u8 mode;
 	u16 *guess; /* of the block there; anywhere in @cache */
+	u16 *run_guess; /* likewise, in @runs */
 	/* TNT bits to come, the next at the top. They wait for a deferred TIP. */
 	u64 bits;
 	unsigned int bit_count;
 
-	struct tmk_pt_return stack[TMK_PT_STACK_SIZE];
+	/* Where each call returns to, and the guess of the block there. */
+	u64 stack[TMK_PT_STACK_SLOTS];
+	u16 *guesses[TMK_PT_STACK_SLOTS];
 	unsigned int top;
 	unsigned int depth;
 };

@@ -10,22 +10,36 @@ struct parser {
 	bool has_addresses;
 };
 
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
 /* Ends the word in place. At the end of the line it is empty. */
 static char *take_word(char **line)
 {
-	char *word = *line + strspn(*line, " \t");
-	char *end = word + strcspn(word, " \t");
+	char *word = *line, *end;
 
+	while (is_blank(*word))
+		word++;
+	end = word;
+	while (*end > ' ' || (*end && !is_blank(*end)))
+		end++;
 	*line = *end ? end + 1 : end;
 	*end = '\0';
 	return word;
 }
 
+/* strtoull() and its checks would take a fifth of the time of a short decode. */
 static bool parse_address(const char *word, u64 *address)
 {
-	size_t length = strspn(word, "0123456789abcdefABCDEF");
+	size_t length = 0;
+	u64 value = 0;
 
-	*address = g_ascii_strtoull(word, NULL, 16);
+	for (; g_ascii_isxdigit(word[length]); length++)
+		value = value << 4 |
+			((word[length] & 0xf) + 9 * (word[length] > '9'));
+	*address = value;
 	return length <= 2 * sizeof(*address) && !word[length];
 }
 
