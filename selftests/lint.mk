@@ -72,7 +72,7 @@ lint-layers:
 lint-warnings:
 	@echo "  WERROR"
 	@$(MAKE) $(SUBMAKE_FLAGS) O=$(LINT)/user CFLAGS='$(CFLAGS) -Werror' \
-		all lab cli-tests property-tests >/dev/null
+		bench-programs cli-tests property-tests >/dev/null
 
 lint-module: $(LINT_GUESTS:%=lint-module-%)
 

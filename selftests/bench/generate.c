@@ -187,19 +187,20 @@ static void add_runs(struct capture *c)
 	uint64_t start = 1000000000, time = start;
 	int in_drain =
 		DRAIN_SIZE / (samples_in_run * RECORD_SIZE + SWITCH_SIZE) + 1;
-	int last = runs / cpus;
+	int runs_on_cpu = runs / cpus;
 
-	for (int run = 0; run < last; run += in_drain, start = time) {
+	for (int run = 0; run < runs_on_cpu; run += in_drain, start = time) {
 		for (c->cpu = 0; c->cpu < (size_t)cpus; c->cpu++) {
 			time = start;
-			for (int i = run; i < MIN(run + in_drain, last); i++)
+			for (int i = run; i < MIN(run + in_drain, runs_on_cpu);
+			     i++)
 				time = add_run(c, time, i);
 		}
 		perf_drain(c);
 		perf_put_record(c->records, RECORD_FINISHED_ROUND, 0, nothing);
 	}
 	for (c->cpu = 0; c->cpu < (size_t)cpus; c->cpu++)
-		mark_stop(c, time + 1000, thread_of(last, c->cpu));
+		mark_stop(c, time + 1000, thread_of(runs_on_cpu, c->cpu));
 }
 
 int main(int argc, char **argv)
