@@ -178,6 +178,50 @@ TEST(etm, a_distant_stamp_settles_what_the_first_could_not)
 	expect_rows("201,exact");
 }
 
+/* The first stamp favours ann, and the second shows that bob ran. */
+static void run_bob_just_after_ann(struct capture *c)
+{
+	etm_start(c, &bob, ETM_TEXT);
+	etm_time(c, 19900);
+	etm_atoms(c, "E");
+	etm_time(c, 30000);
+	etm_atoms(c, "E");
+	etm_time(c, 31000);
+	mark_start(c, 1000, &ann);
+	mark_switch(c, 20000, 20100, &ann, &bob);
+	mark_stop(c, 40000, &bob);
+	save(c);
+	run_ok(BLOCKS "-F tid,instructions,confidence");
+}
+
+TEST(etm, code_is_read_from_the_candidate_that_has_it)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	run_bob_just_after_ann(c);
+	expect_rows("201,2,exact", "201,2,exact");
+	expect_no_message("some code lies");
+}
+
+TEST(etm, copies_of_a_program_are_as_good_as_one)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_NOP, A64_B(-1));
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	run_bob_just_after_ann(c);
+	expect_rows("201,2,exact", "201,2,exact");
+}
+
+TEST(etm, nothing_is_counted_in_a_program_that_is_a_guess)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	run_bob_just_after_ann(c);
+	expect_rows("101,,ambiguous");
+	expect_message("may be of several programs");
+}
+
 TEST(etm, foreign_stamps_are_not_merged)
 {
 	etm(c, .configr = ETM_STAMPS | ETM_CONTEXT_ID, .foreign_stamps = true);

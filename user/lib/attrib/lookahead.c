@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/lookahead.h"
 
+/* Flow is not counted across a wider range, so its rows stay in doubt. */
+#define MAX_INTERVALS 64
+
 void tmk_lookahead_reset(struct tmk_lookahead *ahead,
 			 const struct tmk_attributor *attributor,
 			 struct tmk_row *rows)
@@ -19,9 +22,34 @@ static void catch_up(struct tmk_lookahead *ahead,
 	ahead->seen = count;
 }
 
-u32 tmk_lookahead_pid(struct tmk_lookahead *ahead,
-		      const struct tmk_event *events, size_t count,
-		      const struct tmk_event *next)
+/* Adds the processes of the intervals that the last event may lie in. */
+static size_t add_rivals(const struct tmk_matcher *matcher, u32 *pids)
+{
+	struct tmk_candidate_range range = matcher->carried;
+	size_t count = 1;
+
+	if (matcher->selected == TMK_NO_CPU ||
+	    range.last - range.first > MAX_INTERVALS)
+		return count;
+	for (u32 i = range.first; i <= range.last; i++) {
+		const struct tmk_task *task =
+			tmk_interval(&matcher->cpu, i).task;
+		size_t known = 0;
+
+		if (!task || tmk_cpu_skips(&matcher->cpu, i))
+			continue;
+		while (known < count && pids[known] != task->ids.pid)
+			known++;
+		if (known == count && count < TMK_LOOKAHEAD_PIDS)
+			pids[count++] = task->ids.pid;
+	}
+	return count;
+}
+
+size_t tmk_lookahead_pids(struct tmk_lookahead *ahead,
+			  const struct tmk_event *events, size_t count,
+			  const struct tmk_event *next,
+			  u32 pids[TMK_LOOKAHEAD_PIDS])
 {
 	bool same = ahead->sure_pid != TMK_NO_ID && next->link == TMK_LINK_SAME;
 	struct tmk_attributor probe;
@@ -30,8 +58,9 @@ u32 tmk_lookahead_pid(struct tmk_lookahead *ahead,
 
 	for (; same && ahead->checked < count; ahead->checked++)
 		same = events[ahead->checked].link == TMK_LINK_SAME;
+	pids[0] = ahead->sure_pid;
 	if (same)
-		return ahead->sure_pid;
+		return 1;
 
 	catch_up(ahead, events, count);
 	ahead->checked = count;
@@ -41,7 +70,15 @@ u32 tmk_lookahead_pid(struct tmk_lookahead *ahead,
 	tmk_attribute(&probe, &event, 1, &row);
 	ahead->sure_pid = row.who.confidence == TMK_EXACT ? row.who.owner.pid :
 							    TMK_NO_ID;
-	return row.who.owner.pid;
+	pids[0] = row.who.owner.pid;
+	if (row.who.confidence != TMK_AMBIGUOUS)
+		return 1;
+	return add_rivals(
+		&probe.matchers[probe.matchers[TMK_FROM_PERF].selected ==
+						TMK_NO_CPU ?
+					TMK_FROM_MARKERS :
+					TMK_FROM_PERF],
+		pids);
 }
 
 /* Whether each timeline in use has come down to one interval. */

@@ -22,10 +22,16 @@ void tmk_lookahead_reset(struct tmk_lookahead *ahead,
 			 const struct tmk_attributor *attributor,
 			 struct tmk_row *rows);
 
-/* The process that runs @next, as far as the @count events before it tell. */
-u32 tmk_lookahead_pid(struct tmk_lookahead *ahead,
-		      const struct tmk_event *events, size_t count,
-		      const struct tmk_event *next);
+#define TMK_LOOKAHEAD_PIDS 16
+
+/*
+ * Lists the processes that may run @next, as far as the @count events before it
+ * tell, and returns how many. The first is the likeliest, or else TMK_NO_ID.
+ */
+size_t tmk_lookahead_pids(struct tmk_lookahead *ahead,
+			  const struct tmk_event *events, size_t count,
+			  const struct tmk_event *next,
+			  u32 pids[TMK_LOOKAHEAD_PIDS]);
 
 /* Whether a later stamp could still decide some of the events. */
 bool tmk_lookahead_awaits_stamp(struct tmk_lookahead *ahead,

@@ -10,7 +10,7 @@
 
 static const char *const missing_code[] = {
 	[TMK_MODE_USER] =
-		"some user code is not in a file that was found, or is AArch32, so rows there are traced addresses with no instructions",
+		"some user code is not in a file that was found, is AArch32, or may be of several programs, so rows there are traced addresses with no instructions",
 	[TMK_MODE_KERNEL] =
 		"kernel code is missing or changed at an unknown time, so rows there are traced addresses (record with tidemark or perf --kcore, or try --vmlinux)",
 	[TMK_MODE_GUEST] =

@@ -51,12 +51,14 @@ static const struct tmk_code *find_code(struct tmk_batch *batch,
 					const struct tmk_event *next)
 {
 	struct tmk_worker *worker = (struct tmk_worker *)batch;
-	u32 pid = TMK_NO_ID;
+	u32 pids[TMK_LOOKAHEAD_PIDS];
+	size_t count;
 
-	if (next->mode == TMK_MODE_USER || next->mode == TMK_MODE_FIRMWARE)
-		pid = tmk_lookahead_pid(&worker->lookahead, batch->events,
-					batch->count, next);
-	return tmk_locate(worker->naming.locator, next, pid);
+	if (next->mode != TMK_MODE_USER && next->mode != TMK_MODE_FIRMWARE)
+		return tmk_locate(worker->naming.locator, next, TMK_NO_ID);
+	count = tmk_lookahead_pids(&worker->lookahead, batch->events,
+				   batch->count, next, pids);
+	return tmk_locate_in_any(worker->naming.locator, next, pids, count);
 }
 
 static void anchor(struct tmk_batch *batch, const struct tmk_event *moment)

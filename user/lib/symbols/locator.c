@@ -209,6 +209,47 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 	return code;
 }
 
+static bool is_mapped(struct tmk_locator *locator,
+		      const struct tmk_event *event, u32 pid)
+{
+	return find_view(locator, pid, tmk_event_moment(event), event->ip)
+		->bounds.location.dso;
+}
+
+/* Containers each have their own copy of a program. */
+static bool is_same_code(const struct tmk_code *a, const struct tmk_code *b)
+{
+	size_t size = MIN(a->size, a->end - a->start);
+
+	if (!a->bytes || !b->bytes)
+		return a->bytes == b->bytes;
+	return a->start == b->start && b->size >= size &&
+	       (a->bytes == b->bytes || !memcmp(a->bytes, b->bytes, size));
+}
+
+const struct tmk_code *tmk_locate_in_any(struct tmk_locator *locator,
+					 const struct tmk_event *event,
+					 const u32 *pids, size_t count)
+{
+	struct tmk_code agreed = {};
+	const u32 *first = NULL;
+
+	for (size_t i = 0; count > 1 && i < count; i++) {
+		const struct tmk_code *code;
+
+		if (!is_mapped(locator, event, pids[i]))
+			continue;
+		code = tmk_locate(locator, event, pids[i]);
+		if (!first) {
+			first = &pids[i];
+			agreed = *code;
+		} else if (!is_same_code(&agreed, code)) {
+			return tmk_locate(locator, event, TMK_NO_ID);
+		}
+	}
+	return tmk_locate(locator, event, *(first ?: pids));
+}
+
 void tmk_locator_prefetch(struct tmk_locator *locator,
 			  const struct tmk_event *event, u32 pid)
 {

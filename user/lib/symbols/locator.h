@@ -16,6 +16,14 @@ void tmk_locator_destroy(struct tmk_locator *locator);
 const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 				  const struct tmk_event *event, u32 pid);
 
+/*
+ * The same where one of @count processes ran @event. Those with no mapping at
+ * its address did not. If the others' code differs there, none is returned.
+ */
+const struct tmk_code *tmk_locate_in_any(struct tmk_locator *locator,
+					 const struct tmk_event *event,
+					 const u32 *pids, size_t count);
+
 /* A hint that @event, which has an address, is soon to be located. */
 void tmk_locator_prefetch(struct tmk_locator *locator,
 			  const struct tmk_event *event, u32 pid);
