@@ -114,6 +114,14 @@ TEST(etm, jit_code_is_a_gap_that_keeps_its_owner)
 		    "101,exact,0x7000100,", "101,exact,0x401000,2");
 }
 
+static void save_with_switch_to_bob(struct capture *c)
+{
+	mark_start(c, 1000, &ann);
+	mark_switch(c, 20000, 20100, &ann, &bob);
+	mark_stop(c, 40000, &bob);
+	save(c);
+}
+
 static void add_two_turns(struct capture *c)
 {
 	etm_start(c, &ann, ETM_TEXT);
@@ -130,10 +138,7 @@ TEST(etm, stamps_place_trace_with_no_contexts)
 {
 	etm(c, .configr = ETM_STAMPS);
 	add_two_turns(c);
-	mark_start(c, 1000, &ann);
-	mark_switch(c, 20000, 20100, &ann, &bob);
-	mark_stop(c, 40000, &bob);
-	save(c);
+	save_with_switch_to_bob(c);
 	run_ok(SCRIPT "capture -F tid,confidence,time_ns");
 	expect_rows("101,exact,10000", "201,exact,30000");
 }
@@ -150,10 +155,7 @@ TEST(etm, stamp_after_a_gap_outweighs_the_one_before)
 	etm_start(c, &bob, ETM_TEXT);
 	etm_exception(c, ETM_TEXT + 12);
 	etm_time(c, 30000);
-	mark_start(c, 1000, &ann);
-	mark_switch(c, 20000, 20100, &ann, &bob);
-	mark_stop(c, 40000, &bob);
-	save(c);
+	save_with_switch_to_bob(c);
 	run_ok(BLOCKS "--strict -F tid,instructions,confidence,other_tid");
 	expect_rows("101,1,exact,", "201,3,ambiguous,101");
 }
@@ -170,10 +172,7 @@ TEST(etm, a_distant_stamp_settles_what_the_first_could_not)
 	etm_time(c, 30000);
 	etm_atoms(c, "E");
 	etm_time(c, 31000);
-	mark_start(c, 1000, &ann);
-	mark_switch(c, 20000, 20100, &ann, &bob);
-	mark_stop(c, 40000, &bob);
-	save(c);
+	save_with_switch_to_bob(c);
 	run_ok(BLOCKS "-F tid,confidence >rows; uniq rows");
 	expect_rows("201,exact");
 }
@@ -187,10 +186,7 @@ static void run_bob_just_after_ann(struct capture *c)
 	etm_time(c, 30000);
 	etm_atoms(c, "E");
 	etm_time(c, 31000);
-	mark_start(c, 1000, &ann);
-	mark_switch(c, 20000, 20100, &ann, &bob);
-	mark_stop(c, 40000, &bob);
-	save(c);
+	save_with_switch_to_bob(c);
 	run_ok(BLOCKS "-F tid,instructions,confidence");
 }
 

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/lookahead.h"
 
-/* Flow is not counted across a wider range, so its rows stay in doubt. */
-#define MAX_INTERVALS 64
-
 void tmk_lookahead_reset(struct tmk_lookahead *ahead,
 			 const struct tmk_attributor *attributor,
 			 struct tmk_row *rows)
@@ -23,13 +20,16 @@ static void catch_up(struct tmk_lookahead *ahead,
 }
 
 /* Adds the processes of the intervals that the last event may lie in. */
-static size_t add_rivals(const struct tmk_matcher *matcher, u32 *pids)
+static size_t add_rivals(const struct tmk_attributor *probe, u32 *pids)
 {
+	bool by_perf = probe->matchers[TMK_FROM_PERF].selected != TMK_NO_CPU;
+	const struct tmk_matcher *matcher =
+		&probe->matchers[by_perf ? TMK_FROM_PERF : TMK_FROM_MARKERS];
 	struct tmk_candidate_range range = matcher->carried;
 	size_t count = 1;
 
 	if (matcher->selected == TMK_NO_CPU ||
-	    range.last - range.first > MAX_INTERVALS)
+	    range.last - range.first > TMK_MAX_COUNTED)
 		return count;
 	for (u32 i = range.first; i <= range.last; i++) {
 		const struct tmk_task *task =
@@ -73,12 +73,7 @@ size_t tmk_lookahead_pids(struct tmk_lookahead *ahead,
 	pids[0] = row.who.owner.pid;
 	if (row.who.confidence != TMK_AMBIGUOUS)
 		return 1;
-	return add_rivals(
-		&probe.matchers[probe.matchers[TMK_FROM_PERF].selected ==
-						TMK_NO_CPU ?
-					TMK_FROM_MARKERS :
-					TMK_FROM_PERF],
-		pids);
+	return add_rivals(&probe, pids);
 }
 
 /* Whether each timeline in use has come down to one interval. */
