@@ -15,6 +15,7 @@ static struct {
 	uint64_t values[MAX_CPUS][MEMBERS];
 	uint64_t off_pmu;
 	uint64_t disabled;
+	uint64_t stall; /* between the stamp and the read */
 } group;
 
 static void open_group(uint64_t leader)
@@ -69,8 +70,10 @@ static void read_group(struct capture *c, uint64_t time,
 	put64(body, c->cpu);
 	put64(body, MEMBERS);
 	if (group.attrs[0].read_format & PERF_FORMAT_TOTAL_TIME_ENABLED) {
-		put64(body, time - group.disabled);
-		put64(body, time - group.disabled - group.off_pmu);
+		uint64_t enabled = time + group.stall - group.disabled;
+
+		put64(body, enabled);
+		put64(body, enabled - group.off_pmu);
 	}
 	for (int i = 0; i < MEMBERS; i++) {
 		put64(body, group.values[c->cpu][i] += more[i]);
@@ -340,4 +343,66 @@ TEST(counters, pause_of_the_group_is_time_off_the_pmu)
 	capture_save(c);
 	run_ok(COUNTERS "capture");
 	expect_message("1 differences that span time off the PMU");
+}
+
+#define MS UINT64_C(1000000)
+
+static void read_late(struct capture *c, uint64_t time, const struct task *task,
+		      uint64_t stall, uint64_t cycles)
+{
+	group.stall = stall;
+	read_group(c, time, task, 1, cycles, 0);
+}
+
+TEST(counters, late_read_is_no_pause)
+{
+	count_at_switches(c);
+	name_threads(c);
+	read_late(c, 1 * MS, &ann, 0, 1);
+	read_late(c, 1000 * MS, &bob, 3 * MS, 20);
+	read_late(c, 1004 * MS, &ann, 2 * MS, 300);
+	read_late(c, 1007 * MS, &bob, 0, 4000);
+	cycles_of(c, "comm,cause,count");
+	expect_rows("bob,,4020", "ann,,301");
+}
+
+TEST(counters, late_read_hides_no_later_pause)
+{
+	count_at_switches(c);
+	name_threads(c);
+	read_late(c, 1 * MS, &ann, 0, 1);
+	read_late(c, 2 * MS, &bob, 8 * MS, 20);
+	read_late(c, 11 * MS, &ann, 0, 300);
+	group.disabled = 2 * MS;
+	read_late(c, 14 * MS, &bob, 0, 4000);
+	cycles_of(c, "comm,cause,count");
+	expect_rows("ann,,301", "bob,,20", ",off-pmu,4000");
+}
+
+TEST(counters, faster_clock_of_the_group_hides_no_pause)
+{
+	count_at_switches(c);
+	for (uint64_t second = 1; second <= 20; second++)
+		read_late(c, second * 1000 * MS, &ann, second * MS / 2, 1);
+	group.disabled = 3 * MS;
+	read_group(c, 20005 * MS, &ann, 1, 700, 0);
+	cycles_of(c, "cause,count");
+	expect_rows(",20", "off-pmu,700");
+}
+
+TEST(counters, marker_shows_that_a_first_read_was_late)
+{
+	count_at_switches(c);
+	name_threads(c);
+	mark_start(c, 100, &ann);
+	mark_switch(c, 1 * MS - 100, 4 * MS + 300, &ann, &bob);
+	read_late(c, 1 * MS, &ann, 3 * MS, 1);
+	mark_switch(c, 5 * MS - 100, 5 * MS + 300, &bob, &ann);
+	read_late(c, 5 * MS, &bob, 0, 20);
+	group.disabled = 2 * MS;
+	mark_switch(c, 9 * MS - 100, 9 * MS + 300, &ann, &bob);
+	read_late(c, 9 * MS, &ann, 0, 300);
+	mark_stop(c, 10 * MS, &bob);
+	cycles_of(c, "comm,cause,count");
+	expect_rows("bob,,20", "ann,,1", ",off-pmu,300");
 }

@@ -14,6 +14,7 @@ struct tmk_difference {
 
 	u64 since; /* 0 for a group's first read */
 	u64 time;
+	u64 pause; /* for so long the group seems to have been disabled */
 	int cpu;
 	const struct tmk_task *task; /* current at the read, or NULL */
 	enum tmk_cause cause;

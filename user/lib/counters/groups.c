@@ -4,7 +4,7 @@
 #include "capture/perf_events.h"
 #include "capture/perf_reading.h"
 
-/* How far a read and its stamp may lie apart. */
+/* A shorter pause cannot be told from the jitter of reads. */
 #define READ_SLACK_NS 1000000
 
 /* One group in the kernel: on one CPU, in one task, or both. */
@@ -21,6 +21,7 @@ struct group {
 	u64 *values;
 	u64 time;
 	u64 enabled;
+	u64 late; /* by how much it followed its stamp */
 	u64 off_pmu;
 	u64 throttles;
 	u64 losses;
@@ -182,18 +183,26 @@ static bool left_pmu(const struct tmk_groups *groups, struct group *group)
 	       (group->needs_pmu || !group->follows_task);
 }
 
-/* As by perf's --control. A CPU's group is otherwise enabled all the time. */
-static bool was_disabled(const struct tmk_groups *groups, struct group *group,
-			 u64 time)
+/*
+ * For how long a CPU's group seems to have been disabled, as by perf's --control.
+ * The kernel stamps a sample before it reads the group, and a virtual CPU can
+ * stall between the two. The time that a late read gains is missing from the
+ * next difference, so it is carried over.
+ */
+static u64 find_pause(const struct tmk_groups *groups, struct group *group,
+		      u64 time)
 {
 	u64 enabled = groups->reading.enabled - group->enabled;
 	u64 passed = tmk_minus(time, group->time);
+	/* With perf's -k, the two are on clocks whose rates differ a little. */
+	u64 drift = passed / 100;
+	u64 late = group->late;
 
 	group->enabled = groups->reading.enabled;
-	/* With perf's -k, the two are on clocks whose rates differ a little. */
-	return groups->reading.has_times && group->time &&
-	       !group->follows_task &&
-	       tmk_minus(passed, enabled) > READ_SLACK_NS + passed / 100;
+	if (!groups->reading.has_times || !group->time || group->follows_task)
+		return 0;
+	group->late = tmk_minus(enabled + tmk_minus(late, drift), passed);
+	return tmk_minus(passed, enabled + late + drift + READ_SLACK_NS);
 }
 
 /* Turns the reading's values into differences. False if one went backwards. */
@@ -219,7 +228,6 @@ static enum tmk_cause advance(struct tmk_groups *groups, struct group *group,
 {
 	bool throttled = was_throttled(groups, group);
 	bool lost = lost_records(groups, group, sample->cpu);
-	bool disabled = was_disabled(groups, group, sample->time);
 	bool off_pmu = left_pmu(groups, group);
 
 	if (!subtract(groups, group))
@@ -228,7 +236,7 @@ static enum tmk_cause advance(struct tmk_groups *groups, struct group *group,
 		return TMK_CAUSE_THROTTLED;
 	if (lost)
 		return TMK_CAUSE_LOST;
-	return off_pmu || disabled ? TMK_CAUSE_OFF_PMU : TMK_CAUSE_NONE;
+	return off_pmu ? TMK_CAUSE_OFF_PMU : TMK_CAUSE_NONE;
 }
 
 bool tmk_groups_read(struct tmk_groups *groups,
@@ -246,6 +254,7 @@ bool tmk_groups_read(struct tmk_groups *groups,
 	difference->counts = (u64 *)groups->reading.values->data;
 	difference->size = group->size;
 	difference->since = group->time;
+	difference->pause = find_pause(groups, group, sample->time);
 	difference->cause = advance(groups, group, sample);
 	difference->follows_task = group->follows_task;
 	difference->may_hide_gap = group->needs_pmu &&

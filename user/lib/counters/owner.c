@@ -77,6 +77,22 @@ static bool check_with_marker(struct tmk_counter_owners *owners,
 	return true;
 }
 
+/* A late read looks like a pause after it. A marker bounds how late it was. */
+static bool was_disabled(const struct tmk_counter_owners *owners,
+			 const struct tmk_difference *d)
+{
+	const u32 unbounded = TMK_RUN_NO_SWITCH | TMK_RUN_OPEN_END;
+	struct surroundings s;
+
+	if (!d->pause)
+		return false;
+	if (!d->at_switch || !look_around(owners, TMK_FROM_MARKERS, d, &s) ||
+	    s.before.flags & unbounded ||
+	    tmk_plus(d->since, TMK_ROUNDING) < s.before.begin)
+		return true;
+	return d->pause > tmk_minus(s.before.end, d->since);
+}
+
 static bool is_within_run(const struct tmk_counter_owners *owners,
 			  enum tmk_origin origin,
 			  const struct tmk_difference *d)
@@ -96,6 +112,8 @@ struct tmk_attribution tmk_counter_find_owner(struct tmk_counter_owners *owners,
 
 	owners->read_at_switch |= d->at_switch;
 	owners->may_hide_gap |= d->may_hide_gap;
+	if (!d->cause && was_disabled(owners, d))
+		d->cause = TMK_CAUSE_OFF_PMU;
 	if (!d->cause && !d->follows_task) {
 		/* The leader counts switches only while the group is on the PMU. */
 		if (d->one_run)
