@@ -25,6 +25,17 @@ clean_up()
 	:
 }
 
+# The end of a failed test's trace, and the messages that it kept in files.
+explain()
+{
+	local file
+
+	tail -n 100 "$1.log"
+	for file in "$1/notes" "$1/output"; do
+		[ ! -f "$file" ] || tail -v -n 20 "$file"
+	done
+}
+
 # Each test_NAME of the script, in an empty directory.
 run_tests()
 {
@@ -45,7 +56,7 @@ run_tests()
 		) >"$work.log" 2>&1
 		result=$?
 		if [ $result != 0 ]; then
-			tail -n 100 "$work.log" | sed 's/^/# /'
+			explain "$work" | sed 's/^/# /'
 			printf 'not '
 			status=1
 		fi
