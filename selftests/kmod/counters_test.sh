@@ -83,7 +83,8 @@ test_group_and_uncore()
 
 	[ "$(uname -m)" != x86_64 ] || clock=msr/tsc/
 	add_uncore
-	record --count "$clock,mock/event=0/,page-faults" -- sh -c '
+	# Unless it is pinned, the mock stops while perf enables other events.
+	record --count "$clock,mock/event=0/D,page-faults" -- sh -c '
 		echo $$ >pids
 		sh -c "echo \$\$ >>pids; sh -c \"echo \\\$\\\$ >>pids\"; :"; :'
 	tidemark counters tidemark.data --strict --format csv >all 2>notes
@@ -96,21 +97,21 @@ test_group_and_uncore()
 	check_intervals
 }
 
-# From perf's dump: the sibling's total, and the part of it that lies between
-# two reads with no record of throttling in between.
-sum_sibling()
+# sum_member PLACE: from perf's dump, the total of the group's member, and the
+# part of it that lies between two reads with a record of throttling in between.
+sum_member()
 {
-	local clean=0 last=0 broken value
+	local throttled=0 last=0 broken value
 
-	awk '/PERF_RECORD_(UN)?THROTTLE/ { broken = 1 }
+	awk -v place="$1" '/PERF_RECORD_(UN)?THROTTLE/ { broken = 1 }
 		/ group nr / { member = 0 }
-		/ id .* value / && ++member == 2 {
+		/ id .* value / && ++member == place {
 			sub(/,/, "", $5); print broken + 0, $5; broken = 0 }' dump >reads
 	while read -r broken value; do
-		clean=$((clean + !broken * (0x$value - last)))
+		throttled=$((throttled + broken * (0x$value - last)))
 		last=$((0x$value))
 	done <reads
-	echo "$last $clean"
+	echo "$last $throttled"
 }
 
 # It takes two timers in one tick, which a busy host may deny a short command.
@@ -130,6 +131,8 @@ record_throttled()
 
 test_throttling()
 {
+	local leader sibling
+
 	# shellcheck disable=SC2064
 	trap "echo $(cat "$RATE") >$RATE" EXIT
 	echo 250 >"$RATE"
@@ -137,10 +140,11 @@ test_throttling()
 	tidemark counters perf.data --format csv >all 2>notes
 	cat all notes
 	grep -q 'differences that span throttling' notes
-	grep -q ' [1-9][0-9]* from throttling' notes
-	[ "$(sum_sibling)" = "$(awk -F, '$6 == "cpu-clock" {
-		total += $7; if ($5 != "throttled") clean += $7 }
-		END { printf "%.0f %.0f", total, clean }' all)" ]
+	leader=$(sum_member 1) sibling=$(sum_member 2)
+	grep -q -e ": $((${sibling#* } - ${leader#* })) from throttling" notes
+	[ "$sibling" = "$(awk -F, '$6 == "cpu-clock" {
+		total += $7; if ($5 == "throttled") throttled += $7 }
+		END { printf "%.0f %.0f", total, throttled }' all)" ]
 }
 
 test_missing_event()
