@@ -218,6 +218,81 @@ TEST(etm, nothing_is_counted_in_a_program_that_is_a_guess)
 	expect_message("may be of several programs");
 }
 
+TEST(etm, program_before_an_exec_is_a_rival_too)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	perf_exec(c, 20120, &bob);
+	run_bob_just_after_ann(c);
+	expect_rows("101,,ambiguous");
+}
+
+/* Between ann and bob, @processes take @switches turns with no stamp. */
+static void run_bob_after_a_crowd(struct capture *c, int switches,
+				  int processes)
+{
+	struct task prev = ann;
+
+	etm_start(c, &ann, ETM_TEXT);
+	etm_time(c, 2000);
+	etm_exception(c, ETM_TEXT + 4);
+	etm_context(c, 1, NULL);
+	etm_address(c, 0xffff800008000000);
+	etm_atoms(c, "E");
+	etm_context(c, 0, NULL);
+	etm_address(c, ETM_TEXT);
+	etm_atoms(c, "E");
+	etm_time(c, 30000);
+	etm_atoms(c, "E");
+	etm_time(c, 31000);
+	mark_start(c, 1000, &ann);
+	for (int i = 0; i < switches; i++) {
+		uint32_t pid = 1000 + i % processes;
+		struct task next = { pid, pid, "crowd" };
+
+		mark_switch(c, 5000 + 20 * i, 5010 + 20 * i, &prev, &next);
+		prev = next;
+	}
+	mark_switch(c, 20000, 20100, &prev, &bob);
+	mark_stop(c, 40000, &bob);
+	save(c);
+	run_ok(BLOCKS "-F instructions,confidence >rows; uniq rows");
+}
+
+static void expect_no_guess(struct capture *c, int switches, int processes)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	run_bob_after_a_crowd(c, switches, processes);
+	expect_rows(",ambiguous");
+	expect_message("may be of several programs");
+}
+
+TEST(etm, rival_program_is_seen_among_dozens)
+{
+	expect_no_guess(c, 30, 30);
+}
+
+TEST(etm, rival_program_is_seen_after_hundreds_of_switches)
+{
+	expect_no_guess(c, 300, 2);
+}
+
+TEST(etm, no_program_is_guessed_among_hundreds)
+{
+	expect_no_guess(c, 300, 300);
+}
+
+TEST(etm, sole_program_is_read_after_hundreds_of_switches)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	run_bob_after_a_crowd(c, 300, 2);
+	expect_rows("1,ambiguous", ",ambiguous", "2,exact");
+}
+
 TEST(etm, foreign_stamps_are_not_merged)
 {
 	etm(c, .configr = ETM_STAMPS | ETM_CONTEXT_ID, .foreign_stamps = true);

@@ -19,30 +19,54 @@ static void catch_up(struct tmk_lookahead *ahead,
 	ahead->seen = count;
 }
 
+static void add_rival(struct tmk_rivals *rivals, u32 pid)
+{
+	for (size_t i = 0; i < rivals->count; i++)
+		if (rivals->pids[i] == pid)
+			return;
+	if (rivals->count < TMK_MAX_RIVALS)
+		rivals->pids[rivals->count++] = pid;
+	else
+		rivals->too_many = true;
+}
+
+static void find_rivals(struct tmk_rivals *rivals,
+			const struct tmk_cpu_evidence *cpu,
+			struct tmk_candidate_range range)
+{
+	if (rivals->timeline == cpu->cursor.cpu &&
+	    rivals->first == range.first && rivals->last == range.last)
+		return;
+	*rivals = (struct tmk_rivals){ .timeline = cpu->cursor.cpu,
+				       .first = range.first,
+				       .last = range.last };
+	for (u32 i = range.first; i <= range.last && !rivals->too_many; i++) {
+		const struct tmk_task *task = tmk_interval(cpu, i).task;
+
+		if (task && !tmk_cpu_skips(cpu, i))
+			add_rival(rivals, task->ids.pid);
+	}
+}
+
 /* Adds the processes of the intervals that the last event may lie in. */
-static size_t add_rivals(const struct tmk_attributor *probe, u32 *pids)
+static size_t list_rivals(struct tmk_rivals *rivals,
+			  const struct tmk_attributor *probe, u32 *pids)
 {
 	bool by_perf = probe->matchers[TMK_FROM_PERF].selected != TMK_NO_CPU;
 	const struct tmk_matcher *matcher =
 		&probe->matchers[by_perf ? TMK_FROM_PERF : TMK_FROM_MARKERS];
-	struct tmk_candidate_range range = matcher->carried;
 	size_t count = 1;
 
-	if (matcher->selected == TMK_NO_CPU ||
-	    range.last - range.first > TMK_MAX_COUNTED)
-		return count;
-	for (u32 i = range.first; i <= range.last; i++) {
-		const struct tmk_task *task =
-			tmk_interval(&matcher->cpu, i).task;
-		size_t known = 0;
-
-		if (!task || tmk_cpu_skips(&matcher->cpu, i))
-			continue;
-		while (known < count && pids[known] != task->ids.pid)
-			known++;
-		if (known == count && count < TMK_LOOKAHEAD_PIDS)
-			pids[count++] = task->ids.pid;
+	if (matcher->selected == TMK_NO_CPU)
+		return 1;
+	find_rivals(rivals, &matcher->cpu, matcher->carried);
+	if (rivals->too_many) {
+		pids[0] = TMK_NO_ID;
+		return 1;
 	}
+	for (size_t i = 0; i < rivals->count; i++)
+		if (rivals->pids[i] != pids[0])
+			pids[count++] = rivals->pids[i];
 	return count;
 }
 
@@ -73,7 +97,7 @@ size_t tmk_lookahead_pids(struct tmk_lookahead *ahead,
 	pids[0] = row.who.owner.pid;
 	if (row.who.confidence != TMK_AMBIGUOUS)
 		return 1;
-	return add_rivals(&probe, pids);
+	return list_rivals(&ahead->rivals, &probe, pids);
 }
 
 /* Whether each timeline in use has come down to one interval. */

@@ -5,6 +5,8 @@
 	(TMK_RUN_DISTURBED | TMK_RUN_OPEN_BEGIN | TMK_RUN_OPEN_END)
 
 #define STEPS_BEFORE_SEARCH 4
+/* Looking further costs time, and a wider range has many candidates anyway. */
+#define MAX_COUNTED 64
 
 /* Stamps from @from to @to are those that the event cannot be told from. */
 struct window {
@@ -157,7 +159,7 @@ static bool has_task(const struct tmk_cpu_evidence *cpu, u32 index)
 static bool is_countable(const struct tmk_cpu_evidence *cpu,
 			 struct tmk_candidate_range range)
 {
-	if (range.last - range.first > TMK_MAX_COUNTED)
+	if (range.last - range.first > MAX_COUNTED)
 		return false;
 	for (u32 i = range.first; i <= range.last; i++)
 		if (!has_task(cpu, i))
@@ -263,7 +265,7 @@ u32 tmk_range_guess(const struct tmk_cpu_evidence *cpu,
 	u32 guess = tmk_cpu_last_begun(cpu, time), lowest;
 
 	guess = CLAMP(guess, range.first, range.last);
-	lowest = MAX(range.first, tmk_minus(guess, TMK_MAX_COUNTED));
+	lowest = MAX(range.first, tmk_minus(guess, MAX_COUNTED));
 	while (guess > lowest && likely_switch_time(cpu, guess) > time)
 		guess--;
 	while (guess < range.last && tmk_cpu_skips(cpu, guess))

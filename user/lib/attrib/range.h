@@ -19,9 +19,6 @@
 #include "sched/cursor.h"
 #include "switchmap/rule.h"
 
-/* Looking further costs time, and a wider range has many candidates anyway. */
-#define TMK_MAX_COUNTED 64
-
 /* What ruled out the last of the other intervals. */
 enum tmk_reason {
 	TMK_REASON_TIME,

@@ -209,11 +209,18 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 	return code;
 }
 
+/* Unlike tmk_locate(), it leaves no note about an address that is not. */
 static bool is_mapped(struct tmk_locator *locator,
 		      const struct tmk_event *event, u32 pid)
 {
-	return find_view(locator, pid, tmk_event_moment(event), event->ip)
-		->bounds.location.dso;
+	const struct view *view =
+		find_view(locator, pid, tmk_event_moment(event), event->ip);
+
+	while (!view->bounds.location.dso &&
+	       view->bounds.from > event->earliest)
+		view = find_view(locator, pid, view->bounds.from - 1,
+				 event->ip);
+	return view->bounds.location.dso;
 }
 
 /* Containers each have their own copy of a program. */
