@@ -193,10 +193,29 @@ static void run_bob_just_after_ann(struct capture *c)
 TEST(etm, code_is_read_from_the_candidate_that_has_it)
 {
 	etm(c, .configr = ETM_STAMPS);
+	perf_mmap(c, &ann, 0x7000000, 0x1000, "/bin/ann");
 	etm_program(c, &bob, A64_NOP, A64_B(-1));
 	run_bob_just_after_ann(c);
 	expect_rows("201,2,exact", "201,2,exact");
 	expect_no_message("some code lies");
+}
+
+TEST(etm, kernel_thread_has_no_rival_program)
+{
+	etm(c, .configr = ETM_STAMPS);
+	perf_fork(c, 500, &(struct task){ 2, 2, "kthreadd" }, &ann);
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	run_bob_just_after_ann(c);
+	expect_rows("201,2,exact", "201,2,exact");
+}
+
+TEST(etm, unrecorded_program_is_a_rival_too)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
+	perf_mmap_at(c, 500, &bob, 0x7000000, 0x1000, "/lib/plugin.so");
+	run_bob_just_after_ann(c);
+	expect_rows("101,,ambiguous");
 }
 
 TEST(etm, copies_of_a_program_are_as_good_as_one)
@@ -251,6 +270,7 @@ static void run_bob_after_a_crowd(struct capture *c, int switches,
 		uint32_t pid = 1000 + i % processes;
 		struct task next = { pid, pid, "crowd" };
 
+		perf_mmap(c, &next, 0x7000000, 0x1000, "/bin/crowd");
 		mark_switch(c, 5000 + 20 * i, 5010 + 20 * i, &prev, &next);
 		prev = next;
 	}
@@ -288,6 +308,7 @@ TEST(etm, no_program_is_guessed_among_hundreds)
 TEST(etm, sole_program_is_read_after_hundreds_of_switches)
 {
 	etm(c, .configr = ETM_STAMPS);
+	perf_mmap(c, &ann, 0x7000000, 0x1000, "/bin/ann");
 	etm_program(c, &bob, A64_NOP, A64_B(-1));
 	run_bob_after_a_crowd(c, 300, 2);
 	expect_rows("1,ambiguous", ",ambiguous", "2,exact");

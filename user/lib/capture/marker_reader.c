@@ -72,6 +72,7 @@ static void read_task(struct reader *reader, struct tmk_cursor bytes)
 		.kind = task_kind(record.header.type),
 		.origin = TMK_FROM_MARKERS,
 		.has_ns = !!record.ns_tid,
+		.is_kthread = !!(record.header.flags & TMK_TASK_KTHREAD),
 		.comm = tmk_intern(tmk_cursor(record.comm, sizeof(record.comm)),
 				   reader->sideband->strings),
 		.cgroup_id = record.cgroup,

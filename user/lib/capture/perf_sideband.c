@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/perf_sideband.h"
 
+#define KTHREADD_PID 2
 #define MMAP2_IDENTITY_SIZE 24
 /* PERF_RECORD_MISC_LOST_SAMPLES_BPF: the user asked to leave them out. */
 #define MISC_DROPPED_BY_FILTER BIT(15)
@@ -92,6 +93,7 @@ static void read_fork_or_exit(struct input *in)
 	parent.tid = tmk_take_u32(&in->body);
 	time = tmk_take_u64(&in->body);
 	time = in->trailer->time ?: time;
+	news.is_kthread = ids.pid == KTHREADD_PID || parent.pid == KTHREADD_PID;
 
 	if (in->type == PERF_RECORD_EXIT) {
 		news.kind = TMK_TASK_EXIT;

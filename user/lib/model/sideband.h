@@ -40,7 +40,8 @@ enum tmk_task_kind {
 struct tmk_task_news {
 	u16 kind;
 	u16 origin;
-	u32 has_ns;
+	u16 has_ns;
+	u16 is_kthread;
 	struct tmk_ids ns_offset; /* from its ids to those in its pid namespace */
 	/* Of a fork; or the ids before an exec that changed them. */
 	struct tmk_ids parent;

@@ -15,7 +15,8 @@ struct space {
 	/* It began with the first @inherited mappings of @parent, and all of its heritage. */
 	u32 parent;
 	u32 inherited;
-	u32 index; /* in @indexes, from 1; or 0 */
+	u32 index : 31; /* in @indexes, from 1; or 0 */
+	u32 is_whole : 1; /* it stems from an exec, or perf read it in /proc */
 };
 
 struct tmk_spaces {
@@ -23,6 +24,8 @@ struct tmk_spaces {
 	GArray *all; /* in order of birth; the first is empty and stands for none */
 	GArray *by_pid; /* sorted: a pid above the number of its space */
 	GPtrArray *indexes;
+	GHashTable *kthreads; /* by pid */
+	bool traces_tasks;
 };
 
 static struct space *space_at(const struct tmk_spaces *spaces, u32 number)
@@ -46,6 +49,7 @@ static u32 begin_space(struct tmk_spaces *spaces, GHashTable *latest, u32 pid,
 		.pid = pid,
 		.parent = from->count ? parent : from->parent,
 		.inherited = from->count ?: from->inherited,
+		.is_whole = from->is_whole,
 	};
 	u32 number = spaces->all->len;
 
@@ -63,13 +67,19 @@ static void add_task_event(struct tmk_spaces *spaces, GHashTable *latest,
 	const struct tmk_task_news *news = event->news;
 	struct tmk_ids ids = event->ids;
 
+	if (news->is_kthread)
+		g_hash_table_add(spaces->kthreads, GUINT_TO_POINTER(ids.pid));
 	if (news->origin != TMK_FROM_PERF)
 		return;
-	if (news->kind == TMK_TASK_EXEC)
-		begin_space(spaces, latest, ids.pid, event->time, 0);
-	else if (news->kind == TMK_TASK_FORK && ids.pid == ids.tid)
+	if (news->kind == TMK_TASK_EXEC) {
+		u32 fresh =
+			begin_space(spaces, latest, ids.pid, event->time, 0);
+
+		space_at(spaces, fresh)->is_whole = true;
+	} else if (news->kind == TMK_TASK_FORK && ids.pid == ids.tid) {
 		begin_space(spaces, latest, ids.pid, event->time,
 			    latest_of(latest, news->parent.pid));
+	}
 }
 
 static void assign_maps(struct tmk_spaces *spaces,
@@ -88,6 +98,7 @@ static void assign_maps(struct tmk_spaces *spaces,
 			latest_of(latest, map->pid) ?:
 				begin_space(spaces, latest, map->pid, 0, 0);
 		space_at(spaces, map->space)->count++;
+		space_at(spaces, map->space)->is_whole |= !map->time;
 	}
 	while (next < sideband->tasks->len)
 		add_task_event(spaces, latest, &tasks[next++]);
@@ -112,6 +123,8 @@ struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
 		.all = g_array_set_size(tmk_array_new(struct space), 1),
 		.by_pid = tmk_array_new(u64),
 		.indexes = tmk_ptr_array_new(tmk_map_index_destroy),
+		.kthreads = g_hash_table_new(NULL, NULL),
+		.traces_tasks = sideband->traces_tasks,
 	};
 	assign_maps(spaces, sideband, maps);
 	g_array_sort(maps, compare_spaces);
@@ -136,6 +149,7 @@ void tmk_spaces_destroy(struct tmk_spaces *spaces)
 	g_array_unref(spaces->all);
 	g_array_unref(spaces->by_pid);
 	g_ptr_array_unref(spaces->indexes);
+	g_hash_table_unref(spaces->kthreads);
 	g_free(spaces);
 }
 
@@ -230,6 +244,16 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 		space = space_at(spaces, space->parent);
 	}
 	return found;
+}
+
+bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time)
+{
+	const struct space *space =
+		listed_at(spaces, place_after(spaces, pid, time) - 1, pid);
+
+	/* Where perf follows tasks, it leaves out only those that it does not trace. */
+	return (space && space->is_whole) || spaces->traces_tasks || !pid ||
+	       g_hash_table_contains(spaces->kthreads, GUINT_TO_POINTER(pid));
 }
 
 static void list_space(const struct tmk_spaces *spaces,

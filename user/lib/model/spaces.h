@@ -30,4 +30,7 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 					  u32 pid, u64 time, u64 address,
 					  struct tmk_code *code);
 
+/* Whether the capture has every mapping in which @pid can be traced at @time. */
+bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time);
+
 #endif /* TMK_MODEL_SPACES_H */

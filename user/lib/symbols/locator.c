@@ -244,8 +244,14 @@ const struct tmk_code *tmk_locate_in_any(struct tmk_locator *locator,
 	for (size_t i = 0; count > 1 && i < count; i++) {
 		const struct tmk_code *code;
 
-		if (!is_mapped(locator, event, pids[i]))
-			continue;
+		if (!is_mapped(locator, event, pids[i])) {
+			if (pids[i] == TMK_NO_ID ||
+			    tmk_spaces_knows_all(locator->images->spaces,
+						 pids[i],
+						 tmk_event_moment(event)))
+				continue;
+			return tmk_locate(locator, event, TMK_NO_ID);
+		}
 		code = tmk_locate(locator, event, pids[i]);
 		if (!first) {
 			first = &pids[i];

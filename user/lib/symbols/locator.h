@@ -18,7 +18,8 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 
 /*
  * The same where one of @count processes ran @event. Those with no mapping at
- * its address did not. If the others' code differs there, none is returned.
+ * its address did not, unless the capture lacks their mappings. If the code of
+ * the others differs there or is not known, none is returned.
  */
 const struct tmk_code *tmk_locate_in_any(struct tmk_locator *locator,
 					 const struct tmk_event *event,
