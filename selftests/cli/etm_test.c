@@ -190,11 +190,25 @@ static void run_bob_just_after_ann(struct capture *c)
 	run_ok(BLOCKS "-F tid,instructions,confidence");
 }
 
-TEST(etm, code_is_read_from_the_candidate_that_has_it)
+/* At ETM_TEXT, ann loops over four instructions and bob over two. */
+static void use_different_programs(struct capture *c)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+}
+
+/* ann's program lies at another address. */
+static void use_only_bobs_program(struct capture *c)
 {
 	etm(c, .configr = ETM_STAMPS);
 	perf_mmap(c, &ann, 0x7000000, 0x1000, "/bin/ann");
 	etm_program(c, &bob, A64_NOP, A64_B(-1));
+}
+
+TEST(etm, code_is_read_from_the_candidate_that_has_it)
+{
+	use_only_bobs_program(c);
 	run_bob_just_after_ann(c);
 	expect_rows("201,2,exact", "201,2,exact");
 	expect_no_message("some code lies");
@@ -229,9 +243,7 @@ TEST(etm, copies_of_a_program_are_as_good_as_one)
 
 TEST(etm, nothing_is_counted_in_a_program_that_is_a_guess)
 {
-	etm(c, .configr = ETM_STAMPS);
-	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
-	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	use_different_programs(c);
 	run_bob_just_after_ann(c);
 	expect_rows("101,,ambiguous");
 	expect_message("may be of several programs");
@@ -239,9 +251,7 @@ TEST(etm, nothing_is_counted_in_a_program_that_is_a_guess)
 
 TEST(etm, program_before_an_exec_is_a_rival_too)
 {
-	etm(c, .configr = ETM_STAMPS);
-	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
-	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	use_different_programs(c);
 	perf_exec(c, 20120, &bob);
 	run_bob_just_after_ann(c);
 	expect_rows("101,,ambiguous");
@@ -282,9 +292,7 @@ static void run_bob_after_a_crowd(struct capture *c, int switches,
 
 static void expect_no_guess(struct capture *c, int switches, int processes)
 {
-	etm(c, .configr = ETM_STAMPS);
-	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
-	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	use_different_programs(c);
 	run_bob_after_a_crowd(c, switches, processes);
 	expect_rows(",ambiguous");
 	expect_message("may be of several programs");
@@ -307,9 +315,7 @@ TEST(etm, no_program_is_guessed_among_hundreds)
 
 TEST(etm, sole_program_is_read_after_hundreds_of_switches)
 {
-	etm(c, .configr = ETM_STAMPS);
-	perf_mmap(c, &ann, 0x7000000, 0x1000, "/bin/ann");
-	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	use_only_bobs_program(c);
 	run_bob_after_a_crowd(c, 300, 2);
 	expect_rows("1,ambiguous", ",ambiguous", "2,exact");
 }

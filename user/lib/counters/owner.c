@@ -51,6 +51,12 @@ static bool look_around(const struct tmk_counter_owners *owners,
 	return true;
 }
 
+static bool began_before(const struct tmk_difference *d,
+			 struct tmk_run_interval run)
+{
+	return tmk_plus(d->since, TMK_ROUNDING) < run.begin;
+}
+
 /*
  * perf reads at a switch between the two stamps of its marker. The marker names
  * a task that was reaped before its last switch, and shows whether the group ran
@@ -72,7 +78,7 @@ static bool check_with_marker(struct tmk_counter_owners *owners,
 	d->task = d->task ?: s.before.task;
 	if (!d->since || s.before.flags & TMK_RUN_NO_SWITCH)
 		return false;
-	if (tmk_plus(d->since, TMK_ROUNDING) < s.before.begin)
+	if (began_before(d, s.before))
 		d->cause = TMK_CAUSE_OFF_PMU;
 	return true;
 }
@@ -87,8 +93,7 @@ static bool was_disabled(const struct tmk_counter_owners *owners,
 	if (!d->pause)
 		return false;
 	if (!d->at_switch || !look_around(owners, TMK_FROM_MARKERS, d, &s) ||
-	    s.before.flags & unbounded ||
-	    tmk_plus(d->since, TMK_ROUNDING) < s.before.begin)
+	    s.before.flags & unbounded || began_before(d, s.before))
 		return true;
 	return d->pause > tmk_minus(s.before.end, d->since);
 }

@@ -209,7 +209,7 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 	return code;
 }
 
-/* Unlike tmk_locate(), it leaves no note about an address that is not. */
+/* tmk_locate() would tell too, but it leaves a note on an unmapped address. */
 static bool is_mapped(struct tmk_locator *locator,
 		      const struct tmk_event *event, u32 pid)
 {
@@ -221,6 +221,14 @@ static bool is_mapped(struct tmk_locator *locator,
 		view = find_view(locator, pid, view->bounds.from - 1,
 				 event->ip);
 	return view->bounds.location.dso;
+}
+
+static bool lacks_mappings(const struct tmk_locator *locator,
+			   const struct tmk_event *event, u32 pid)
+{
+	return pid != TMK_NO_ID &&
+	       !tmk_spaces_knows_all(locator->images->spaces, pid,
+				     tmk_event_moment(event));
 }
 
 /* Containers each have their own copy of a program. */
@@ -245,12 +253,9 @@ const struct tmk_code *tmk_locate_in_any(struct tmk_locator *locator,
 		const struct tmk_code *code;
 
 		if (!is_mapped(locator, event, pids[i])) {
-			if (pids[i] == TMK_NO_ID ||
-			    tmk_spaces_knows_all(locator->images->spaces,
-						 pids[i],
-						 tmk_event_moment(event)))
-				continue;
-			return tmk_locate(locator, event, TMK_NO_ID);
+			if (lacks_mappings(locator, event, pids[i]))
+				return tmk_locate(locator, event, TMK_NO_ID);
+			continue;
 		}
 		code = tmk_locate(locator, event, pids[i]);
 		if (!first) {
