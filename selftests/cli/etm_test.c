@@ -232,6 +232,60 @@ TEST(etm, unrecorded_program_is_a_rival_too)
 	expect_rows("101,,ambiguous");
 }
 
+static void switch_elsewhere(struct capture *c, uint64_t time)
+{
+	c->cpu = 1;
+	perf_switch(c, time - 10, time, &idle, &cyd);
+	c->cpu = 0;
+}
+
+static void lose_records(struct capture *c, uint64_t from, uint64_t until)
+{
+	switch_elsewhere(c, from);
+	c->cpu = 1;
+	perf_lost(c, until, &cyd, 1);
+	c->cpu = 0;
+}
+
+TEST(etm, program_whose_record_may_be_lost_is_a_rival_too)
+{
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_NOP, A64_NOP, A64_NOP, A64_B(-3));
+	perf_mmap(c, &bob, 0x7000000, 0x1000, "/bin/bob");
+	lose_records(c, 500, 600);
+	run_bob_just_after_ann(c);
+	expect_rows("101,,ambiguous");
+}
+
+/* A perf that is killed leaves 0 as the size of its records. */
+TEST(etm, program_whose_record_may_be_cut_off_is_a_rival_too)
+{
+	use_only_bobs_program(c);
+	switch_elsewhere(c, 500);
+	run_bob_just_after_ann(c);
+	expect_rows("201,2,exact", "201,2,exact");
+	run_ok("dd if=/dev/zero of=capture/perf.data bs=8 seek=6 count=1 conv=notrunc");
+	run_ok(BLOCKS "-F tid,instructions,confidence");
+	expect_rows("101,,ambiguous");
+}
+
+TEST(etm, records_lost_later_hide_no_program)
+{
+	use_only_bobs_program(c);
+	lose_records(c, 35000, 36000);
+	run_bob_just_after_ann(c);
+	expect_rows("201,2,exact", "201,2,exact");
+}
+
+TEST(etm, records_lost_before_an_exec_hide_no_program)
+{
+	use_only_bobs_program(c);
+	lose_records(c, 500, 600);
+	perf_exec(c, 700, &ann);
+	run_bob_just_after_ann(c);
+	expect_rows("201,2,exact", "201,2,exact");
+}
+
 TEST(etm, copies_of_a_program_are_as_good_as_one)
 {
 	etm(c, .configr = ETM_STAMPS);

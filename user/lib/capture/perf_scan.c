@@ -155,6 +155,7 @@ static bool read_kernel_record(struct scan *scan,
 			       struct tmk_perf_record *record)
 {
 	struct tmk_perf_sample trailer;
+	bool is_sound;
 
 	if (tmk_perf_is_from_guest(record))
 		return true;
@@ -167,10 +168,12 @@ static bool read_kernel_record(struct scan *scan,
 	if (record->type == PERF_RECORD_AUX &&
 	    !tmk_perf_aux_add_span(&scan->aux, record->body, &trailer))
 		return false;
-	locate_switch(scan, record, &trailer);
 	if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 		return tmk_perf_aux_add_id(&scan->aux, record->body, &trailer);
-	return tmk_perf_add_sideband(scan->perf, record, &trailer);
+	/* A loss is dated from the record before it, so it is logged last. */
+	is_sound = tmk_perf_add_sideband(scan->perf, record, &trailer);
+	locate_switch(scan, record, &trailer);
+	return is_sound;
 }
 
 static void locate_sample(struct scan *scan,
@@ -359,7 +362,8 @@ static int finish(struct scan *scan, struct tmk_error *err)
 	if (ret)
 		return ret;
 
-	sideband->perf_cut_short = perf->cut_short;
+	if (perf->cut_short)
+		tmk_perf_add_cut(sideband);
 	first = perf->events->pdata[0];
 	scan->capture->other_clock = first->attr.use_clockid;
 	if (scan->capture->other_clock)

@@ -48,16 +48,37 @@ static void read_trace_start(struct input *in)
 	see(in, ids);
 }
 
+/* The gap may have begun right after the last record known from @cpu. */
+static void add_gap(struct tmk_sideband *sideband, int cpu, u64 until)
+{
+	tmk_period_add(&sideband->perf_gaps, until);
+	tmk_period_add(&sideband->perf_gaps,
+		       tmk_switch_log_latest(&sideband->switches[TMK_FROM_PERF],
+					     cpu));
+}
+
 static void read_lost(struct input *in)
 {
+	struct tmk_sideband *sideband = in->sideband;
 	int cpu = in->trailer->cpu;
 
 	tmk_take_u64(&in->body); /* id */
 	tmk_note_loss(in->perf->notes, cpu, "records that perf lost",
 		      tmk_take_u64(&in->body));
-	in->sideband->perf_lost_records = true;
 	if (cpu == TMK_NO_CPU || !in->trailer->time)
-		in->sideband->perf_lost_anywhere = true;
+		sideband->perf_lost_anywhere = true;
+	add_gap(sideband, cpu,
+		sideband->perf_lost_anywhere ? TMK_TIME_MAX :
+					       in->trailer->time);
+}
+
+void tmk_perf_add_cut(struct tmk_sideband *sideband)
+{
+	const struct tmk_switch_log *log = &sideband->switches[TMK_FROM_PERF];
+
+	sideband->perf_cut_short = true;
+	for (unsigned int cpu = 0; cpu < MAX(log->cpus->len, 1); cpu++)
+		add_gap(sideband, cpu, TMK_TIME_MAX);
 }
 
 static void read_lost_samples(struct input *in)

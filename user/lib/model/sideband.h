@@ -143,8 +143,8 @@ struct tmk_sideband {
 	bool records_tell_states; /* perf's say whether a task was preempted */
 	bool records_miss_cpus; /* they are of some CPUs only */
 	bool perf_cut_short;
-	bool perf_lost_records;
-	bool perf_lost_anywhere; /* and did not say where or when */
+	struct tmk_period perf_gaps; /* all records that are missing lie in it */
+	bool perf_lost_anywhere; /* it lost some, and did not say where or when */
 	bool perf_times_unusable; /* they are not on @clock */
 	/* If only some tasks were traced, these and their descendants were. */
 	bool traces_tasks;

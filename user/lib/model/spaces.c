@@ -15,7 +15,8 @@ struct space {
 	/* It began with the first @inherited mappings of @parent, and all of its heritage. */
 	u32 parent;
 	u32 inherited;
-	u32 index : 31; /* in @indexes, from 1; or 0 */
+	u32 index : 30; /* in @indexes, from 1; or 0 */
+	u32 is_after_gaps : 1; /* it stems from an exec after perf's last loss */
 	u32 is_whole : 1; /* it stems from an exec, or perf read it in /proc */
 };
 
@@ -25,6 +26,7 @@ struct tmk_spaces {
 	GArray *by_pid; /* sorted: a pid above the number of its space */
 	GPtrArray *indexes;
 	GHashTable *kthreads; /* by pid */
+	struct tmk_period gaps;
 	bool traces_tasks;
 };
 
@@ -49,6 +51,7 @@ static u32 begin_space(struct tmk_spaces *spaces, GHashTable *latest, u32 pid,
 		.pid = pid,
 		.parent = from->count ? parent : from->parent,
 		.inherited = from->count ?: from->inherited,
+		.is_after_gaps = from->is_after_gaps,
 		.is_whole = from->is_whole,
 	};
 	u32 number = spaces->all->len;
@@ -76,6 +79,8 @@ static void add_task_event(struct tmk_spaces *spaces, GHashTable *latest,
 			begin_space(spaces, latest, ids.pid, event->time, 0);
 
 		space_at(spaces, fresh)->is_whole = true;
+		space_at(spaces, fresh)->is_after_gaps = event->time >
+							 spaces->gaps.until;
 	} else if (news->kind == TMK_TASK_FORK && ids.pid == ids.tid) {
 		begin_space(spaces, latest, ids.pid, event->time,
 			    latest_of(latest, news->parent.pid));
@@ -124,6 +129,7 @@ struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
 		.by_pid = tmk_array_new(u64),
 		.indexes = tmk_ptr_array_new(tmk_map_index_destroy),
 		.kthreads = g_hash_table_new(NULL, NULL),
+		.gaps = sideband->perf_gaps,
 		.traces_tasks = sideband->traces_tasks,
 	};
 	assign_maps(spaces, sideband, maps);
@@ -251,9 +257,13 @@ bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time)
 	const struct space *space =
 		listed_at(spaces, place_after(spaces, pid, time) - 1, pid);
 
+	if (!pid ||
+	    g_hash_table_contains(spaces->kthreads, GUINT_TO_POINTER(pid)))
+		return true;
+	if (spaces->gaps.until && time >= spaces->gaps.from)
+		return space && space->is_after_gaps;
 	/* Where perf follows tasks, it leaves out only those that it does not trace. */
-	return (space && space->is_whole) || spaces->traces_tasks || !pid ||
-	       g_hash_table_contains(spaces->kthreads, GUINT_TO_POINTER(pid));
+	return (space && space->is_whole) || spaces->traces_tasks;
 }
 
 static void list_space(const struct tmk_spaces *spaces,

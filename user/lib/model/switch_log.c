@@ -102,6 +102,15 @@ void tmk_switch_log_break(struct tmk_switch_log *log, int cpu)
 		get_cpu(log, cpu)->ends_range = true;
 }
 
+u64 tmk_switch_log_latest(const struct tmk_switch_log *log, int number)
+{
+	const struct tmk_cpu_log *cpu = tmk_switch_log_of(log, number);
+	const struct tmk_log_page *page =
+		cpu ? tmk_array_last(cpu->pages, struct tmk_log_page) : NULL;
+
+	return page ? page->latest : 0;
+}
+
 int tmk_switch_log_read(const struct tmk_switch_log *log, int number,
 			size_t index, GArray *events, struct tmk_error *err)
 {

@@ -107,6 +107,9 @@ void tmk_switch_log_add(struct tmk_switch_log *log, int cpu,
 /* What follows in the file must not share a range with what came before. */
 void tmk_switch_log_break(struct tmk_switch_log *log, int cpu);
 
+/* The time of the last event of @cpu so far, or 0. */
+u64 tmk_switch_log_latest(const struct tmk_switch_log *log, int cpu);
+
 /* Replaces the contents of @events. */
 int tmk_switch_log_read(const struct tmk_switch_log *log, int cpu, size_t page,
 			GArray *events, struct tmk_error *err);

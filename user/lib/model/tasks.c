@@ -304,8 +304,8 @@ void tmk_tasks_init(struct tmk_tasks *tasks,
 		      GPOINTER_TO_UINT(
 			      g_hash_table_lookup(former_tids, event)));
 	if (sideband->traces_tasks && !sideband->trace_is_unbounded &&
-	    !sideband->perf_lost_records && !sideband->perf_cut_short &&
-	    !sideband->perf_times_unusable && !sideband->trigger.text)
+	    !sideband->perf_gaps.until && !sideband->perf_times_unusable &&
+	    !sideband->trigger.text)
 		mark_traced(tasks, sideband);
 }
 
