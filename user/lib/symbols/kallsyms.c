@@ -3,45 +3,14 @@
 
 #include "util/text.h"
 
+#define BLANKS " \t"
+
 struct parser {
 	GArray *symbols;
 	GStringChunk *names;
 	const char *module; /* of the last symbol that had one */
 	bool has_addresses;
 };
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
-/* Ends the word in place. At the end of the line it is empty. */
-static char *take_word(char **line)
-{
-	char *word = *line, *end;
-
-	while (is_blank(*word))
-		word++;
-	end = word;
-	while (*end > ' ' || (*end && !is_blank(*end)))
-		end++;
-	*line = *end ? end + 1 : end;
-	*end = '\0';
-	return word;
-}
-
-/* strtoull() and its checks would take a fifth of the time of a short decode. */
-static bool parse_address(const char *word, u64 *address)
-{
-	size_t length = 0;
-	u64 value = 0;
-
-	for (; g_ascii_isxdigit(word[length]); length++)
-		value = value << 4 |
-			((word[length] & 0xf) + 9 * (word[length] > '9'));
-	*address = value;
-	return length <= 2 * sizeof(*address) && !word[length];
-}
 
 static bool ends_text(const char *name)
 {
@@ -51,19 +20,25 @@ static bool ends_text(const char *name)
 
 static bool parse_line(struct parser *p, char *line)
 {
-	const char *address = take_word(&line), *type = take_word(&line);
-	const char *name = take_word(&line), *module = take_word(&line);
+	const char *address = strtok_r(line, BLANKS, &line);
+	const char *type = strtok_r(NULL, BLANKS, &line);
+	const char *name = strtok_r(NULL, BLANKS, &line);
+	const char *module = strtok_r(NULL, BLANKS, &line);
 	struct tmk_symbol symbol = {};
+	guint64 start;
 
-	if (!parse_address(address, &symbol.start) || !*name || type[1])
+	if (!name || type[1] ||
+	    !g_ascii_string_to_unsigned(address, 16, 0, UINT64_MAX, &start,
+					NULL))
 		return false;
 	/* Arm's $x and $d only tell code from data. */
 	if (*name == '$' || g_ascii_tolower(*type) == 'a')
 		return true;
 
-	if (*module && g_strcmp0(p->module, module) != 0)
+	if (module && g_strcmp0(p->module, module) != 0)
 		p->module = tmk_intern_name(module);
-	symbol.module = *module ? p->module : NULL;
+	symbol.start = start;
+	symbol.module = module ? p->module : NULL;
 	symbol.name = g_string_chunk_insert(p->names, name);
 	symbol.is_code = strchr("tTwW", *type) && !ends_text(name);
 	symbol.is_global = *type == 'T';
