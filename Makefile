@@ -5,9 +5,10 @@ O ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
+CLANG ?= clang
 CFLAGS ?= -O2 -g
 
-PKGS := glib-2.0 json-c libdw libelf liblzma libnl-genl-3.0 \
+PKGS := glib-2.0 json-c libbpf libdw libelf liblzma libnl-genl-3.0 \
 	libopencsd libprotobuf-c libzstd zlib
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
@@ -16,7 +17,15 @@ TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lopencsd_c_api -liberty -pthread
 
 LIB_FILES := libiberty.a
-LIB_SRCS := $(wildcard user/lib/*/*.c)
+BPF_SRCS := $(wildcard user/lib/*/*.bpf.c)
+LIB_SRCS := $(filter-out $(BPF_SRCS),$(wildcard user/lib/*/*.c))
+
+# CO-RE fits one object to every kernel and architecture. The target has no
+# headers of its own, so it gets those of the machine that builds.
+BPF_CFLAGS = --target=bpf -mcpu=v3 -O2 -g -fdebug-prefix-map=$(CURDIR)=. -I. \
+	-Iuser/lib $(filter-out -Wmissing-prototypes,$(WARNINGS)) \
+	$(filter -Werror,$(CFLAGS)) -idirafter /usr/include/$(shell gcc -print-multiarch)
+BPF_OBJS := $(BPF_SRCS:%.c=$(O)/%.o)
 
 # Debian has libipt for x86 only. Without it, all but Intel PT is decoded.
 ifeq ($(shell $(CC) $(CPPFLAGS) -print-file-name=libipt.so),libipt.so)
@@ -28,7 +37,7 @@ LIB_FILES += libZydis.so
 endif
 
 PROTOS := $(O)/proto/perfetto.pb-c $(O)/proto/pprof.pb-c
-LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o) $(PROTOS:=.o)
+LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o) $(BPF_OBJS:.o=-image.o) $(PROTOS:=.o)
 CLI_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/cli/*.c))
 
 .PHONY: all libraries module clean
@@ -40,7 +49,9 @@ MISSING = $(shell $(PKG_CONFIG) --exists $(PKGS) 2>/dev/null || \
 	done; for name in $(LIB_FILES); do \
 		$(CC) -print-file-name=$$name 2>/dev/null | grep -v /; \
 	done; \
-	command -v $(PROTOC_C) >/dev/null || echo $(PROTOC_C))
+	for name in $(PROTOC_C) $(CLANG); do \
+		command -v $$name >/dev/null || echo $$name; \
+	done)
 
 libraries:
 	$(if $(MISSING),$(error cannot find $(MISSING): \
@@ -50,6 +61,15 @@ $(O)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	@echo "  CC      $<"
 	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BPF_OBJS): $(O)/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	@echo "  BPF     $<"
+	@$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/%.bpf-image.o: $(O)/%.bpf.o user/lib/record/bpf_image.S
+	@$(CC) $(CFLAGS) -DNAME=tmk_$(*F)_image -DFILE='"$<"' -c -o $@ \
+		user/lib/record/bpf_image.S
 
 $(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/format/%.proto | libraries
 	@mkdir -p $(@D)
@@ -82,4 +102,4 @@ clean:
 
 include user/packaging/install.mk
 -include $(wildcard selftests/*.mk)
--include $(LIB_OBJS:.o=.d) $(CLI_OBJS:.o=.d)
+-include $(LIB_OBJS:.o=.d) $(BPF_OBJS:.o=.d) $(CLI_OBJS:.o=.d)

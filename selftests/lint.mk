@@ -15,7 +15,7 @@ PYTHON_FILES = $(shell find selftests -name '*.py') \
 KERNEL_C := kmod/% selftests/kmod/helpers/% selftests/lab/guest/offsets.c
 ARM64_C := selftests/lab/guest/support.c
 NEEDS_LIBIPT := user/lib/decode/pt% user/lib/arch/x86.c selftests/fuzz/pt.c
-TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) \
+TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) $(BPF_SRCS) \
 	$(if $(filter -lipt,$(TMK_LIBS)),,$(NEEDS_LIBIPT)), \
 	$(filter %.c,$(C_FILES)))
 
@@ -40,6 +40,7 @@ lint-tidy:
 		clang-tidy --quiet {} -- $(TMK_CFLAGS) -fno-caret-diagnostics \
 		$(ANALYZER_BUDGET) -Iselftests/cli -Iselftests/lab \
 		-isystem $(KSELFTEST_TREE)/tools/testing/selftests
+	@clang-tidy --quiet $(BPF_SRCS) -- $(BPF_CFLAGS) -fno-caret-diagnostics
 	@clang-tidy --quiet $(ARM64_C) -- -D_GNU_SOURCE -fno-caret-diagnostics \
 		-Iselftests/lab --target=aarch64-linux-gnu \
 		--sysroot=$$(selftests/guest/fetch sysroot arm64)

@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "flight/flight.h"
 #include "record/recorder.h"
+#include "record/way.h"
 #include "session/pack.h"
 #include "uapi/tidemark.h"
 
@@ -20,6 +21,7 @@ static struct {
 	gboolean all_cpus;
 	char *pids;
 	char *cpus;
+	char *markers;
 	gboolean switch_events;
 	gboolean markers_only;
 	gboolean no_kernel_text;
@@ -50,6 +52,9 @@ static const GOptionEntry entries[] = {
 	  "Trace running processes", "PID,..." },
 	{ "cpu", 'C', 0, G_OPTION_ARG_FILENAME, &args.cpus, "Trace these CPUs",
 	  "CPUS" },
+	{ "markers", 0, 0, G_OPTION_ARG_FILENAME, &args.markers,
+	  "Take switches from module, bpf or perf (the best that works)",
+	  "WAY" },
 	{ "switch-events", 0, 0, G_OPTION_ARG_NONE, &args.switch_events,
 	  "Keep perf's own switch records too", NULL },
 	{ "markers-only", 0, 0, G_OPTION_ARG_NONE, &args.markers_only,
@@ -66,8 +71,8 @@ static const GOptionEntry entries[] = {
 	  "Write nothing until SIGUSR2, a trigger or the end, and then only the last stretch",
 	  NULL },
 	{ "trigger", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &args.triggers,
-	  "With --flight: save at a call of FUNCTION, or one that is slower; repeatable",
-	  "[/PATH:]FUNCTION[>TIME]" },
+	  "With --flight: save at a call of a function, or one that is slower; START..END times from one function or USDT probe to another; repeatable",
+	  "[/PATH:]NAME[..END][>TIME]" },
 	{ "window", 0, 0, G_OPTION_ARG_FILENAME, &args.window,
 	  "With --flight: how far back a capture reaches (" DEFAULT_WINDOW ")",
 	  "TIME" },
@@ -105,6 +110,17 @@ static u64 parse_ring_size(const char *text)
 	if (size < (u64)getpagesize() || size > TMK_RING_SIZE_MAX)
 		return 0;
 	return size & (size - 1) ? 0 : size;
+}
+
+/* The first flag that perf's switch records cannot serve, or NULL. */
+static const char *needs_markers(void)
+{
+	return args.flight	 ? "--flight" :
+	       args.markers_only ? "--markers-only" :
+	       args.wakeups	 ? "--wakeups" :
+	       args.irqs	 ? "--irqs" :
+	       args.ring_size	 ? "--ring-size" :
+				   NULL;
 }
 
 static int check_usage(const struct tmk_record_options *options)
@@ -157,7 +173,13 @@ void cli_keep_programs(int dir)
 	tmk_notes_destroy(notes);
 }
 
-static int fly(const struct tmk_record_options *options)
+static int fail(const struct tmk_error *err)
+{
+	return err->code == TMK_EUSAGE ? cli_misuse("%s", err->message) :
+					 cli_fail(err);
+}
+
+static int fly(struct tmk_record_options *options)
 {
 	struct tmk_flight_options flight = {
 		args.triggers,
@@ -168,15 +190,14 @@ static int fly(const struct tmk_record_options *options)
 	struct tmk_error err;
 	int ret = tmk_flight_record(options, &flight, &result, &err);
 
-	if (ret == -TMK_EUSAGE)
-		return cli_misuse("%s", err.message);
-	return ret ? cli_fail(&err) : result.status;
+	return ret ? fail(&err) : result.status;
 }
 
 static int record(char **command)
 {
 	struct tmk_record_options options = {
 		.directory = args.directory ?: DEFAULT_DIRECTORY,
+		.needs_markers = needs_markers(),
 		.ring_size =
 			parse_ring_size(args.ring_size ?: DEFAULT_RING_SIZE),
 		.kernel_text = !args.no_kernel_text,
@@ -205,12 +226,17 @@ static int record(char **command)
 
 	if (status)
 		return status;
+	if (args.markers && !tmk_way_parse(args.markers, &options.way))
+		return cli_misuse("--markers takes module, bpf or perf");
 	if (args.flight)
 		return fly(&options);
 	if (tmk_record(&options, &result, &err))
-		return cli_fail(&err);
-	cli_say("wrote %s with %" PRIu64 " switch markers", options.directory,
-		result.switches);
+		return fail(&err);
+	if (options.way == TMK_WAY_PERF)
+		cli_say("wrote %s", options.directory);
+	else
+		cli_say("wrote %s with %" PRIu64 " switch markers",
+			options.directory, result.switches);
 	return result.status;
 }
 

@@ -22,7 +22,7 @@ static void print_info(const struct tmk_module_info *info)
 
 static void print_cpus(const GArray *cpus)
 {
-	const struct tmk_module_cpu *cpu;
+	const struct tmk_ring_counts *cpu;
 	bool first = true;
 
 	tmk_array_for_each(cpu, cpus) {
@@ -42,8 +42,8 @@ static void print_cpus(const GArray *cpus)
 
 static int show_status(void)
 {
-	g_autoptr(GArray)
-		cpus = g_array_new(false, false, sizeof(struct tmk_module_cpu));
+	g_autoptr(GArray) cpus =
+		g_array_new(false, false, sizeof(struct tmk_ring_counts));
 	struct tmk_module_info info;
 	struct tmk_error err;
 	int ret;

@@ -108,8 +108,10 @@ int tmk_capture_read(struct tmk_capture *capture, const char *path,
 	capture->markers = tmk_file_open(markers, err);
 	if (!capture->markers)
 		return -EIO;
-	return tmk_markers_read(capture->markers, &capture->sideband,
-				capture->notes, err);
+	ret = tmk_markers_read(capture->markers, &capture->sideband,
+			       capture->notes, err);
+	capture->other_clock &= !capture->sideband.clock.is_measured;
+	return ret;
 }
 
 struct tmk_unit *tmk_capture_add_unit(struct tmk_capture *capture,

@@ -11,7 +11,7 @@ struct tmk_capture {
 	struct tmk_sideband sideband;
 	struct tmk_perf_file *perf; /* may be NULL */
 	struct tmk_file *markers; /* may be NULL */
-	bool other_clock; /* perf ran with -k */
+	bool other_clock; /* perf ran with -k, and stamps do not convert to that */
 	GArray *samples; /* struct tmk_perf_segment: where SAMPLE records lie */
 	GPtrArray *streams;
 	GPtrArray *units;

@@ -42,6 +42,7 @@ enum tmk_block_type {
 	TMK_BLOCK_NO_RING = 9, /* empty: @cpu came online and got no ring */
 	TMK_BLOCK_TRIGGER =
 		10, /* struct tmk_block_trigger, then its text and a NUL */
+	TMK_BLOCK_CALLS = 11, /* struct tmk_block_calls, then the calls */
 };
 
 /* @size counts the bytes that follow, and is a multiple of 8. */
@@ -72,6 +73,7 @@ struct tmk_block_info {
 	__u64 hook_address; /* the function that takes the second */
 	__u64 hook_caller; /* where that function returns to */
 	__u64 current_address; /* x86-64: per-CPU address of current_task */
+	__u64 stamp_error; /* a stamp may be off by this many counts, either way */
 };
 
 /* Counter to perf's clock, as in struct perf_event_mmap_page. */
@@ -81,6 +83,10 @@ struct tmk_block_clock {
 	__u64 zero;
 	__u64 cycles;
 	__u64 mask; /* zero without cap_user_time_short */
+	/* If not 0, the conversion was measured, to the clock of perf record -k. */
+	__u32 has_clockid;
+	__u32 clockid;
+	__u64 error; /* the most nanoseconds by which that was seen to be off */
 };
 
 /* Kernel code that appeared or changed at some moment between two stamps. */
@@ -99,6 +105,25 @@ struct tmk_block_trigger {
 	__u64 end;
 	__u32 pid; /* both are 0 if no thread caused it */
 	__u32 tid;
+};
+
+/* A call that a trigger timed, whether it was slow or not. */
+struct tmk_call_record {
+	__u64 begin;
+	__u64 end;
+	__u32 pid;
+	__u32 tid;
+};
+
+/*
+ * The calls of one trigger. Its text follows, padded with NULs to @text_size, and
+ * then records of @record_size bytes up to the end of the block.
+ */
+struct tmk_block_calls {
+	__u64 limit_ns;
+	__u64 lost; /* calls that were not timed or not kept */
+	__u32 text_size;
+	__u32 record_size;
 };
 
 #endif /* TMK_CAPTURE_LAYOUT_H */

@@ -2,6 +2,7 @@
 #include "capture/marker_reader.h"
 
 #include "capture/layout.h"
+#include "capture/marker_calls.h"
 #include "capture/marker_record.h"
 #include "capture/marker_text.h"
 #include "capture/perf_file.h"
@@ -12,6 +13,13 @@
 /* A block is read this much at a time. The largest record fits. */
 #define WINDOW_SIZE (256 << 10)
 
+/* A block whose stamps cannot be converted before the last clock has been read. */
+struct timed_block {
+	u16 type;
+	void *body;
+	u64 size;
+};
+
 struct reader {
 	const struct tmk_file *file;
 	struct tmk_sideband *sideband;
@@ -21,6 +29,7 @@ struct reader {
 	struct tmk_block_clock clock;
 	u64 first_stamp;
 	u64 last_stamp;
+	GArray *timed_blocks;
 	GHashTable *cgroups; /* paths by id */
 	struct tmk_ids running[TMK_MAX_CPUS]; /* by the last record of each CPU */
 	bool finished;
@@ -42,7 +51,10 @@ static void read_lost(struct reader *reader, int cpu, struct tmk_cursor bytes)
 	tmk_note_loss(reader->notes, cpu,
 		      causes[record.header.flags % ARRAY_SIZE(causes)],
 		      record.switches);
-	tmk_note_loss(reader->notes, cpu, "task records lost to a full ring",
+	tmk_note_loss(reader->notes, cpu,
+		      record.header.flags == TMK_LOST_UNHOOKED ?
+			      "task records whose probe did not fire" :
+			      "task records lost to a full ring",
 		      record.others);
 }
 
@@ -200,10 +212,13 @@ static void set_clock(const struct reader *reader, struct tmk_clock *clock)
 {
 	const struct tmk_block_clock *saved = &reader->clock;
 
-	if (!clock->known) {
+	if (!clock->known &&
+	    (!saved->has_clockid ||
+	     (int)saved->clockid == reader->sideband->perf_clockid)) {
 		tmk_clock_set_perf(clock, saved->shift, saved->mult,
 				   saved->zero);
 		tmk_clock_set_short(clock, saved->cycles, saved->mask);
+		clock->is_measured = clock->known && saved->has_clockid;
 	}
 	/* Any rate will do to compare one stamp with another. */
 	if (!clock->known)
@@ -215,18 +230,34 @@ static void set_clock(const struct reader *reader, struct tmk_clock *clock)
 		clock->reference = reader->first_stamp;
 }
 
-/* These come after the clock. Their stamp serves if no record has come yet. */
-static void read_timed_block(struct reader *reader, u16 type,
-			     struct tmk_cursor body)
+/* Takes @body. Its stamp serves as the first if no record has come yet. */
+static void keep_timed_block(struct reader *reader, u16 type, void *body,
+			     u64 size)
 {
-	struct tmk_cursor first = body;
+	struct timed_block block = { type, body, size };
+	struct tmk_cursor first = tmk_cursor(body, size);
 
-	reader->first_stamp = reader->first_stamp ?: tmk_take_u64(&first);
-	set_clock(reader, &reader->sideband->clock);
-	if (type == TMK_BLOCK_TEXT)
+	if (type != TMK_BLOCK_CALLS && !reader->first_stamp)
+		reader->first_stamp = tmk_take_u64(&first);
+	g_array_append_val(reader->timed_blocks, block);
+}
+
+static void clear_timed_block(void *block)
+{
+	g_free(((struct timed_block *)block)->body);
+}
+
+static void read_timed_block(struct reader *reader,
+			     const struct timed_block *block)
+{
+	struct tmk_cursor body = tmk_cursor(block->body, block->size);
+
+	if (block->type == TMK_BLOCK_TEXT)
 		tmk_marker_add_text(reader->sideband, body);
-	else
+	else if (block->type == TMK_BLOCK_SYMBOLS)
 		tmk_marker_add_symbols(reader->sideband, body);
+	else
+		tmk_marker_add_calls(reader->sideband, body, reader->notes);
 }
 
 static int read_block(struct reader *reader,
@@ -267,8 +298,10 @@ static int read_block(struct reader *reader,
 			"ring for which there was no memory when the CPU came online",
 			1);
 	else if (header->type == TMK_BLOCK_TEXT ||
-		 header->type == TMK_BLOCK_SYMBOLS)
-		read_timed_block(reader, header->type, body);
+		 header->type == TMK_BLOCK_SYMBOLS ||
+		 header->type == TMK_BLOCK_CALLS)
+		keep_timed_block(reader, header->type, g_steal_pointer(&data),
+				 size);
 	return 0;
 }
 
@@ -390,9 +423,12 @@ static void publish(struct reader *reader)
 {
 	const struct tmk_block_info *info = &reader->info;
 	struct tmk_sideband *sideband = reader->sideband;
+	const struct timed_block *block;
 	struct tmk_task_news *news;
 
 	set_clock(reader, &sideband->clock);
+	tmk_array_for_each(block, reader->timed_blocks)
+		read_timed_block(reader, block);
 	convert_stamps(reader);
 	tmk_set_for_each(news, sideband->news)
 		name_cgroup(reader, news);
@@ -413,6 +449,9 @@ static void publish(struct reader *reader)
 		.hook = info->hook_address,
 		.hook_caller = info->hook_caller,
 		.current = info->current_address,
+		.stamp_error = tmk_plus(
+			tmk_clock_span(&sideband->clock, info->stamp_error),
+			sideband->clock.is_measured ? reader->clock.error : 0),
 	};
 }
 
@@ -420,15 +459,19 @@ int tmk_markers_read(const struct tmk_file *file, struct tmk_sideband *sideband,
 		     struct tmk_notes *notes, struct tmk_error *err)
 {
 	g_autoptr(GHashTable) cgroups = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) timed_blocks = tmk_array_new(struct timed_block);
 	struct reader reader = {
 		.file = file,
 		.sideband = sideband,
 		.log = &sideband->switches[TMK_FROM_MARKERS],
 		.notes = notes,
+		.timed_blocks = timed_blocks,
 		.cgroups = cgroups,
 	};
-	int ret = read_file(&reader, err);
+	int ret;
 
+	g_array_set_clear_func(timed_blocks, clear_timed_block);
+	ret = read_file(&reader, err);
 	reader.log->read = tmk_marker_read_range;
 	reader.log->source = &sideband->clock;
 	sideband->activity.read = tmk_marker_read_activity;

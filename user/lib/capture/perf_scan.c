@@ -366,8 +366,10 @@ static int finish(struct scan *scan, struct tmk_error *err)
 		tmk_perf_add_cut(sideband);
 	first = perf->events->pdata[0];
 	scan->capture->other_clock = first->attr.use_clockid;
-	if (scan->capture->other_clock)
+	if (scan->capture->other_clock) {
+		sideband->perf_clockid = first->attr.clockid;
 		sideband->clock = (struct tmk_clock){};
+	}
 	if (!sideband->clock.reference)
 		tmk_clock_anchor(&sideband->clock, scan->first_time);
 	return 0;

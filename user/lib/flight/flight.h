@@ -15,7 +15,7 @@ struct tmk_flight_options {
 u64 tmk_parse_duration(const char *text);
 
 /* Records until the command ends or a signal asks to stop. */
-int tmk_flight_record(const struct tmk_record_options *options,
+int tmk_flight_record(struct tmk_record_options *options,
 		      const struct tmk_flight_options *flight,
 		      struct tmk_record_result *result, struct tmk_error *err);
 

@@ -290,3 +290,10 @@ u64 tmk_probes_take(struct tmk_probes *probes, GArray *calls)
 	g_array_remove_range(probes->hits, 0, count);
 	return lost;
 }
+
+/* These probes keep no call but the slow ones, which a TRIGGER block tells. */
+int tmk_probes_write(struct tmk_probes *probes, u64 from, u64 until, int fd,
+		     struct tmk_error *err)
+{
+	return 0;
+}

@@ -27,4 +27,8 @@ int tmk_probes_fd(const struct tmk_probes *probes);
 /* Appends the struct tmk_call that meet their targets. Returns how many probe hits were lost. */
 u64 tmk_probes_take(struct tmk_probes *probes, GArray *calls);
 
+/* Appends to the marker file @fd the calls that ran between two stamps. */
+int tmk_probes_write(struct tmk_probes *probes, u64 from, u64 until, int fd,
+		     struct tmk_error *err);
+
 #endif

@@ -8,9 +8,12 @@
 /* All that Arm guarantees of its counter, and all that PT records of the TSC. */
 #define TMK_COUNTER_MASK (BIT(56) - 1)
 
+#define TMK_NO_CLOCKID (-1)
+
 struct tmk_clock {
 	bool known;
 	bool is_perf; /* otherwise its zero is arbitrary */
+	bool is_measured; /* by the recorder, against the clock of perf record -k */
 	u32 shift;
 	u64 mult;
 	u64 zero;

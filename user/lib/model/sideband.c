@@ -9,6 +9,8 @@ static unsigned int hash_ids(const void *key)
 void tmk_sideband_init(struct tmk_sideband *sideband)
 {
 	*sideband = (struct tmk_sideband){
+		.perf_clockid = TMK_NO_CLOCKID,
+		.calls = tmk_array_new(struct tmk_timed_call),
 		.traced = g_hash_table_new(hash_ids, NULL),
 		.tasks = tmk_array_new(struct tmk_task_event),
 		.maps = tmk_array_new(struct tmk_mapping),
@@ -34,6 +36,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 		tmk_switch_log_deinit(&sideband->switches[origin]);
 	tmk_switch_log_deinit(&sideband->activity);
 	g_hash_table_unref(sideband->traced);
+	g_array_unref(sideband->calls);
 	g_array_unref(sideband->tasks);
 	g_array_unref(sideband->maps);
 	g_array_unref(sideband->data_maps);
@@ -90,6 +93,7 @@ void tmk_sideband_meet(struct tmk_sideband *sideband, enum tmk_origin origin,
 void tmk_sideband_sort(struct tmk_sideband *sideband)
 {
 	g_hash_table_remove_all(sideband->seen);
+	tmk_array_sort(sideband->calls);
 	tmk_array_sort(sideband->tasks);
 	tmk_array_sort(sideband->maps);
 	tmk_array_sort(sideband->data_maps);

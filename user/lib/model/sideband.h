@@ -106,6 +106,7 @@ struct tmk_hook_info {
 	u64 hook;
 	u64 hook_caller;
 	u64 current;
+	u64 stamp_error; /* a marker's time may be off by this much, either way */
 };
 
 struct tmk_period {
@@ -128,12 +129,20 @@ struct tmk_trigger {
 	struct tmk_ids ids; /* 0 if no thread caused it */
 };
 
+/* A call that a trigger timed. */
+struct tmk_timed_call {
+	struct tmk_period period;
+	struct tmk_ids ids;
+	const char *trigger;
+};
+
 struct tmk_sideband {
 	int machine; /* EM_*, or 0 */
 	const char *host; /* may be NULL */
 	const char *release; /* of the kernel; may be NULL */
 	s64 written; /* the wall time by which perf had finished, in seconds */
 	struct tmk_clock clock;
+	int perf_clockid; /* of perf record -k, or TMK_NO_CLOCKID */
 	u64 counter_step; /* 0 if it was not measured */
 	u32 min_core_khz;
 	struct tmk_hook_info hook;
@@ -156,6 +165,7 @@ struct tmk_sideband {
 	/* Wake-ups and interrupts, from the markers. */
 	struct tmk_switch_log activity;
 	struct tmk_trigger trigger;
+	GArray *calls; /* struct tmk_timed_call */
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_mapping */
 	GArray *data_maps; /* the same, for memory that holds no code */

@@ -6,16 +6,15 @@
 
 #include "record/device.h"
 #include "record/netlink.h"
-#include "uapi/tidemark.h"
+#include "record/tracers.h"
 
 #define DEVICE_PATH "/dev/" TMK_DEVICE_NAME
 
 struct tmk_device {
-	int fd;
+	struct tmk_rings base;
 	u32 cpus;
 	size_t page_size;
 	size_t ring_size;
-	u32 flags;
 	int vouched; /* the number of changes at the time */
 	struct tmk_ring_control *rings[]; /* NULL until the CPU has one */
 };
@@ -24,21 +23,22 @@ static int open_and_start(struct tmk_device *device, struct tmk_error *err)
 {
 	struct tmk_start request = {
 		.size = sizeof(request),
-		.flags = device->flags,
+		.flags = device->base.flags,
 		.ring_size = device->ring_size,
 	};
 
-	device->fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
-	if (device->fd < 0 && (errno == EACCES || errno == EPERM))
+	device->base.fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
+	if (device->base.fd < 0 && (errno == EACCES || errno == EPERM))
 		return tmk_module_fail_permission(err);
-	if (device->fd < 0)
+	if (device->base.fd < 0)
 		return tmk_fail_errno(err, "cannot open " DEVICE_PATH);
-	if (!ioctl(device->fd, TMK_IOC_START, &request))
+	if (!ioctl(device->base.fd, TMK_IOC_START, &request))
 		return 0;
 	/* Without the watch, the decoder only draws fewer conclusions. */
 	request.flags &= ~TMK_START_WATCH;
-	device->flags = request.flags;
-	if (errno == EOPNOTSUPP && !ioctl(device->fd, TMK_IOC_START, &request))
+	device->base.flags = request.flags;
+	if (errno == EOPNOTSUPP &&
+	    !ioctl(device->base.fd, TMK_IOC_START, &request))
 		return 0;
 
 	switch (errno) {
@@ -60,60 +60,56 @@ static int open_and_start(struct tmk_device *device, struct tmk_error *err)
 	}
 }
 
-int tmk_device_create(u32 cpus, u64 ring_size, u32 flags,
-		      struct tmk_device **device, struct tmk_error *err)
+static void device_destroy(struct tmk_rings *rings)
 {
-	struct tmk_device *new =
-		g_malloc0(sizeof(*new) + cpus * sizeof(void *));
-	int ret;
+	struct tmk_device *device = (struct tmk_device *)rings;
 
-	new->cpus = cpus;
-	new->vouched = -1;
-	new->flags = flags | TMK_START_WATCH | TMK_START_GROUP_MOVES;
-	new->page_size = sysconf(_SC_PAGESIZE);
-	new->ring_size = ring_size;
-	ret = open_and_start(new, err);
-	if (ret)
-		tmk_device_destroy(new);
-	else
-		*device = new;
-	return ret;
-}
-
-void tmk_device_destroy(struct tmk_device *device)
-{
-	if (!device)
-		return;
 	for (u32 cpu = 0; cpu < device->cpus; cpu++)
 		if (device->rings[cpu])
 			munmap(device->rings[cpu],
 			       device->page_size + device->ring_size);
-	if (device->fd >= 0)
-		close(device->fd);
+	if (rings->fd >= 0)
+		close(rings->fd);
 	g_free(device);
 }
 
-int tmk_device_fd(const struct tmk_device *device)
+/* While the module doubts the other tracers, each marker says so itself. */
+static bool is_ftrace_alone(struct tmk_device *device)
 {
-	return device->fd;
-}
+	unsigned int own = device->base.info.hook == TMK_HOOK_FTRACE;
+	enum tmk_tracers tracers;
+	int changes;
 
-u32 tmk_device_flags(const struct tmk_device *device)
-{
-	return device->flags;
-}
-
-int tmk_device_find_doubt(struct tmk_device *device)
-{
-	int changes = ioctl(device->fd, TMK_IOC_CHANGES, 0UL);
-
-	return changes == device->vouched ? -1 : changes;
-}
-
-void tmk_device_vouch(struct tmk_device *device, int changes)
-{
-	if (!ioctl(device->fd, TMK_IOC_VOUCH, (unsigned long)changes))
+	if (!(device->base.flags & TMK_START_WATCH))
+		return tmk_tracers_find(own, false, NULL) ==
+		       TMK_TRACERS_ELSEWHERE;
+	changes = ioctl(device->base.fd, TMK_IOC_CHANGES, 0UL);
+	if (changes < 0 || changes == device->vouched)
+		return true;
+	tracers = tmk_tracers_find(own, true, NULL);
+	if (tracers != TMK_TRACERS_ON_PATH &&
+	    !ioctl(device->base.fd, TMK_IOC_VOUCH, (unsigned long)changes))
 		device->vouched = changes;
+	return tracers != TMK_TRACERS_MAYBE_BEFORE;
+}
+
+static void device_update_info(struct tmk_rings *rings,
+			       struct tmk_block_info *info)
+{
+	if (!is_ftrace_alone((struct tmk_device *)rings))
+		info->flags &= ~TMK_INFO_FTRACE_ALONE;
+}
+
+static int device_get_tasks(struct tmk_rings *rings, GArray *tasks,
+			    struct tmk_error *err)
+{
+	return tmk_module_get_tasks(tasks, err);
+}
+
+static int device_get_counts(struct tmk_rings *rings, GArray *counts,
+			     struct tmk_error *err)
+{
+	return tmk_module_get_cpus(counts, err);
 }
 
 /* A CPU gets its ring when it first comes online, which may be never. */
@@ -121,7 +117,7 @@ static int map_ring(struct tmk_device *device, u32 cpu, struct tmk_error *err)
 {
 	size_t size = device->page_size + device->ring_size;
 	void *ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
-			  device->fd, (off_t)(cpu * size));
+			  device->base.fd, (off_t)(cpu * size));
 
 	if (ring != MAP_FAILED)
 		device->rings[cpu] = ring;
@@ -154,9 +150,10 @@ static int drain_ring(struct tmk_device *device, u32 cpu, tmk_records_fn take,
 	return 0;
 }
 
-int tmk_device_drain(struct tmk_device *device, tmk_records_fn take, void *to,
-		     struct tmk_error *err)
+static int device_drain(struct tmk_rings *rings, tmk_records_fn take, void *to,
+			struct tmk_error *err)
 {
+	struct tmk_device *device = (struct tmk_device *)rings;
 	int ret = 0;
 
 	for (u32 cpu = 0; cpu < device->cpus && !ret; cpu++) {
@@ -168,9 +165,64 @@ int tmk_device_drain(struct tmk_device *device, tmk_records_fn take, void *to,
 	return ret;
 }
 
-int tmk_device_stop(struct tmk_device *device, struct tmk_error *err)
+static int device_stop(struct tmk_rings *rings, struct tmk_error *err)
 {
-	if (ioctl(device->fd, TMK_IOC_STOP, 0UL))
+	if (ioctl(rings->fd, TMK_IOC_STOP, 0UL))
 		return tmk_fail_errno(err, "cannot stop the recording");
 	return 0;
+}
+
+static const struct tmk_rings_ops device_ops = {
+	.update_info = device_update_info,
+	.get_tasks = device_get_tasks,
+	.get_counts = device_get_counts,
+	.drain = device_drain,
+	.stop = device_stop,
+	.destroy = device_destroy,
+};
+
+/* The module knows its hook only once it has attached that. */
+static int describe(struct tmk_rings *rings, struct tmk_error *err)
+{
+	struct tmk_module_info module;
+	int ret = tmk_module_get_info(&module, err);
+
+	rings->info = (struct tmk_block_info){
+		.hook = module.hook,
+		.counter_hz = module.counter_hz,
+		.counter_step = module.counter_step,
+		.probe_address = module.probe_address,
+		.hook_address = module.hook_address,
+		.hook_caller = module.hook_caller,
+		.current_address = module.current_address,
+	};
+	if (module.hook == TMK_HOOK_FTRACE)
+		rings->info.flags |= TMK_INFO_FTRACE_ALONE;
+	if (rings->flags & TMK_START_WATCH)
+		rings->info.flags |= TMK_INFO_WATCHED;
+	return ret;
+}
+
+int tmk_device_start(u64 ring_size, u32 flags, struct tmk_rings **rings,
+		     struct tmk_error *err)
+{
+	struct tmk_module_info module;
+	struct tmk_device *device;
+	int ret = tmk_module_get_info(&module, err);
+
+	if (ret)
+		return ret;
+	device = g_malloc0(sizeof(*device) + module.cpus * sizeof(void *));
+	device->base.ops = &device_ops;
+	device->base.flags = flags | TMK_START_WATCH | TMK_START_GROUP_MOVES;
+	device->cpus = module.cpus;
+	device->vouched = -1;
+	device->page_size = sysconf(_SC_PAGESIZE);
+	device->ring_size = ring_size;
+	ret = open_and_start(device, err) ?: describe(&device->base, err);
+	if (ret)
+		device_destroy(&device->base);
+	else
+		*rings = &device->base;
+	return ret;
 }

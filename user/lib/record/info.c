@@ -2,86 +2,83 @@
 #include "record/info.h"
 
 #include "capture/marker_writer.h"
-#include "record/netlink.h"
 #include "record/system.h"
-#include "record/tracers.h"
 
-/* While the module doubts the other tracers, each marker says so itself. */
-static bool is_ftrace_alone(struct tmk_block_info *info,
-			    struct tmk_device *device)
+/* There is about one in a second. */
+#define FLIGHT_READINGS 64
+
+static void look_again(struct tmk_info *info)
 {
-	unsigned int own = info->hook == TMK_HOOK_FTRACE;
-	enum tmk_tracers tracers;
-	int changes;
+	struct tmk_block_info *block = &info->block;
 
-	if (!(info->flags & TMK_INFO_WATCHED))
-		return tmk_tracers_find(own, false, NULL) ==
-		       TMK_TRACERS_ELSEWHERE;
-	changes = tmk_device_find_doubt(device);
-	if (changes < 0)
-		return true;
-	tracers = tmk_tracers_find(own, true, NULL);
-	if (tracers != TMK_TRACERS_ON_PATH)
-		tmk_device_vouch(device, changes);
-	return tracers != TMK_TRACERS_MAYBE_BEFORE;
+	info->rings->ops->update_info(info->rings, block);
+	block->min_core_khz =
+		MIN(block->min_core_khz, tmk_system_min_core_khz());
 }
 
-bool tmk_info_update(struct tmk_block_info *info, struct tmk_device *device)
+void tmk_info_init(struct tmk_info *info, struct tmk_rings *rings,
+		   bool uses_raw_clock, bool is_flight)
 {
-	struct tmk_block_info before = *info;
+	struct tmk_block_info *block = &info->block;
 
-	if (!is_ftrace_alone(info, device))
-		info->flags &= ~TMK_INFO_FTRACE_ALONE;
-	info->min_core_khz = MIN(info->min_core_khz, tmk_system_min_core_khz());
-	return memcmp(info, &before, sizeof(before)) != 0;
+	*info = (struct tmk_info){ .rings = rings, .block = rings->info };
+	block->machine = tmk_system_machine();
+	block->min_core_khz = UINT32_MAX;
+	block->flags |= TMK_INFO_STATES;
+	block->flags |= rings->flags & TMK_START_WAKEUPS ? TMK_INFO_WAKEUPS : 0;
+	block->flags |= rings->flags & TMK_START_IRQS ? TMK_INFO_IRQS : 0;
+	look_again(info);
+	if (uses_raw_clock)
+		tmk_raw_clock_init(&info->raw_clock, block->counter_hz,
+				   is_flight ? FLIGHT_READINGS : SIZE_MAX);
 }
 
-int tmk_info_init(struct tmk_block_info *info, struct tmk_device *device,
-		  struct tmk_error *err)
+void tmk_info_deinit(struct tmk_info *info)
 {
-	u32 flags = tmk_device_flags(device);
-	struct tmk_module_info module;
-	int ret = tmk_module_get_info(&module, err);
-
-	if (ret)
-		return ret;
-	*info = (struct tmk_block_info){
-		.machine = tmk_system_machine(),
-		.hook = module.hook,
-		.flags = TMK_INFO_STATES,
-		.min_core_khz = UINT32_MAX,
-		.counter_hz = module.counter_hz,
-		.counter_step = module.counter_step,
-		.probe_address = module.probe_address,
-		.hook_address = module.hook_address,
-		.hook_caller = module.hook_caller,
-		.current_address = module.current_address,
-	};
-	info->flags |= module.hook == TMK_HOOK_FTRACE ? TMK_INFO_FTRACE_ALONE :
-							0;
-	info->flags |= flags & TMK_START_WATCH ? TMK_INFO_WATCHED : 0;
-	info->flags |= flags & TMK_START_WAKEUPS ? TMK_INFO_WAKEUPS : 0;
-	info->flags |= flags & TMK_START_IRQS ? TMK_INFO_IRQS : 0;
-	tmk_info_update(info, device);
-	return 0;
+	tmk_raw_clock_deinit(&info->raw_clock);
 }
 
-int tmk_info_write(const struct tmk_block_info *info, int fd,
-		   struct tmk_error *err)
+static int write_info(const struct tmk_info *info, int fd,
+		      struct tmk_error *err)
 {
-	return tmk_markers_write_block(fd, TMK_BLOCK_INFO, 0, info,
-				       sizeof(*info), err);
+	return tmk_markers_write_block(fd, TMK_BLOCK_INFO, 0, &info->block,
+				       sizeof(info->block), err);
 }
 
-int tmk_info_begin_file(const struct tmk_block_info *info, int fd,
-			struct tmk_error *err)
+static int write_clock(const struct tmk_info *info, int fd,
+		       struct tmk_error *err)
 {
-	int ret = tmk_markers_write_header(fd, err) ?:
-			  tmk_info_write(info, fd, err);
-	struct tmk_block_clock clock;
+	struct tmk_block_clock clock = info->raw_clock.block;
 
-	if (ret || !tmk_system_perf_clock(&clock))
-		return ret;
+	if (!clock.has_clockid && !tmk_system_perf_clock(&clock))
+		return 0;
 	return tmk_markers_write_block(fd, TMK_BLOCK_CLOCK, 0, &clock,
 				       sizeof(clock), err);
+}
+
+int tmk_info_begin_file(const struct tmk_info *info, int fd,
+			struct tmk_error *err)
+{
+	int ret = tmk_markers_write_header(fd, err);
+
+	ret = ret ?: write_info(info, fd, err);
+	return ret ?: write_clock(info, fd, err);
+}
+
+int tmk_info_save_changes(struct tmk_info *info, bool with_clock, int fd,
+			  struct tmk_error *err)
+{
+	struct tmk_block_info before = info->block;
+	int ret = 0;
+
+	look_again(info);
+	if (memcmp(&info->block, &before, sizeof(before)) != 0)
+		ret = write_info(info, fd, err);
+	if (info->raw_clock.readings)
+		info->is_clock_unsaved |=
+			tmk_raw_clock_update(&info->raw_clock);
+	if (ret || !with_clock || !info->is_clock_unsaved)
+		return ret;
+	info->is_clock_unsaved = false;
+	return write_clock(info, fd, err);
 }

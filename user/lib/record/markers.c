@@ -19,13 +19,13 @@ enum {
 };
 
 struct tmk_live_markers {
-	struct tmk_device *device;
+	struct tmk_rings *rings;
 	struct tmk_cgroups *cgroups;
 	struct tmk_kernel_copy *kernel; /* set atomically, once it is read */
 	struct tmk_markers_user user;
 	int fd;
 	int quit; /* an eventfd that ends the threads */
-	struct tmk_block_info info;
+	struct tmk_info info;
 
 	struct thread {
 		struct tmk_live_markers *markers;
@@ -40,7 +40,7 @@ static int write_tasks(struct tmk_live_markers *markers, struct tmk_error *err)
 {
 	g_autoptr(GArray) tasks = tmk_array_new(struct tmk_record_task);
 	const u32 size = sizeof(struct tmk_record_task);
-	int ret = tmk_module_get_tasks(tasks, err);
+	int ret = markers->rings->ops->get_tasks(markers->rings, tasks, err);
 
 	if (!ret && markers->user.take)
 		return markers->user.take(markers->user.data, 0, tasks->data,
@@ -62,24 +62,25 @@ static int write_records(void *fd, u32 cpu, const void *records, size_t size,
 static int drain(struct tmk_live_markers *markers, struct tmk_error *err)
 {
 	int ret = tmk_cgroups_update(markers->cgroups, markers->fd, err);
+	struct tmk_rings *rings = markers->rings;
 
-	if (!ret && markers->user.take)
-		return tmk_device_drain(markers->device, markers->user.take,
-					markers->user.data, err);
-
-	return ret   ?:
-		       tmk_device_drain(markers->device, write_records,
-					&markers->fd, err);
+	if (ret)
+		return ret;
+	if (markers->user.take)
+		return rings->ops->drain(rings, markers->user.take,
+					 markers->user.data, err);
+	return rings->ops->drain(rings, write_records, &markers->fd, err);
 }
 
 static int look_at_machine(struct tmk_live_markers *markers, bool thorough,
 			   struct tmk_error *err)
 {
 	struct tmk_kernel_copy *kernel = g_atomic_pointer_get(&markers->kernel);
-	int ret = 0;
+	/* A flight recorder keeps this file in memory, and needs the clock seldom. */
+	int ret = tmk_info_save_changes(&markers->info,
+					thorough || !markers->user.take,
+					markers->fd, err);
 
-	if (tmk_info_update(&markers->info, markers->device))
-		ret = tmk_info_write(&markers->info, markers->fd, err);
 	return ret || !kernel ? ret :
 				tmk_kernel_save_changes(kernel, thorough,
 							markers->fd, err);
@@ -92,7 +93,7 @@ static void *run_thread(void *data)
 	bool drains = self == &markers->threads[RINGS];
 	struct pollfd fds[] = {
 		{ .fd = markers->quit, .events = POLLIN },
-		{ .fd = tmk_device_fd(markers->device),
+		{ .fd = markers->rings->fd,
 		  .events = drains ? POLLIN : POLLPRI },
 		{ .fd = drains ? tmk_cgroups_fd(markers->cgroups) : -1,
 		  .events = POLLIN },
@@ -154,11 +155,13 @@ static void destroy(struct tmk_live_markers *markers)
 {
 	if (markers->quit >= 0)
 		close(markers->quit);
+	tmk_info_deinit(&markers->info);
 	tmk_cgroups_destroy(markers->cgroups);
 	g_free(markers);
 }
 
-int tmk_live_markers_start(struct tmk_device *device, int fd,
+int tmk_live_markers_start(const struct tmk_record_options *options,
+			   struct tmk_rings *rings, int fd,
 			   struct tmk_markers_user user,
 			   struct tmk_live_markers **markers,
 			   struct tmk_error *err)
@@ -167,14 +170,14 @@ int tmk_live_markers_start(struct tmk_device *device, int fd,
 	int ret;
 
 	*new = (struct tmk_live_markers){
-		.device = device,
+		.rings = rings,
 		.cgroups = tmk_cgroups_create(),
 		.user = user,
 		.fd = fd,
 		.quit = -1,
 	};
-	ret = tmk_info_init(&new->info, device, err);
-	ret = ret ?: tmk_info_begin_file(&new->info, fd, err);
+	tmk_info_init(&new->info, rings, options->uses_raw_clock, user.take);
+	ret = tmk_info_begin_file(&new->info, fd, err);
 	ret = ret ?: write_tasks(new, err);
 	ret = ret ?: tmk_cgroups_update(new->cgroups, fd, err);
 	ret = ret ?: start_threads(new, err);
@@ -205,6 +208,10 @@ int tmk_live_markers_pause(struct tmk_live_markers *markers, bool thorough,
 	}
 	g_mutex_lock(&markers->threads[RINGS].busy);
 	ret = ret ?: drain(markers, err);
+	/* The stamps that were just converted may have raised their error. */
+	if (!ret && thorough)
+		ret = tmk_info_save_changes(&markers->info, true, markers->fd,
+					    err);
 	ret = ret ?: fn(markers->user.data, err);
 	g_mutex_unlock(&markers->threads[RINGS].busy);
 	if (thorough)
@@ -215,9 +222,9 @@ int tmk_live_markers_pause(struct tmk_live_markers *markers, bool thorough,
 static int note_missing_rings(struct tmk_live_markers *markers,
 			      struct tmk_error *err)
 {
-	g_autoptr(GArray) cpus = tmk_array_new(struct tmk_module_cpu);
-	int ret = tmk_module_get_cpus(cpus, err);
-	const struct tmk_module_cpu *cpu;
+	g_autoptr(GArray) cpus = tmk_array_new(struct tmk_ring_counts);
+	int ret = markers->rings->ops->get_counts(markers->rings, cpus, err);
+	const struct tmk_ring_counts *cpu;
 
 	tmk_array_for_each(cpu, cpus)
 		if (!ret && cpu->has_no_ring)
@@ -235,10 +242,12 @@ int tmk_live_markers_finish(struct tmk_live_markers *markers,
 
 	ret = ret ?: drain(markers, err);
 	ret = ret ?: look_at_machine(markers, true, err);
-	ret = ret ?: tmk_device_stop(markers->device, err);
+	ret = ret ?: markers->rings->ops->stop(markers->rings, err);
 	ret = ret ?: drain(markers, err);
 	ret = ret ?: note_missing_rings(markers, err);
-	ret = ret ?: tmk_info_write(&markers->info, markers->fd, err);
+	ret = ret   ?:
+		      tmk_info_save_changes(&markers->info, true, markers->fd,
+					    err);
 	ret = ret   ?:
 		      tmk_markers_write_block(markers->fd, TMK_BLOCK_END, 0,
 					      NULL, 0, err);

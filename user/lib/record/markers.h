@@ -3,8 +3,8 @@
 #ifndef TMK_RECORD_MARKERS_H
 #define TMK_RECORD_MARKERS_H
 
-#include "record/device.h"
 #include "record/kernel.h"
+#include "record/rings.h"
 
 struct tmk_live_markers;
 
@@ -16,8 +16,9 @@ struct tmk_markers_user {
 	void *data;
 };
 
-/* @device, and the empty file @fd, must last until the markers are finished. */
-int tmk_live_markers_start(struct tmk_device *device, int fd,
+/* @rings, and the empty file @fd, must last until the markers are finished. */
+int tmk_live_markers_start(const struct tmk_record_options *options,
+			   struct tmk_rings *rings, int fd,
 			   struct tmk_markers_user user,
 			   struct tmk_live_markers **markers,
 			   struct tmk_error *err);

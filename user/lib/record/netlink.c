@@ -40,7 +40,7 @@ static int parse_info(struct nl_msg *msg, void *data)
 
 static int parse_cpu(struct nl_msg *msg, void *cpus)
 {
-	struct tmk_module_cpu cpu = {
+	struct tmk_ring_counts cpu = {
 		.cpu = get_number(msg, TMK_A_CPU_ID),
 		.switches = get_number(msg, TMK_A_CPU_SWITCHES),
 		.others = get_number(msg, TMK_A_CPU_OTHERS),
@@ -108,7 +108,7 @@ static int ask(enum tmk_cmd cmd, int flags, nl_recvmsg_msg_cb_t parse,
 	if (ret == -NLE_OBJ_NOTFOUND)
 		return tmk_fail(
 			err, ENODEV,
-			"the tidemark module is not loaded: run 'modprobe tidemark', or 'make module' and 'insmod build/module/tidemark.ko'");
+			"the module is not loaded (run 'modprobe tidemark')");
 	if (ret == -NLE_PERM)
 		return tmk_module_fail_permission(err);
 	if (ret < 0)

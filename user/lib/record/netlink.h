@@ -3,8 +3,7 @@
 #ifndef TMK_RECORD_NETLINK_H
 #define TMK_RECORD_NETLINK_H
 
-#include "uapi/tidemark.h"
-#include "util/error.h"
+#include "record/rings.h"
 
 /* The addresses are zero without privilege, or while nobody records. */
 struct tmk_module_info {
@@ -21,19 +20,10 @@ struct tmk_module_info {
 	u64 entry_alias;
 };
 
-struct tmk_module_cpu {
-	u32 cpu;
-	u64 switches;
-	u64 others;
-	u64 lost_switches;
-	u64 lost_others;
-	bool has_no_ring;
-};
-
 /* Fails unless the module is loaded and has our ABI. */
 int tmk_module_get_info(struct tmk_module_info *info, struct tmk_error *err);
 
-/* These append struct tmk_module_cpu and struct tmk_record_task. */
+/* These append struct tmk_ring_counts and struct tmk_record_task. */
 int tmk_module_get_cpus(GArray *cpus, struct tmk_error *err);
 int tmk_module_get_tasks(GArray *tasks, struct tmk_error *err);
 

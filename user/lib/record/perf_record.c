@@ -72,6 +72,25 @@ static bool has_buildid_mmap(const char *perf)
 	       tmk_system_has_mmap_build_ids();
 }
 
+static bool names_trace_unit(char **words)
+{
+	for (; words && *words; words++)
+		if (g_regex_match_simple("(\\b|^-e)(arm_spe|cs_etm|intel_pt)",
+					 *words, G_REGEX_RAW, 0))
+			return true;
+	return false;
+}
+
+bool tmk_perf_has_trace(const struct tmk_record_options *options)
+{
+	g_auto(GStrv) defaults =
+		tmk_trace_unit_events((struct tmk_trace_request){ .cpus = 1 });
+
+	return names_trace_unit(options->events) ||
+	       names_trace_unit(options->perf_options) ||
+	       (!options->events && !options->counts && *defaults);
+}
+
 char **tmk_perf_command_line(const struct tmk_record_options *options,
 			     const char *group, const char *output)
 {
@@ -82,6 +101,8 @@ char **tmk_perf_command_line(const struct tmk_record_options *options,
 				options->switch_events ? "--switch-events" :
 							 "--no-switch-events",
 				NULL);
+	if (options->uses_raw_clock)
+		add_option(args, "-k", "CLOCK_MONOTONIC_RAW");
 	/* In containers, one path stands for many files. */
 	if (has_buildid_mmap(options->perf))
 		g_strv_builder_add(args, "--buildid-mmap");

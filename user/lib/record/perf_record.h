@@ -11,6 +11,9 @@
 int tmk_perf_record(const struct tmk_record_options *options, const char *group,
 		    int dir, int *status, struct tmk_error *err);
 
+/* Whether perf will run a trace unit: SPE, ETM or PT. */
+bool tmk_perf_has_trace(const struct tmk_record_options *options);
+
 /* The caller frees it. @group may be NULL. */
 char **tmk_perf_command_line(const struct tmk_record_options *options,
 			     const char *group, const char *output);

@@ -7,15 +7,15 @@
 #include "record/directory.h"
 #include "record/kernel.h"
 #include "record/markers.h"
-#include "record/netlink.h"
 #include "record/perf_record.h"
 #include "record/recorder.h"
 #include "record/system.h"
+#include "record/way.h"
 
 struct recorder {
 	const struct tmk_record_options *options;
 	struct tmk_record_result *result;
-	struct tmk_device *device;
+	struct tmk_rings *rings;
 	struct tmk_count_plan counts;
 	struct tmk_kernel_copy kernel;
 	int dir;
@@ -42,19 +42,6 @@ static int check_programs(const struct tmk_record_options *options,
 				"cannot run '%s': there is no such executable",
 				options->command[0]);
 	return 0;
-}
-
-static int check_hook(const struct tmk_record_options *options,
-		      struct tmk_error *err)
-{
-	struct tmk_module_info info;
-	int ret = tmk_module_get_info(&info, err);
-
-	if (!ret && info.hook != TMK_HOOK_FTRACE)
-		options->warn(
-			"using the %s hook instead of ftrace: more samples near a switch will be ambiguous",
-			tmk_module_hook_name(info.hook));
-	return ret;
 }
 
 /* Whatever is counted beside perf's recording covers all of it. */
@@ -87,7 +74,7 @@ static int run_workload(struct recorder *recorder, struct tmk_error *err)
 
 	if (early && (options->perf || options->command)) {
 		options->warn(
-			"interrupted before the workload began: the capture has only markers");
+			"interrupted before the workload began: the capture has no trace");
 		*status = 128 + early;
 		return 0;
 	}
@@ -114,12 +101,13 @@ int tmk_record_hold_perf_hooks(const struct tmk_record_options *options)
 }
 
 int tmk_record_count(const struct tmk_record_options *options,
-		     struct tmk_record_result *result, struct tmk_error *err)
+		     struct tmk_rings *rings, struct tmk_record_result *result,
+		     struct tmk_error *err)
 {
-	g_autoptr(GArray)
-		cpus = g_array_new(false, false, sizeof(struct tmk_module_cpu));
-	const struct tmk_module_cpu *cpu;
-	int ret = tmk_module_get_cpus(cpus, err);
+	g_autoptr(GArray) cpus =
+		g_array_new(false, false, sizeof(struct tmk_ring_counts));
+	const struct tmk_ring_counts *cpu;
+	int ret = rings->ops->get_counts(rings, cpus, err);
 
 	tmk_array_for_each(cpu, cpus) {
 		result->switches += cpu->switches;
@@ -153,7 +141,7 @@ static void on_markers_failed(void *data, const struct tmk_error *err)
 }
 
 /* The code is copied with the hooks on, since attaching them patches it. */
-static int record_to_file(struct recorder *recorder, int fd,
+static int record_markers(struct recorder *recorder, int fd,
 			  struct tmk_error *err)
 {
 	const struct tmk_record_options *options = recorder->options;
@@ -162,7 +150,7 @@ static int record_to_file(struct recorder *recorder, int fd,
 	int ret, workload_ret;
 
 	ret = tmk_live_markers_start(
-		recorder->device, fd,
+		options, recorder->rings, fd,
 		(struct tmk_markers_user){ .failed = on_markers_failed,
 					   .data = (void *)options },
 		&markers, err);
@@ -180,12 +168,32 @@ static int record_to_file(struct recorder *recorder, int fd,
 		*err = workload_err;
 		return workload_ret;
 	}
-	if (!ret && options->perf && recorder->has_run)
-		options->finish(recorder->dir);
-	return ret ?: tmk_record_count(options, recorder->result, err);
+	return ret   ?:
+		       tmk_record_count(options, recorder->rings,
+					recorder->result, err);
 }
 
-static int record_with_perf_hooks(struct recorder *recorder, int fd,
+static int record_with_markers(struct recorder *recorder, struct tmk_error *err)
+{
+	int fd =
+		tmk_directory_create_file(recorder->dir, TMK_FILE_MARKERS, err);
+	int ret = fd < 0 ? fd : record_markers(recorder, fd, err);
+
+	if (fd >= 0 && close(fd) && !ret)
+		ret = tmk_fail_errno(err, "cannot write the markers");
+	return ret;
+}
+
+static int record_without_markers(struct recorder *recorder,
+				  struct tmk_error *err)
+{
+	tmk_kernel_read(&recorder->kernel, recorder->options);
+	tmk_kernel_save(&recorder->kernel, recorder->options, recorder->dir);
+	tmk_kernel_copy_deinit(&recorder->kernel);
+	return run_workload(recorder, err);
+}
+
+static int record_with_perf_hooks(struct recorder *recorder,
 				  struct tmk_error *err)
 {
 	const struct tmk_record_options *options = recorder->options;
@@ -193,7 +201,8 @@ static int record_with_perf_hooks(struct recorder *recorder, int fd,
 		tmk_record_hold_perf_hooks(options),
 		options->counts ? tmk_system_hold_switch_counter() : -1,
 	};
-	int ret = record_to_file(recorder, fd, err);
+	int ret = recorder->rings ? record_with_markers(recorder, err) :
+				    record_without_markers(recorder, err);
 
 	for (size_t i = 0; i < ARRAY_SIZE(held); i++)
 		if (held[i] >= 0)
@@ -203,33 +212,63 @@ static int record_with_perf_hooks(struct recorder *recorder, int fd,
 
 static int record_to_directory(struct recorder *recorder, struct tmk_error *err)
 {
-	int fd, ret;
+	const struct tmk_record_options *options = recorder->options;
+	int ret;
 
-	recorder->dir = tmk_directory_create(recorder->options->directory, err);
+	recorder->dir = tmk_directory_create(options->directory, err);
 	if (recorder->dir < 0)
 		return recorder->dir;
-	fd = tmk_directory_create_file(recorder->dir, TMK_FILE_MARKERS, err);
-	ret = fd < 0 ? fd : record_with_perf_hooks(recorder, fd, err);
-	if (fd >= 0 && close(fd) && !ret)
-		ret = tmk_fail_errno(err, "cannot write the markers");
+	ret = record_with_perf_hooks(recorder, err);
+	if (!ret && options->perf && recorder->has_run)
+		options->finish(recorder->dir);
 	close(recorder->dir);
 	return ret;
 }
 
-int tmk_record_prepare(const struct tmk_record_options *options,
-		       struct tmk_device **device, struct tmk_error *err)
+static void choose_perf_options(struct tmk_record_options *options,
+				const struct tmk_rings *rings)
 {
-	struct tmk_module_info info;
-	int ret = tmk_module_get_info(&info, err);
+	bool has_trace = tmk_perf_has_trace(options);
+	struct tmk_block_clock clock;
 
-	ret = ret ?: check_programs(options, err);
-	ret = ret   ?:
-		      tmk_device_create(info.cpus, options->ring_size,
-					options->start_flags, device, err);
-	return ret ?: check_hook(options, err);
+	/* A marker from BPF has one stamp, so perf's two records bracket the switch. */
+	if (!rings || (options->way == TMK_WAY_BPF && has_trace))
+		options->switch_events = true;
+	/* With a trace unit, perf must stay on the clock that it can convert. */
+	options->uses_raw_clock = rings && !has_trace &&
+				  !tmk_system_perf_clock(&clock);
 }
 
-int tmk_record(const struct tmk_record_options *options,
+/* perf's own advice would be to change a sysctl. */
+static int check_privilege(const struct tmk_record_options *options,
+			   struct tmk_error *err)
+{
+	bool is_whole = options->all_cpus || options->cpus ||
+			(!options->command && !options->pids);
+	int ret = is_whole ? tmk_system_try_perf() : 0;
+
+	if (ret == -EACCES || ret == -EPERM)
+		return tmk_fail(
+			err, EPERM,
+			"recording whole CPUs needs root or CAP_PERFMON: run as root, or record a command or -p PID without -a, -C and --count");
+	return 0;
+}
+
+int tmk_record_prepare(struct tmk_record_options *options,
+		       struct tmk_rings **rings, struct tmk_error *err)
+{
+	int ret = check_programs(options, err);
+
+	*rings = NULL;
+	if (!ret && !options->needs_markers)
+		ret = check_privilege(options, err);
+	ret = ret ?: tmk_way_start(options, rings, err);
+	if (!ret && options->perf)
+		choose_perf_options(options, *rings);
+	return ret;
+}
+
+int tmk_record(struct tmk_record_options *options,
 	       struct tmk_record_result *result, struct tmk_error *err)
 {
 	struct recorder recorder = { .options = options, .result = result };
@@ -239,13 +278,13 @@ int tmk_record(const struct tmk_record_options *options,
 	tmk_child_hold_signals();
 
 	/* Whatever may refuse does so before an earlier capture is touched. */
-	ret = tmk_record_prepare(options, &recorder.device, err);
+	ret = tmk_record_prepare(options, &recorder.rings, err);
 	ret = ret   ?:
 		      tmk_count_plan_init(&recorder.counts, options->perf,
 					  options->counts, err);
 
 	ret = ret ?: record_to_directory(&recorder, err);
-	tmk_device_destroy(recorder.device);
+	tmk_rings_destroy(recorder.rings);
 	tmk_count_plan_deinit(&recorder.counts);
 	return ret;
 }

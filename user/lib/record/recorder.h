@@ -1,15 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Makes a capture: markers from the module, and the trace from stock perf. */
+/* Makes a capture: markers from the module or BPF, and the trace from stock perf. */
 #ifndef TMK_RECORD_RECORDER_H
 #define TMK_RECORD_RECORDER_H
 
-#include "util/error.h"
+#include "record/rings.h"
+
+/* Where switches come from, the best first. */
+enum tmk_way {
+	TMK_WAY_BEST,
+	TMK_WAY_MODULE,
+	TMK_WAY_BPF,
+	TMK_WAY_PERF,
+};
 
 /* Lists end with NULL, and are NULL when empty. */
-struct tmk_device;
-
 struct tmk_record_options {
 	const char *directory;
+	enum tmk_way way;
+	const char *
+		needs_markers; /* a flag that TMK_WAY_PERF cannot serve, or NULL */
 	u64 ring_size;
 	bool kernel_text;
 	char **command;
@@ -22,6 +31,7 @@ struct tmk_record_options {
 	const char *cpus;
 	bool all_cpus;
 	bool switch_events;
+	bool uses_raw_clock; /* see raw_clock.h */
 	u64 period; /* of the default event, or 0 */
 	u32 start_flags; /* TMK_START_* */
 
@@ -37,12 +47,15 @@ struct tmk_record_result {
 };
 
 /* Records until the command ends or a signal asks to stop. */
-int tmk_record(const struct tmk_record_options *options,
+int tmk_record(struct tmk_record_options *options,
 	       struct tmk_record_result *result, struct tmk_error *err);
 
-/* Checks what it can, and starts the module's recording. The caller destroys @device. */
-int tmk_record_prepare(const struct tmk_record_options *options,
-		       struct tmk_device **device, struct tmk_error *err);
+/*
+ * Checks what it can, starts the markers, and fits @options to the machine. The
+ * caller destroys @rings, which is NULL for TMK_WAY_PERF.
+ */
+int tmk_record_prepare(struct tmk_record_options *options,
+		       struct tmk_rings **rings, struct tmk_error *err);
 
 /*
  * The kernel patches perf's hooks into the scheduler for the first event that
@@ -53,6 +66,7 @@ int tmk_record_hold_perf_hooks(const struct tmk_record_options *options);
 
 /* Adds the number of markers to @result, and warns of losses. */
 int tmk_record_count(const struct tmk_record_options *options,
-		     struct tmk_record_result *result, struct tmk_error *err);
+		     struct tmk_rings *rings, struct tmk_record_result *result,
+		     struct tmk_error *err);
 
 #endif /* TMK_RECORD_RECORDER_H */

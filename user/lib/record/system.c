@@ -9,7 +9,11 @@
 
 #include "record/system.h"
 
-#define CPUFREQ_GLOB "/sys/devices/system/cpu/cpufreq/policy*"
+#define CPU_DIR "/sys/devices/system/cpu"
+#define CPUFREQ_GLOB CPU_DIR "/cpufreq/policy*"
+
+#define PAIR_TRIES 3
+#define CALIBRATION_US 20000
 
 u32 tmk_system_machine(void)
 {
@@ -87,6 +91,55 @@ u64 tmk_system_counter(void)
 	asm volatile("isb; mrs %0, cntvct_el0" : "=r"(stamp) : : "memory");
 #endif
 	return stamp;
+}
+
+/* An interrupt between the reads makes a pair useless, so the best of a few is kept. */
+struct tmk_clock_pair tmk_system_clock_pair(clockid_t clock)
+{
+	struct tmk_clock_pair best = { .error = UINT64_MAX };
+
+	for (int i = 0; i < PAIR_TRIES; i++) {
+		u64 before = tmk_system_counter(), error;
+		struct timespec time;
+
+		clock_gettime(clock, &time);
+		error = (tmk_system_counter() - before) / 2 + 1;
+		if (error < best.error)
+			best = (struct tmk_clock_pair){
+				time.tv_sec * NSEC_PER_SEC + time.tv_nsec,
+				before + error, error
+			};
+	}
+	return best;
+}
+
+u64 tmk_system_counter_hz(void)
+{
+#ifdef __aarch64__
+	u64 hz;
+
+	asm("mrs %0, cntfrq_el0" : "=r"(hz));
+	return hz;
+#else
+	struct tmk_clock_pair from, to;
+
+	from = tmk_system_clock_pair(CLOCK_MONOTONIC_RAW);
+	g_usleep(CALIBRATION_US);
+	to = tmk_system_clock_pair(CLOCK_MONOTONIC_RAW);
+	return (__uint128_t)(to.stamp - from.stamp) * NSEC_PER_SEC /
+	       (to.ns - from.ns);
+#endif
+}
+
+u32 tmk_system_cpu_limit(const char *kind)
+{
+	g_autofree char *list = tmk_system_read(CPU_DIR, kind);
+	const char *last = list ? g_strdelimit(list, ",", '-') : "";
+
+	if (strrchr(last, '-'))
+		last = strrchr(last, '-') + 1;
+	return *last ? strtoul(last, NULL, 10) + 1 :
+		       (u32)sysconf(_SC_NPROCESSORS_CONF);
 }
 
 /* The event is disabled, so the kernel no longer writes to its page. */

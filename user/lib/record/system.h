@@ -3,6 +3,8 @@
 #ifndef TMK_RECORD_SYSTEM_H
 #define TMK_RECORD_SYSTEM_H
 
+#include <time.h>
+
 #include "capture/layout.h"
 #include "util/types.h"
 
@@ -20,6 +22,21 @@ char **tmk_system_glob(const char *pattern);
 
 /* The counter that markers are stamped with. */
 u64 tmk_system_counter(void);
+
+/* Its rate. Where the CPU does not tell, measuring that takes some milliseconds. */
+u64 tmk_system_counter_hz(void);
+
+/* A clock's time, and the counter at that moment. */
+struct tmk_clock_pair {
+	u64 ns;
+	u64 stamp;
+	u64 error; /* of @stamp, either way */
+};
+
+struct tmk_clock_pair tmk_system_clock_pair(clockid_t clock);
+
+/* One more than the highest number among the "possible" or "present" CPUs. */
+u32 tmk_system_cpu_limit(const char *kind);
 
 /* The slowest that cpufreq now lets any core run, or 0 if that is not known. */
 u32 tmk_system_min_core_khz(void);

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What markers.bpf.c shares with its loader. The programs write the records of
+ * uapi/tidemark.h, with two differences that the reader evens out: stamps are on
+ * CLOCK_MONOTONIC, and a LOST record has its CPU's totals so far and no @begin.
+ */
+#ifndef TMK_RECORD_MARKERS_BPF_H
+#define TMK_RECORD_MARKERS_BPF_H
+
+#include "uapi/tidemark.h"
+
+/* The name of the array of struct tmk_bpf_cpu, by which status finds it. */
+#define TMK_BPF_CPUS_MAP "tidemark_cpus"
+
+struct tmk_bpf_config {
+	/* x86-64: how far a CPU's preempt count lies from its runqueue, or 0. */
+	__s64 preempt_count_distance;
+	__u32 flags; /* TMK_START_* */
+	__u32 wake_bytes; /* a power of two: the reader is woken after this many */
+	__u32 page_size;
+	__u32 has_prev_state; /* sched_switch has its fourth argument */
+};
+
+struct tmk_bpf_cpu {
+	__u64 switches;
+	__u64 others;
+	__u64 lost_switches;
+	__u64 lost_others;
+	__u64 lost_reported; /* the sum of those two in the last LOST record */
+	__u64 bytes;
+	__u64 preempt_count_address;
+	__u32 is_wanted; /* by the reader, as soon as the CPU is online */
+	__u32 is_live; /* between its START and STOP records */
+};
+
+/* x86 interrupts that have tracepoints of their own, if the kernel has them at all. */
+/* clang-format off */
+#define TMK_BPF_VECTORS(each)						\
+	each(local_timer) each(reschedule) each(call_function)		\
+	each(call_function_single) each(irq_work) each(x86_platform_ipi) \
+	each(spurious_apic) each(error_apic) each(thermal_apic)		\
+	each(threshold_apic) each(deferred_error_apic)
+/* clang-format on */
+
+#endif
