@@ -234,6 +234,11 @@ static int record(char **command)
 		return fail(&err);
 	if (options.way == TMK_WAY_PERF)
 		cli_say("wrote %s", options.directory);
+	else if (result.lost_switches)
+		cli_say("wrote %s with %" PRIu64 " switch markers; %" PRIu64
+			" more were lost",
+			options.directory, result.switches,
+			result.lost_switches);
 	else
 		cli_say("wrote %s with %" PRIu64 " switch markers",
 			options.directory, result.switches);

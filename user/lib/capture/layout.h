@@ -45,6 +45,13 @@ enum tmk_block_type {
 	TMK_BLOCK_CALLS = 11, /* struct tmk_block_calls, then the calls */
 };
 
+/*
+ * A cause in a LOST record that only BPF writes. The kernel ran no probes from the
+ * moment that it switched to some task, until it switched to the task of the START
+ * record that follows. So no task that can be traced ran in between.
+ */
+#define TMK_LOST_HIDDEN (1U << 16)
+
 /* @size counts the bytes that follow, and is a multiple of 8. */
 struct tmk_block_header {
 	__u16 type;

@@ -35,22 +35,24 @@ struct reader {
 	bool finished;
 };
 
+static const char *name_lost_switches(u32 causes)
+{
+	if (causes & TMK_LOST_HIDDEN)
+		return "switches away from tasks that the kernel hides from tracing";
+	if (!(causes & TMK_LOST_UNHOOKED))
+		return "markers lost to a full ring";
+	return causes & TMK_LOST_FULL ?
+		       "markers lost to a full ring or to a hook that did not fire" :
+		       "switches in which the hook did not fire";
+}
+
 static void read_lost(struct reader *reader, int cpu, struct tmk_cursor bytes)
 {
-	static const char *const causes[] = {
-		[0] = "markers lost to a full ring",
-		[TMK_LOST_FULL] = "markers lost to a full ring",
-		[TMK_LOST_UNHOOKED] =
-			"switches in which the module's hook did not fire",
-		[TMK_LOST_FULL | TMK_LOST_UNHOOKED] =
-			"markers lost to a full ring or to a hook that did not fire",
-	};
 	struct tmk_record_lost record;
 
 	tmk_copy_padded(bytes, &record, sizeof(record));
 	tmk_note_loss(reader->notes, cpu,
-		      causes[record.header.flags % ARRAY_SIZE(causes)],
-		      record.switches);
+		      name_lost_switches(record.header.flags), record.switches);
 	tmk_note_loss(reader->notes, cpu,
 		      record.header.flags == TMK_LOST_UNHOOKED ?
 			      "task records whose probe did not fire" :

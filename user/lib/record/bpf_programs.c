@@ -69,7 +69,7 @@ static bool is_wanted(const struct bpf_program *program, const struct btf *btf,
 		return flags & TMK_START_WAKEUPS;
 	if (g_str_has_prefix(name, "tmk_irq") && !(flags & TMK_START_IRQS))
 		return false;
-	/* Vectors and cgroups depend on the kernel's configuration. */
+	/* Some tracepoints depend on the kernel's version or configuration. */
 	return !g_str_has_prefix(section, "tp_btf/") ||
 	       find_tracepoint(btf, strchr(section, '/') + 1);
 }

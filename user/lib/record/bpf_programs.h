@@ -41,7 +41,8 @@ tmk_bpf_counts_of(u32 number, const struct tmk_bpf_cpu *cpu)
 		.cpu = number,
 		.switches = cpu->switches,
 		.others = cpu->others,
-		.lost_switches = cpu->lost_switches,
+		.lost_switches = cpu->lost_switches + cpu->unseen_switches,
+		.unseen_switches = cpu->unseen_switches,
 		.lost_others = cpu->lost_others,
 	};
 }

@@ -22,6 +22,7 @@ struct cpu {
 	size_t batch_size;
 	size_t batch_room;
 	u64 last_stamp;
+	u64 last_switch; /* the stamp of the last record that told who runs */
 	u64 lost_switches; /* as far as LOST records have told */
 	u64 lost_others;
 };
@@ -126,10 +127,10 @@ static void add_loss(struct cpu *cpu, u32 cause, u64 switches, u64 others)
 	add_to_batch(cpu, &lost, sizeof(lost));
 }
 
-/* A full ring's loss has the totals so far, and began after the record before it. */
+/* A full ring's loss has the totals so far. */
 static void complete_loss(struct cpu *cpu, struct tmk_record_lost *lost)
 {
-	lost->begin = MIN(cpu->last_stamp, lost->end);
+	lost->begin = MIN(cpu->last_switch, lost->end);
 	if (lost->header.flags != TMK_LOST_FULL)
 		return;
 	lost->switches = tmk_minus(lost->switches, cpu->lost_switches);
@@ -168,6 +169,15 @@ static u64 convert(struct bpf_rings *rings, struct tmk_clock_line *line, u64 ns)
 	return stamp;
 }
 
+static bool tells_who_runs(const struct stamped *record)
+{
+	const struct tmk_record_lost *lost = (const void *)record;
+
+	return record->header.type == TMK_RECORD_LOST ?
+		       lost->switches :
+		       record->header.type <= TMK_RECORD_STOP;
+}
+
 static void convert_batch(struct bpf_rings *rings, struct cpu *cpu)
 {
 	struct tmk_clock_line line = {};
@@ -185,6 +195,8 @@ static void convert_batch(struct bpf_rings *rings, struct cpu *cpu)
 			record->stamps[1] = stamp;
 		if (type == TMK_RECORD_LOST)
 			complete_loss(cpu, (struct tmk_record_lost *)record);
+		if (tells_who_runs(record))
+			cpu->last_switch = stamp;
 		before = at && stamp < cpu->last_stamp ?
 				 swap_records(cpu, before, at) :
 				 at;
@@ -321,7 +333,7 @@ static int start(struct bpf_rings *rings, struct tmk_error *err)
 	if (!ret)
 		tmk_parallel(present, present, publish_in_parallel, rings);
 	for (u32 i = 0; i < rings->programs.cpu_count; i++)
-		rings->cpus[i].last_stamp = tmk_system_counter();
+		rings->cpus[i].last_switch = tmk_system_counter();
 	return ret ?: tmk_bpf_programs_set_live(&rings->programs, true, err);
 }
 

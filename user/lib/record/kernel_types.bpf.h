@@ -59,6 +59,7 @@ struct css_set {
 };
 
 struct rq {
+	__u64 nr_switches;
 	int cpu;
 };
 

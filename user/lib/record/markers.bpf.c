@@ -234,38 +234,100 @@ int tmk_list_tasks(struct bpf_iter__task *ctx)
 
 /* The start and the end of a CPU's markers */
 
+/* NULL on a kernel without CONFIG_FAIR_GROUP_SCHED. */
+static __always_inline struct rq *this_rq(void)
+{
+	struct task_struct *task = current_task();
+
+	if (!bpf_core_field_exists(task->se.cfs_rq))
+		return NULL;
+	return BPF_CORE_READ(task, se.cfs_rq, rq);
+}
+
 /*
  * BPF finds a per-CPU variable only on a kernel with CONFIG_KALLSYMS_ALL. But the
  * runqueue is one as well, and the running task leads to that.
  */
 static __always_inline __u64 find_preempt_count(void)
 {
-	struct task_struct *task = current_task();
-	struct rq *rq;
+	struct rq *rq = this_rq();
 
-	if (!config.preempt_count_distance ||
-	    !bpf_core_field_exists(task->se.cfs_rq))
-		return 0;
-	rq = BPF_CORE_READ(task, se.cfs_rq, rq);
-	if (!rq || (__u32)BPF_CORE_READ(rq, cpu) != bpf_get_smp_processor_id())
+	if (!config.preempt_count_distance || !rq ||
+	    (__u32)BPF_CORE_READ(rq, cpu) != bpf_get_smp_processor_id())
 		return 0;
 	return (__u64)rq + config.preempt_count_distance;
 }
 
-static __always_inline int set_live(bool is_live)
+/* How many more switches the kernel has counted than we have. */
+static __always_inline __u64 uncounted_switches(const struct tmk_bpf_cpu *cpu)
+{
+	struct rq *rq = this_rq();
+
+	if (!rq)
+		return 1;
+	return BPF_CORE_READ(rq, nr_switches) - cpu->earlier_switches -
+	       cpu->switches - cpu->lost_switches - cpu->unseen_switches;
+}
+
+static __always_inline void write_unseen(struct writer *w, __u32 cause,
+					 __u64 switches)
+{
+	struct tmk_record_lost *record =
+		w->ring && report_loss(w) ?
+			bpf_ringbuf_reserve(w->ring, sizeof(*record), 0) :
+			NULL;
+
+	if (!record) {
+		__sync_fetch_and_add(&w->cpu->lost_switches, switches);
+		return;
+	}
+	*record = (struct tmk_record_lost){
+		.header = { TMK_RECORD_LOST, sizeof(*record), cause },
+		.end = bpf_ktime_get_ns(),
+		.switches = switches,
+	};
+	w->cpu->unseen_switches += switches;
+	submit(w, record, sizeof(*record));
+}
+
+static __always_inline void write_edge(struct writer *w,
+				       enum tmk_record_type type)
 {
 	struct tmk_record_task record;
+
+	describe(current_task(), type, &record);
+	write_task(&record);
+	w->cpu->running = bpf_get_current_task();
+}
+
+static __always_inline void start_cpu(struct writer *w)
+{
+	if (this_rq())
+		w->cpu->earlier_switches += uncounted_switches(w->cpu);
+	w->cpu->preempt_count_address = find_preempt_count();
+	w->cpu->running = bpf_get_current_task();
+	w->cpu->is_live = true;
+	write_edge(w, TMK_RECORD_START);
+}
+
+static __always_inline void stop_cpu(struct writer *w)
+{
+	if (w->cpu->running != bpf_get_current_task())
+		write_unseen(w, TMK_LOST_UNHOOKED, uncounted_switches(w->cpu));
+	write_edge(w, TMK_RECORD_STOP);
+	w->cpu->is_live = false;
+}
+
+static __always_inline int set_live(bool is_live)
+{
 	struct writer w;
 
-	if (!find_writer(&w) || w.cpu->is_live == is_live ||
-	    (is_live && !w.cpu->is_wanted))
+	if (!find_writer(&w) || w.cpu->is_live == is_live)
 		return 0;
-	describe(current_task(), is_live ? TMK_RECORD_START : TMK_RECORD_STOP,
-		 &record);
-	w.cpu->preempt_count_address = find_preempt_count();
-	w.cpu->is_live = true;
-	write_task(&record);
-	w.cpu->is_live = is_live;
+	if (!is_live)
+		stop_cpu(&w);
+	else if (w.cpu->is_wanted)
+		start_cpu(&w);
 	return 0;
 }
 
@@ -388,6 +450,11 @@ int BPF_PROG(tmk_switch, bool preempt, struct task_struct *prev,
 
 	if (!find_live_writer(&w))
 		return 0;
+	/* The kernel has counted the present switch already. */
+	if (w.cpu->running != (__u64)prev)
+		write_unseen(&w, TMK_LOST_UNHOOKED,
+			     this_rq() ? uncounted_switches(w.cpu) - 1 : 1);
+	w.cpu->running = (__u64)next;
 	reason = switch_reason(prev, preempt,
 			       config.has_prev_state ? ctx[3] : state_of(prev));
 	if (config.flags & TMK_START_WAKEUPS && reason && prev->mm &&
@@ -398,6 +465,26 @@ int BPF_PROG(tmk_switch, bool preempt, struct task_struct *prev,
 		return 0;
 	fill_switch(record, prev, next, reason);
 	submit(&w, record, sizeof(*record));
+	return 0;
+}
+
+/*
+ * Some kernels run no probes under certain tasks, such as a sandbox's own agent, so
+ * the switch away from one is not seen. From Linux 6.16 this tells when the next
+ * task has arrived.
+ */
+SEC("tp_btf/sched_exit_tp")
+int BPF_PROG(tmk_arrival)
+{
+	__u32 number = bpf_get_smp_processor_id();
+	struct tmk_bpf_cpu *cpu = bpf_map_lookup_elem(&tidemark_cpus, &number);
+	struct writer w;
+
+	if (!cpu || cpu->running == bpf_get_current_task() ||
+	    !find_live_writer(&w))
+		return 0;
+	write_unseen(&w, TMK_LOST_HIDDEN, uncounted_switches(w.cpu));
+	write_edge(&w, TMK_RECORD_START);
 	return 0;
 }
 

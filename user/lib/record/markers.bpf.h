@@ -2,11 +2,13 @@
 /*
  * What markers.bpf.c shares with its loader. The programs write the records of
  * uapi/tidemark.h, with two differences that the reader evens out: stamps are on
- * CLOCK_MONOTONIC, and a LOST record has its CPU's totals so far and no @begin.
+ * CLOCK_MONOTONIC, and a LOST record has no @begin. That of a full ring has its
+ * CPU's totals so far.
  */
 #ifndef TMK_RECORD_MARKERS_BPF_H
 #define TMK_RECORD_MARKERS_BPF_H
 
+#include "capture/layout.h"
 #include "uapi/tidemark.h"
 
 /* The name of the array of struct tmk_bpf_cpu, by which status finds it. */
@@ -27,11 +29,14 @@ struct tmk_bpf_cpu {
 	__u64 lost_switches;
 	__u64 lost_others;
 	__u64 lost_reported; /* the sum of those two in the last LOST record */
+	__u64 unseen_switches; /* the kernel counted them, and ran no probe */
 	__u64 bytes;
+	__u64 running; /* the address of the task that the last switch went to */
+	__u64 earlier_switches; /* the kernel counted them while the CPU was not live */
 	__u64 preempt_count_address;
 	__u32 is_wanted; /* by the reader, as soon as the CPU is online */
 	__u32 is_live; /* between its START and STOP records */
-};
+} __attribute__((aligned(128)));
 
 /* x86 interrupts that have tracepoints of their own, if the kernel has them at all. */
 /* clang-format off */

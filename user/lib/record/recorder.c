@@ -115,7 +115,9 @@ int tmk_record_count(const struct tmk_record_options *options,
 			options->warn(
 				"CPU %u came online, and has no markers: there was no memory for its ring",
 				cpu->cpu);
-		if (cpu->lost_switches || cpu->lost_others)
+		result->lost_switches += cpu->lost_switches;
+		if (cpu->lost_switches > cpu->unseen_switches ||
+		    cpu->lost_others)
 			options->warn(
 				"CPU %u lost %" PRIu64 " switches and %" PRIu64
 				" other records: the decoder tells why; if the ring was full, try a larger --ring-size",

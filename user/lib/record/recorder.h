@@ -44,6 +44,7 @@ struct tmk_record_options {
 struct tmk_record_result {
 	int status; /* of the command, as a shell would give it */
 	u64 switches;
+	u64 lost_switches;
 };
 
 /* Records until the command ends or a signal asks to stop. */

@@ -12,8 +12,9 @@ struct tmk_ring_counts {
 	u32 cpu;
 	u64 switches;
 	u64 others;
-	u64 lost_switches;
 	u64 lost_others;
+	u64 lost_switches;
+	u64 unseen_switches; /* the part of those for which the kernel ran no probe */
 	bool has_no_ring;
 };
 
