@@ -32,7 +32,7 @@ TEST(doctor, each_fault_has_a_remedy_and_sets_the_status)
 {
 	run("tidemark doctor");
 	expect_finding(
-		"\\A((ok  .*\n)|((warn|FAIL)  .*\n +remedy: .+\n)){9}\\z");
+		"\\A((ok  .*\n)|((warn|FAIL)  .*\n +remedy: .+\n)){10}\\z");
 	expect_status(!!strstr(last.out, "FAIL  "));
 }
 

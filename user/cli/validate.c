@@ -5,19 +5,23 @@
 #include "cli.h"
 #include "record/recorder.h"
 #include "record/trace_unit.h"
+#include "record/way.h"
 #include "validate/validate.h"
 #include "validate/workload.h"
 
 #define DEFAULT_DIRECTORY "tidemark-validate.data"
 #define RING_SIZE (2 << 20)
 
-static char *directory, *input, *perf, *workload;
+static char *directory, *input, *markers, *perf, *workload;
+static enum tmk_way way;
 
 static const GOptionEntry entries[] = {
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &directory,
 	  "Write the capture here (" DEFAULT_DIRECTORY ")", "DIR" },
 	{ "input", 'i', 0, G_OPTION_ARG_FILENAME, &input,
 	  "Record nothing, and check this capture of an earlier run", "DIR" },
+	{ "markers", 0, 0, G_OPTION_ARG_FILENAME, &markers,
+	  "Where switches come from (the best that works)", "module|bpf|perf" },
 	{ "perf", 0, 0, G_OPTION_ARG_FILENAME, &perf, "The perf to run",
 	  "PATH" },
 	{ "workload", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &workload,
@@ -31,6 +35,7 @@ static int record(const char *capture, struct tmk_error *err)
 	g_autofree char *cpus = tmk_workload_cpus();
 	struct tmk_record_options options = {
 		.directory = capture,
+		.way = way,
 		.ring_size = RING_SIZE,
 		.kernel_text = true,
 		.command = (char *[]){ self ?: "tidemark", "validate",
@@ -42,8 +47,10 @@ static int record(const char *capture, struct tmk_error *err)
 		.warn = cli_say,
 	};
 	struct tmk_record_result result;
+	int ret = tmk_record(&options, &result, err);
 
-	return tmk_record(&options, &result, err);
+	way = options.way;
+	return ret;
 }
 
 static void print_machine(void)
@@ -54,9 +61,9 @@ static void print_machine(void)
 
 	uname(&system);
 	/* The rest of a release may name a company or a person. */
-	printf("Linux %.*s on %s, with %s\n",
+	printf("Linux %.*s on %s, with %s and --markers %s\n",
 	       (int)strspn(system.release, "0123456789."), system.release,
-	       system.machine, *events ?: "no trace unit");
+	       system.machine, *events ?: "no trace unit", tmk_way_name(way));
 }
 
 static int print_checks(const GArray *checks)
@@ -114,6 +121,8 @@ int cmd_validate(int argc, char **argv)
 		return EXIT_USAGE;
 	if (argc > 1)
 		return cli_misuse("unexpected operand '%s'", argv[1]);
+	if (markers && !tmk_way_parse(markers, &way))
+		return cli_misuse("--markers takes module, bpf or perf");
 	if (workload)
 		return tmk_workload_run(workload, &err) ? cli_fail(&err) :
 							  EXIT_SUCCESS;

@@ -129,7 +129,8 @@ static int load(struct tmk_bpf_programs *programs, struct tmk_error *err)
 	return 0;
 }
 
-static int attach(struct tmk_bpf_programs *programs, struct tmk_error *err)
+int tmk_bpf_programs_attach(struct tmk_bpf_programs *programs,
+			    struct tmk_error *err)
 {
 	struct bpf_program *program;
 	struct bpf_link *link;
@@ -167,8 +168,7 @@ int tmk_bpf_programs_init(struct tmk_bpf_programs *programs, u32 ring_size,
 	};
 	ret = ret ?: open_object(programs, btf, ring_size, flags, err);
 	btf__free(btf);
-	ret = ret ?: load(programs, err);
-	return ret ?: attach(programs, err);
+	return ret ?: load(programs, err);
 }
 
 void tmk_bpf_programs_deinit(struct tmk_bpf_programs *programs)

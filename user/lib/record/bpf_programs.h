@@ -15,13 +15,14 @@ struct tmk_bpf_programs {
 	int rings; /* the map from a CPU's number to its ring */
 };
 
-/*
- * The programs write nothing until a CPU is set live. Call the deinit function also
- * if this fails.
- */
+/* Loads them. Call the deinit function also if this fails. */
 int tmk_bpf_programs_init(struct tmk_bpf_programs *programs, u32 ring_size,
 			  u32 flags, struct tmk_error *err);
 void tmk_bpf_programs_deinit(struct tmk_bpf_programs *programs);
+
+/* The programs still write nothing until a CPU is set live. */
+int tmk_bpf_programs_attach(struct tmk_bpf_programs *programs,
+			    struct tmk_error *err);
 
 /* Writes a START or STOP record on each online CPU. */
 int tmk_bpf_programs_set_live(struct tmk_bpf_programs *programs, bool is_live,

@@ -322,7 +322,7 @@ static int start(struct bpf_rings *rings, struct tmk_error *err)
 {
 	u32 present =
 		MIN(tmk_system_cpu_limit("present"), rings->programs.cpu_count);
-	int ret = 0;
+	int ret = tmk_bpf_programs_attach(&rings->programs, err);
 
 	tmk_rings_timebase(&rings->base);
 	rings->base.info.hook = TMK_HOOK_TRACEPOINT;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "record/bpf_status.h"
 #include "record/child.h"
 #include "record/doctor.h"
 #include "record/netlink.h"
@@ -55,72 +56,92 @@ static void check_perf(struct tmk_finding *finding)
 			version ? "perf does not run" : "perf is not in PATH");
 }
 
-static void check_module(struct tmk_finding *finding)
+static void check_device(struct tmk_finding *finding, u32 abi_version)
 {
 	g_autofree char *hook = tmk_system_read(HOOK_PATH, NULL);
-	struct tmk_module_info info;
-	struct tmk_error err;
-	int ret = tmk_module_get_info(&info, &err);
+	int refusal = try_open(DEVICE_PATH, O_RDWR);
 
-	if (ret == -ENODEV)
+	if (refusal == ENOENT)
+		tmk_finding_set(finding, TMK_HEALTH_WARN,
+				"run on the host, with devtmpfs on /dev",
+				"loaded, but " DEVICE_PATH " is missing");
+	else if (refusal)
 		tmk_finding_set(
-			finding, TMK_HEALTH_FAIL,
-			"modprobe tidemark; if it is not installed, make module and insmod build/module/tidemark.ko",
-			"not loaded");
-	else if (ret)
-		tmk_finding_set(
-			finding, TMK_HEALTH_FAIL,
-			"rmmod tidemark, and load the module of this version, " TMK_VERSION,
-			"%s", err.message);
-	else if (info.hook != TMK_HOOK_NONE)
-		tmk_finding_set(
-			finding, TMK_HEALTH_FAIL,
-			"wait for it, or stop the process that has " DEVICE_PATH
-			" open",
-			"another recording is running");
+			finding, TMK_HEALTH_WARN,
+			"run as root, outside any container and without lockdown=confidentiality",
+			"cannot open " DEVICE_PATH ": %s", g_strerror(refusal));
 	else if (hook && strcmp(hook, "auto") != 0 &&
 		 strcmp(hook, "ftrace") != 0)
 		tmk_finding_set(finding, TMK_HEALTH_WARN,
 				"load the module without its hook parameter",
 				"hook=%s makes more samples ambiguous", hook);
 	else
-		tmk_finding_ok(finding, "loaded, ABI version %u",
-			       info.abi_version);
+		tmk_finding_ok(finding, "loaded, ABI version %u", abi_version);
+}
+
+static void check_module(struct tmk_finding *finding)
+{
+	struct tmk_module_info info;
+	struct tmk_error err;
+	int ret = tmk_module_get_info(&info, &err);
+
+	if (ret == -ENODEV)
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"modprobe tidemark; if it is not installed, make module and insmod build/module/tidemark.ko",
+			"not loaded, so less trace near a switch will be exact");
+	else if (ret)
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"rmmod tidemark, and load the module of this version, " TMK_VERSION,
+			"%s", err.message);
+	else if (info.hook != TMK_HOOK_NONE)
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"wait for it, or stop the process that has " DEVICE_PATH
+			" open",
+			"another recording is running");
+	else
+		check_device(finding, info.abi_version);
+}
+
+static void check_bpf(struct tmk_finding *finding)
+{
+	struct tmk_error err;
+
+	if (tmk_bpf_try(&err))
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"for triggers, and for wake-ups without the module, run as root on the host, on Linux 5.10 or later with BTF",
+			"%s", err.message);
+	else
+		tmk_finding_ok(finding, "the kernel takes the programs");
 }
 
 static void check_permissions(struct tmk_finding *finding)
 {
-	int device = try_open(DEVICE_PATH, O_RDWR);
-	int perf = tmk_system_try_perf();
+	int cpus = tmk_system_try_perf(false), own;
 
-	if (device && device != ENOENT)
-		tmk_finding_set(
-			finding, TMK_HEALTH_FAIL,
-			"run as root, outside any container and without lockdown=confidentiality",
-			"cannot open " DEVICE_PATH ": %s", g_strerror(device));
-	else if (device && !access("/sys/module/tidemark", F_OK))
-		tmk_finding_set(finding, TMK_HEALTH_FAIL,
-				"run on the host, with devtmpfs on /dev",
-				"the module is loaded, but " DEVICE_PATH
-				" is missing");
-	else if (perf && geteuid() &&
-		 (s64)tmk_system_number(PARANOID_PATH, NULL) > 2)
+	/* An event of a task would patch the scheduler for the next second. */
+	own = cpus ? tmk_system_try_perf(true) : 0;
+	if (!cpus)
+		tmk_finding_ok(finding, "may trace whole CPUs");
+	else if (!own)
+		tmk_finding_set(finding, TMK_HEALTH_WARN,
+				"run as root or with CAP_PERFMON, on the host",
+				"may record its own processes only");
+	else if (geteuid() && (s64)tmk_system_number(PARANOID_PATH, NULL) > 2)
 		tmk_finding_set(
 			finding, TMK_HEALTH_FAIL,
 			"run as root, or set kernel.perf_event_paranoid to 2",
 			"kernel.perf_event_paranoid is above 2, where Debian's and Ubuntu's kernels refuse even CAP_PERFMON");
-	else if (perf == -EACCES || perf == -EPERM)
-		tmk_finding_set(finding, TMK_HEALTH_FAIL,
-				"run as root or with CAP_PERFMON, on the host",
-				"perf may not trace whole CPUs: %s",
-				g_strerror(-perf));
-	else if (perf)
-		tmk_finding_set(finding, TMK_HEALTH_FAIL,
-				"use a kernel with CONFIG_PERF_EVENTS",
-				"perf_event_open: %s", g_strerror(-perf));
 	else
-		tmk_finding_ok(finding, "may trace whole CPUs%s",
-			       device ? "" : " and open " DEVICE_PATH);
+		tmk_finding_set(
+			finding, TMK_HEALTH_FAIL,
+			own == -EACCES || own == -EPERM ?
+				"run as root or with CAP_PERFMON, on the host" :
+				"use a kernel with CONFIG_PERF_EVENTS",
+			"perf_event_open: %s", g_strerror(-own));
 }
 
 static bool kallsyms_has_addresses(void)
@@ -210,6 +231,7 @@ GArray *tmk_doctor_examine(void)
 	} checks[] = {
 		{ "perf", check_perf },
 		{ "module", check_module },
+		{ "BPF", check_bpf },
 		{ "permissions", check_permissions },
 		{ "lockdown", check_lockdown },
 		{ "kernel code", check_kernel_code },

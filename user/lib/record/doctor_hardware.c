@@ -53,6 +53,8 @@ static bool etm_has_other_clock(void)
 void tmk_doctor_check_clock(struct tmk_finding *finding)
 {
 	g_autofree char *source = tmk_system_read(CLOCKSOURCE_PATH, NULL);
+	g_auto(GStrv) events =
+		tmk_trace_unit_events((struct tmk_trace_request){ .cpus = 1 });
 	struct tmk_block_clock clock;
 
 	if (etm_has_other_clock())
@@ -60,11 +62,17 @@ void tmk_doctor_check_clock(struct tmk_finding *finding)
 			finding, TMK_HEALTH_WARN,
 			"keep contextid=1 in the event, so that context packets name the threads",
 			"ETM's stamps may not be the CPU's counter, which markers use");
-	else if (tmk_system_try_perf())
+	else if (tmk_system_try_perf(false))
 		tmk_finding_set(finding, TMK_HEALTH_WARN,
 				"mend the permissions, and run doctor again",
 				"not checked: perf's clock cannot be read");
-	else if (!tmk_system_perf_clock(&clock))
+	else if (tmk_system_perf_clock(&clock))
+		tmk_finding_ok(finding, "the counter converts to perf's clock");
+	else if (!*events)
+		tmk_finding_ok(
+			finding,
+			"perf will run on CLOCK_MONOTONIC_RAW, to which the counter converts");
+	else
 		tmk_finding_set(
 			finding, TMK_HEALTH_WARN,
 			is_arm64() ?
@@ -72,8 +80,6 @@ void tmk_doctor_check_clock(struct tmk_finding *finding)
 				"use a machine with a stable TSC; dmesg says why this one is not",
 			"the counter does not convert to perf's clock (clocksource %s), so perf's records cannot be placed in a trace",
 			source ?: "unknown");
-	else
-		tmk_finding_ok(finding, "the counter converts to perf's clock");
 }
 
 /* The running kernel's configuration, or NULL. */

@@ -247,7 +247,7 @@ static int check_privilege(const struct tmk_record_options *options,
 {
 	bool is_whole = options->all_cpus || options->cpus ||
 			(!options->command && !options->pids);
-	int ret = is_whole ? tmk_system_try_perf() : 0;
+	int ret = is_whole ? tmk_system_try_perf(false) : 0;
 
 	if (ret == -EACCES || ret == -EPERM)
 		return tmk_fail(

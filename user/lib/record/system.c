@@ -195,9 +195,10 @@ int tmk_system_hold_switch_counter(void)
 				   sched_getcpu());
 }
 
-int tmk_system_try_perf(void)
+int tmk_system_try_perf(bool only_itself)
 {
-	int fd = open_software_event(PERF_COUNT_SW_DUMMY, -1, sched_getcpu());
+	int fd = open_software_event(PERF_COUNT_SW_DUMMY, only_itself ? 0 : -1,
+				     sched_getcpu());
 
 	if (fd < 0)
 		return -errno;

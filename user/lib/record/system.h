@@ -44,8 +44,8 @@ u32 tmk_system_min_core_khz(void);
 /* False if the kernel offers no conversion from the counter to perf's clock. */
 bool tmk_system_perf_clock(struct tmk_block_clock *clock);
 
-/* Zero if this process may trace a whole CPU, or else a negative errno. */
-int tmk_system_try_perf(void);
+/* Zero if this process may trace a whole CPU, or only itself; else a negative errno. */
+int tmk_system_try_perf(bool only_itself);
 
 /* Keeps perf's hooks in the scheduler until the descriptor, or -1, is closed. */
 int tmk_system_hold_perf_hooks(void);
