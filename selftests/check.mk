@@ -2,7 +2,7 @@
 # The entry points for a fresh machine. The Makefile looks for libraries as it
 # is read, so whatever follows an installation runs in a new make.
 
-SUITES ?= cli install property sanitized kmod lab
+SUITES ?= cli install property sanitized host kmod lab
 
 SUBMAKE_FLAGS = --no-print-directory
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -13,6 +13,7 @@ TEST_GEN_PROGS := activity_test device_test netlink_test request_test ring_test 
 # These are slow, or need more than the loaded module: see docs/kernels.md.
 EXTRA_TESTS := count_test fault_test nmi_test reload_test
 TEST_GEN_PROGS_EXTENDED := $(EXTRA_TESTS) shift_markers slow_server type_ctrl_c
+TEST_GEN_PROGS_EXTENDED += timed_threads
 LOCAL_HDRS := $(wildcard *.h ../../uapi/*.h)
 SUPPORT := $(patsubst %,$(OUTPUT)/%.o,query storm support tally)
 EXTRA_CLEAN := $(SUPPORT)

@@ -11,18 +11,6 @@
 PMUS=/sys/bus/event_source/devices
 TRACING=/sys/kernel/tracing
 
-# exits STATUS COMMAND...: keeps the output for says.
-exits()
-{
-	local want=$1 got=0
-
-	shift
-	"$@" >output 2>&1 || got=$?
-	cat output
-	echo "status $got, expected $want"
-	[ "$got" = "$want" ]
-}
-
 lacks()
 {
 	! grep -q -e "$1" "$2"
@@ -35,11 +23,14 @@ is_whole()
 		" 0000000000000005" ]
 }
 
-# info FIELD: a 32-bit field of the INFO block that precedes the END block.
+# info FIELD: a 32-bit field of the last INFO block.
 info()
 {
-	tail -c 72 tidemark.data/markers | od -An -tu4 -j $((4 * $1)) -N 4 |
-		tr -d ' '
+	od -An -v -tu4 -w8 tidemark.data/markers | awk -v field="$1" '
+		NR == 3 { block = NR }
+		NR == block { is_info = $1 == 1; body = NR + 1; block = body + $2 / 8 }
+		is_info && NR == body + int(field / 2) { value = $(1 + field % 2) }
+		END { print value }'
 }
 
 markers()
@@ -52,11 +43,6 @@ quick()
 {
 	tidemark record --no-kernel-text --perf-option --no-buildid \
 		--perf-option --no-bpf-event "$@"
-}
-
-as_nobody()
-{
-	start-stop-daemon -S -c 65534:65534 -x /usr/bin/tidemark -- "$@"
 }
 
 is_idle()
@@ -208,9 +194,11 @@ test_missing_programs()
 
 test_missing_permission()
 {
-	exits 1 as_nobody record true
+	exits 1 as_nobody record --markers module true
 	says 'run as root'
-	exits 1 unshare -p -f tidemark record true
+	exits 1 as_nobody record -a true
+	says 'whole CPUs needs root'
+	exits 1 unshare -p -f tidemark record --markers module true
 	says 'outside any container'
 	exits 0 as_nobody status
 	says 'counter:'
@@ -285,8 +273,8 @@ test_hidden_kernel()
 
 test_reports_losses()
 {
-	exits 0 markers --ring-size 4K sh -c 'kill -STOP $PPID
-		for i in $(seq 40); do /bin/true; done
+	exits 0 markers --ring-size "$(page_size)" sh -c 'kill -STOP $PPID
+		for i in $(seq 400); do /bin/true; done
 		kill -CONT $PPID'
 	says 'lost [0-9]* switches.*--ring-size'
 	is_whole
@@ -294,7 +282,8 @@ test_reports_losses()
 
 test_status_and_second_recorder()
 {
-	exits 1 markers sh -c 'tidemark status; tidemark record -o second true'
+	exits 1 markers sh -c 'tidemark status
+		tidemark record --markers module -o second true'
 	says 'recording: *yes'
 	says 'hook: *ftrace'
 	says '^ *1  *[1-9]'
@@ -319,10 +308,12 @@ test_notices_other_ftrace_users()
 test_missing_module_and_forced_hook()
 {
 	rmmod tidemark
-	exits 1 tidemark record true
-	says 'not loaded.*insmod'
-	exits 1 tidemark status
-	says 'not loaded.*insmod'
+	exits 1 tidemark record --markers module true
+	says 'not loaded.*modprobe'
+	exits 0 markers true
+	says 'come from BPF.*but the module is not loaded'
+	exits 0 tidemark status
+	says 'module: *not loaded'
 
 	insmod /tidemark.ko hook=tracepoint
 	exits 0 markers true

@@ -332,11 +332,33 @@ static void put_trigger(GString *to, const struct tmk_trigger *trigger)
 			 (double)trigger->period.until / 1e9);
 }
 
+/* A slow call means little without the usual ones beside it. */
+static void put_usual_call(GString *to, const struct tmk_sideband *sideband)
+{
+	g_autoptr(GArray) times = tmk_array_new(u64);
+	const struct tmk_timed_call *call;
+	g_autofree char *median = NULL;
+
+	tmk_array_for_each(call, sideband->calls) {
+		u64 ns = tmk_minus(call->period.until, call->period.from);
+
+		if (!g_strcmp0(call->trigger, sideband->trigger.text))
+			g_array_append_val(times, ns);
+	}
+	if (times->len < 2)
+		return;
+	g_array_sort(times, tmk_compare_u64);
+	median = tmk_story_duration(
+		g_array_index(times, u64, (times->len - 1) / 2));
+	put_line(to, "the median of %u timed calls is %s", times->len, median);
+}
+
 static void put_text(const struct story *story, GString *to)
 {
 	const struct tmk_task *task = NULL;
 
 	put_trigger(to, &story->output.recording.sideband->trigger);
+	put_usual_call(to, story->output.recording.sideband);
 	for (unsigned int i = 0; i < story->rows->len; i++) {
 		const struct tmk_stretch *s = story->rows->pdata[i];
 		g_autofree char *time = tmk_story_duration(s->end - s->begin);

@@ -2,6 +2,7 @@
 #include "validate/validate.h"
 
 #include "session/decode.h"
+#include "validate/samples.h"
 #include "validate/workload.h"
 
 #define MIN_ROWS 50
@@ -27,6 +28,11 @@ struct scorer {
 	u64 against_context;
 	u64 with_records;
 	u64 against_records;
+
+	/* Of the SAMPLE records in the threads' own loops. */
+	GArray *witnesses;
+	u64 mistimed_samples;
+	struct tmk_agreement agreement;
 };
 
 /* The event's range of time has to touch a lap of its thread. */
@@ -92,26 +98,58 @@ static void score_methods(struct scorer *s, const struct tmk_row *row)
 	}
 }
 
+static void add_witness(struct scorer *s, const struct tmk_event *event,
+			const struct tmk_truth_thread *thread)
+{
+	struct tmk_witness witness = { event->time, event->cpu,
+				       event->sample.ids.tid };
+
+	if (!(event->has & TMK_HAS_IDS) || !(event->has & TMK_HAS_BOUNDS) ||
+	    !s->output.recording.sideband->clock.is_perf)
+		return;
+	g_array_append_val(s->witnesses, witness);
+	s->mistimed_samples += !is_in_lap(s, thread->laps, event);
+}
+
+static void score_row(struct scorer *s, const struct tmk_row *row)
+{
+	const struct tmk_event *event = row->event;
+	bool is_sample = event->source == TMK_SOURCE_SAMPLE;
+
+	/* The kernel itself names the owner of a SAMPLE record. */
+	if (!is_sample) {
+		s->sources |= BIT(event->source);
+		score_methods(s, row);
+	}
+	for (size_t i = 0; i < TMK_VALIDATE_THREADS; i++) {
+		const struct tmk_truth_thread *thread = &s->truth.threads[i];
+
+		if (event->ip < thread->code_start ||
+		    event->ip >= thread->code_end)
+			continue;
+		if (is_sample)
+			add_witness(s, event, thread);
+		else
+			score_loop(s, row, i);
+	}
+}
+
 static void scorer_add(void *part, const struct tmk_row *rows, size_t count,
 		       GString *bytes)
 {
-	struct scorer *s = part;
+	for (const struct tmk_row *row = rows; row < rows + count; row++)
+		if (row->event->has & TMK_HAS_IP &&
+		    !(row->event->has & TMK_IS_SPECULATIVE))
+			score_row(part, row);
+}
 
-	for (const struct tmk_row *row = rows; row < rows + count; row++) {
-		const struct tmk_event *event = row->event;
+static int scorer_end(struct tmk_output *output, GString *bytes,
+		      struct tmk_error *err)
+{
+	struct scorer *s = (struct scorer *)output;
 
-		/* The kernel itself names the owner of a SAMPLE record, so that shows nothing. */
-		if (event->source == TMK_SOURCE_SAMPLE ||
-		    !(event->has & TMK_HAS_IP) ||
-		    event->has & TMK_IS_SPECULATIVE)
-			continue;
-		s->sources |= BIT(event->source);
-		score_methods(s, row);
-		for (size_t i = 0; i < TMK_VALIDATE_THREADS; i++)
-			if (event->ip >= s->truth.threads[i].code_start &&
-			    event->ip < s->truth.threads[i].code_end)
-				score_loop(s, row, i);
-	}
+	s->agreement = tmk_compare_samples(&output->recording, s->witnesses);
+	return 0;
 }
 
 static void __printf(5, 6)
@@ -205,12 +243,32 @@ static void check_methods(const struct scorer *s, GArray *checks)
 		    s->against_context, s->with_context, perf->str);
 }
 
+static void check_samples(const struct scorer *s, GArray *checks)
+{
+	if (s->agreement.compared < MIN_ROWS)
+		add(checks, "samples", false, TMK_NOT_RUN,
+		    "too few of the timer's samples can be compared with the switches");
+	else
+		add(checks, "samples", false,
+		    s->agreement.contradicted || s->mistimed_samples ?
+			    TMK_FAILED :
+			    TMK_PASSED,
+		    "%" PRIu64 " of %" PRIu64
+		    " samples of the timer contradict the switches, and %" PRIu64
+		    " lie outside the time in which their loop ran",
+		    s->agreement.contradicted, s->agreement.compared,
+		    s->mistimed_samples);
+}
+
 int tmk_validate(const char *capture, GArray *checks, struct tmk_notes *notes,
 		 struct tmk_error *err)
 {
-	static const struct tmk_output_ops ops = { .add = scorer_add };
+	static const struct tmk_output_ops ops = { .add = scorer_add,
+						   .end = scorer_end };
+	g_autoptr(GArray) witnesses = tmk_array_new(struct tmk_witness);
 	struct scorer s = { .output = { .ops = &ops,
-					.wants = TMK_WANTS_METHODS } };
+					.wants = TMK_WANTS_METHODS },
+			    .witnesses = witnesses };
 	struct tmk_options options = { .capture = (char *)capture, .jobs = 1 };
 	int ret = tmk_truth_read(&s.truth, capture, err);
 	struct tmk_summary summary;
@@ -220,6 +278,8 @@ int tmk_validate(const char *capture, GArray *checks, struct tmk_notes *notes,
 		check_owners(&s, checks);
 		check_instructions(&s, tmk_notes_have_loss(notes), checks);
 		check_methods(&s, checks);
+		if (!s.sources)
+			check_samples(&s, checks);
 	}
 	tmk_truth_deinit(&s.truth);
 	return ret;
