@@ -55,6 +55,14 @@ uint64_t clock_counter(const struct clock *clock, uint64_t guest_time)
 	return counts - counts % clock->step;
 }
 
+/* Stretching keeps a time within its interval of COARSEST. */
+uint64_t clock_longest_span(const struct clock *clock, uint64_t guest_span)
+{
+	return (guest_span + (clock->stretch ? 2 * COARSEST : 0)) /
+		       clock->tick +
+	       clock->step;
+}
+
 uint64_t clock_ns(const struct clock *clock, uint64_t guest_time)
 {
 	return clock_counter(clock, guest_time) * clock->tick;

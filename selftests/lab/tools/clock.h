@@ -29,6 +29,8 @@ struct conversion {
 /* Cycles of a 1 GHz core. */
 uint64_t clock_cycles(const struct clock *clock, uint64_t guest_time);
 uint64_t clock_counter(const struct clock *clock, uint64_t guest_time);
+/* The most counts that can lie between two times @guest_span apart. */
+uint64_t clock_longest_span(const struct clock *clock, uint64_t guest_span);
 /* That counter value in nanoseconds. */
 uint64_t clock_ns(const struct clock *clock, uint64_t guest_time);
 /* Turns the guest's conversion into that of the emulated counter. */

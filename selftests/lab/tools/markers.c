@@ -57,13 +57,16 @@ static void restamp_info(struct input block, const struct clock *clock)
 		errx(1, "the guest's counter does not run at 1 GHz");
 	info->counter_hz /= clock->tick;
 	info->counter_step = clock->step;
+	if (info->stamp_error)
+		info->stamp_error =
+			clock_longest_span(clock, info->stamp_error);
 }
 
 static void restamp_block(uint16_t type, struct input block,
 			  const struct clock *clock)
 {
 	G_STATIC_ASSERT(sizeof(struct conversion) ==
-			sizeof(struct tmk_block_clock));
+			offsetof(struct tmk_block_clock, has_clockid));
 
 	switch (type) {
 	case TMK_BLOCK_INFO:
