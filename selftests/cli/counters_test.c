@@ -209,6 +209,24 @@ TEST(counters, markers_name_the_reaped_and_show_hidden_switches)
 	expect_message("within 300 ns * 500 ns at most");
 }
 
+TEST(counters, markers_with_an_error_name_the_reaped_and_show_no_more)
+{
+	c->stamp_error = 3000;
+	count_at_switches(c);
+	name_threads(c);
+	mark_start(c, 100, &ann);
+	read_group(c, 10000, &ann, 1, 300, 0);
+	mark_switch(c, 12000, 12000, &ann, &bob);
+	mark_exit(c, 15000, &bob);
+	read_group(c, 20000, &reaped, 1, 20, 0);
+	mark_switch(c, 22000, 22000, &bob, &ann);
+	read_group(c, 30000, &ann, 1, 1, 0);
+	mark_switch(c, 30000, 30000, &ann, &cyd);
+	mark_stop(c, 80000, &cyd);
+	cycles_of(c, "comm,cause,count");
+	expect_rows("ann,,301", "bob,,20");
+}
+
 TEST(counters, another_leader_needs_proof_of_one_turn)
 {
 	open_group(PERF_COUNT_SW_CPU_CLOCK);

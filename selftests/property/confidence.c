@@ -21,6 +21,9 @@ static const struct {
 	{ "unknown-attribute", { TMK_FROM_PERF, HAS_UNKNOWN_ATTRIBUTE } },
 	{ "reordered-with-markers", { TMK_FROM_MARKERS, REORDERS } },
 	{ "reordered-with-records", { TMK_FROM_PERF, REORDERS } },
+	{ "stamp-error", { TMK_FROM_MARKERS, BLURS_STAMPS } },
+	{ "stamp-error-beside-records",
+	  { TMK_FROM_MARKERS, BLURS_STAMPS_BESIDE_RECORDS } },
 };
 
 static void test_fault(const void *data)
@@ -39,7 +42,9 @@ static void test_fault(const void *data)
 	}
 	/* Doubt has to stay near its cause, unless that affects the whole recording. */
 	g_test_message("%zu of %zu are exact", exact, all);
-	if (fault != CLOCK_GOES_BACK && fault != HAS_UNKNOWN_ATTRIBUTE)
+	if (fault == BLURS_STAMPS)
+		g_assert_cmpuint(exact, >, all / 4);
+	else if (fault != CLOCK_GOES_BACK && fault != HAS_UNKNOWN_ATTRIBUTE)
 		g_assert_cmpuint(exact, >, all / 3);
 }
 

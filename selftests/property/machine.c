@@ -7,6 +7,7 @@
 #define FIRST_TID 100
 #define TASKS 4
 #define GUEST_OFFSET 500000
+#define STAMP_ERROR 150
 #define USER_CODE 0x400000
 #define KERNEL_CODE 0xffff800080000000
 #define FUNCTION_SIZE 0x1000
@@ -119,8 +120,8 @@ static void take_turn(struct run *run, enum tmk_origin origin, u32 next)
 	execute(run, FINISH, 10);
 }
 
-static void add(struct machine *machine, enum tmk_sched_kind kind, u64 begin,
-		u64 end, const struct bracket *bracket)
+static void add(GArray *switches, enum tmk_sched_kind kind, u64 begin, u64 end,
+		const struct bracket *bracket)
 {
 	struct tmk_sched_event event = {
 		.kind = kind,
@@ -131,7 +132,7 @@ static void add(struct machine *machine, enum tmk_sched_kind kind, u64 begin,
 		.flags = bracket->interrupted ? TMK_SCHED_DISTURBED : 0,
 	};
 
-	g_array_append_val(machine->switches, event);
+	g_array_append_val(switches, event);
 }
 
 static size_t count_lost(struct machine *machine, struct settings settings,
@@ -147,24 +148,26 @@ static size_t count_lost(struct machine *machine, struct settings settings,
 static void write_markers(struct machine *machine, struct settings settings,
 			  u64 start, u64 stop)
 {
+	GArray *switches = machine->switches[TMK_FROM_MARKERS];
 	const struct bracket *all = (struct bracket *)machine->brackets->data;
 	struct bracket ends = { .prev = all[TURNS - 1].next,
 				.next = all->prev };
 
-	add(machine, TMK_SCHED_START, start, start, &ends);
+	add(switches, TMK_SCHED_START, start, start, &ends);
 	for (size_t i = 0; i < TURNS;) {
 		size_t lost = count_lost(machine, settings, i);
 
-		add(machine, lost ? TMK_SCHED_LOST : TMK_SCHED_SWITCH,
+		add(switches, lost ? TMK_SCHED_LOST : TMK_SCHED_SWITCH,
 		    all[i].begin, all[i + MAX(lost, 1) - 1].end, &all[i]);
 		i += MAX(lost, 1);
 	}
-	add(machine, TMK_SCHED_STOP, stop, stop, &ends);
+	add(switches, TMK_SCHED_STOP, stop, stop, &ends);
 }
 
 /* perf loses runs of records and says so; old kernels leave single ones out. */
 static void write_records(struct machine *machine, struct settings settings)
 {
+	GArray *switches = machine->switches[TMK_FROM_PERF];
 	const struct bracket *all = (struct bracket *)machine->brackets->data;
 
 	for (size_t i = 0; i < TURNS; i++) {
@@ -175,15 +178,15 @@ static void write_records(struct machine *machine, struct settings settings)
 
 		if (lost) {
 			i += lost - 1;
-			add(machine, TMK_SCHED_LOST, all[i].end, all[i].end,
+			add(switches, TMK_SCHED_LOST, all[i].end, all[i].end,
 			    &all[i]);
 			continue;
 		}
 		if (missing != 0)
-			add(machine, TMK_SCHED_OUT, all[i].begin, all[i].begin,
+			add(switches, TMK_SCHED_OUT, all[i].begin, all[i].begin,
 			    &all[i]);
 		if (missing != 1)
-			add(machine, TMK_SCHED_IN, all[i].end, all[i].end,
+			add(switches, TMK_SCHED_IN, all[i].end, all[i].end,
 			    &all[i]);
 	}
 }
@@ -192,6 +195,7 @@ static void write_records(struct machine *machine, struct settings settings)
 static void write_task_records(struct machine *machine)
 {
 	const struct tmk_ids traced = { FIRST_TID, FIRST_TID };
+	GArray *switches = machine->switches[TMK_FROM_PERF];
 	struct tmk_sideband *sideband = &machine->sideband;
 	const struct bracket *bracket;
 
@@ -203,12 +207,12 @@ static void write_task_records(struct machine *machine)
 					.next = TMK_NO_ID };
 
 		if (pid_of(bracket->prev) == traced.pid)
-			add(machine, TMK_SCHED_TASK_OUT, bracket->begin,
+			add(switches, TMK_SCHED_TASK_OUT, bracket->begin,
 			    bracket->begin, &seen);
 		seen = (struct bracket){ .prev = TMK_NO_ID,
 					 .next = bracket->next };
 		if (pid_of(bracket->next) == traced.pid)
-			add(machine, TMK_SCHED_TASK_IN, bracket->end,
+			add(switches, TMK_SCHED_TASK_IN, bracket->end,
 			    bracket->end, &seen);
 	}
 }
@@ -217,7 +221,7 @@ static void write_task_records(struct machine *machine)
 static void damage(struct machine *machine)
 {
 	bool has_records = machine->settings.origin == TMK_FROM_PERF;
-	GArray *switches = machine->switches;
+	GArray *switches = machine->switches[machine->settings.origin];
 
 	for (size_t i = 2; i + 4 < switches->len;
 	     i += 2 * machine_random(machine, 2, 6)) {
@@ -240,6 +244,27 @@ static void damage(struct machine *machine)
 	}
 }
 
+/* Leaves each marker its first stamp, and moves that. They stay in order. */
+static void blur(struct machine *machine)
+{
+	struct tmk_sched_event *event;
+	u64 last = 0;
+
+	machine->sideband.hook = (struct tmk_hook_info){
+		.present = true,
+		.stamp_error = STAMP_ERROR,
+	};
+	tmk_array_for_each(event, machine->switches[TMK_FROM_MARKERS]) {
+		u64 stamp = event->begin +
+			    STAMP_ERROR * machine_random(machine, 0, 2);
+
+		last = MAX(last, tmk_minus(stamp, STAMP_ERROR));
+		event->begin = last;
+		event->end = last;
+		event->flags = 0;
+	}
+}
+
 static int read_range(const void *switches, const struct tmk_log_range *range,
 		      int cpu, GArray *events, struct tmk_error *err)
 {
@@ -251,20 +276,25 @@ static int read_range(const void *switches, const struct tmk_log_range *range,
 	return 0;
 }
 
-void machine_write_log(struct machine *machine, u32 page_size)
+static void write_log(struct tmk_switch_log *log, const GArray *switches,
+		      u32 page_size)
 {
-	struct tmk_switch_log *log =
-		&machine->sideband.switches[machine->settings.origin];
-
 	tmk_switch_log_clear(log);
 	log->page_size = page_size;
 	log->read = read_range;
-	log->source = machine->switches;
-	for (size_t i = 0; i < machine->switches->len; i++)
+	log->source = switches;
+	for (size_t i = 0; i < switches->len; i++)
 		tmk_switch_log_add(log, 0,
-				   &g_array_index(machine->switches,
+				   &g_array_index(switches,
 						  struct tmk_sched_event, i),
 				   (struct tmk_log_range){ NULL, i, 1 });
+}
+
+void machine_write_log(struct machine *machine, u32 page_size)
+{
+	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+		write_log(&machine->sideband.switches[origin],
+			  machine->switches[origin], page_size);
 }
 
 static void describe(struct machine *machine, struct settings settings)
@@ -313,7 +343,8 @@ void machine_init(struct machine *machine, u32 seed, struct settings settings)
 
 	*machine = (struct machine){
 		.settings = settings,
-		.switches = tmk_array_new(struct tmk_sched_event),
+		.switches = { tmk_array_new(struct tmk_sched_event),
+			      tmk_array_new(struct tmk_sched_event) },
 		.rand = g_rand_new_with_seed(seed),
 		.tick = ticks[seed % ARRAY_SIZE(ticks)],
 		.steps = tmk_array_new(struct step),
@@ -337,6 +368,14 @@ void machine_init(struct machine *machine, u32 seed, struct settings settings)
 	else
 		write_records(machine, settings);
 	damage(machine);
+	if (settings.fault == BLURS_STAMPS ||
+	    settings.fault == BLURS_STAMPS_BESIDE_RECORDS)
+		blur(machine);
+	if (settings.fault == BLURS_STAMPS_BESIDE_RECORDS) {
+		machine->sideband.has_switch_records = true;
+		write_records(machine,
+			      (struct settings){ TMK_FROM_PERF, LOSES });
+	}
 }
 
 void machine_deinit(struct machine *machine)
@@ -344,7 +383,8 @@ void machine_deinit(struct machine *machine)
 	tmk_sideband_deinit(&machine->sideband);
 	g_array_unref(machine->kernel.symbols);
 	g_array_unref(machine->kernel.text);
-	g_array_unref(machine->switches);
+	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+		g_array_unref(machine->switches[origin]);
 	g_array_unref(machine->brackets);
 	g_array_unref(machine->steps);
 	g_rand_free(machine->rand);

@@ -35,6 +35,8 @@ enum fault {
 	RUNS_FOREIGN_CODE, /* between the switch and its second stamp */
 	HAS_UNKNOWN_ATTRIBUTE, /* so that a recording of one task traces others too */
 	REORDERS, /* records in the file, and samples in the trace */
+	BLURS_STAMPS, /* of markers that have only one, by an error that it states */
+	BLURS_STAMPS_BESIDE_RECORDS, /* the same, with perf's records, which have gaps */
 };
 
 struct settings {
@@ -49,7 +51,8 @@ struct machine {
 	u64 reset_at; /* the counter goes back at this time, if it is not 0 */
 	GArray *steps;
 	GArray *brackets;
-	GArray *switches; /* struct tmk_sched_event, as a file would have them */
+	/* struct tmk_sched_event, as the files would have them */
+	GArray *switches[TMK_ORIGINS];
 	struct tmk_sideband sideband;
 	struct tmk_kernel kernel;
 };

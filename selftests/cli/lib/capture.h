@@ -69,6 +69,7 @@ struct capture {
 	struct perf_event_attr trace_attr; /* set bits are added to the usual */
 	GByteArray *task_table;
 	uint32_t info_flags; /* more of them, for the marker file */
+	uint64_t stamp_error; /* in ns; if not 0, markers have one stamp, as from BPF */
 	const char *trigger; /* of a call by ann, from 2,000 to 8,000 */
 	GPtrArray *owners; /* expected, one for each row */
 };

@@ -5,6 +5,7 @@
 
 #define COMM_SIZE 16
 #define HOOK_FTRACE 1
+#define HOOK_TRACEPOINT 3
 #define INFO_FTRACE_ALONE 1
 
 enum {
@@ -13,6 +14,7 @@ enum {
 	RECORD_START = 3,
 	RECORD_STOP = 4,
 	RECORD_EXISTING = 5,
+	RECORD_FORK = 6,
 	RECORD_RENAME = 8,
 	RECORD_EXIT = 9,
 	RECORD_WAKEUP = 11,
@@ -81,6 +83,11 @@ void mark_stop(struct capture *c, uint64_t time, const struct task *task)
 void mark_rename(struct capture *c, uint64_t time, const struct task *task)
 {
 	put_task(ring(c), RECORD_RENAME, capture_counter(c, time), task);
+}
+
+void mark_fork(struct capture *c, uint64_t time, const struct task *task)
+{
+	put_task(ring(c), RECORD_FORK, capture_counter(c, time), task);
 }
 
 void mark_exit(struct capture *c, uint64_t time, const struct task *task)
@@ -167,15 +174,17 @@ static void put_info(const struct capture *c, GByteArray *to)
 	g_autoptr(GByteArray) body = g_byte_array_new();
 
 	put32(body, c->unit->machine);
-	put32(body, HOOK_FTRACE);
+	put32(body, c->stamp_error ? HOOK_TRACEPOINT : HOOK_FTRACE);
 	put32(body, INFO_FTRACE_ALONE | c->info_flags);
 	put32(body, 0); /* the slowest core is not known */
 	put64(body, 1000000000 / c->clock.ns_per_tick);
 	put64(body, 1); /* the counter's step */
-	put64(body, kernel_address("tmk_probe"));
-	put64(body, kernel_address("tmk_hook"));
-	put64(body, kernel_pc("ftrace_caller"));
+	put64(body, c->stamp_error ? 0 : kernel_address("tmk_probe"));
+	put64(body, c->stamp_error ? 0 : kernel_address("tmk_hook"));
+	put64(body, c->stamp_error ? 0 : kernel_pc("ftrace_caller"));
 	put64(body, 0); /* current_task */
+	if (c->stamp_error)
+		put64(body, c->stamp_error / c->clock.ns_per_tick);
 	put_block(to, BLOCK_INFO, 0, body);
 }
 

@@ -18,6 +18,7 @@ void mark_existing(struct capture *c, const struct task *task);
 void mark_start(struct capture *c, uint64_t time, const struct task *task);
 void mark_stop(struct capture *c, uint64_t time, const struct task *task);
 void mark_rename(struct capture *c, uint64_t time, const struct task *task);
+void mark_fork(struct capture *c, uint64_t time, const struct task *task);
 void mark_exit(struct capture *c, uint64_t time, const struct task *task);
 void mark_switch(struct capture *c, uint64_t begin, uint64_t end,
 		 const struct task *prev, const struct task *next);

@@ -74,22 +74,24 @@ static void compare_methods(const struct tmk_attributor *attributor,
 		&attributor->matchers[TMK_FROM_PERF].cpu, event->time);
 }
 
-/* Markers come first. perf's records stand in where the markers have a gap. */
+/* The other timeline stands in where the preferred one has a gap. */
 static enum tmk_origin
 narrow_by_timelines(const struct tmk_attributor *attributor,
 		    struct matches matches, const struct tmk_event *event,
 		    struct tmk_candidates *set)
 {
-	struct tmk_candidates by_perf;
+	enum tmk_origin preferred = attributor->base->preferred;
+	enum tmk_origin fallback = tmk_fallback(attributor->base);
+	struct tmk_candidates other;
 
-	*set = candidates_in(attributor, matches, TMK_FROM_MARKERS, event);
+	*set = candidates_in(attributor, matches, preferred, event);
 	if (tmk_names_any(set) && !set->is_open)
-		return TMK_FROM_MARKERS;
-	by_perf = candidates_in(attributor, matches, TMK_FROM_PERF, event);
-	if (tmk_names_any(set) && !tmk_is_single(&by_perf))
-		return TMK_FROM_MARKERS;
-	*set = by_perf;
-	return TMK_FROM_PERF;
+		return preferred;
+	other = candidates_in(attributor, matches, fallback, event);
+	if (tmk_names_any(set) && !tmk_is_single(&other))
+		return preferred;
+	*set = other;
+	return fallback;
 }
 
 static struct tmk_candidates find_candidates(struct tmk_attributor *attributor,
@@ -114,17 +116,17 @@ static struct tmk_candidates find_candidates(struct tmk_attributor *attributor,
 	return set;
 }
 
-static bool needs_perf(const struct tmk_attributor *attributor,
-		       const struct tmk_match *by_markers, size_t count)
+static bool needs_fallback(const struct tmk_attributor *attributor,
+			   const struct tmk_match *matches, size_t count)
 {
 	const struct tmk_cpu_evidence *cpu =
-		&attributor->matchers[TMK_FROM_MARKERS].cpu;
+		&attributor->matchers[attributor->base->preferred].cpu;
 
-	if (!by_markers || attributor->wants_methods)
+	if (!matches || attributor->wants_methods)
 		return true;
 	for (size_t i = 0; i < count; i++)
-		if (!tmk_interval(cpu, by_markers[i].range.first).task ||
-		    !tmk_interval(cpu, by_markers[i].range.last).task)
+		if (!tmk_interval(cpu, matches[i].range.first).task ||
+		    !tmk_interval(cpu, matches[i].range.last).task)
 			return true;
 	return false;
 }
@@ -134,29 +136,28 @@ static size_t attribute_fully(struct tmk_attributor *attributor,
 			      const struct tmk_event *events, size_t count,
 			      struct tmk_row *rows)
 {
-	struct tmk_matcher *markers = &attributor->matchers[TMK_FROM_MARKERS];
-	struct tmk_matcher *perf = &attributor->matchers[TMK_FROM_PERF];
-	const struct tmk_match *by_markers = NULL, *by_perf = NULL;
+	const struct tmk_evidence_base *base = attributor->base;
+	struct tmk_matcher *first = &attributor->matchers[base->preferred];
+	struct tmk_matcher *second = &attributor->matchers[tmk_fallback(base)];
+	const struct tmk_match *by_first = NULL, *by_second = NULL;
 	bool may_stop = !attributor->wants_methods;
 
-	if (tmk_matcher_select(markers, attributor->base, events))
-		by_markers = tmk_matcher_run(markers, events, &count, may_stop);
-	if (needs_perf(attributor, by_markers, count) &&
-	    tmk_matcher_select(perf, attributor->base, events))
-		by_perf = tmk_matcher_run(perf, events, &count,
-					  may_stop && !by_markers);
+	if (tmk_matcher_select(first, base, events))
+		by_first = tmk_matcher_run(first, events, &count, may_stop);
+	if (needs_fallback(attributor, by_first, count) &&
+	    tmk_matcher_select(second, base, events))
+		by_second = tmk_matcher_run(second, events, &count,
+					    may_stop && !by_first);
 	else
-		perf->selected = TMK_NO_CPU;
+		second->selected = TMK_NO_CPU;
 
 	for (size_t i = 0; i < count; i++) {
-		struct matches matches = {
-			.by[TMK_FROM_MARKERS] = by_markers ? &by_markers[i] :
-							     NULL,
-			.by[TMK_FROM_PERF] = by_perf ? &by_perf[i] : NULL,
-		};
-		struct tmk_candidates set =
-			find_candidates(attributor, matches, &events[i]);
+		struct matches matches = {};
+		struct tmk_candidates set;
 
+		matches.by[first->origin] = by_first ? &by_first[i] : NULL;
+		matches.by[second->origin] = by_second ? &by_second[i] : NULL;
+		set = find_candidates(attributor, matches, &events[i]);
 		rows[i].event = &events[i];
 		rows[i].who = tmk_decide(&set);
 		if (attributor->wants_methods)
@@ -169,18 +170,19 @@ static size_t attribute_fast(struct tmk_attributor *attributor,
 			     const struct tmk_event *events, size_t count,
 			     struct tmk_row *rows)
 {
-	struct tmk_matcher *markers = &attributor->matchers[TMK_FROM_MARKERS];
-	struct tmk_matcher *perf = &attributor->matchers[TMK_FROM_PERF];
-	bool by_markers = markers->selected == events->cpu;
+	const struct tmk_evidence_base *base = attributor->base;
+	struct tmk_matcher *first = &attributor->matchers[base->preferred];
+	struct tmk_matcher *second = &attributor->matchers[tmk_fallback(base)];
+	bool by_first = first->selected == events->cpu;
 	size_t done;
 
 	if (attributor->wants_methods || attributor->avoids_fast_path ||
 	    events->cpu == TMK_NO_CPU ||
-	    (!by_markers && perf->selected != events->cpu))
+	    (!by_first && second->selected != events->cpu))
 		return 0;
-	done = tmk_fast_path(by_markers ? markers : perf, events, count, rows);
-	if (done && by_markers)
-		perf->selected = TMK_NO_CPU;
+	done = tmk_fast_path(by_first ? first : second, events, count, rows);
+	if (done && by_first)
+		second->selected = TMK_NO_CPU;
 	if (done && events[done - 1].has & TMK_HAS_CONTEXT)
 		attributor->history = (struct tmk_context_history){
 			.context = events[done - 1].context,
@@ -251,15 +253,11 @@ void tmk_attribute(struct tmk_attributor *attributor,
 bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,
 			      const struct tmk_event *event)
 {
-	for (int origin = 0; origin < TMK_ORIGINS; origin++) {
-		const struct tmk_matcher *matcher =
-			&attributor->matchers[origin];
+	enum tmk_origin origin = tmk_origin_for(attributor->base, event->cpu);
+	const struct tmk_matcher *matcher = &attributor->matchers[origin];
 
-		if (tmk_timeline_of(&attributor->base->timelines[origin],
-				    event->cpu))
-			return !attributor->wants_methods &&
-			       matcher->selected == event->cpu &&
-			       tmk_is_placed_by_time(matcher, event);
-	}
-	return true;
+	if (!tmk_timeline_of(&attributor->base->timelines[origin], event->cpu))
+		return true;
+	return !attributor->wants_methods && matcher->selected == event->cpu &&
+	       tmk_is_placed_by_time(matcher, event);
 }

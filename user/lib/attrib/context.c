@@ -37,6 +37,21 @@ static struct tmk_owner owner_of(const struct tmk_tasks *tasks, u32 context,
 	return tmk_task_owner(heir && heir->born <= time ? heir : task, time);
 }
 
+/* Whether the exec that made @heir may have been under way at @event. */
+static bool may_be_in_exec(const struct tmk_tasks *tasks,
+			   const struct tmk_task *heir,
+			   const struct tmk_event *event)
+{
+	u64 time = tmk_event_moment(event);
+
+	if (time >= tmk_surely_born(tasks, heir))
+		return false;
+	if (event->mode != TMK_MODE_KERNEL)
+		return tmk_plus(time, tasks->stamp_error) >= heir->born;
+	return tmk_plus(event->latest, tasks->stamp_error) >=
+	       heir->earlier->exit_time;
+}
+
 /*
  * Another task that an exec may have left with this context. Tids are exchanged
  * at some time after the leader's exit, and the register keeps the old one until
@@ -51,11 +66,12 @@ static const struct tmk_task *exec_rival(const struct tmk_tasks *tasks,
 
 	task = tasks->has_takeovers ? tmk_tasks_find(tasks, ids, time) : NULL;
 	heir = heir_of(tasks, task);
-	if (heir && event->mode == TMK_MODE_KERNEL && time < heir->born &&
-	    event->latest >= heir->earlier->exit_time)
-		return heir;
+	if (heir && may_be_in_exec(tasks, heir, event))
+		return time < heir->born ? heir : task;
 	heir = task ? heir_of(tasks, task->earlier) : NULL;
-	if (heir && (!heir->exited || event->earliest <= heir->exit_time))
+	if (heir &&
+	    (!heir->exited ||
+	     event->earliest <= tmk_plus(heir->exit_time, tasks->stamp_error)))
 		return heir;
 	return NULL;
 }
@@ -157,7 +173,7 @@ static struct predecessor find_predecessor(const struct tmk_cpu_evidence *cpu,
 		if (tmk_cpu_skips(cpu, i))
 			continue;
 		if (!task ||
-		    (next.begin <= tmk_plus(event->latest, cpu->rounding) &&
+		    (next.begin <= tmk_plus(event->latest, cpu->error) &&
 		     (!next.task || next.task->ids.tid == tid) &&
 		     task->ids.tid != tid))
 			return (struct predecessor){

@@ -8,11 +8,17 @@ void tmk_evidence_init(struct tmk_evidence_base *base,
 		       const struct tmk_sideband *sideband, size_t threads,
 		       struct tmk_notes *notes)
 {
+	struct tmk_timeline *markers = &base->timelines[TMK_FROM_MARKERS];
+	bool prefers_perf = tmk_prefers_switch_records(sideband);
+
 	tmk_tasks_init(&base->tasks, sideband);
 	base->sole_traced = tmk_tasks_sole_traced(&base->tasks);
-	for (int origin = 0; origin < TMK_ORIGINS; origin++)
-		tmk_timeline_init(&base->timelines[origin], origin, sideband,
-				  &base->tasks, threads, notes);
+	base->preferred = prefers_perf ? TMK_FROM_PERF : TMK_FROM_MARKERS;
+	tmk_timeline_init(markers, TMK_FROM_MARKERS, NULL, sideband,
+			  &base->tasks, threads, notes);
+	tmk_timeline_init(&base->timelines[TMK_FROM_PERF], TMK_FROM_PERF,
+			  prefers_perf ? markers : NULL, sideband, &base->tasks,
+			  threads, notes);
 }
 
 void tmk_evidence_deinit(struct tmk_evidence_base *base)
@@ -28,11 +34,9 @@ void tmk_evidence_walk_runs(const struct tmk_evidence_base *base, int cpu,
 			    tmk_run_fn fn, void *data)
 {
 	const struct tmk_timeline *timeline =
-		&base->timelines[TMK_FROM_MARKERS];
+		&base->timelines[tmk_origin_for(base, cpu)];
 	struct tmk_timeline_cursor cursor;
 
-	if (!tmk_timeline_of(timeline, cpu))
-		timeline = &base->timelines[TMK_FROM_PERF];
 	if (!tmk_timeline_of(timeline, cpu))
 		return;
 

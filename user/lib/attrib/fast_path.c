@@ -18,16 +18,16 @@ static bool load_run(const struct tmk_cpu_evidence *cpu, u32 index,
 {
 	struct tmk_run_interval interval = tmk_interval(cpu, index);
 	struct tmk_run_interval next = tmk_interval(cpu, index + 1);
-	u64 early = cpu->tick - 1 + cpu->rounding;
+	u64 early = cpu->tick - 1 + cpu->error;
 
 	if (!interval.task)
 		return false;
 	*run = (struct run){
 		.task = interval.task,
 		.surely_after = tmk_plus(interval.end, early),
-		.surely_before = tmk_minus(next.begin, cpu->rounding),
-		.possibly_from = interval.begin,
-		.possibly_until = next.end,
+		.surely_before = tmk_minus(next.begin, cpu->error),
+		.possibly_from = tmk_minus(interval.begin, cpu->error),
+		.possibly_until = tmk_plus(next.end, cpu->error),
 		.ends_in_switch = !(next.flags & TMK_RUN_NO_SWITCH),
 	};
 

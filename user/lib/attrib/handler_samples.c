@@ -110,32 +110,38 @@ static const struct mark *find_mark(struct tmk_handlers *handlers, int cpu,
 		       NULL;
 }
 
-static bool is_near_interrupt(const struct mark *mark, u64 from, u64 latest)
+static bool is_near_interrupt(const struct mark *mark, u64 from, u64 until,
+			      u64 margin)
 {
-	return (mark->handler && mark->time && mark->time + MARGIN_NS > from) ||
-	       (mark[1].is_hard && mark[1].time < latest + MARGIN_NS);
+	return (mark->handler && mark->time && mark->time + margin > from) ||
+	       (mark[1].is_hard && mark[1].time < until + margin);
 }
 
 enum tmk_handler tmk_handler_of_sample(struct tmk_handlers *handlers,
 				       const struct tmk_event *e,
 				       enum tmk_irq_role role)
 {
-	u64 from = tmk_minus(e->earliest,
-			     handlers->base->timelines[TMK_FROM_MARKERS].tick);
+	const struct tmk_timeline *markers =
+		&handlers->base->timelines[TMK_FROM_MARKERS];
+	u64 from = tmk_minus(e->earliest, markers->tick + markers->error);
+	u64 until = tmk_plus(e->latest, markers->error);
+	/* The widened bounds are this near a record only if the true ones are near it. */
+	u64 sure_margin = tmk_minus(MARGIN_NS, 2 * markers->error);
 	const struct mark *mark;
 	bool is_after, is_before;
 
 	if (role == TMK_IN_IRQ_VECTOR)
 		return TMK_HANDLER_IRQ;
-	mark = e->has & TMK_HAS_BOUNDS && e->latest != TMK_TIME_MAX ?
+	mark = e->has & TMK_HAS_BOUNDS && until != TMK_TIME_MAX ?
 		       find_mark(handlers, e->cpu, from) :
 		       NULL;
 
 	if (mark && role == TMK_IN_IRQ_EDGE)
-		return is_near_interrupt(mark, from, e->latest) ?
+		return sure_margin && is_near_interrupt(mark, from, until,
+							sure_margin) ?
 			       TMK_HANDLER_IRQ :
 			       TMK_HANDLER_UNKNOWN;
-	if (!mark || mark[1].time <= e->latest || mark[1].follows_nmi)
+	if (!mark || mark[1].time <= until || mark[1].follows_nmi)
 		return TMK_HANDLER_UNKNOWN;
 	if (mark->handler == TMK_HANDLER_IRQ)
 		return TMK_HANDLER_IRQ;
@@ -143,7 +149,7 @@ enum tmk_handler tmk_handler_of_sample(struct tmk_handlers *handlers,
 	/* Whether it may be the end of the last interrupt, or the start of the next. */
 	is_after = mark->time && from - mark->time < MARGIN_NS &&
 		   !(mark->handler == TMK_HANDLER_SOFTIRQ && mark->is_entry);
-	is_before = mark[1].time - e->latest < MARGIN_NS &&
+	is_before = mark[1].time - until < MARGIN_NS &&
 		    !(mark->handler == TMK_HANDLER_SOFTIRQ && mark[1].is_soft);
 	if (role == TMK_IN_IRQ_FRAME)
 		return is_before && !is_after ? TMK_HANDLER_IRQ :

@@ -52,11 +52,12 @@ static void find_rivals(struct tmk_rivals *rivals,
 static size_t list_rivals(struct tmk_rivals *rivals,
 			  const struct tmk_attributor *probe, u32 *pids)
 {
-	bool by_perf = probe->matchers[TMK_FROM_PERF].selected != TMK_NO_CPU;
 	const struct tmk_matcher *matcher =
-		&probe->matchers[by_perf ? TMK_FROM_PERF : TMK_FROM_MARKERS];
+		&probe->matchers[tmk_fallback(probe->base)];
 	size_t count = 1;
 
+	if (matcher->selected == TMK_NO_CPU)
+		matcher = &probe->matchers[probe->base->preferred];
 	if (matcher->selected == TMK_NO_CPU)
 		return 1;
 	find_rivals(rivals, &matcher->cpu, matcher->carried);

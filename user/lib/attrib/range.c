@@ -117,9 +117,8 @@ struct tmk_candidate_range tmk_range_find(struct tmk_cpu_evidence *cpu,
 
 	if (event->has & TMK_HAS_BOUNDS)
 		window = (struct window){
-			tmk_minus(event->earliest,
-				  cpu->tick - 1 + cpu->rounding),
-			tmk_plus(event->latest, cpu->rounding),
+			tmk_minus(event->earliest, cpu->tick - 1 + cpu->error),
+			tmk_plus(event->latest, cpu->error),
 		};
 	range.last = tmk_cpu_last_begun(cpu, window.to);
 	range.first = first_unfinished(cpu, range.last, window.from);

@@ -3,8 +3,9 @@
  * Which of a CPU's run intervals an event can lie in, by its time, its address
  * and its link to a neighbour.
  *
- * Time holds if the event has bounds on the timeline's clock. A missing record
- * shows as an interval with no task, which any event may be in.
+ * Time holds if the event has bounds on the timeline's clock. They are widened by
+ * the error of the timeline's stamps. A missing record shows as an interval with
+ * no task, which any event may be in.
  *
  * An address holds if the operation retired, in kernel code that the address
  * rule knows. Any other code is ruled out of a bracket only if the rule knows
@@ -39,8 +40,8 @@ struct tmk_cpu_evidence {
 	struct tmk_timeline_cursor cursor;
 	u32 count; /* of intervals, without the sentinel */
 	u32 recent; /* where the last event lay, and the next is tried first */
-	u64 tick;
-	u64 rounding;
+	u64 tick; /* these two are as in struct tmk_timeline */
+	u64 error;
 	const struct tmk_rule *rule;
 	bool ends_at_hook; /* the brackets are markers */
 	bool knows_arrival;

@@ -59,14 +59,17 @@ static void meet_on_cpu(const struct reader *reader, struct company *company,
 {
 	struct tmk_timeline_cursor cursor = tmk_timeline_cursor(
 		reader->report->markers, cpu, reader->report->cache);
+	u64 error = cursor.timeline->error;
 	u32 last;
 
 	if (!cursor.cpu) {
 		meet(reader, company, NULL, cpu);
 		return;
 	}
-	last = tmk_timeline_last_begun(&cursor, reader->end.after);
-	for (u32 i = tmk_timeline_last_ended(&cursor, reader->start.before);
+	last = tmk_timeline_last_begun(&cursor,
+				       tmk_plus(reader->end.after, error));
+	for (u32 i = tmk_timeline_last_ended(
+		     &cursor, tmk_minus(reader->start.before, error));
 	     i <= last; i++)
 		meet(reader, company, tmk_timeline_at(&cursor, i).task, cpu);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counters/owner.h"
 
+#include "sched/reaped.h"
+
 void tmk_counter_owners_init(struct tmk_counter_owners *owners,
 			     const struct tmk_evidence_base *evidence)
 {
@@ -36,19 +38,28 @@ static bool look_around(const struct tmk_counter_owners *owners,
 {
 	struct tmk_timeline_cursor cursor = tmk_timeline_cursor(
 		&owners->evidence->timelines[origin], d->cpu, owners->cache);
+	u64 error = MAX(cursor.timeline->error, TMK_ROUNDING);
 	u32 index = 0;
 
 	if (cursor.cpu)
-		index = tmk_timeline_last_begun(
-			&cursor, tmk_plus(d->time, TMK_ROUNDING));
+		index = tmk_timeline_last_begun(&cursor,
+						tmk_plus(d->time, error));
 	if (!index)
 		return false;
 	s->before = tmk_timeline_at(&cursor, index - 1);
 	s->at = tmk_timeline_at(&cursor, index);
 	s->after = tmk_timeline_at(&cursor, index + 1);
-	s->switched_by =
-		tmk_plus(s->at.end, cursor.timeline->tick + TMK_ROUNDING);
+	s->switched_by = tmk_plus(s->at.end, cursor.timeline->tick + error);
 	return true;
+}
+
+/* Stamps with an error do not tell which marker is that of a read at a switch. */
+static bool find_marker(const struct tmk_counter_owners *owners,
+			const struct tmk_difference *d, struct surroundings *s)
+{
+	return d->at_switch &&
+	       !owners->evidence->timelines[TMK_FROM_MARKERS].error &&
+	       look_around(owners, TMK_FROM_MARKERS, d, s);
 }
 
 static bool began_before(const struct tmk_difference *d,
@@ -65,11 +76,16 @@ static bool began_before(const struct tmk_difference *d,
 static bool check_with_marker(struct tmk_counter_owners *owners,
 			      struct tmk_difference *d)
 {
+	const struct tmk_timeline *markers =
+		&owners->evidence->timelines[TMK_FROM_MARKERS];
 	struct surroundings s;
 	u64 lead;
 
-	if (!d->at_switch || !look_around(owners, TMK_FROM_MARKERS, d, &s) ||
-	    s.at.flags & TMK_RUN_NO_SWITCH || d->time > s.switched_by)
+	if (!d->task && d->at_switch && markers->error)
+		d->task =
+			tmk_find_reaped(markers, d->cpu, d->time, TMK_LEAVING);
+	if (!find_marker(owners, d, &s) || s.at.flags & TMK_RUN_NO_SWITCH ||
+	    d->time > s.switched_by)
 		return false;
 	lead = tmk_minus(s.at.end, d->time);
 	if (!(s.at.flags & TMK_RUN_OPEN_END))
@@ -92,8 +108,8 @@ static bool was_disabled(const struct tmk_counter_owners *owners,
 
 	if (!d->pause)
 		return false;
-	if (!d->at_switch || !look_around(owners, TMK_FROM_MARKERS, d, &s) ||
-	    s.before.flags & unbounded || began_before(d, s.before))
+	if (!find_marker(owners, d, &s) || s.before.flags & unbounded ||
+	    began_before(d, s.before))
 		return true;
 	return d->pause > tmk_minus(s.before.end, d->since);
 }

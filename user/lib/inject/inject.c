@@ -74,6 +74,7 @@ static void inject_begin(struct tmk_output *output, GString *bytes)
 	inject->is_filtered = !tmk_filter_is_empty(recording->filter);
 	inject->writes_switches =
 		sideband->hook.present &&
+		!tmk_prefers_switch_records(sideband) &&
 		(sideband->clock.is_perf || !recording->original) &&
 		!sideband->perf_times_unusable;
 	inject->is_copy = recording->original && !recording->streams->len &&

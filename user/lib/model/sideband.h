@@ -218,6 +218,15 @@ static inline bool tmk_sideband_is_foreign(const struct tmk_sideband *sideband)
 	return sideband->host && strcmp(sideband->host, g_get_host_name()) != 0;
 }
 
+/* A marker with one stamp leaves the end of its bracket open, and perf's two records do not. */
+static inline bool
+tmk_prefers_switch_records(const struct tmk_sideband *sideband)
+{
+	return sideband->hook.present && !sideband->hook.has_end_stamp &&
+	       sideband->has_switch_records && !sideband->perf_lost_anywhere &&
+	       !sideband->perf_times_unusable;
+}
+
 /* Once all is read, puts each list in order of time. The sort is stable. */
 void tmk_sideband_sort(struct tmk_sideband *sideband);
 

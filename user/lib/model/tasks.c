@@ -3,6 +3,8 @@
 
 /* How many lifetimes of a tid are tried, on each side of a time, for a pid. */
 #define MAX_NEIGHBOURS 64
+/* How many events on each side of a marker's are searched for perf's. */
+#define MAX_EVENTS_SEARCHED 256
 
 struct lifetime {
 	u64 born;
@@ -51,7 +53,8 @@ static void add_lifetime(struct tmk_tasks *tasks, const struct tmk_task *task)
 				    GUINT_TO_POINTER(task->ids.tid), all);
 		add_lifetime(tasks, task->earlier);
 	}
-	g_array_append_vals(all, &(struct lifetime){ task->born, task }, 1);
+	g_array_append_vals(all, &(struct lifetime){ task->has_tid_from, task },
+			    1);
 }
 
 static u32 process_lifetime(struct tmk_tasks *tasks, u32 pid)
@@ -61,7 +64,7 @@ static u32 process_lifetime(struct tmk_tasks *tasks, u32 pid)
 }
 
 static struct tmk_task *add_task(struct tmk_tasks *tasks, struct tmk_ids ids,
-				 u64 born)
+				 u64 born, u64 error)
 {
 	struct tmk_identity identity = {
 		.lifetime = tasks->all->len + 1,
@@ -73,12 +76,15 @@ static struct tmk_task *add_task(struct tmk_tasks *tasks, struct tmk_ids ids,
 	*task = (struct tmk_task){
 		.ids = ids,
 		.born = born,
-
+		.has_tid_from = tmk_minus(born, error),
 		.earlier = latest(tasks, ids.tid),
 	};
 	add_identity(task, identity);
-	if (task->earlier)
+	if (task->earlier) {
+		task->has_tid_from =
+			MAX(task->has_tid_from, task->earlier->born);
 		add_lifetime(tasks, task);
+	}
 	g_ptr_array_add(tasks->all, task);
 	g_hash_table_insert(tasks->latest, GUINT_TO_POINTER(ids.tid), task);
 	return task;
@@ -89,20 +95,40 @@ static bool contradicts(const char *known, const char *told)
 	return known && told && known != told;
 }
 
-/* What was unknown so far is filled in; what changes starts a new identity. */
-static void describe(struct tmk_task *task, const struct tmk_task_event *event)
+static u64 error_of(const struct tmk_tasks *tasks,
+		    const struct tmk_task_event *event)
+{
+	return event->news->origin == TMK_FROM_MARKERS ? tasks->stamp_error : 0;
+}
+
+static struct tmk_identity *start_identity(struct tmk_task *task, u64 since)
+{
+	struct tmk_identity next = *last_identity(task);
+
+	next.since = MAX(since, next.since);
+	add_identity(task, next);
+	return last_identity(task);
+}
+
+/*
+ * What was unknown so far is filled in; what changes starts a new identity.
+ * Within @error of the change, neither the old value nor the new one is given.
+ */
+static void describe(struct tmk_task *task, const struct tmk_task_event *event,
+		     u64 error)
 {
 	struct tmk_identity *identity = last_identity(task);
 	const struct tmk_task_news *news = event->news;
+	bool is_renamed = contradicts(identity->comm, news->comm);
+	bool is_moved = contradicts(identity->cgroup, news->cgroup);
 
-	if (contradicts(identity->comm, news->comm) ||
-	    contradicts(identity->cgroup, news->cgroup)) {
-		struct tmk_identity next = *identity;
-
-		next.since = event->time;
-		add_identity(task, next);
-		identity = last_identity(task);
+	if (error && (is_renamed || is_moved)) {
+		identity = start_identity(task, tmk_minus(event->time, error));
+		identity->comm = is_renamed ? NULL : identity->comm;
+		identity->cgroup = is_moved ? NULL : identity->cgroup;
 	}
+	if (is_renamed || is_moved)
+		identity = start_identity(task, tmk_plus(event->time, error));
 	identity->comm = news->comm ?: identity->comm;
 	identity->cgroup = news->cgroup ?: identity->cgroup;
 	if (news->has_ns) {
@@ -124,10 +150,12 @@ static void inherit(struct tmk_task *task, const struct tmk_task *parent)
 }
 
 /* The module and perf both tell of a fork, and perf may have seen /proc. */
-static bool is_same_fork(const struct tmk_task *task,
+static bool is_same_fork(const struct tmk_tasks *tasks,
+			 const struct tmk_task *task,
 			 const struct tmk_task_event *event)
 {
-	return !task->exited &&
+	return (!task->exited ||
+		event->time < tmk_plus(task->exit_time, tasks->stamp_error)) &&
 	       !(task->forks_seen & BIT(event->news->origin)) &&
 	       (task->forks_seen || !task->dated);
 }
@@ -182,20 +210,22 @@ static struct tmk_task *task_of(struct tmk_tasks *tasks,
 {
 	struct tmk_task *task = latest(tasks, event->ids.tid);
 	bool is_fork = event->news->kind == TMK_TASK_FORK;
+	u64 error = error_of(tasks, event);
 
 	if (!task)
-		return add_task(tasks, event->ids, is_fork ? event->time : 0);
+		return add_task(tasks, event->ids, is_fork ? event->time : 0,
+				error);
 	if ((task->ids.pid != event->ids.pid && event->ids.pid != TMK_NO_ID) ||
-	    (is_fork && !is_same_fork(task, event)) ||
+	    (is_fork && !is_same_fork(tasks, task, event)) ||
 	    is_after_death(task, event)) {
 		if (event->ids.pid == event->ids.tid)
 			g_hash_table_insert(tasks->processes,
 					    GUINT_TO_POINTER(event->ids.pid),
 					    GUINT_TO_POINTER(tasks->all->len));
-		return add_task(tasks, event->ids, event->time);
+		return add_task(tasks, event->ids, event->time, error);
 	}
 	if (is_takeover(task, event, former_tid)) {
-		task = add_task(tasks, event->ids, event->time);
+		task = add_task(tasks, event->ids, event->time, 0);
 		task->took_over = true;
 		tasks->has_takeovers = true;
 	}
@@ -214,12 +244,45 @@ static void move_threads(struct tmk_tasks *tasks,
 		struct tmk_task *thread = tasks->all->pdata[i];
 
 		if (thread->ids.pid == event->ids.pid && !thread->exited)
-			describe(thread, &move);
+			describe(thread, &move, error_of(tasks, event));
 	}
 }
 
-static void apply(struct tmk_tasks *tasks, const struct tmk_task_event *event,
-		  u32 former_tid)
+/* Whether perf gives the task of @event a name within @distance of it. */
+static bool perf_names_nearby(const GArray *events,
+			      const struct tmk_task_event *event, u64 distance)
+{
+	const struct tmk_task_event *all = (const void *)events->data;
+	size_t index = event - all;
+	size_t end = MIN(events->len, index + MAX_EVENTS_SEARCHED);
+
+	for (size_t i = tmk_minus(index, MAX_EVENTS_SEARCHED); i < end; i++)
+		if (all[i].ids.tid == event->ids.tid && all[i].news->comm &&
+		    all[i].news->origin == TMK_FROM_PERF &&
+		    all[i].time >= tmk_minus(event->time, distance) &&
+		    all[i].time <= tmk_plus(event->time, distance))
+			return true;
+	return false;
+}
+
+/* If both tell of a new name, perf's record has the true time. */
+static void describe_among(const struct tmk_tasks *tasks, struct tmk_task *task,
+			   const GArray *events,
+			   const struct tmk_task_event *event)
+{
+	struct tmk_task_news news = *event->news;
+	u64 error = error_of(tasks, event);
+
+	if (error && contradicts(last_identity(task)->comm, news.comm) &&
+	    perf_names_nearby(events, event, 2 * error))
+		news.comm = NULL;
+	describe(task,
+		 &(struct tmk_task_event){ event->time, event->ids, &news },
+		 error);
+}
+
+static void apply(struct tmk_tasks *tasks, const GArray *events,
+		  const struct tmk_task_event *event, u32 former_tid)
 {
 	struct tmk_task *task;
 
@@ -235,7 +298,7 @@ static void apply(struct tmk_tasks *tasks, const struct tmk_task_event *event,
 	if (event->news->kind == TMK_TASK_GROUP_MOVE)
 		move_threads(tasks, event);
 
-	describe(task, event);
+	describe_among(tasks, task, events, event);
 	task->dated |= !!event->time;
 	if (event->news->kind == TMK_TASK_EXIT && !task->exited) {
 		task->exited = true;
@@ -297,10 +360,12 @@ void tmk_tasks_init(struct tmk_tasks *tasks,
 						(GDestroyNotify)g_array_unref),
 		.processes = g_hash_table_new(NULL, NULL),
 		.all = tmk_ptr_array_new(destroy_task),
+		.stamp_error = sideband->hook.stamp_error,
 	};
-	last_identity(add_task(tasks, (struct tmk_ids){}, 0))->comm = "swapper";
+	last_identity(add_task(tasks, (struct tmk_ids){}, 0, 0))->comm =
+		"swapper";
 	tmk_array_for_each(event, sideband->tasks)
-		apply(tasks, event,
+		apply(tasks, sideband->tasks, event,
 		      GPOINTER_TO_UINT(
 			      g_hash_table_lookup(former_tids, event)));
 	if (sideband->traces_tasks && !sideband->trace_is_unbounded &&
@@ -330,9 +395,9 @@ const struct tmk_task *tmk_tasks_find(const struct tmk_tasks *tasks,
 	const struct lifetime *all = &only;
 	size_t count = 1, born;
 
-	if (!task || (task->born <= time && has_pid(task, ids.pid)))
+	if (!task || (task->has_tid_from <= time && has_pid(task, ids.pid)))
 		return task;
-	only = (struct lifetime){ task->born, task };
+	only = (struct lifetime){ task->has_tid_from, task };
 	if (task->earlier) {
 		all = (void *)lifetimes_of(tasks, ids.tid)->data;
 		count = lifetimes_of(tasks, ids.tid)->len;

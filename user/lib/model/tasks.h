@@ -8,6 +8,7 @@
 
 struct tmk_task {
 	u64 born;
+	u64 has_tid_from; /* before @born, if the stamp of its fork may be late */
 	u64 exit_time; /* the earliest that any record gives, if @exited */
 	u64 last_switch; /* if @is_dead */
 	struct tmk_ids ids;
@@ -29,6 +30,7 @@ struct tmk_tasks {
 	GHashTable *reused; /* by tid: all its tasks, if it had several */
 	GHashTable *processes; /* a number for each pid that was reused */
 	GPtrArray *all;
+	u64 stamp_error; /* of any time in a task that may come from a marker */
 	/* Only tasks marked as traced can be in the trace. */
 	bool knows_traced;
 	bool has_takeovers;
@@ -61,6 +63,12 @@ static inline struct tmk_owner tmk_task_owner(const struct tmk_task *task,
 				       time);
 	return (struct tmk_owner){ task->ids.pid, task->ids.tid,
 				   &all[count - 1] };
+}
+
+static inline u64 tmk_surely_born(const struct tmk_tasks *tasks,
+				  const struct tmk_task *task)
+{
+	return tmk_plus(task->born, tasks->stamp_error);
 }
 
 /* Whether @thread can be the one whose exec made @heir. */

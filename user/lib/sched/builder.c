@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sched/builder.h"
 
+#include "sched/reaped.h"
+
 /* The latest time by which the last interval is known to have begun. */
 static u64 last_seen(const struct tmk_builder *b)
 {
@@ -55,7 +57,8 @@ static bool renumber(struct tmk_builder *b, struct tmk_ids ids, u64 time)
 		return false;
 	heir = tmk_tasks_takeover(b->tasks, ids.pid, b->last.begin);
 	if (heir && ids.tid == ids.pid && tmk_may_have_become(task, heir))
-		push(b, last_seen(b), MIN(heir->born, time), heir, flags);
+		push(b, last_seen(b),
+		     MIN(tmk_surely_born(b->tasks, heir), time), heir, flags);
 	else if (heir && task->ids.tid == ids.pid &&
 		 (!heir->former_tid || heir->former_tid == ids.tid))
 		push(b, last_seen(b), time, get(b, ids, time), flags);
@@ -109,9 +112,12 @@ static void on_marker(struct tmk_builder *b,
 static void on_out(struct tmk_builder *b, const struct tmk_sched_event *event)
 {
 	u64 time = event->begin;
+	const struct tmk_task *next = get(b, event->next, time);
 
+	if (b->markers && !b->per_task && event->next.tid == TMK_NO_ID)
+		next = tmk_find_reaped(b->markers, b->cpu, time, TMK_ARRIVING);
 	expect(b, event->prev, time);
-	push(b, time, TMK_TIME_MAX, get(b, event->next, event->begin),
+	push(b, time, TMK_TIME_MAX, next,
 	     TMK_RUN_OPEN_END | state_of(event) |
 		     (b->per_task ? b->untraced : 0));
 	b->awaits_in = true;
@@ -257,14 +263,17 @@ static void apply(struct tmk_builder *b, const struct tmk_sched_event *event)
 	}
 }
 
-void tmk_builder_init(struct tmk_builder *b, enum tmk_origin origin, int cpu,
-		      const struct tmk_sideband *sideband,
-		      const struct tmk_tasks *tasks)
+void tmk_builder_init(struct tmk_builder *b,
+		      const struct tmk_timeline *timeline, int cpu)
 {
+	const struct tmk_sideband *sideband = timeline->sideband;
+	enum tmk_origin origin = timeline->origin;
 	u32 kinds = tmk_switch_log_of(&sideband->switches[origin], cpu)->kinds;
 
 	*b = (struct tmk_builder){
-		.tasks = tasks,
+		.tasks = timeline->tasks,
+		.markers = timeline->markers,
+		.cpu = cpu,
 		.origin = origin,
 		.has_end_stamp = sideband->hook.has_end_stamp,
 		.per_task = kinds & (BIT(TMK_SCHED_TASK_OUT) |

@@ -5,10 +5,14 @@
 
 #include "sched/interval.h"
 
+struct tmk_timeline;
+
 /* It owns nothing, so a copy can go on later from where the original was. */
 struct tmk_builder {
 	const struct tmk_tasks *tasks;
+	const struct tmk_timeline *markers; /* may be NULL */
 	GArray *finished;
+	int cpu;
 	u8 origin;
 	bool has_end_stamp;
 	bool per_task; /* only traced tasks left switch records */
@@ -22,9 +26,8 @@ struct tmk_builder {
 	u64 stopped; /* the time of the latest AUX record in @last, or 0 */
 };
 
-void tmk_builder_init(struct tmk_builder *b, enum tmk_origin origin, int cpu,
-		      const struct tmk_sideband *sideband,
-		      const struct tmk_tasks *tasks);
+void tmk_builder_init(struct tmk_builder *b,
+		      const struct tmk_timeline *timeline, int cpu);
 
 /* Appends to @finished the intervals that no later event can change. */
 void tmk_builder_add(struct tmk_builder *b, const GArray *events,

@@ -35,10 +35,11 @@ struct tmk_run_interval {
 	u32 flags;
 };
 
-/* The switch is nearer to the end of a marker's bracket than to its beginning. */
+/* The switch is nearer to a marker's second stamp, if it has one, than to its first. */
 static inline u64 tmk_switch_time(struct tmk_run_interval interval)
 {
-	return interval.end == TMK_TIME_MAX ? interval.begin : interval.end;
+	return interval.flags & TMK_RUN_OPEN_END ? interval.begin :
+						   interval.end;
 }
 
 #endif

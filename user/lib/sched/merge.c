@@ -53,12 +53,6 @@ static u64 stop_time(const struct tmk_timeline *timeline,
 		       tmk_switch_time(interval);
 }
 
-static u64 start_time(struct tmk_run_interval interval)
-{
-	return interval.flags & TMK_RUN_OPEN_END ? interval.begin :
-						   interval.end;
-}
-
 static void next_switch(const struct tmk_timeline *timeline, struct source *s)
 {
 	const struct tmk_cpu_timeline *cpu =
@@ -67,7 +61,7 @@ static void next_switch(const struct tmk_timeline *timeline, struct source *s)
 
 	if (step->kind == TMK_STEP_STOP) {
 		step->kind = TMK_STEP_START;
-		step->time = MAX(step->time, start_time(step->interval));
+		step->time = MAX(step->time, tmk_switch_time(step->interval));
 		return;
 	}
 	for (s->at++; s->at >= s->page->len; s->at = 0) {
@@ -79,10 +73,7 @@ static void next_switch(const struct tmk_timeline *timeline, struct source *s)
 	}
 	step->kind = TMK_STEP_STOP;
 	step->interval = g_array_index(s->page, struct tmk_run_interval, s->at);
-	step->time =
-		MAX(step->time, step->interval.flags & TMK_RUN_OPEN_END ?
-					step->interval.begin :
-					stop_time(timeline, step->interval));
+	step->time = MAX(step->time, stop_time(timeline, step->interval));
 	step->is_edge = false;
 	if (!step->interval.task) {
 		u64 index = g_array_index(cpu->pages, struct tmk_timeline_page,

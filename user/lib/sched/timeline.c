@@ -85,8 +85,7 @@ static void index_cpu(void *data, size_t number)
 
 	/* perf writes two records for each switch. */
 	switches = log->events / (timeline->origin == TMK_FROM_PERF ? 2 : 1);
-	tmk_builder_init(&next.builder, timeline->origin, cpu->cpu,
-			 timeline->sideband, timeline->tasks);
+	tmk_builder_init(&next.builder, timeline, cpu->cpu);
 	while (next.log_page < log->pages->len) {
 		struct tmk_timeline_page page = next;
 
@@ -128,6 +127,7 @@ static void destroy_cpu(struct tmk_cpu_timeline *cpu)
 }
 
 void tmk_timeline_init(struct tmk_timeline *timeline, enum tmk_origin origin,
+		       const struct tmk_timeline *markers,
 		       const struct tmk_sideband *sideband,
 		       const struct tmk_tasks *tasks, size_t threads,
 		       struct tmk_notes *notes)
@@ -143,9 +143,13 @@ void tmk_timeline_init(struct tmk_timeline *timeline, enum tmk_origin origin,
 		.origin = origin,
 		.sideband = sideband,
 		.tasks = tasks,
+		.markers = markers,
 		.notes = notes,
 		.cpus = tmk_ptr_array_new(destroy_cpu),
 		.tick = tmk_find_tick(sideband, origin),
+		.error = origin == TMK_FROM_MARKERS ?
+				 sideband->hook.stamp_error :
+				 TMK_ROUNDING,
 	};
 	g_ptr_array_set_size(timeline->cpus, (int)cpus);
 	tmk_parallel(threads, cpus, index_cpu, &indexer);

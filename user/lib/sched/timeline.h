@@ -30,15 +30,22 @@ struct tmk_timeline {
 	enum tmk_origin origin;
 	const struct tmk_sideband *sideband;
 	const struct tmk_tasks *tasks;
+	const struct tmk_timeline *markers; /* see tmk_timeline_init() */
 	struct tmk_notes *notes;
 	GPtrArray *cpus; /* NULL for a CPU with no evidence */
 	/* A stamp is less than this much before the moment when it was taken. */
 	u64 tick;
+	/* Besides, it may be off by this much either way from a time of the trace. */
+	u64 error;
 	u64 longest_bracket; /* that is not taken for disturbed */
 };
 
-/* Reads through the switch log of @origin once, on up to @threads threads. */
+/*
+ * Reads through the switch log of @origin once, on up to @threads threads.
+ * @markers may be NULL. Otherwise it names the tasks that perf has no ids for.
+ */
 void tmk_timeline_init(struct tmk_timeline *timeline, enum tmk_origin origin,
+		       const struct tmk_timeline *markers,
 		       const struct tmk_sideband *sideband,
 		       const struct tmk_tasks *tasks, size_t threads,
 		       struct tmk_notes *notes);
