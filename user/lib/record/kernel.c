@@ -20,8 +20,7 @@ static int save_vdso(int dir, struct tmk_error *err)
 				  err);
 }
 
-#define NO_SYMBOLS \
-	"%s: kernel samples will have no names, and those near a switch will be ambiguous"
+#define NO_SYMBOLS "%s: kernel code will have no names"
 #define NO_TEXT \
 	"%s: without the kernel's code, more samples near a switch will be ambiguous"
 

@@ -87,20 +87,11 @@ static int compare_segment(const struct comparison *c,
 				  end - at);
 }
 
-/* The lines of modules and BPF programs follow those of the kernel proper. */
-static char **outside_lines(const char *kallsyms)
-{
-	const char *tab = strchrnul(kallsyms, '\t');
-	const char *newline = memrchr(kallsyms, '\n', tab - kallsyms);
-
-	return g_strsplit(newline ? newline + 1 : "", "\n", 0);
-}
-
 static int write_new_symbols(const struct comparison *c, const char *before,
 			     const char *now)
 {
-	g_auto(GStrv) old_lines = outside_lines(before);
-	g_auto(GStrv) lines = outside_lines(now);
+	g_auto(GStrv) old_lines = tmk_kernel_outside_lines(before);
+	g_auto(GStrv) lines = tmk_kernel_outside_lines(now);
 	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -119,9 +110,8 @@ static int write_new_symbols(const struct comparison *c, const char *before,
 static bool has_other_ranges(const struct tmk_kernel_copy *copy)
 {
 	g_autoptr(GArray) ranges = tmk_array_new(struct tmk_text_range);
-	struct tmk_error ignored;
 
-	tmk_module_get_text(ranges, &ignored);
+	tmk_kernel_list_ranges(copy, ranges);
 	return ranges->len != copy->ranges->len ||
 	       (ranges->len &&
 		memcmp(ranges->data, copy->ranges->data,
@@ -140,8 +130,12 @@ int tmk_kernel_save_changes(struct tmk_kernel_copy *copy, bool thorough, int fd,
 
 	if (!copy->kallsyms)
 		return 0;
-	/* kallsyms is slow to read, and BPF programs have records from perf. */
-	if (has_other_ranges(copy)) {
+	/*
+	 * kallsyms is slow to read, and BPF programs have records from perf. But
+	 * without the module, only kallsyms tells where their code is.
+	 */
+	if (has_other_ranges(copy) ||
+	    (thorough && copy->segments && !copy->has_module)) {
 		ret = tmk_kernel_read_symbols(&now, err);
 	} else if (thorough) {
 		now.kallsyms = g_strdup(copy->kallsyms);

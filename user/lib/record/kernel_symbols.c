@@ -1,27 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
 #include "record/kernel.h"
 #include "record/system.h"
 
 #define KALLSYMS_PATH "/proc/kallsyms"
+#define MODULES_PATH "/proc/modules"
 /* A line is "ADDRESS TYPE NAME", and then "\t[OWNER]" outside the kernel. */
 #define TYPE_COLUMN 17
 
-static u64 address_of(const char *text, const char *line_end)
+u64 tmk_kernel_address_of(const char *text, const char *name)
 {
+	g_autofree char *line_end = g_strdup_printf(" %s\n", name);
 	const char *found = strstr(text, line_end);
 	const char *newline = found ? memrchr(text, '\n', found - text) : NULL;
 
 	return found ? strtoull(newline ? newline + 1 : text, NULL, 16) : 0;
 }
 
+/* They follow those of the kernel proper. */
+char **tmk_kernel_outside_lines(const char *kallsyms)
+{
+	const char *tab = strchrnul(kallsyms, '\t');
+	const char *newline = memrchr(kallsyms, '\n', tab - kallsyms);
+
+	return g_strsplit(newline ? newline + 1 : "", "\n", 0);
+}
+
 /* KPTI enters and leaves the kernel through a second mapping of this code. */
-static void add_entry_alias(struct tmk_kernel_copy *copy)
+void tmk_kernel_add_entry_alias(struct tmk_kernel_copy *copy, u64 alias)
 {
 	GString *text = g_string_new(copy->kallsyms);
 
-	copy->entry.start = address_of(copy->kallsyms, " tramp_vectors\n");
+	copy->entry_alias = alias;
+	copy->entry.start =
+		tmk_kernel_address_of(copy->kallsyms, "tramp_vectors");
 	copy->entry.end =
-		address_of(copy->kallsyms, " __entry_tramp_text_end\n");
+		tmk_kernel_address_of(copy->kallsyms, "__entry_tramp_text_end");
 	for (const char *line = copy->kallsyms, *end;
 	     (end = strchr(line, '\n')); line = end + 1) {
 		u64 address = strtoull(line, NULL, 16);
@@ -42,33 +57,62 @@ static void add_entry_alias(struct tmk_kernel_copy *copy)
 	copy->kallsyms = g_string_free(text, FALSE);
 }
 
+/* A line is "NAME SIZE USERS DEPENDENTS STATE ADDRESS". A kernel may have no such file. */
+static void list_modules(GArray *ranges)
+{
+	g_autofree char *text = tmk_system_read(MODULES_PATH, NULL);
+	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", 0);
+
+	for (char **line = lines; *line; line++) {
+		g_auto(GStrv) words = g_strsplit(*line, " ", 0);
+		struct tmk_text_range range;
+
+		/* kallsyms may lack a module that is still loading. */
+		if (g_strv_length(words) < 6 || strcmp(words[4], "Live") != 0)
+			continue;
+		range.start = strtoull(words[5], NULL, 16);
+		range.end = range.start + strtoull(words[1], NULL, 10);
+		g_array_append_val(ranges, range);
+	}
+}
+
+void tmk_kernel_list_ranges(const struct tmk_kernel_copy *copy, GArray *ranges)
+{
+	struct tmk_error ignored;
+
+	if (copy->has_module)
+		tmk_module_get_text(ranges, &ignored);
+	else
+		list_modules(ranges);
+}
+
 int tmk_kernel_read_symbols(struct tmk_kernel_copy *copy, struct tmk_error *err)
 {
 	g_autoptr(GError) error = NULL;
 	struct tmk_module_info info;
-	int ret = tmk_module_get_info(&info, err);
+	struct tmk_error ignored;
 
 	*copy = (struct tmk_kernel_copy){
-		.entry_alias = info.entry_alias,
 		.ranges = tmk_array_new(struct tmk_text_range),
 		.stamp = tmk_system_counter(),
 	};
-	ret = ret ?: tmk_module_get_text(copy->ranges, err);
-	if (ret)
-		return ret;
+	copy->has_module = !tmk_module_get_info(&info, &ignored) &&
+			   !tmk_module_get_text(copy->ranges, &ignored);
+	if (!copy->has_module)
+		list_modules(copy->ranges);
 	if (!g_file_get_contents(KALLSYMS_PATH, &copy->kallsyms, NULL, &error))
 		return tmk_fail(err, EIO, "%s", error->message);
-	copy->proper.start = address_of(copy->kallsyms, " _stext\n");
-	copy->proper.end = address_of(copy->kallsyms, " _etext\n");
+	copy->proper.start = tmk_kernel_address_of(copy->kallsyms, "_stext");
+	copy->proper.end = tmk_kernel_address_of(copy->kallsyms, "_etext");
 	if (!copy->proper.start || copy->proper.end <= copy->proper.start) {
 		g_clear_pointer(&copy->kallsyms, g_free);
-		return tmk_fail(
-			err, EPERM,
-			KALLSYMS_PATH
-			" hides its addresses (run as root, with kernel.kptr_restrict below 2)");
+		return tmk_fail(err, EPERM,
+				KALLSYMS_PATH " hides its addresses (%s)",
+				geteuid() ? "run as root" :
+					    "set kernel.kptr_restrict below 2");
 	}
-	if (copy->entry_alias)
-		add_entry_alias(copy);
+	if (copy->has_module && info.entry_alias)
+		tmk_kernel_add_entry_alias(copy, info.entry_alias);
 	return 0;
 }
 

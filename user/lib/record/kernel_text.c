@@ -7,7 +7,6 @@
 #include "record/directory.h"
 #include "record/kernel.h"
 #include "record/system.h"
-#include "util/file.h"
 
 #define KCORE_PATH "/proc/kcore"
 #define NOTES_PATH "/sys/kernel/notes"
@@ -22,46 +21,81 @@ static void clear_segment(void *segment)
 	g_free(((struct tmk_text_segment *)segment)->bytes);
 }
 
+u8 *tmk_kcore_load(const struct tmk_kcore *kcore, struct tmk_text_range range)
+{
+	struct tmk_error ignored;
+	u8 *bytes = NULL;
+	GElf_Phdr phdr;
+
+	for (int i = 0; range.start < range.end && !bytes &&
+			gelf_getphdr(kcore->elf, i, &phdr);
+	     i++)
+		if (phdr.p_type == PT_LOAD && range.start >= phdr.p_vaddr &&
+		    range.end - phdr.p_vaddr <= phdr.p_filesz)
+			bytes = tmk_file_load(
+				&kcore->file,
+				phdr.p_offset + range.start - phdr.p_vaddr,
+				range.end - range.start, &ignored);
+	return bytes;
+}
+
 /* Adds @range as the code at @address. Returns false if kcore does not have it. */
-static bool read_range(struct tmk_file *kcore, Elf *elf,
+static bool read_range(const struct tmk_kcore *kcore,
 		       struct tmk_text_range range, u64 address,
 		       GArray *segments)
 {
 	struct tmk_text_segment segment = { address, range.end - range.start,
-					    NULL };
-	struct tmk_error ignored;
-	GElf_Phdr phdr;
+					    tmk_kcore_load(kcore, range) };
 
-	for (int i = 0; range.start < range.end && !segment.bytes &&
-			gelf_getphdr(elf, i, &phdr);
-	     i++)
-		if (phdr.p_type == PT_LOAD && range.start >= phdr.p_vaddr &&
-		    range.end - phdr.p_vaddr <= phdr.p_filesz)
-			segment.bytes = tmk_file_load(
-				kcore,
-				phdr.p_offset + range.start - phdr.p_vaddr,
-				segment.size, &ignored);
 	if (segment.bytes)
 		g_array_append_val(segments, segment);
 	return segment.bytes;
 }
 
-/* Only the kernel proper is indispensable. */
-static int read_ranges(struct tmk_kernel_copy *copy, struct tmk_file *kcore,
-		       Elf *elf, struct tmk_error *err)
+static void read_outside(const struct tmk_kernel_copy *copy,
+			 const struct tmk_kcore *kcore, const GArray *ranges,
+			 GArray *segments)
 {
-	g_autoptr(GArray) segments = tmk_array_new(struct tmk_text_segment);
 	const struct tmk_text_range *range;
 
-	g_array_set_clear_func(segments, clear_segment);
-	if (!read_range(kcore, elf, copy->proper, copy->proper.start, segments))
-		return tmk_fail(err, ENOENT,
-				KCORE_PATH " lacks the kernel's code");
-	read_range(kcore, elf, copy->entry, copy->entry_alias, segments);
-	tmk_array_for_each(range, copy->ranges)
+	tmk_array_for_each(range, ranges)
 		if (range->end <= copy->proper.start ||
 		    range->start >= copy->proper.end)
-			read_range(kcore, elf, *range, range->start, segments);
+			read_range(kcore, *range, range->start, segments);
+	tmk_array_sort(segments);
+}
+
+/* Without the module, nothing lists the executable memory. */
+static void search_outside(struct tmk_kernel_copy *copy,
+			   const struct tmk_kcore *kcore, GArray *segments)
+{
+	g_autoptr(GArray)
+		named = tmk_kernel_find_named_code(copy->kallsyms, kcore);
+	u64 alias = tmk_kernel_find_entry_alias(copy->kallsyms, kcore);
+	g_autoptr(GArray) thunks = NULL;
+
+	read_outside(copy, kcore, named, segments);
+	thunks = tmk_kernel_find_thunks(segments, kcore);
+	read_outside(copy, kcore, thunks, segments);
+	if (alias && !copy->entry_alias)
+		tmk_kernel_add_entry_alias(copy, alias);
+}
+
+/* Only the kernel proper is indispensable. */
+static int read_ranges(struct tmk_kernel_copy *copy,
+		       const struct tmk_kcore *kcore, struct tmk_error *err)
+{
+	g_autoptr(GArray) segments = tmk_array_new(struct tmk_text_segment);
+
+	g_array_set_clear_func(segments, clear_segment);
+	if (!read_range(kcore, copy->proper, copy->proper.start, segments))
+		return tmk_fail(err, ENOENT,
+				KCORE_PATH " lacks the kernel's code");
+	if (copy->has_module)
+		read_outside(copy, kcore, copy->ranges, segments);
+	else
+		search_outside(copy, kcore, segments);
+	read_range(kcore, copy->entry, copy->entry_alias, segments);
 	tmk_array_sort(segments);
 	copy->segments = g_steal_pointer(&segments);
 	return 0;
@@ -69,24 +103,24 @@ static int read_ranges(struct tmk_kernel_copy *copy, struct tmk_file *kcore,
 
 int tmk_kernel_read_text(struct tmk_kernel_copy *copy, struct tmk_error *err)
 {
-	struct tmk_file kcore = { KCORE_PATH,
-				  open(KCORE_PATH, O_RDONLY | O_CLOEXEC),
-				  UINT64_MAX, 0 };
-	Elf *elf;
+	struct tmk_kcore kcore = {
+		.file = { KCORE_PATH, open(KCORE_PATH, O_RDONLY | O_CLOEXEC),
+			  UINT64_MAX, 0 },
+	};
 	int ret;
 
-	if (kcore.fd < 0)
+	if (kcore.file.fd < 0)
 		return tmk_fail(
 			err, errno,
 			"cannot open " KCORE_PATH
 			" (%s; it needs root, CONFIG_PROC_KCORE and no lockdown)",
 			g_strerror(errno));
 	elf_version(EV_CURRENT);
-	elf = elf_begin(kcore.fd, ELF_C_READ, NULL);
-	ret = elf ? read_ranges(copy, &kcore, elf, err) :
-		    fail_elf(err, KCORE_PATH);
-	elf_end(elf);
-	close(kcore.fd);
+	kcore.elf = elf_begin(kcore.file.fd, ELF_C_READ, NULL);
+	ret = kcore.elf ? read_ranges(copy, &kcore, err) :
+			  fail_elf(err, KCORE_PATH);
+	elf_end(kcore.elf);
+	close(kcore.file.fd);
 	return ret;
 }
 
