@@ -5,9 +5,9 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "flight/gate.h"
 #include "flight/save.h"
 #include "record/system.h"
 
@@ -15,44 +15,39 @@
 
 struct flight {
 	struct tmk_saver saver;
-	GArray *targets;
+	struct tmk_targets targets;
+	struct tmk_gate gate;
 	int signals;
+	int status; /* of putting the probes into the command */
+	struct tmk_error err;
 };
 
 static void take_calls(struct flight *f)
 {
-	g_autoptr(GArray) calls = tmk_array_new(struct tmk_call);
-	u64 lost = f->saver.probes ? tmk_probes_take(f->saver.probes, calls) :
-				     0,
-	    stamp, now;
+	g_autoptr(GArray) calls = tmk_probes_take(f->saver.probes);
 	const struct tmk_call *call;
-	struct timespec raw;
 
-	if (lost)
-		f->saver.options->warn(
-			"%" PRIu64
-			" calls or returns came too fast to be timed",
-			lost);
-	clock_gettime(CLOCK_MONOTONIC_RAW, &raw);
-	stamp = tmk_system_counter();
-	now = raw.tv_sec * NSEC_PER_SEC + raw.tv_nsec;
 	tmk_array_for_each(call, calls)
-		if (!tmk_saver_is_done(&f->saver) &&
-		    tmk_is_recorded(f->saver.options, call->ids.pid))
-			tmk_saver_save(
-				&f->saver,
-				(struct tmk_block_trigger){
-					0,
-					stamp - tmk_saver_counts(
-							&f->saver,
-							now - call->begin),
-					stamp - tmk_saver_counts(
-							&f->saver,
-							now - call->end),
-					call->ids.pid, call->ids.tid },
-				call->target->spec);
+		tmk_saver_save(&f->saver, call->trigger, call->spec);
 	if (tmk_saver_is_done(&f->saver))
 		g_clear_pointer(&f->saver.probes, tmk_probes_destroy);
+}
+
+static void admit_command(struct flight *f)
+{
+	u32 pid = tmk_gate_read_pid(&f->gate);
+
+	if (f->saver.probes)
+		f->status =
+			tmk_probes_add_command(f->saver.probes, pid, &f->err);
+	tmk_gate_answer(&f->gate, !f->status);
+}
+
+static void tidy(struct flight *f)
+{
+	tmk_saver_tidy(&f->saver, tmk_system_counter());
+	if (f->saver.probes)
+		tmk_probes_forget(f->saver.probes, f->saver.horizon);
 }
 
 static void *watch(void *data)
@@ -60,6 +55,7 @@ static void *watch(void *data)
 	enum {
 		ENDED,
 		SIGNALS,
+		GATE,
 		CALLS,
 		PERF,
 		ACKS
@@ -72,6 +68,7 @@ static void *watch(void *data)
 		struct pollfd fds[] = {
 			[ENDED] = { f->saver.ended, POLLIN, 0 },
 			[SIGNALS] = { f->signals, POLLIN, 0 },
+			[GATE] = { f->gate.pids[0], POLLIN, 0 },
 			[CALLS] = { f->saver.probes ?
 					    tmk_probes_fd(f->saver.probes) :
 					    -1,
@@ -84,12 +81,15 @@ static void *watch(void *data)
 		has_ended = fds[ENDED].revents;
 		if (has_ended || fds[PERF].revents || fds[ACKS].revents)
 			tmk_live_perf_read(&f->saver.perf);
-		take_calls(f);
+		if (fds[GATE].revents)
+			admit_command(f);
+		if (f->saver.probes)
+			take_calls(f);
 		if (fds[SIGNALS].revents &&
 		    read(f->signals, &info, sizeof(info)) > 0)
 			tmk_saver_save_now(&f->saver, "SIGUSR2");
 		if (!has_ended && tmk_system_counter() >= due) {
-			tmk_saver_tidy(&f->saver, tmk_system_counter());
+			tidy(f);
 			due = tmk_system_counter() +
 			      tmk_saver_counts(&f->saver, TIDY_MS * 1000000ULL);
 		}
@@ -112,6 +112,10 @@ static int run_workload(struct flight *f, int *status, struct tmk_error *err)
 		tmk_child_take_signal(true);
 	eventfd_write(f->saver.ended, 1);
 	g_thread_join(thread);
+	if (f->status) {
+		*err = f->err;
+		return f->status;
+	}
 	if (!ret && options->perf &&
 	    !tmk_recent_perf_has_events(f->saver.perf.recent))
 		return tmk_fail(
@@ -119,7 +123,7 @@ static int run_workload(struct flight *f, int *status, struct tmk_error *err)
 			"perf ended with status %d before it recorded anything",
 			*status);
 	/* With functions to wait for, the end is only the last resort. */
-	if (!ret && (!f->targets->len || !f->saver.captures))
+	if (!ret && (!f->targets.count || !f->saver.captures))
 		tmk_saver_save_now(&f->saver, "exit");
 	/* perf dies by the signal that stopped it, even when all went well. */
 	*status = options->command ? *status : 0;
@@ -145,9 +149,12 @@ static int run_with_probes(struct flight *f, struct tmk_rings *rings,
 {
 	int ret, hooks;
 
-	f->saver.probes = tmk_probes_create(f->targets, err);
-	if (!f->saver.probes)
-		return -err->code;
+	if (f->targets.count) {
+		f->saver.probes =
+			tmk_probes_create(&f->targets, f->saver.options, err);
+		if (!f->saver.probes)
+			return -err->code;
+	}
 	hooks = tmk_record_hold_perf_hooks(f->saver.options);
 	ret = run_with_markers(f, rings, status, err);
 	g_clear_pointer(&f->saver.probes, tmk_probes_destroy);
@@ -155,19 +162,22 @@ static int run_with_probes(struct flight *f, struct tmk_rings *rings,
 	return ret;
 }
 
-static int find_targets(GArray *targets, char **specs,
-			const struct tmk_record_options *options,
-			struct tmk_error *err)
+static int run_with_gate(struct flight *f, struct tmk_record_options options,
+			 const struct tmk_flight_options *flight,
+			 struct tmk_rings *rings, int *status,
+			 struct tmk_error *err)
 {
-	int ret = 0;
+	bool is_gated = f->targets.count && tmk_probes_need_command(&options);
+	int ret =
+		tmk_gate_init(&f->gate, is_gated ? options.command : NULL, err);
 
-	g_array_set_clear_func(targets, (GDestroyNotify)tmk_target_deinit);
-	for (char **spec = specs; !ret && spec && *spec; spec++) {
-		g_array_set_size(targets, targets->len + 1);
-		ret = tmk_target_init(tmk_array_last(targets,
-						     struct tmk_target),
-				      *spec, options, err);
+	options.command = f->gate.command ?: options.command;
+	if (!ret) {
+		ret = tmk_saver_init(&f->saver, &options, flight, err);
+		ret = ret ?: run_with_probes(f, rings, status, err);
+		tmk_saver_deinit(&f->saver);
 	}
+	tmk_gate_deinit(&f->gate);
 	return ret;
 }
 
@@ -188,23 +198,23 @@ int tmk_flight_record(struct tmk_record_options *options,
 		      const struct tmk_flight_options *flight,
 		      struct tmk_record_result *result, struct tmk_error *err)
 {
-	g_autoptr(GArray) targets = tmk_array_new(struct tmk_target);
-	struct flight f = { .targets = targets };
 	struct tmk_rings *rings = NULL;
+	struct flight f = {};
 	int ret;
 
 	*result = (struct tmk_record_result){};
 	tmk_child_hold_signals();
 	ret = catch_sigusr2(&f, err);
-	ret = ret ?: find_targets(targets, flight->triggers, options, err);
+	if (ret)
+		return ret;
+	ret = tmk_targets_init(&f.targets, flight->triggers, options, err);
 	ret = ret ?: tmk_record_prepare(options, &rings, err);
-	if (!ret) {
-		ret = tmk_saver_init(&f.saver, options, flight, err);
-		ret = ret ?: run_with_probes(&f, rings, &result->status, err);
-		tmk_saver_deinit(&f.saver);
-	}
+	ret = ret   ?:
+		      run_with_gate(&f, *options, flight, rings,
+				    &result->status, err);
 	ret = ret ?: tmk_record_count(options, rings, result, err);
 	tmk_rings_destroy(rings);
+	tmk_targets_deinit(&f.targets);
 	close(f.signals);
 	return ret;
 }

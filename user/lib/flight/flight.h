@@ -6,7 +6,7 @@
 #include "record/recorder.h"
 
 struct tmk_flight_options {
-	char **triggers; /* [FILE:]FUNCTION[>TIME]; may be NULL */
+	char **triggers; /* [/PATH:]NAME[..NAME][>TIME]; may be NULL */
 	u64 window_ns; /* how far back a capture reaches */
 	unsigned int max_captures;
 };

@@ -1,299 +1,395 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <linux/perf_event.h>
-#include <sys/epoll.h>
-#include <sys/ioctl.h>
+/* A thread of its own reads the rings, since saving a capture may take seconds. */
+#include "flight/probes.h"
+
+#include <bpf/bpf.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "flight/probes.h"
+#include "capture/marker_writer.h"
+#include "flight/callers.h"
+#include "flight/probed_tasks.h"
+#include "flight/recent_calls.h"
+#include "record/bpf_object.h"
 #include "record/system.h"
+#include "record/timebase.h"
 
-#define RING_SIZE (256 << 10)
-#define RETURN_PROBE BIT(0)
+/* The ring of calls wakes nobody. It holds those of this long at ten million a second. */
+#define READ_EVERY_MS 20
+#define READ_BATCH 65536
+/* Any more would be out of the recorder's memory before their turn came. */
+#define MAX_WAITING 4096
 
-/* The kernel follows no more nested calls. */
-#define MAX_DEPTH 64
-
-struct probe {
-	const struct tmk_target *target;
-	bool is_return;
-};
-
-/* As PERF_RECORD_SAMPLE has it. A PERF_RECORD_LOST has its count in the place of @time. */
-struct hit {
-	struct perf_event_header header;
-	struct tmk_ids ids;
-	u64 time;
-	u64 id;
-};
+extern const struct tmk_bpf_image tmk_calls_image;
 
 struct tmk_probes {
-	int epoll;
-	GArray *fds;
-	GPtrArray *rings; /* one for each CPU */
-	GHashTable *by_id; /* struct probe */
-	GArray *hits; /* that were read, and wait for their turn */
-	/* By tid: the struct tmk_call that have not returned. */
-	GHashTable *entered;
+	struct tmk_targets *targets;
+	const struct tmk_record_options *options;
+	struct tmk_uprobe_events events;
+	struct bpf_object *object;
+	struct bpf_link *links[2];
+	struct tmk_bpf_state *state;
+	struct ring_buffer *calls;
+	struct ring_buffer *notices;
+	struct tmk_timebase *timebase;
+	struct tmk_callers *callers;
+	GThread *thread;
+	int stop; /* an eventfd, as is the next */
+	int has_waiting;
+
+	GMutex lock; /* for the rings, and all below */
+	unsigned int batch;
+	struct tmk_clock_line line;
+	struct tmk_probed_tasks *tasks;
+	struct tmk_recent_calls recent[TMK_MAX_TRIGGERS];
+	u64 lost[TMK_MAX_TRIGGERS];
+	GArray *waiting; /* struct tmk_call */
+	bool has_warned;
 };
 
-static int open_probe(struct tmk_probes *probes, struct probe probe, u64 offset,
-		      int cpu)
+static struct tmk_call_record convert(struct tmk_probes *probes,
+				      const struct tmk_bpf_record *record)
 {
-	struct perf_event_attr attr = {
-		.type = tmk_system_number(TMK_PMU_DIR "/uprobe", "type"),
-		.size = sizeof(attr),
-		.config = probe.is_return ? RETURN_PROBE : 0,
-		.uprobe_path = (uintptr_t)probe.target->path,
-		.probe_offset = offset,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_ID,
-		.wakeup_events = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC_RAW,
+	u64 begin = tmk_timebase_stamp(probes->timebase, &probes->line,
+				       record->begin);
+	u64 end = tmk_timebase_stamp(probes->timebase, &probes->line,
+				     record->end);
+
+	return (struct tmk_call_record){ begin, end, record->pid, record->tid };
+}
+
+/* libbpf would read on for as long as records keep coming. An error stops it. */
+static int end_of_batch(struct tmk_probes *probes)
+{
+	return ++probes->batch % READ_BATCH ? 0 : -EAGAIN;
+}
+
+static int take_call(void *data, void *bytes, size_t size)
+{
+	const struct tmk_bpf_record *record = bytes;
+	struct tmk_probes *probes = data;
+
+	tmk_recent_calls_add(&probes->recent[record->trigger],
+			     convert(probes, record));
+	return end_of_batch(probes);
+}
+
+static void set_off(struct tmk_probes *probes,
+		    const struct tmk_bpf_record *record)
+{
+	struct tmk_call_record stamps = convert(probes, record);
+	struct tmk_call call = {
+		probes->targets->list[record->trigger].spec,
+		{ 0, stamps.begin, stamps.end, record->pid, record->tid },
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1,
-			      PERF_FLAG_FD_CLOEXEC);
-	u64 id;
 
-	if (fd < 0)
-		return fd;
-	g_array_append_val(probes->fds, fd);
-	if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
-		return -1;
-	g_hash_table_insert(probes->by_id, GSIZE_TO_POINTER(id),
-			    g_memdup2(&probe, sizeof(probe)));
-	return fd;
+	if (probes->waiting->len == MAX_WAITING)
+		return;
+	g_array_append_val(probes->waiting, call);
+	eventfd_write(probes->has_waiting, 1);
 }
 
-/* The first event of a CPU has the ring, and the others write to it. */
-static int attach(struct tmk_probes *probes, int fd, int *first)
+static void warn_of_tasks(struct tmk_probes *probes, const char *cause)
 {
-	void *ring;
-
-	if (fd < 0 || *first >= 0)
-		return fd < 0 ? fd :
-				ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, *first);
-	ring = mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE,
-		    MAP_SHARED, fd, 0);
-	if (ring == MAP_FAILED)
-		return -1;
-	g_ptr_array_add(probes->rings, ring);
-	*first = fd;
-	return epoll_ctl(probes->epoll, EPOLL_CTL_ADD, fd,
-			 &(struct epoll_event){ .events = EPOLLIN });
+	if (!probes->has_warned)
+		probes->options->warn(
+			"%s: the calls of some tasks may be missed", cause);
+	probes->has_warned = true;
 }
 
-static int watch_cpu(struct tmk_probes *probes, const GArray *targets, int cpu,
-		     struct tmk_error *err)
+static int take_notice(void *data, void *bytes, size_t size)
 {
-	const struct tmk_target *target;
-	const u64 *offset;
-	int first = -1;
+	const struct tmk_bpf_record *notice = bytes;
+	struct tmk_probes *probes = data;
+	struct tmk_error err;
 
-	tmk_array_for_each(target, targets) {
-		tmk_array_for_each(offset, target->offsets) {
-			if (!attach(probes,
-				    open_probe(probes,
-					       (struct probe){ target, false },
-					       *offset, cpu),
-				    &first) &&
-			    (!target->min_ns ||
-			     !attach(probes,
-				     open_probe(probes,
-						(struct probe){ target, true },
-						*offset, cpu),
-				     &first)))
-				continue;
-			/* The CPU is offline. */
-			if (errno == ENODEV)
-				return 0;
-			return tmk_fail_errno(err, "cannot put a uprobe on %s",
-					      target->spec);
-		}
+	switch (notice->kind) {
+	case TMK_BPF_CALL:
+		set_off(probes, notice);
+		break;
+	case TMK_BPF_NEW_TASK:
+		if (tmk_probed_tasks_forked(probes->tasks, notice->tid, &err))
+			warn_of_tasks(probes, err.message);
+		break;
+	case TMK_BPF_NEW_RETURN:
+		tmk_callers_add(probes->callers, notice);
+		break;
+	case TMK_BPF_PROCESS_EXIT:
+		tmk_callers_add(probes->callers, notice);
+		G_GNUC_FALLTHROUGH;
+	default:
+		tmk_probed_tasks_exited(probes->tasks, notice->tid);
 	}
+	return end_of_batch(probes);
+}
+
+static void count_losses(struct tmk_probes *probes)
+{
+	for (unsigned int i = 0; i < probes->targets->count; i++) {
+		u64 lost = __atomic_load_n(&probes->state->lost_calls[i],
+					   __ATOMIC_RELAXED);
+
+		if (lost > probes->lost[i])
+			tmk_recent_calls_lose(&probes->recent[i],
+					      tmk_system_counter(),
+					      lost - probes->lost[i]);
+		probes->lost[i] = lost;
+	}
+	if (probes->state->lost_notices)
+		warn_of_tasks(probes, "tasks came and went too fast");
+}
+
+/* Four batches are more than the ring of calls holds. */
+static void read_rings(struct tmk_probes *probes)
+{
+	probes->batch = 0;
+	ring_buffer__consume(probes->notices);
+	for (int i = 0; i < 4 && ring_buffer__consume(probes->calls) < 0; i++)
+		continue;
+	count_losses(probes);
+}
+
+static void *keep_reading(void *data)
+{
+	struct tmk_probes *probes = data;
+	struct pollfd fds[] = {
+		{ probes->stop, POLLIN, 0 },
+		{ ring_buffer__epoll_fd(probes->notices), POLLIN, 0 },
+	};
+
+	while (!fds[0].revents) {
+		poll(fds, ARRAY_SIZE(fds), READ_EVERY_MS);
+		g_mutex_lock(&probes->lock);
+		read_rings(probes);
+		g_mutex_unlock(&probes->lock);
+	}
+	return NULL;
+}
+
+static int map_fd(const struct tmk_probes *probes, const char *name)
+{
+	return bpf_object__find_map_fd_by_name(probes->object, name);
+}
+
+static int fill_maps(struct tmk_probes *probes, struct tmk_error *err)
+{
+	const struct tmk_bpf_site *table = probes->events.table;
+	const struct tmk_bpf_return *known;
+	u32 is_placed = true;
+	int ret = 0;
+
+	for (u32 i = 0; i < probes->events.count * TMK_GROUP_SIZE; i++)
+		if (!ret && table[i].roles)
+			ret = bpf_map_update_elem(map_fd(probes, "sites"), &i,
+						  &table[i], BPF_ANY);
+	tmk_array_for_each(known, probes->targets->returns)
+		ret = ret   ?:
+			      bpf_map_update_elem(map_fd(probes, "returns"),
+						  known, &is_placed, BPF_ANY);
+	probes->state = mmap(NULL, sizeof(*probes->state),
+			     PROT_READ | PROT_WRITE, MAP_SHARED,
+			     map_fd(probes, "shared"), 0);
+	if (ret || probes->state == MAP_FAILED)
+		return tmk_fail_errno(err, "cannot fill the triggers' maps");
+	for (unsigned int i = 0; i < probes->targets->count; i++)
+		probes->state->min_ns[i] = probes->targets->list[i].min_ns;
 	return 0;
 }
 
-static void unmap_ring(void *ring)
+static int load(struct tmk_probes *probes, struct tmk_error *err)
 {
-	munmap(ring, getpagesize() + RING_SIZE);
+	probes->object = tmk_bpf_open(&tmk_calls_image, NULL, 0, err);
+	if (!probes->object)
+		return -err->code;
+	for (unsigned int i = probes->events.count; i < TMK_MAX_GROUPS; i++) {
+		g_autofree char *name = g_strdup_printf("group_%u", i);
+
+		bpf_program__set_autoload(
+			bpf_object__find_program_by_name(probes->object, name),
+			false);
+	}
+	return tmk_bpf_load(probes->object, err) ?: fill_maps(probes, err);
 }
 
-struct tmk_probes *tmk_probes_create(const GArray *targets,
-				     struct tmk_error *err)
+static int listen_to_programs(struct tmk_probes *probes, struct tmk_error *err)
 {
-	struct tmk_probes *probes = g_new(struct tmk_probes, 1);
+	static const char *const names[] = { "on_fork", "on_exit" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		probes->links[i] = bpf_program__attach(
+			bpf_object__find_program_by_name(probes->object,
+							 names[i]));
+	probes->calls = ring_buffer__new(map_fd(probes, "calls"), take_call,
+					 probes, NULL);
+	probes->notices = ring_buffer__new(map_fd(probes, "notices"),
+					   take_notice, probes, NULL);
+	probes->stop = eventfd(0, EFD_CLOEXEC);
+	probes->has_waiting = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (!probes->links[0] || !probes->links[1] || !probes->calls ||
+	    !probes->notices || probes->stop < 0 || probes->has_waiting < 0)
+		return tmk_fail_errno(err, "cannot start the triggers");
+	return 0;
+}
+
+bool tmk_probes_need_command(const struct tmk_record_options *options)
+{
+	return options->command && !options->pids && !options->all_cpus &&
+	       !options->cpus;
+}
+
+/* No call is timed before all probes are in place, or its end might go unseen. */
+static int begin_timing(struct tmk_probes *probes, int ret)
+{
+	probes->state->recorder = ret ? 0 : getpid();
+	return ret;
+}
+
+int tmk_probes_add_command(struct tmk_probes *probes, u32 pid,
+			   struct tmk_error *err)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&probes->lock);
+
+	return begin_timing(probes, tmk_probed_tasks_add_command(probes->tasks,
+								 pid, err));
+}
+
+static int start(struct tmk_probes *probes, struct tmk_error *err)
+{
+	const char *pids = probes->options->pids;
 	int ret = 0;
 
+	probes->timebase = tmk_timebase_create();
+	probes->callers =
+		tmk_callers_create(probes->object, probes->targets->programs);
+	probes->tasks =
+		tmk_probed_tasks_create(&probes->events, probes->object);
+	if (!tmk_probes_need_command(probes->options))
+		ret = begin_timing(
+			probes,
+			pids ? tmk_probed_tasks_add_running(probes->tasks, pids,
+							    err) :
+			       tmk_probed_tasks_add_all(probes->tasks, err));
+	if (!ret)
+		probes->thread =
+			g_thread_new("tidemark-calls", keep_reading, probes);
+	return ret;
+}
+
+struct tmk_probes *tmk_probes_create(struct tmk_targets *targets,
+				     const struct tmk_record_options *options,
+				     struct tmk_error *err)
+{
+	struct tmk_probes *probes;
+
+	if (tmk_bpf_check(err))
+		return NULL;
+	probes = g_new(struct tmk_probes, 1);
 	*probes = (struct tmk_probes){
-		.epoll = epoll_create1(EPOLL_CLOEXEC),
-		.fds = tmk_array_new(int),
-		.rings = tmk_ptr_array_new(unmap_ring),
-		.by_id = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.hits = tmk_array_new(struct hit),
-		.entered = g_hash_table_new_full(NULL, NULL, NULL,
-						 (GDestroyNotify)g_array_unref),
+		.targets = targets,
+		.options = options,
+		.state = MAP_FAILED,
+		.stop = -1,
+		.has_waiting = -1,
+		.waiting = tmk_array_new(struct tmk_call),
 	};
-	if (targets->len && !tmk_system_number(TMK_PMU_DIR "/uprobe", "type"))
-		ret = tmk_fail(
-			err, EOPNOTSUPP,
-			"--trigger needs a kernel with CONFIG_UPROBE_EVENTS");
-	for (int cpu = 0; !ret && cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
-		ret = watch_cpu(probes, targets, cpu, err);
-	if (ret)
+	g_mutex_init(&probes->lock);
+	for (unsigned int i = 0; i < targets->count; i++)
+		tmk_recent_calls_init(&probes->recent[i]);
+	if (tmk_uprobe_events_init(&probes->events, targets->sites, err) ||
+	    load(probes, err) || listen_to_programs(probes, err) ||
+	    start(probes, err))
 		g_clear_pointer(&probes, tmk_probes_destroy);
 	return probes;
 }
 
+static void stop(struct tmk_probes *probes)
+{
+	probes->state->recorder = 0;
+	eventfd_write(probes->stop, 1);
+	g_thread_join(probes->thread);
+	for (unsigned int i = 0; i < probes->targets->count; i++)
+		if (probes->lost[i])
+			probes->options->warn(
+				"the trigger %s could not time %" PRIu64
+				" of its calls",
+				probes->targets->list[i].spec, probes->lost[i]);
+}
+
 void tmk_probes_destroy(struct tmk_probes *probes)
 {
-	const int *fd;
-
-	g_ptr_array_unref(probes->rings);
-	tmk_array_for_each(fd, probes->fds)
-		close(*fd);
-	close(probes->epoll);
-	g_array_unref(probes->fds);
-	g_hash_table_unref(probes->by_id);
-	g_array_unref(probes->hits);
-	g_hash_table_unref(probes->entered);
+	if (probes->thread)
+		stop(probes);
+	g_clear_pointer(&probes->callers, tmk_callers_destroy);
+	g_clear_pointer(&probes->tasks, tmk_probed_tasks_destroy);
+	g_clear_pointer(&probes->timebase, tmk_timebase_destroy);
+	tmk_uprobe_events_deinit(&probes->events);
+	ring_buffer__free(probes->calls);
+	ring_buffer__free(probes->notices);
+	for (size_t i = 0; i < ARRAY_SIZE(probes->links); i++)
+		bpf_link__destroy(probes->links[i]);
+	if (probes->state != MAP_FAILED)
+		munmap(probes->state, sizeof(*probes->state));
+	bpf_object__close(probes->object);
+	close(probes->stop);
+	close(probes->has_waiting);
+	for (unsigned int i = 0; i < probes->targets->count; i++)
+		tmk_recent_calls_deinit(&probes->recent[i]);
+	g_array_unref(probes->waiting);
+	g_mutex_clear(&probes->lock);
 	g_free(probes);
 }
 
 int tmk_probes_fd(const struct tmk_probes *probes)
 {
-	return probes->epoll;
+	return probes->has_waiting;
 }
 
-/* Returns how many hits were lost. */
-static u64 read_ring(struct perf_event_mmap_page *ring, GArray *hits)
+GArray *tmk_probes_take(struct tmk_probes *probes)
 {
-	const u64 *words = (void *)((char *)ring + getpagesize());
-	/* It pairs with the kernel's store, after which the records are whole. */
-	u64 head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE),
-	    lost = 0;
-	struct hit hit;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&probes->lock);
+	GArray *taken = probes->waiting;
+	eventfd_t count;
 
-	for (u64 at = ring->data_tail; at < head; at += hit.header.size) {
-		for (size_t i = 0; i < sizeof(hit) / sizeof(u64); i++)
-			memcpy((u64 *)&hit + i,
-			       &words[(at / sizeof(u64) + i) %
-				      (RING_SIZE / sizeof(u64))],
-			       sizeof(u64));
-		if (hit.header.type == PERF_RECORD_SAMPLE)
-			g_array_append_val(hits, hit);
-		else if (hit.header.type == PERF_RECORD_LOST)
-			lost += hit.time;
-	}
-	/* The kernel may now write over them. */
-	__atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
-	return lost;
+	read_rings(probes);
+	eventfd_read(probes->has_waiting, &count);
+	probes->waiting = tmk_array_new(struct tmk_call);
+	return taken;
 }
 
-static void enter(struct tmk_probes *probes, const struct tmk_call *call)
+static GByteArray *make_block(struct tmk_probes *probes, unsigned int trigger,
+			      u64 from, u64 until)
 {
-	GArray *stack = g_hash_table_lookup(probes->entered,
-					    GUINT_TO_POINTER(call->ids.tid));
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&probes->lock);
 
-	if (!stack) {
-		stack = tmk_array_new(struct tmk_call);
-		g_hash_table_insert(probes->entered,
-				    GUINT_TO_POINTER(call->ids.tid), stack);
-	}
-	if (stack->len == MAX_DEPTH)
-		g_array_remove_index(stack, 0);
-	g_array_append_vals(stack, call, 1);
+	read_rings(probes);
+	return tmk_recent_calls_block(&probes->recent[trigger],
+				      &probes->targets->list[trigger], from,
+				      until);
 }
 
-/* Sets when the call began. Returns false if that was not seen. */
-static bool leave(struct tmk_probes *probes, struct tmk_call *call)
-{
-	GArray *stack = g_hash_table_lookup(probes->entered,
-					    GUINT_TO_POINTER(call->ids.tid));
-
-	for (size_t i = stack ? stack->len : 0; i--;) {
-		if (g_array_index(stack, struct tmk_call, i).target !=
-		    call->target)
-			continue;
-		call->begin = g_array_index(stack, struct tmk_call, i).begin;
-		if (!g_array_remove_index(stack, i)->len)
-			g_hash_table_remove(probes->entered,
-					    GUINT_TO_POINTER(call->ids.tid));
-		return true;
-	}
-	return false;
-}
-
-static void follow(struct tmk_probes *probes, const struct hit *hit,
-		   GArray *calls)
-{
-	const struct probe *probe =
-		g_hash_table_lookup(probes->by_id, GSIZE_TO_POINTER(hit->id));
-	struct tmk_call call = { probe->target, hit->ids, hit->time,
-				 hit->time };
-
-	if (call.target->min_ns && !probe->is_return)
-		enter(probes, &call);
-	else if (!call.target->min_ns ||
-		 (leave(probes, &call) &&
-		  call.end - call.begin > call.target->min_ns))
-		g_array_append_val(calls, call);
-}
-
-static int compare_hits(const void *a, const void *b)
-{
-	return tmk_compare(((const struct hit *)a)->time,
-			   ((const struct hit *)b)->time);
-}
-
-static u64 read_rings(struct tmk_probes *probes)
-{
-	u64 lost = 0;
-
-	for (unsigned int i = 0; i < probes->rings->len; i++)
-		lost += read_ring(probes->rings->pdata[i], probes->hits);
-	g_array_sort(probes->hits, compare_hits);
-	return lost;
-}
-
-/*
- * A call may have begun on a CPU whose ring was read just before that. A second
- * reading has all that came before the hits of the first. What else it has wakes
- * the caller again.
- */
-u64 tmk_probes_take(struct tmk_probes *probes, GArray *calls)
-{
-	u64 lost = read_rings(probes), until;
-	const struct hit *hit;
-	size_t count = 0;
-
-	until = probes->hits->len ?
-			tmk_array_last(probes->hits, struct hit)->time :
-			0;
-	lost += read_rings(probes);
-	/* A return could be taken for that of an earlier call. */
-	if (lost) {
-		g_hash_table_remove_all(probes->entered);
-		g_array_set_size(probes->hits, 0);
-	}
-	tmk_array_for_each(hit, probes->hits) {
-		if (hit->time > until)
-			break;
-		follow(probes, hit, calls);
-		count++;
-	}
-	g_array_remove_range(probes->hits, 0, count);
-	return lost;
-}
-
-/* These probes keep no call but the slow ones, which a TRIGGER block tells. */
 int tmk_probes_write(struct tmk_probes *probes, u64 from, u64 until, int fd,
 		     struct tmk_error *err)
 {
-	return 0;
+	int ret = 0;
+
+	for (unsigned int i = 0; !ret && i < probes->targets->count; i++) {
+		g_autoptr(GByteArray) block = NULL;
+
+		if (!probes->targets->list[i].is_timed)
+			continue;
+		block = make_block(probes, i, from, until);
+		ret = tmk_markers_write_block(fd, TMK_BLOCK_CALLS, 0,
+					      block->data, block->len, err);
+	}
+	return ret;
+}
+
+void tmk_probes_forget(struct tmk_probes *probes, u64 before)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&probes->lock);
+
+	for (unsigned int i = 0; i < probes->targets->count; i++)
+		tmk_recent_calls_forget(&probes->recent[i], before);
 }

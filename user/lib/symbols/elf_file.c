@@ -127,6 +127,24 @@ const char *tmk_elf_section_name(const struct tmk_elf *elf,
 	return elf_strptr(elf->elf, names, section->sh_name) ?: "";
 }
 
+Elf_Data *tmk_elf_section(const struct tmk_elf *elf, const char *name,
+			  GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+
+	while ((section = elf_nextscn(elf->elf, section)) &&
+	       gelf_getshdr(section, header)) {
+		Elf_Data *data;
+
+		if (strcmp(tmk_elf_section_name(elf, header), name) != 0)
+			continue;
+		data = elf_rawdata(section, NULL);
+		if (data && data->d_buf)
+			return data;
+	}
+	return NULL;
+}
+
 static GByteArray *inflate(const Elf_Data *data)
 {
 	g_autoptr(GByteArray) plain = g_byte_array_new();
@@ -146,21 +164,11 @@ static GByteArray *inflate(const Elf_Data *data)
 
 struct tmk_elf *tmk_elf_open_mini_debug(const struct tmk_elf *elf)
 {
-	GByteArray *plain = NULL;
-	Elf_Scn *section = NULL;
-	struct tmk_elf *mini;
 	GElf_Shdr header;
+	const Elf_Data *data = tmk_elf_section(elf, ".gnu_debugdata", &header);
+	GByteArray *plain = data ? inflate(data) : NULL;
+	struct tmk_elf *mini;
 
-	while (!plain && (section = elf_nextscn(elf->elf, section)) &&
-	       gelf_getshdr(section, &header)) {
-		const Elf_Data *data =
-			strcmp(tmk_elf_section_name(elf, &header),
-			       ".gnu_debugdata") ?
-				NULL :
-				elf_rawdata(section, NULL);
-
-		plain = data && data->d_buf ? inflate(data) : NULL;
-	}
 	if (!plain)
 		return NULL;
 	mini = g_new0(struct tmk_elf, 1);
@@ -261,7 +269,7 @@ bool tmk_build_ids_match(const char *recorded, const char *found)
 	return !rest[strspn(rest, "0")];
 }
 
-bool tmk_elf_is_library(const struct tmk_elf *elf)
+bool tmk_elf_has_tag(const struct tmk_elf *elf, s64 tag)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
@@ -273,7 +281,7 @@ bool tmk_elf_is_library(const struct tmk_elf *elf)
 		     header.sh_type == SHT_DYNAMIC &&
 		     gelf_getdyn(elf_getdata(section, NULL), i, &entry);
 		     i++)
-			if (entry.d_tag == DT_SONAME)
+			if (entry.d_tag == tag)
 				return true;
 	return false;
 }

@@ -31,13 +31,22 @@ bool tmk_elf_add_symbols(const struct tmk_elf *elf, GArray *symbols);
 /* The name of @section, or "". */
 const char *tmk_elf_section_name(const struct tmk_elf *elf,
 				 const GElf_Shdr *section);
+/* The raw bytes of the section with that name, or NULL. */
+Elf_Data *tmk_elf_section(const struct tmk_elf *elf, const char *name,
+			  GElf_Shdr *header);
 const struct tmk_region *tmk_elf_region_of(const struct tmk_elf *elf,
 					   u64 file_offset);
 
 /* perf pads a short build id with zeros. */
 bool tmk_build_ids_match(const char *recorded, const char *found);
 
+/* Whether its dynamic section has an entry of that DT_ type. */
+bool tmk_elf_has_tag(const struct tmk_elf *elf, s64 tag);
+
 /* Whether it names itself as one, for the dynamic linker. */
-bool tmk_elf_is_library(const struct tmk_elf *elf);
+static inline bool tmk_elf_is_library(const struct tmk_elf *elf)
+{
+	return tmk_elf_has_tag(elf, DT_SONAME);
+}
 
 #endif /* TMK_SYMBOLS_ELF_FILE_H */
