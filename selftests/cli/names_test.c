@@ -165,27 +165,14 @@ TEST(names, text_moved_to_anonymous_memory_has_a_note)
 	expect_message("moved to huge pages");
 }
 
-static void announce(struct capture *c, uint64_t time, uint64_t address,
-		     uint16_t flags, const char *name)
-{
-	GByteArray *body = g_byte_array_new();
-
-	put64(body, address);
-	put32(body, 0x100);
-	put16(body, PERF_RECORD_KSYMBOL_TYPE_BPF);
-	put16(body, flags);
-	put_string(body, name);
-	perf_add(c, PERF_RECORD_KSYMBOL, 0, time, &idle, body);
-}
-
 TEST(names, kernel_code_that_only_records_announce)
 {
 	const uint64_t address = 0xffffffffc0de0000;
 
-	announce(c, 1000, address, 0, "bpf_prog_one");
-	announce(c, 3000, address, PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER,
-		 "bpf_prog_one");
-	announce(c, 5000, address, 0, "bpf_prog_two");
+	perf_ksymbol(c, 1000, address, 0, "bpf_prog_one");
+	perf_ksymbol(c, 3000, address, PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER,
+		     "bpf_prog_one");
+	perf_ksymbol(c, 5000, address, 0, "bpf_prog_two");
 	for (int time = 2000; time <= 6000; time += 2000)
 		perf_sample(c, time, &ann, address + 8);
 	capture_save(c);

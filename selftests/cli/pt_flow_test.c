@@ -281,6 +281,23 @@ TEST(pt_flow, text_pokes_apply_by_time)
 		    "landing,1", "vfs_read,2");
 }
 
+TEST(pt_flow, bpf_program_that_came_and_went_is_not_followed)
+{
+	uint64_t site = kernel_address("vfs_read");
+
+	begin(c, "landing");
+	perf_ksymbol(c, 1500, site, 0, "bpf_prog_gone");
+	system_call(c, 2000);
+	perf_ksymbol(c, 3000, site, PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER,
+		     "bpf_prog_gone");
+	perf_ksymbol(c, 3500, site, 0, "bpf_prog_stays");
+	system_call(c, 4000);
+	decode(c, RUNS);
+	expect_rows("landing,1", "bpf_prog_gone,", "landing,1",
+		    "bpf_prog_stays,2");
+	expect_message("kernel");
+}
+
 TEST(pt_flow, raw_buffer_with_its_settings)
 {
 	program_load(c, &pt_cycles_unit);

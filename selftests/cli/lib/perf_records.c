@@ -210,3 +210,16 @@ void perf_text_poke(struct capture *c, uint64_t time, uint64_t address,
 	perf_add(c, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL, time, &idle,
 		 body);
 }
+
+void perf_ksymbol(struct capture *c, uint64_t time, uint64_t address,
+		  uint16_t flags, const char *name)
+{
+	GByteArray *body = g_byte_array_new();
+
+	put64(body, address);
+	put32(body, 0x100);
+	put16(body, PERF_RECORD_KSYMBOL_TYPE_BPF);
+	put16(body, flags);
+	put_string(body, name);
+	perf_add(c, PERF_RECORD_KSYMBOL, 0, time, &idle, body);
+}

@@ -55,6 +55,9 @@ void perf_mmap_at(struct capture *c, uint64_t time, const struct task *task,
 void perf_mmap_inode(struct capture *c, const struct task *task,
 		     uint64_t address, uint64_t size, const char *path,
 		     uint64_t inode);
+/* A BPF program of 256 bytes comes or goes. */
+void perf_ksymbol(struct capture *c, uint64_t time, uint64_t address,
+		  uint16_t flags, const char *name);
 /* The kernel replaced @size bytes of its own code. */
 void perf_text_poke(struct capture *c, uint64_t time, uint64_t address,
 		    const char *old, const char *new, size_t size);

@@ -46,6 +46,24 @@ static void set_bytes(struct tmk_code *code, u64 address,
 	code->size = region->size - skip;
 }
 
+/*
+ * The recorder copies the kernel's code at the start and at the end. The memory
+ * of a BPF program that came and went in between held other code both times.
+ */
+static bool is_transient(const struct tmk_images *images,
+			 const struct tmk_mapping *mapping, u64 address)
+{
+	const struct tmk_mapping *last;
+	struct tmk_code ignored;
+
+	if (!mapping->time || mapping->file->module ||
+	    !g_str_has_prefix(mapping->file->path, "bpf_prog_"))
+		return false;
+	last = tmk_spaces_find(images->spaces, TMK_NO_ID, TMK_TIME_MAX, address,
+			       &ignored);
+	return last != mapping;
+}
+
 void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			  struct tmk_code *code)
 {
@@ -84,6 +102,8 @@ void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 		 !g_str_has_prefix(mapping->file->path, kernel_dso))
 		code->location.dso = mapping->file->path;
 
+	if (is_announced && is_transient(images, mapping, address))
+		return;
 	if (count && address - text[count - 1].address < text[count - 1].size) {
 		set_bytes(code, address, &text[count - 1],
 			  address - text[count - 1].address);
