@@ -34,16 +34,68 @@ check_tracers()
 	test_that "once they have left" both switches-threads 98.5
 }
 
+# stamps_are_true LOG
+stamps_are_true()
+{
+	"$LAB/stamp-error" "$boot/$1.log" "$boot/${1%-*}"/{kallsyms,markers}
+}
+
+# Markers from BPF have one stamp, so perf's records give the brackets.
+# spe_without_module LOG MIN_EXACT
+spe_without_module()
+{
+	score "$1 --tick 40" --no-perf
+	score "$1 --tick 40" --no-perf -- --ignore switch-records
+	sparse "$1" "$2" --captures 20 --all-methods -- --tick 40
+}
+
+# check_bpf_log LOG MIN_EXACT
+check_bpf_log()
+{
+	test_that "$1, stamps" stamps_are_true "$1"
+	[ "$unit" = pt ] || test_that "$1, SPE" spe_without_module "$@"
+	test_that "$1, ${unit^^}" exact "$1"
+	[ "$unit" = pt ] || test_that "$1, ETM without context IDs" \
+		exact "$1 --no-context-ids"
+}
+
+check_bpf()
+{
+	check_bpf_log switches-threads 82
+	case ${words[2]} in
+	bpf)
+		check_bpf_log switches-forks 97
+		check_bpf_log command-forks 98
+		;;
+	bpfslewed)
+		check_bpf_log switches-reversal 0
+		check_bpf_log switches-forks 97
+		test_that "interrupts" "$LAB_DIR/score-handlers" \
+			"${unit/etm/spe}" "$boot" 0
+		;;
+	bpfkpti) check_kpti ;;
+	esac
+}
+
+check_kpti()
+{
+	test_that "the trampoline has names" has_samples_in '[kpti]'
+	test_that "a module that came later has names" \
+		has_samples_in '[tidemark_unit]'
+}
+
 check_machine()
 {
 	local unit=etm
 
-	if [[ $guest = x86_64-* ]]; then
-		unit=pt
+	[[ $guest != x86_64-* ]] || unit=pt
+	if [[ ${words[2]} = bpf* ]]; then
+		check_bpf
+		return
 	elif [ "${words[2]}" = tracers ]; then
 		check_tracers
 		return
-	else
+	elif [ $unit = etm ]; then
 		test_that "SPE" both switches-threads 98.5
 	fi
 	case ${words[2]} in
@@ -52,11 +104,7 @@ check_machine()
 	*) test_that "${unit^^}" exact switches-threads ;;
 	esac
 	case ${words[2]} in
-	kpti)
-		test_that "the trampoline has names" has_samples_in '[kpti]'
-		test_that "a module that came later has names" \
-			has_samples_in '[tidemark_unit]'
-		;;
+	kpti) check_kpti ;;
 	short) test_that "${unit^^}, forks" exact switches-forks ;;
 	esac
 }

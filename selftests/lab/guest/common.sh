@@ -13,7 +13,8 @@ record()
 	name=$1
 	shift
 	${CONFINED+/workload confined} tidemark record -o "/out/$name" --no-programs \
-		-e cpu-clock/period=1000000000000/ -e dummy "$@"
+		--markers "${WAY-module}" -e cpu-clock/period=1000000000000/ \
+		-e dummy "$@"
 }
 
 # For the plugin. current_task is the first member of pcpu_hot.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * workload LOG KIND COUNT: runs one workload while the plugin writes LOG.
+ * workload slew PPM: makes CLOCK_MONOTONIC run so much faster than the counter.
  * workload confined COMMAND...: runs COMMAND under a seccomp filter.
  */
 #include <arpa/inet.h>
@@ -16,9 +17,13 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
+#include <sys/timex.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "guest/support.h"
+
+#define MAX_SLEW_PPM 500
 
 struct rally {
 	int ping[2];
@@ -225,6 +230,49 @@ static void run_confined(char **command)
 	err(1, "%s", *command);
 }
 
+static long long read_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void set_slew(int ppm)
+{
+	struct timex request = { .modes = ADJ_FREQUENCY, .freq = ppm * 65536L };
+
+	if (adjtimex(&request) < 0)
+		err(1, "adjtimex");
+}
+
+/* Fails unless the clock gains @ppm on the raw one during a nap, within a tenth. */
+static void expect_slew(int ppm, int nap_us)
+{
+	long long raw = read_ns(CLOCK_MONOTONIC_RAW);
+	long long slewed = read_ns(CLOCK_MONOTONIC), gain;
+
+	usleep(nap_us);
+	raw = read_ns(CLOCK_MONOTONIC_RAW) - raw;
+	slewed = read_ns(CLOCK_MONOTONIC) - slewed;
+	gain = (slewed - raw) * 1000000 / raw;
+	if (llabs(gain - ppm) > abs(ppm) / 10)
+		errx(1, "the clock gains %lld ppm, not %d", gain, ppm);
+}
+
+/* The slew changes sign as NTP's can at worst, with switches before, at and after that. */
+static void reversal(int rounds)
+{
+	threads(rounds);
+	set_slew(-MAX_SLEW_PPM);
+	for (int i = 0; i < 4; i++) {
+		threads(rounds / 4);
+		usleep(5000);
+	}
+	expect_slew(-MAX_SLEW_PPM, 50000);
+	threads(rounds);
+}
+
 static void idle(int naps)
 {
 	for (int i = 0; i < naps; i++)
@@ -239,7 +287,7 @@ static const struct {
 	{ "processes", processes },   { "forks", forks },
 	{ "migration", migration },   { "idle", idle },
 	{ "family", family },	      { "module", module },
-	{ "interrupts", interrupts },
+	{ "interrupts", interrupts }, { "reversal", reversal },
 #ifdef __aarch64__
 	{ "vcpu", run_vcpu },
 #endif
@@ -251,6 +299,13 @@ int main(int argc, char **argv)
 		return 0;
 	if (argc > 2 && !strcmp(argv[1], "confined"))
 		run_confined(argv + 2);
+	if (argc == 3 && !strcmp(argv[1], "slew")) {
+		int ppm = (int)strtol(argv[2], NULL, 10);
+
+		set_slew(ppm);
+		expect_slew(ppm, 1000000);
+		return 0;
+	}
 	if (argc != 4)
 		errx(2, "usage: workload LOG KIND COUNT");
 
