@@ -18,6 +18,12 @@ static bool ends_text(const char *name)
 	       (!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
 }
 
+/* x86-64 lists its per-CPU variables, such as current_task, as absolute offsets. */
+static bool is_no_place(char type, u64 value)
+{
+	return type == 'a' || (type == 'A' && (!value || value > UINT32_MAX));
+}
+
 static bool parse_line(struct parser *p, char *line)
 {
 	const char *address = strtok_r(line, BLANKS, &line);
@@ -32,7 +38,7 @@ static bool parse_line(struct parser *p, char *line)
 					NULL))
 		return false;
 	/* Arm's $x and $d only tell code from data. */
-	if (*name == '$' || g_ascii_tolower(*type) == 'a')
+	if (*name == '$' || is_no_place(*type, start))
 		return true;
 
 	if (module && g_strcmp0(p->module, module) != 0)
