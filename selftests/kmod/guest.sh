@@ -36,6 +36,9 @@ verdict()
 	fi
 }
 
+# Debian would bar ordinary users from perf altogether.
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+
 echo "# Linux $(uname -rv)"
 insmod $TMK_MODULE
 status=0 perfs=perf

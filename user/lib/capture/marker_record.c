@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/marker_record.h"
+
+#include "capture/layout.h"
 #include "util/text.h"
 
 static size_t least_size(u16 type)
@@ -55,6 +57,8 @@ bool tmk_marker_sched_event(const struct tmk_marker_record *record,
 		event->kind = TMK_SCHED_LOST;
 		event->begin = lost.begin;
 		event->end = lost.end;
+		if (lost.header.flags == TMK_LOST_HIDDEN)
+			event->flags = TMK_SCHED_HIDDEN;
 		return lost.switches;
 	case TMK_RECORD_START:
 	case TMK_RECORD_STOP:

@@ -45,6 +45,8 @@ enum tmk_sched_kind {
 #define TMK_SCHED_SOFT BIT(6)
 /* An NMI has come since the last record of an interrupt. */
 #define TMK_SCHED_AFTER_NMI BIT(7)
+/* Of a loss: only tasks that the kernel hides from tracing ran in it. */
+#define TMK_SCHED_HIDDEN BIT(8)
 
 struct tmk_sched_event {
 	u64 begin;
@@ -56,7 +58,7 @@ struct tmk_sched_event {
 	};
 	struct tmk_ids next;
 	u8 kind;
-	u8 flags;
+	u16 flags;
 };
 
 /* Whole records. Some of them may be of other kinds, or of other CPUs. */

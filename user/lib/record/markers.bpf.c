@@ -32,6 +32,15 @@ struct {
 		});
 } tidemark_rings SEC(".maps");
 
+/* Of all atomic instructions Linux 5.10 has only this, and clang may choose another. */
+static __always_inline void atomic_add(__u64 *count, __u64 more)
+{
+	asm volatile("lock *(u64 *)(%0 + 0) += %1"
+		     :
+		     : "r"(count), "r"(more)
+		     : "memory");
+}
+
 struct writer {
 	struct tmk_bpf_cpu *cpu;
 	void *ring; /* NULL if the CPU has none yet */
@@ -92,14 +101,14 @@ static __always_inline void *reserve(struct writer *w, __u32 size,
 			       NULL;
 
 	if (!record) {
-		__sync_fetch_and_add(&w->cpu->lost_switches, has_switch);
-		__sync_fetch_and_add(&w->cpu->lost_others, has_other);
+		atomic_add(&w->cpu->lost_switches, has_switch);
+		atomic_add(&w->cpu->lost_others, has_other);
 		return NULL;
 	}
 	if (has_switch)
 		w->cpu->switches++;
 	if (has_other)
-		__sync_fetch_and_add(&w->cpu->others, 1);
+		atomic_add(&w->cpu->others, 1);
 	return record;
 }
 
@@ -278,7 +287,7 @@ static __always_inline void write_unseen(struct writer *w, __u32 cause,
 			NULL;
 
 	if (!record) {
-		__sync_fetch_and_add(&w->cpu->lost_switches, switches);
+		atomic_add(&w->cpu->lost_switches, switches);
 		return;
 	}
 	*record = (struct tmk_record_lost){

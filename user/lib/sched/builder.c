@@ -214,6 +214,11 @@ static void on_lost(struct tmk_builder *b, const struct tmk_sched_event *event)
 		push_point(b, last_seen(b), NULL);
 		return;
 	}
+	if (event->flags & TMK_SCHED_HIDDEN) {
+		push(b, event->begin, event->begin, NULL,
+		     TMK_RUN_NO_SWITCH | TMK_RUN_HIDDEN);
+		return;
+	}
 	push_point(b, event->begin, NULL);
 	push_point(b, event->end, NULL);
 	b->nameless = b->has_end_stamp;

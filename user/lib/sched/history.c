@@ -175,7 +175,8 @@ static void start(struct history *h, const struct tmk_step *step)
 
 	count_loss(h, cpu,
 		   !task && !step->is_edge &&
-			   !(step->interval.flags & TMK_RUN_UNTRACED));
+			   !(step->interval.flags &
+			     (TMK_RUN_UNTRACED | TMK_RUN_HIDDEN)));
 	cpu->task = task;
 	thread = thread_of(h, task);
 	if (!thread)

@@ -22,6 +22,8 @@
 /* Why the task before it left: TMK_SCHED_PREV_STATE, shifted up. */
 #define TMK_RUN_STATE_SHIFT 8
 #define TMK_RUN_HAS_STATE BIT(6)
+/* It has no task, and no task that can be traced ran in it. */
+#define TMK_RUN_HIDDEN BIT(7)
 
 /*
  * The switch to @task lies in the bracket from @begin to @end, and the task
