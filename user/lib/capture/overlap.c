@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/overlap.h"
 
+#include <linux/perf_event.h>
+
 #include "util/cursor.h"
 
 #define MAX_PADDING 7
@@ -54,6 +56,7 @@ static void join(struct tmk_stream *stream, struct tmk_extent *extent,
 			span->end = MIN(span->end, last->position + last->size);
 	}
 	extent->file_offset += overlap;
+	extent->aux_offset += overlap;
 	extent->size -= overlap;
 	extent->continues = true;
 }
@@ -105,4 +108,39 @@ int tmk_stream_drop_overlaps(struct tmk_stream *stream, struct tmk_error *err)
 		}
 	}
 	return 0;
+}
+
+static void add_gaps(struct tmk_stream *stream, const struct tmk_extent *extent,
+		     const GArray *offsets, u64 lap_start)
+{
+	const u64 *all = (const u64 *)offsets->data;
+	size_t i = extent->aux_offset < lap_start ?
+			   0 :
+			   tmk_count_upto(all, offsets->len, sizeof(*all), 0,
+					  extent->aux_offset - lap_start);
+
+	for (; i < offsets->len;
+	     i = tmk_count_upto(all, offsets->len, sizeof(*all), 0, all[i])) {
+		u64 inside = lap_start + all[i] - extent->aux_offset;
+		struct tmk_span span = { .end = extent->position + inside,
+					 .flags = PERF_AUX_FLAG_PARTIAL };
+
+		if (inside > extent->size)
+			break;
+		g_array_append_val(stream->spans, span);
+	}
+}
+
+void tmk_stream_add_gaps(struct tmk_stream *stream, const GArray *offsets,
+			 u64 lap)
+{
+	const struct tmk_extent *extent;
+
+	/* Trace that came inside samples has spans, and no offsets. */
+	if (stream->spans->len)
+		return;
+	tmk_array_for_each(extent, stream->extents) {
+		add_gaps(stream, extent, offsets, 0);
+		add_gaps(stream, extent, offsets, lap);
+	}
 }

@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #include "capture/overlap.h"
+#include "util/text.h"
 
 #define KIND_PT 1
 #define KIND_ETM 3
@@ -44,15 +45,18 @@ void tmk_perf_aux_deinit(struct tmk_perf_aux *aux)
 	g_array_unref(aux->spans);
 }
 
+enum tmk_source_id tmk_perf_aux_source(u32 kind)
+{
+	return kind == KIND_PT	? TMK_SOURCE_PT :
+	       kind == KIND_ETM ? TMK_SOURCE_ETM :
+	       kind == KIND_SPE ? TMK_SOURCE_SPE :
+				  TMK_SOURCES;
+}
+
 bool tmk_perf_aux_add_info(struct tmk_perf_aux *aux, struct tmk_cursor body)
 {
-	u32 kind = tmk_take_u64(&body);
-
 	aux->has_info = true;
-	aux->unit->source = kind == KIND_PT  ? TMK_SOURCE_PT :
-			    kind == KIND_ETM ? TMK_SOURCE_ETM :
-			    kind == KIND_SPE ? TMK_SOURCE_SPE :
-					       TMK_SOURCES;
+	aux->unit->source = tmk_perf_aux_source(tmk_take_u64(&body));
 	g_array_set_size(aux->unit->info, 0);
 	while (body.left >= sizeof(u64)) {
 		u64 word = tmk_take_u64(&body);
@@ -167,8 +171,12 @@ bool tmk_perf_aux_add_span(struct tmk_perf_aux *aux, struct tmk_cursor body,
 		      !!(flags & PERF_AUX_FLAG_TRUNCATED));
 	tmk_note_loss(notes, ring.cpu, "trace spans flagged PARTIAL",
 		      !!(flags & PERF_AUX_FLAG_PARTIAL));
-	tmk_note_loss(notes, ring.cpu, "trace spans flagged COLLISION",
-		      !!(flags & PERF_AUX_FLAG_COLLISION));
+	tmk_note_loss(
+		notes, ring.cpu,
+		aux->unit->source == TMK_SOURCE_ETM ?
+			"gaps where TRBE wrapped (spans flagged COLLISION)" :
+			"trace spans flagged COLLISION",
+		!!(flags & PERF_AUX_FLAG_COLLISION));
 	aux->unit->span_flags |= flags;
 	if (flags & PERF_AUX_FLAG_OVERWRITE)
 		aux->unit->snapshots = true;
@@ -186,6 +194,19 @@ bool tmk_perf_aux_add_id(struct tmk_perf_aux *aux, struct tmk_cursor body,
 		g_array_append_val(aux->unit->hardware_ids, id);
 	aux->perf->sideband->events++;
 	return !body.overrun;
+}
+
+bool tmk_perf_aux_add_error(struct tmk_perf_aux *aux, struct tmk_cursor body)
+{
+	struct tmk_perf_gap gap = {};
+
+	tmk_copy_padded(body, (u8 *)&gap + sizeof(gap.header),
+			sizeof(gap) - sizeof(gap.header) - 1);
+	if (gap.type == TMK_GAP_TYPE && gap.code == TMK_GAP_CODE)
+		tmk_note_loss(aux->perf->notes, gap.cpu,
+			      tmk_intern_name(gap.text), 1);
+	aux->perf->sideband->events++;
+	return true;
 }
 
 /* Ring offsets only grow, so the extents are sorted by them. */
@@ -213,22 +234,88 @@ static bool place_span(struct tmk_stream *stream, const struct ring_span *ring)
 	return true;
 }
 
+static struct tmk_stream *find_stream(const struct tmk_perf_aux *aux,
+				      const struct ring_span *ring)
+{
+	return g_hash_table_lookup(aux->by_ring, ring_key(ring->cpu, ring->tid)) ?:
+		       g_hash_table_lookup(aux->by_ring,
+					   ring_key(TMK_NO_CPU, ring->tid));
+}
+
 static void place_spans(struct tmk_perf_aux *aux)
 {
 	const struct ring_span *ring;
 
 	tmk_array_for_each(ring, aux->spans) {
-		struct tmk_stream *stream =
-			g_hash_table_lookup(aux->by_ring, ring_key(ring->cpu, ring->tid)) ?:
-				g_hash_table_lookup(aux->by_ring,
-						    ring_key(TMK_NO_CPU,
-							     ring->tid));
+		struct tmk_stream *stream = find_stream(aux, ring);
 
 		if ((!stream || !place_span(stream, ring)) && ring->span.size)
 			tmk_note_loss(aux->perf->notes, ring->cpu,
 				      "trace spans that are not in the file",
 				      1);
 	}
+}
+
+/* SPE flags a COLLISION for a sample that it left out, and TRBE for lost trace. */
+static bool ends_in_gap(const struct tmk_unit *unit, u64 flags)
+{
+	return flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL) ||
+	       (flags & PERF_AUX_FLAG_COLLISION &&
+		unit->source == TMK_SOURCE_ETM);
+}
+
+/* For each stream that has gaps, their offsets: in snapshot mode, those of the spans' ends. */
+static GHashTable *find_gaps(const struct tmk_perf_aux *aux)
+{
+	GHashTable *gaps = g_hash_table_new_full(NULL, NULL, NULL,
+						 (GDestroyNotify)g_array_unref);
+	const struct ring_span *ring;
+
+	tmk_array_for_each(ring, aux->spans) {
+		struct tmk_stream *stream = find_stream(aux, ring);
+
+		if (!stream || !ends_in_gap(aux->unit, ring->span.flags))
+			continue;
+		if (!g_hash_table_contains(gaps, stream))
+			g_hash_table_insert(gaps, stream, tmk_array_new(u64));
+		g_array_append_vals(g_hash_table_lookup(gaps, stream),
+				    &ring->offset, 1);
+	}
+	return gaps;
+}
+
+/* The size of the ring, if @stream has offsets that wrap at it. */
+static u64 find_lap(const struct tmk_stream *stream, u64 highest_offset)
+{
+	const struct tmk_extent *extent;
+	u64 most = highest_offset;
+
+	tmk_array_for_each(extent, stream->extents)
+		most = MAX(most, MAX(extent->aux_offset, extent->size));
+	return BIT(MIN(g_bit_storage(tmk_minus(most, 1)), 63));
+}
+
+static int join_snapshots(struct tmk_perf_aux *aux, struct tmk_error *err)
+{
+	g_autoptr(GHashTable) gaps = find_gaps(aux);
+	const struct ring_span *ring;
+	u64 highest_offset = 0;
+
+	tmk_array_for_each(ring, aux->spans)
+		highest_offset = MAX(highest_offset, ring->offset);
+	for (unsigned int i = 0; i < aux->streams->len; i++) {
+		struct tmk_stream *stream = aux->streams->pdata[i];
+		GArray *offsets = g_hash_table_lookup(gaps, stream);
+		u64 lap = find_lap(stream, highest_offset);
+
+		if (tmk_stream_drop_overlaps(stream, err))
+			return -EIO;
+		if (!offsets)
+			continue;
+		g_array_sort(offsets, tmk_compare_u64);
+		tmk_stream_add_gaps(stream, offsets, lap);
+	}
+	return 0;
 }
 
 static bool is_trace_event(const struct tmk_unit *unit, u32 type)
@@ -297,11 +384,8 @@ int tmk_perf_aux_finish(struct tmk_perf_aux *aux, struct tmk_error *err)
 			aux->perf->name);
 	if (aux->has_info && aux->unit->source != TMK_SOURCES)
 		describe_unit(aux);
-	if (!aux->unit->snapshots)
-		place_spans(aux);
-	for (unsigned int i = 0; aux->unit->snapshots && i < aux->streams->len;
-	     i++)
-		if (tmk_stream_drop_overlaps(aux->streams->pdata[i], err))
-			return -EIO;
+	if (aux->unit->snapshots)
+		return join_snapshots(aux, err);
+	place_spans(aux);
 	return 0;
 }

@@ -131,6 +131,8 @@ static bool read_tool_record(struct scan *scan, struct tmk_perf_record *record)
 		return tmk_perf_aux_add_info(&scan->aux, body);
 	case TMK_PERF_AUXTRACE:
 		return tmk_perf_aux_add_data(&scan->aux, scan->file, record);
+	case TMK_PERF_AUXTRACE_ERROR:
+		return tmk_perf_aux_add_error(&scan->aux, body);
 	default:
 		return true;
 	}
