@@ -7,8 +7,10 @@
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/harness.sh"
 
+# What a burst of switches took is given back once they are too old for a capture.
 kilobytes()
 {
+	sleep 8
 	awk '/^Rss(Anon|Shmem)/ { sum += $2 } END { print sum }' "/proc/$1/status"
 }
 
@@ -28,7 +30,6 @@ test_memory_stays_and_names_last()
 		usleep 20000; done) & echo $! >orphan'
 	slow_server 1000000 10000
 	after=$(kilobytes $recorder)
-	sleep 2
 	kill -USR2 $recorder
 	await says 'wrote tidemark.data at'
 	touch stop

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <malloc.h>
+
 #include "capture/marker_record.h"
 #include "capture/marker_writer.h"
 #include "flight/recent_markers.h"
@@ -6,14 +8,27 @@
 
 #define CHUNK_SIZE (64 << 10)
 
+/* Besides its own share, each CPU may use this, which a busy one needs for its window. */
+#define SHARED_BYTES (64 << 20)
+
+/* Whole records. Two of them are noted, so that dropping it needs no others. */
+struct chunk {
+	size_t size;
+	size_t last;
+	size_t last_of_owner; /* the last that tells who runs, or SIZE_MAX */
+	u8 records[CHUNK_SIZE];
+};
+
 struct cpu {
-	GQueue chunks; /* GByteArray, each of whole records */
+	GQueue chunks;
 	struct tmk_ids running; /* before the first of those */
 	u64 forgotten_until;
 };
 
 struct tmk_recent_markers {
-	size_t max_chunks;
+	size_t share; /* in chunks */
+	size_t borrowed; /* the chunks that CPUs have beyond that */
+	size_t peak; /* of all chunks, since memory was last given back */
 	GArray *cpus;
 	GArray *tasks; /* struct tmk_record_task */
 };
@@ -25,8 +40,9 @@ struct tmk_recent_markers *tmk_recent_markers_create(size_t max_bytes)
 	struct tmk_recent_markers *recent = g_new(struct tmk_recent_markers, 1);
 
 	*recent = (struct tmk_recent_markers){
-		MAX(2, max_bytes / CHUNK_SIZE), tmk_array_new(struct cpu),
-		tmk_array_new(struct tmk_record_task)
+		.share = MAX(2, max_bytes / CHUNK_SIZE),
+		.cpus = tmk_array_new(struct cpu),
+		.tasks = tmk_array_new(struct tmk_record_task),
 	};
 	return recent;
 }
@@ -36,8 +52,7 @@ void tmk_recent_markers_destroy(struct tmk_recent_markers *recent)
 	struct cpu *cpu;
 
 	tmk_array_for_each(cpu, recent->cpus)
-		g_queue_clear_full(&cpu->chunks,
-				   (GDestroyNotify)g_byte_array_unref);
+		g_queue_clear_full(&cpu->chunks, g_free);
 	g_array_unref(recent->cpus);
 	g_array_unref(recent->tasks);
 	g_free(recent);
@@ -60,24 +75,98 @@ static void follow(struct tmk_ids *running, const struct tmk_sched_event *event)
 		*running = nobody;
 }
 
-static void drop_chunk(struct cpu *cpu)
+static struct tmk_sched_event event_at(const struct chunk *chunk, size_t offset)
 {
-	g_autoptr(GByteArray) chunk = g_queue_pop_head(&cpu->chunks);
-	struct tmk_cursor c = tmk_cursor(chunk->data, chunk->len);
+	struct tmk_cursor c = tmk_cursor(chunk->records, chunk->size);
 	struct tmk_marker_record record;
 
-	while (tmk_marker_take(&c, &record)) {
-		struct tmk_sched_event event = event_of(&record);
-
-		follow(&cpu->running, &event);
-		cpu->forgotten_until = MAX(cpu->forgotten_until, event.end + 1);
-	}
+	tmk_take(&c, offset);
+	return tmk_marker_take(&c, &record) ? event_of(&record) :
+					      (struct tmk_sched_event){};
 }
 
-static void add_to_cpu(struct tmk_recent_markers *recent, u32 number,
-		       struct tmk_cursor bytes)
+static void drop_chunk(struct tmk_recent_markers *recent, struct cpu *cpu)
 {
-	GByteArray *chunk;
+	g_autofree struct chunk *chunk = g_queue_pop_head(&cpu->chunks);
+	u64 end = event_at(chunk, chunk->last).end;
+
+	recent->borrowed -= cpu->chunks.length >= recent->share;
+	if (chunk->last_of_owner != SIZE_MAX) {
+		struct tmk_sched_event event =
+			event_at(chunk, chunk->last_of_owner);
+
+		follow(&cpu->running, &event);
+		end = MAX(end, event.end);
+	}
+	cpu->forgotten_until = MAX(cpu->forgotten_until, end + 1);
+}
+
+/* Of the CPUs that have more than their share, the one that reaches furthest back. */
+static struct cpu *find_oldest(const struct tmk_recent_markers *recent)
+{
+	struct cpu *cpu, *oldest = NULL;
+
+	tmk_array_for_each(cpu, recent->cpus)
+		if (cpu->chunks.length > recent->share &&
+		    (!oldest || cpu->forgotten_until < oldest->forgotten_until))
+			oldest = cpu;
+	return oldest;
+}
+
+static struct chunk *add_chunk(struct tmk_recent_markers *recent,
+			       struct cpu *cpu)
+{
+	struct chunk *chunk = g_new(struct chunk, 1);
+
+	chunk->size = 0;
+	chunk->last_of_owner = SIZE_MAX;
+	recent->borrowed += cpu->chunks.length >= recent->share;
+	g_queue_push_tail(&cpu->chunks, chunk);
+	if (recent->borrowed > SHARED_BYTES / CHUNK_SIZE)
+		drop_chunk(recent, find_oldest(recent));
+	return chunk;
+}
+
+static bool is_set_apart(u16 type)
+{
+	return type == TMK_RECORD_PAD ||
+	       (tmk_record_is_of_task(type) && type > TMK_RECORD_STOP);
+}
+
+static bool tells_owner(u16 type, const u8 *record, size_t size)
+{
+	if (G_LIKELY(type != TMK_RECORD_LOST))
+		return type <= TMK_RECORD_STOP;
+	return size >= sizeof(struct tmk_record_lost) &&
+	       tmk_key_at(record, offsetof(struct tmk_record_lost, switches));
+}
+
+/*
+ * Moves records from @c to @chunk until one does not belong or fit. Every record
+ * comes by here, so it reads only their headers, and copies them all at once.
+ */
+static void fill_chunk(struct chunk *chunk, struct tmk_cursor *c)
+{
+	size_t room = MIN(c->left, CHUNK_SIZE - chunk->size), size = 0;
+	struct tmk_record_header header;
+
+	for (; room - size >= sizeof(header); size += header.size) {
+		memcpy(&header, c->pos + size, sizeof(header));
+		if (header.size < sizeof(header) || header.size > room - size ||
+		    is_set_apart(header.type))
+			break;
+		chunk->last = chunk->size + size;
+		if (tells_owner(header.type, c->pos + size, header.size))
+			chunk->last_of_owner = chunk->last;
+	}
+	memcpy(chunk->records + chunk->size, tmk_take(c, size).pos, size);
+	chunk->size += size;
+}
+
+static struct chunk *find_room(struct tmk_recent_markers *recent, u32 number,
+			       size_t size)
+{
+	struct chunk *chunk;
 	struct cpu *cpu;
 
 	while (recent->cpus->len <= number)
@@ -85,30 +174,33 @@ static void add_to_cpu(struct tmk_recent_markers *recent, u32 number,
 				    &(struct cpu){ .running = nobody }, 1);
 	cpu = &g_array_index(recent->cpus, struct cpu, number);
 	chunk = g_queue_peek_tail(&cpu->chunks);
-	if (!chunk || chunk->len + bytes.left > CHUNK_SIZE) {
-		if (cpu->chunks.length == recent->max_chunks)
-			drop_chunk(cpu);
-		chunk = g_byte_array_sized_new(CHUNK_SIZE);
-		g_queue_push_tail(&cpu->chunks, chunk);
-	}
-	g_byte_array_append(chunk, bytes.pos, bytes.left);
+	return chunk && chunk->size + size <= CHUNK_SIZE ?
+		       chunk :
+		       add_chunk(recent, cpu);
+}
+
+static void add_task(struct tmk_recent_markers *recent, struct tmk_cursor bytes)
+{
+	struct tmk_record_task task;
+
+	tmk_copy_padded(bytes, &task, sizeof(task));
+	task.header.size = sizeof(task);
+	g_array_append_val(recent->tasks, task);
 }
 
 void tmk_recent_markers_add(struct tmk_recent_markers *recent, u32 cpu,
 			    const void *records, size_t size)
 {
-	struct tmk_cursor c = tmk_cursor(records, size);
+	struct tmk_cursor c = tmk_cursor(records, size), next = c;
 	struct tmk_marker_record record;
-	struct tmk_record_task task;
 
-	while (tmk_marker_take(&c, &record)) {
-		if (tmk_record_is_of_task(record.type) &&
-		    record.type > TMK_RECORD_STOP) {
-			tmk_copy_padded(record.bytes, &task, sizeof(task));
-			task.header.size = sizeof(task);
-			g_array_append_val(recent->tasks, task);
+	for (; tmk_marker_take(&next, &record); c = next) {
+		if (!is_set_apart(record.type)) {
+			next = c;
+			fill_chunk(find_room(recent, cpu, record.bytes.left),
+				   &next);
 		} else if (record.type != TMK_RECORD_PAD) {
-			add_to_cpu(recent, cpu, record.bytes);
+			add_task(recent, record.bytes);
 		}
 	}
 }
@@ -143,13 +235,26 @@ static void apply(GHashTable *alive, struct tmk_record_task *task)
 /* A chunk ends before the next one begins. */
 static bool has_old_chunk(const struct cpu *cpu, u64 horizon)
 {
-	const GByteArray *next =
-		cpu->chunks.length > 1 ? cpu->chunks.head->next->data : NULL;
-	struct tmk_cursor c = next ? tmk_cursor(next->data, next->len) :
-				     tmk_cursor(NULL, 0);
-	struct tmk_marker_record record;
+	return cpu->chunks.length > 1 &&
+	       event_at(cpu->chunks.head->next->data, 0).end < horizon;
+}
 
-	return tmk_marker_take(&c, &record) && event_of(&record).end < horizon;
+/* Under a steady load, free chunks are used again. After a burst, the kernel gets them back. */
+static void forget_chunks(struct tmk_recent_markers *recent, u64 horizon)
+{
+	size_t count = 0;
+	struct cpu *cpu;
+
+	tmk_array_for_each(cpu, recent->cpus) {
+		while (has_old_chunk(cpu, horizon))
+			drop_chunk(recent, cpu);
+		count += cpu->chunks.length;
+	}
+	recent->peak = MAX(recent->peak, count);
+	if (count < recent->peak / 2) {
+		malloc_trim(0);
+		recent->peak = count;
+	}
 }
 
 /* Of what came before the horizon, one record stays for each task that lives. */
@@ -158,11 +263,8 @@ void tmk_recent_markers_forget(struct tmk_recent_markers *recent, u64 horizon)
 	g_autoptr(GHashTable) alive = g_hash_table_new(NULL, NULL);
 	struct tmk_record_task *all = (void *)recent->tasks->data, *task;
 	size_t kept = 0;
-	struct cpu *cpu;
 
-	tmk_array_for_each(cpu, recent->cpus)
-		while (has_old_chunk(cpu, horizon))
-			drop_chunk(cpu);
+	forget_chunks(recent, horizon);
 	g_array_sort(recent->tasks, compare_stamps);
 	tmk_array_for_each(task, recent->tasks)
 		if (task->stamp < horizon)
@@ -217,9 +319,10 @@ static void cut_cpu(struct excerpt *e, const struct cpu *cpu)
 	u64 last = 0;
 
 	for (const GList *link = cpu->chunks.head; link; link = link->next) {
-		const GByteArray *chunk = link->data;
+		const struct chunk *chunk = link->data;
 
-		for (struct tmk_cursor c = tmk_cursor(chunk->data, chunk->len);
+		for (struct tmk_cursor c =
+			     tmk_cursor(chunk->records, chunk->size);
 		     tmk_marker_take(&c, &record);) {
 			struct tmk_sched_event event = event_of(&record);
 

@@ -9,7 +9,7 @@
 
 struct tmk_recent_markers;
 
-/* It keeps at most @max_bytes of each CPU. */
+/* It keeps at most @max_bytes of each CPU, and 64 MiB more that they share. */
 struct tmk_recent_markers *tmk_recent_markers_create(size_t max_bytes);
 void tmk_recent_markers_destroy(struct tmk_recent_markers *recent);
 
