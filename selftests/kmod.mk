@@ -7,7 +7,8 @@ KMOD_GUESTS ?= arm64-6.12:usual,record,unit x86_64-6.12:usual,record,mishap,flig
 # The longest first. docs/kernels.md has the table.
 KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
 	arm64-6.12:usual,record,count,counters,reload,lockdown \
-	arm64-6.12:unit,flight,perfs,unit,flight x86_64-6.12:unit,flight,endurance,perfs,unit \
+	arm64-6.12:unit,flight,snapshot,perfs,unit,flight,snapshot \
+	x86_64-6.12:unit,flight,snapshot,endurance,perfs,unit \
 	x86_64-6.12:usual,record,count,counters,mishap,lockdown \
 	x86_64-6.12-rt:usual,record,count,lockdown x86_64-clang:usual \
 	x86_64-7.2:usual,record,lockdown arm64-7.2:usual,record \

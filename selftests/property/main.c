@@ -7,6 +7,7 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	add_attribution_tests();
 	add_confidence_tests();
+	add_flight_tests();
 	g_test_add_func("/spe/layouts", test_spe_layouts);
 	g_test_add_func("/kallsyms/lookups", test_kallsyms_lookups);
 	g_test_add_func("/kallsyms/digits", test_kallsyms_digits);

@@ -4,6 +4,7 @@
 
 void add_attribution_tests(void);
 void add_confidence_tests(void);
+void add_flight_tests(void);
 
 void test_spe_layouts(void);
 void test_kallsyms_lookups(void);

@@ -22,6 +22,12 @@ static ulong stamp_offset;
 module_param(stamp_offset, ulong, 0644);
 static uint tid_offset;
 module_param(tid_offset, uint, 0644);
+/* This CPU cuts its next record short and stops, as SPE does when it loses data. */
+static int truncate_cpu = -1;
+module_param(truncate_cpu, int, 0644);
+/* How many were written. It is exact only if one CPU is traced. */
+static uint records;
+module_param(records, uint, 0444);
 
 struct buffer {
 	u8 *data;
@@ -58,9 +64,19 @@ static void end_span(struct unit_cpu *cpu)
 	/* In snapshot mode a driver moves the head itself. */
 	if (buffer->snapshot)
 		cpu->handle.head += cpu->written;
+	if (buffer->snapshot && kind->head_wraps)
+		cpu->handle.head %= buffer->size;
 	perf_aux_output_flag(&cpu->handle, kind->aux_flags);
 	perf_aux_output_end(&cpu->handle, cpu->written);
 	cpu->written = 0;
+}
+
+static void write_bytes(struct unit_cpu *cpu, struct buffer *buffer,
+			const u8 *bytes, size_t size)
+{
+	while (size--)
+		buffer->data[(cpu->handle.head + cpu->written++) % buffer->size] =
+			*bytes++;
 }
 
 static void write_record(struct unit_cpu *cpu, struct buffer *buffer,
@@ -71,13 +87,23 @@ static void write_record(struct unit_cpu *cpu, struct buffer *buffer,
 				      current->pid + tid_offset,
 				      !user_mode(regs) };
 	u8 record[UNIT_MAX_RECORD] = {};
-	size_t size = kind->encode(&sample, record), i;
+	size_t size = kind->encode(&sample, record);
 
 	if (sample.in_kernel && cpu->event->attr.exclude_kernel)
 		return;
-	for (i = 0; i < size; i++)
-		buffer->data[(cpu->handle.head + cpu->written++) % buffer->size] =
-			record[i];
+	write_bytes(cpu, buffer, record, size);
+	WRITE_ONCE(records, READ_ONCE(records) + 1);
+}
+
+static void truncate_span(struct unit_cpu *cpu, struct buffer *buffer)
+{
+	/* The first bytes of an address packet of SPE. */
+	static const u8 cut[] = { 0xb0, 0x11, 0x22, 0x33 };
+
+	write_bytes(cpu, buffer, cut, sizeof(cut));
+	perf_aux_output_flag(&cpu->handle,
+			     PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL);
+	end_span(cpu);
 }
 
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
@@ -87,6 +113,11 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 
 	if (!buffer)
 		return HRTIMER_NORESTART;
+	if (READ_ONCE(truncate_cpu) == smp_processor_id()) {
+		WRITE_ONCE(truncate_cpu, -1);
+		truncate_span(cpu, buffer);
+		return HRTIMER_NORESTART;
+	}
 	if (get_irq_regs() &&
 	    (buffer->snapshot ||
 	     cpu->written + UNIT_MAX_RECORD <= cpu->handle.size))

@@ -19,6 +19,7 @@ struct unit_kind {
 	const char *name;
 	const struct attribute_group **groups;
 	u64 aux_flags;
+	bool head_wraps; /* in snapshot mode, it is an offset in the buffer */
 	/* Returns how many bytes it wrote. */
 	size_t (*encode)(const struct unit_sample *sample, u8 *to);
 };

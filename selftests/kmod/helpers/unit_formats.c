@@ -168,9 +168,9 @@ static size_t encode_etm(const struct unit_sample *sample, u8 *to)
 const struct unit_kind *unit_kind_named(const char *name)
 {
 	static const struct unit_kind kinds[] = {
-		{ "arm_spe_0", spe_groups, 0, encode_spe },
-		{ "intel_pt", pt_groups, 0, encode_pt },
-		{ "cs_etm", etm_groups, 0x100,
+		{ "arm_spe_0", spe_groups, 0, true, encode_spe },
+		{ "intel_pt", pt_groups, 0, true, encode_pt },
+		{ "cs_etm", etm_groups, 0x100, false,
 		  encode_etm }, /* raw, as from TRBE */
 	};
 	size_t i;

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 
+#include "capture/perf_aux.h"
 #include "flight/perf_file.h"
 #include "flight/recent_perf.h"
 #include "model/perf_data.h"
@@ -19,6 +20,13 @@ struct record {
 	u8 body[];
 };
 
+/* The ordinary records that came together. They are kept and dropped as one. */
+struct batch {
+	u64 arrival;
+	size_t size;
+	u8 records[];
+};
+
 /* One pid, from a fork to the next. */
 struct process {
 	u32 pid;
@@ -31,9 +39,14 @@ struct process {
 struct tmk_recent_perf {
 	GByteArray *partial;
 	GString *header; /* the records that hold for the whole recording */
-	GString *trace;
-	GQueue records;
-	size_t record_bytes;
+	GString *incoming; /* the next batch */
+	GQueue batches;
+	size_t batch_bytes;
+	u64 forgotten_until;
+	struct tmk_recent_trace *trace; /* NULL without a unit that we know */
+	struct tmk_trace_news news;
+	bool is_spe;
+	u64 sample_type; /* of the first event, which is the trace's */
 	GPtrArray *processes; /* the oldest first */
 	GHashTable *by_pid;
 	bool has_begun;
@@ -62,7 +75,7 @@ struct tmk_recent_perf *tmk_recent_perf_create(void)
 	*recent = (struct tmk_recent_perf){
 		.partial = g_byte_array_new(),
 		.header = g_string_new(NULL),
-		.trace = g_string_new(NULL),
+		.incoming = g_string_new(NULL),
 		.processes = tmk_ptr_array_new(release_process),
 		.by_pid = g_hash_table_new(NULL, NULL),
 	};
@@ -73,8 +86,9 @@ void tmk_recent_perf_destroy(struct tmk_recent_perf *recent)
 {
 	g_byte_array_unref(recent->partial);
 	g_string_free(recent->header, TRUE);
-	g_string_free(recent->trace, TRUE);
-	g_queue_clear_full(&recent->records, g_free);
+	g_string_free(recent->incoming, TRUE);
+	g_queue_clear_full(&recent->batches, g_free);
+	g_clear_pointer(&recent->trace, tmk_recent_trace_destroy);
 	g_ptr_array_unref(recent->processes);
 	g_hash_table_unref(recent->by_pid);
 	g_free(recent);
@@ -113,25 +127,23 @@ static void adopt(struct tmk_recent_perf *recent, struct process *child,
 
 /* The markers have the names and lives of threads, so only address spaces need a long memory. */
 static struct process *find_space(struct tmk_recent_perf *recent,
-				  const struct record *record)
+				  struct perf_event_header header,
+				  struct tmk_cursor body, u64 now)
 {
-	struct tmk_cursor body = tmk_cursor(
-		record->body, record->header.size - sizeof(record->header));
 	struct tmk_ids first = tmk_take_ids(&body);
 	struct process *process;
 
-	if (record->header.type == PERF_RECORD_MMAP ||
-	    record->header.type == PERF_RECORD_MMAP2)
+	if (header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2)
 		return process_of(recent, first.pid);
-	if (record->header.type == PERF_RECORD_COMM &&
-	    record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+	if (header.type == PERF_RECORD_COMM &&
+	    header.misc & PERF_RECORD_MISC_COMM_EXEC) {
 		process = process_of(recent, first.pid);
-		process->exec = process->exec ?: record->arrival;
+		process->exec = process->exec ?: now;
 		return process;
 	}
 	/* A fork begins with the pids of the child and the parent, and then their tids. */
-	if (record->header.type != PERF_RECORD_FORK ||
-	    record->header.misc & PERF_RECORD_MISC_FORK_EXEC ||
+	if (header.type != PERF_RECORD_FORK ||
+	    header.misc & PERF_RECORD_MISC_FORK_EXEC ||
 	    first.pid != tmk_take_u32(&body))
 		return NULL;
 	process = process_of(recent, first.pid);
@@ -158,41 +170,118 @@ static bool is_timeless(struct perf_event_header header)
 
 static void drop_oldest(struct tmk_recent_perf *recent)
 {
-	g_autofree struct record *record = g_queue_pop_head(&recent->records);
+	g_autofree struct batch *batch = g_queue_pop_head(&recent->batches);
 
-	recent->record_bytes -= record->header.size;
+	recent->batch_bytes -= sizeof(*batch) + batch->size;
+	recent->forgotten_until = batch->arrival;
+}
+
+static void end_batch(struct tmk_recent_perf *recent, u64 now)
+{
+	size_t size = recent->incoming->len;
+	struct batch *batch = size ? g_malloc(sizeof(*batch) + size) : NULL;
+
+	if (!batch)
+		return;
+	*batch = (struct batch){ now, size };
+	memcpy(batch->records, recent->incoming->str, size);
+	g_string_truncate(recent->incoming, 0);
+	g_queue_push_tail(&recent->batches, batch);
+	for (recent->batch_bytes += sizeof(*batch) + size;
+	     recent->batch_bytes > MAX_RECENT_BYTES;)
+		drop_oldest(recent);
+}
+
+/* With --sample-cpu, only an identifier can follow the CPU at a record's end. */
+static u32 cpu_of(const struct tmk_recent_perf *recent, struct tmk_cursor body)
+{
+	size_t words = recent->sample_type & PERF_SAMPLE_IDENTIFIER ? 2 : 1;
+
+	tmk_take(&body, tmk_minus(body.left, words * sizeof(u64)));
+	return tmk_take_u32(&body);
+}
+
+static void read_span(struct tmk_recent_perf *recent, struct tmk_cursor body,
+		      u64 now)
+{
+	u64 end = tmk_take_u64(&body), size = tmk_take_u64(&body);
+
+	if (tmk_take_u64(&body) & PERF_AUX_FLAG_TRUNCATED)
+		recent->news.stopped = recent->news.stopped ?: now;
+	recent->news.has_spans |= !!size;
+	tmk_recent_trace_add_span(recent->trace, cpu_of(recent, body), end,
+				  now);
+}
+
+static void read_attr(struct tmk_recent_perf *recent, struct tmk_cursor body)
+{
+	tmk_take(&body, offsetof(struct perf_event_attr, sample_type));
+	if (!recent->has_events)
+		recent->sample_type = tmk_take_u64(&body);
+	recent->has_events = true;
+}
+
+static void read_trace_info(struct tmk_recent_perf *recent,
+			    struct tmk_cursor body)
+{
+	enum tmk_source_id source = tmk_perf_aux_source(tmk_take_u32(&body));
+
+	recent->is_spe = source == TMK_SOURCE_SPE;
+	if (!recent->trace && source != TMK_SOURCES)
+		recent->trace = tmk_recent_trace_create(source);
+}
+
+static void follow_trace(struct tmk_recent_perf *recent, u32 type,
+			 struct tmk_cursor body, u64 now)
+{
+	if (type == TMK_PERF_ATTR)
+		read_attr(recent, body);
+	else if (type == TMK_PERF_AUXTRACE_INFO)
+		read_trace_info(recent, body);
+	else if (type == PERF_RECORD_AUX && recent->trace)
+		read_span(recent, body, now);
+	/* The record which said that SPE has stopped may be among the lost. */
+	else if (type == PERF_RECORD_LOST && recent->is_spe)
+		recent->news.stopped = recent->news.stopped ?: now;
+}
+
+static void add_to_process(struct process *process, struct tmk_cursor bytes,
+			   u64 now)
+{
+	struct record *record =
+		g_malloc(offsetof(struct record, header) + bytes.left);
+
+	record->arrival = now;
+	memcpy(&record->header, bytes.pos, bytes.left);
+	g_ptr_array_add(process->records, record);
 }
 
 static void add_record(struct tmk_recent_perf *recent,
 		       struct perf_event_header header, struct tmk_cursor bytes,
 		       u64 now)
 {
+	struct tmk_cursor body = bytes;
 	struct process *process;
-	struct record *record;
 
-	recent->has_events |= header.type == TMK_PERF_ATTR;
+	tmk_take(&body, sizeof(header));
+	follow_trace(recent, header.type, body, now);
 	if (header.type == TMK_PERF_FINISHED_ROUND)
 		return;
+	if (header.type == TMK_PERF_AUXTRACE) {
+		recent->news.snapshots++;
+		if (recent->trace)
+			tmk_recent_trace_add(recent->trace, bytes, now);
+		return;
+	}
 	if (is_timeless(header)) {
-		g_string_append_len(header.type == TMK_PERF_AUXTRACE ?
-					    recent->trace :
-					    recent->header,
-				    (const char *)bytes.pos,
-				    (gssize)bytes.left);
+		tmk_put(recent->header, bytes.pos, bytes.left);
 		return;
 	}
-	record = g_malloc(offsetof(struct record, header) + bytes.left);
-	record->arrival = now;
-	memcpy(&record->header, bytes.pos, bytes.left);
-	process = find_space(recent, record);
-	if (process) {
-		g_ptr_array_add(process->records, record);
-		return;
-	}
-	g_queue_push_tail(&recent->records, record);
-	for (recent->record_bytes += header.size;
-	     recent->record_bytes > MAX_RECENT_BYTES;)
-		drop_oldest(recent);
+	process = find_space(recent, header, body, now);
+	if (process)
+		add_to_process(process, bytes, now);
+	else
+		tmk_put(recent->incoming, bytes.pos, bytes.left);
 }
 
 void tmk_recent_perf_add(struct tmk_recent_perf *recent, const void *bytes,
@@ -211,6 +300,19 @@ void tmk_recent_perf_add(struct tmk_recent_perf *recent, const void *bytes,
 	for (u64 length; (length = tmk_pipe_record_size(c, &header)) <= c.left;)
 		add_record(recent, header, tmk_take(&c, length), now);
 	g_byte_array_remove_range(partial, 0, partial->len - c.left);
+	end_batch(recent, now);
+}
+
+struct tmk_trace_news *tmk_recent_perf_news(struct tmk_recent_perf *recent)
+{
+	return &recent->news;
+}
+
+void tmk_recent_perf_add_pause(struct tmk_recent_perf *recent, u64 begin,
+			       u64 end)
+{
+	if (recent->trace)
+		tmk_recent_trace_add_pause(recent->trace, begin, end);
 }
 
 bool tmk_recent_perf_has_events(const struct tmk_recent_perf *recent)
@@ -274,10 +376,12 @@ void tmk_recent_perf_forget(struct tmk_recent_perf *recent, u64 horizon,
 {
 	g_autoptr(GPtrArray) before = recent->processes;
 
-	while (recent->records.length &&
-	       ((struct record *)g_queue_peek_head(&recent->records))->arrival <
+	while (recent->batches.length &&
+	       ((struct batch *)g_queue_peek_head(&recent->batches))->arrival <
 		       horizon)
 		drop_oldest(recent);
+	if (recent->trace)
+		tmk_recent_trace_forget(recent->trace, horizon);
 	recent->processes = tmk_ptr_array_new(release_process);
 	for (unsigned int i = 0; i < before->len; i++) {
 		if (!age_process(recent, before->pdata[i], horizon, now))
@@ -303,23 +407,30 @@ static void put_process(GString *to, const struct process *process,
 			put_record(to, process->records->pdata[i]);
 }
 
-int tmk_recent_perf_write(struct tmk_recent_perf *recent, u64 from,
-			  GHashTable *pids, int fd, struct tmk_error *err)
+int tmk_recent_perf_write(const struct tmk_recent_perf *recent,
+			  const struct tmk_window *window, GHashTable *pids,
+			  GString *rest, int fd, struct tmk_error *err)
 {
 	g_autoptr(GString) bytes = g_string_new_len(
 		recent->header->str, (gssize)recent->header->len);
 	g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
-	g_autoptr(GString) trace = g_steal_pointer(&recent->trace);
 
-	recent->trace = g_string_new(NULL);
 	for (unsigned int i = 0; i < recent->processes->len; i++) {
 		const struct process *process = recent->processes->pdata[i];
 
 		if (g_hash_table_contains(pids, GUINT_TO_POINTER(process->pid)))
 			put_process(bytes, process, written);
 	}
-	for (const GList *link = recent->records.head; link; link = link->next)
-		if (((struct record *)link->data)->arrival >= from)
-			put_record(bytes, link->data);
-	return tmk_write_perf_file(fd, bytes, trace, err);
+	for (const GList *link = recent->batches.head; link;
+	     link = link->next) {
+		const struct batch *batch = link->data;
+
+		if (batch->arrival >= window->from)
+			tmk_put(bytes, batch->records, batch->size);
+	}
+	tmk_put_gap(rest, window, TMK_NO_CPU, 0, recent->forgotten_until,
+		    "where perf's records were too many");
+	if (recent->trace)
+		tmk_recent_trace_put(recent->trace, window, rest);
+	return tmk_write_perf_file(fd, bytes, rest, err);
 }

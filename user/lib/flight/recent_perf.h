@@ -7,6 +7,7 @@
 #ifndef TMK_FLIGHT_RECENT_PERF_H
 #define TMK_FLIGHT_RECENT_PERF_H
 
+#include "flight/recent_trace.h"
 #include "util/error.h"
 #include "util/types.h"
 
@@ -21,12 +22,26 @@ void tmk_recent_perf_add(struct tmk_recent_perf *recent, const void *bytes,
 
 bool tmk_recent_perf_has_events(const struct tmk_recent_perf *recent);
 
+/* What the records have told of the trace. Whoever acts on it clears it. */
+struct tmk_trace_news {
+	u64 stopped; /* when a unit lost data, after which it stays off; or 0 */
+	bool has_spans;
+	u64 snapshots; /* one for each buffer that had trace */
+};
+
+struct tmk_trace_news *tmk_recent_perf_news(struct tmk_recent_perf *recent);
+
+/* The trace may have been stopped between these stamps. */
+void tmk_recent_perf_add_pause(struct tmk_recent_perf *recent, u64 begin,
+			       u64 end);
+
 /* No capture will begin before @horizon. Records that came @apart from each other did so in order. */
 void tmk_recent_perf_forget(struct tmk_recent_perf *recent, u64 horizon,
 			    u64 apart, u64 now);
 
-/* Writes a perf.data of what came from @from on, for the processes in @pids. Drops the trace. */
-int tmk_recent_perf_write(struct tmk_recent_perf *recent, u64 from,
-			  GHashTable *pids, int fd, struct tmk_error *err);
+/* Writes a perf.data of @window, for the processes in @pids. It adds the trace to the records in @rest. */
+int tmk_recent_perf_write(const struct tmk_recent_perf *recent,
+			  const struct tmk_window *window, GHashTable *pids,
+			  GString *rest, int fd, struct tmk_error *err);
 
 #endif

@@ -10,7 +10,7 @@
 #include "record/directory.h"
 #include "record/system.h"
 
-/* The markers of each CPU may take this many times its ring. */
+/* The markers of each CPU may always take this many times its ring. */
 #define RINGS_KEPT 2
 
 /* A trigger may wait this long for its turn, and a task run on this long after its exit. */
@@ -60,9 +60,21 @@ static int close_file(int fd, int ret, struct tmk_error *err)
 		       ret;
 }
 
-static int save_files(struct tmk_saver *saver, int dir, const char *reason,
-		      struct tmk_error *err)
+/* The trigger's text also tells of a window that is not whole, as perf.data may be absent. */
+static char *describe_trigger(const struct tmk_saver *saver, const char *reason)
 {
+	u64 missing = tmk_minus(saver->trigger.from, saver->wanted.from);
+
+	if (!missing)
+		return g_strdup(reason);
+	return g_strdup_printf("%s (the first %" PRIu64 " ms are missing)",
+			       reason, tmk_window_ms(&saver->wanted, missing));
+}
+
+static int save_markers(struct tmk_saver *saver, int dir, const char *reason,
+			struct tmk_error *err)
+{
+	g_autofree char *text = NULL;
 	int ret;
 
 	saver->fd = tmk_directory_create_file(dir, TMK_FILE_MARKERS, err);
@@ -72,29 +84,47 @@ static int save_files(struct tmk_saver *saver, int dir, const char *reason,
 	if (!ret && saver->probes)
 		ret = tmk_probes_write(saver->probes, saver->trigger.from,
 				       saver->until, saver->fd, err);
+	text = describe_trigger(saver, reason);
 	ret = ret   ?:
 		      tmk_markers_write_parts(saver->fd, TMK_BLOCK_TRIGGER,
 					      &saver->trigger,
-					      sizeof(saver->trigger), reason,
-					      strlen(reason), err);
+					      sizeof(saver->trigger), text,
+					      strlen(text), err);
 	ret = ret   ?:
 		      tmk_markers_write_block(saver->fd, TMK_BLOCK_END, 0, NULL,
 					      0, err);
-	ret = close_file(saver->fd, ret, err);
+	return close_file(saver->fd, ret, err);
+}
+
+static int save_perf(struct tmk_saver *saver, int dir, struct tmk_error *err)
+{
+	struct tmk_window window = { saver->trigger.from, saver->trigger.end,
+				     saver->counter_hz };
+	g_autoptr(GString) rest = g_string_new(NULL);
+	int fd = tmk_directory_create_file(dir, TMK_FILE_PERF, err);
+
+	if (fd < 0)
+		return fd;
+	tmk_put_gap(rest, &saver->wanted, TMK_NO_CPU, 0, window.from,
+		    "where the window was not kept");
+	tmk_live_perf_put_gap(&saver->perf, &window, rest);
+	return close_file(fd,
+			  tmk_recent_perf_write(saver->perf.recent, &window,
+						saver->pids, rest, fd, err),
+			  err);
+}
+
+static int save_files(struct tmk_saver *saver, int dir, const char *reason,
+		      struct tmk_error *err)
+{
+	int ret = save_markers(saver, dir, reason, err);
+
 	if (ret)
 		return ret;
 	tmk_kernel_save(&saver->kernel, saver->options, dir);
 	if (!tmk_recent_perf_has_events(saver->perf.recent))
 		return 0;
-
-	saver->fd = tmk_directory_create_file(dir, TMK_FILE_PERF, err);
-	if (saver->fd < 0)
-		return saver->fd;
-	ret = close_file(saver->fd,
-			 tmk_recent_perf_write(saver->perf.recent,
-					       saver->trigger.from, saver->pids,
-					       saver->fd, err),
-			 err);
+	ret = save_perf(saver, dir, err);
 	if (!ret)
 		saver->options->finish(dir);
 	return ret;
@@ -118,26 +148,35 @@ bool tmk_saver_is_done(const struct tmk_saver *saver)
 }
 
 /* A slow call is in the capture whole, if the records of its start are still there. */
+static void choose_window(struct tmk_saver *saver)
+{
+	struct tmk_block_trigger *trigger = &saver->trigger;
+	u64 length = tmk_saver_counts(saver, saver->flight->window_ns);
+	u64 from = MIN(tmk_minus(trigger->end, length), trigger->begin);
+
+	saver->wanted = (struct tmk_window){ MAX(from, saver->began),
+					     trigger->end, saver->counter_hz };
+	from = MIN(from, tmk_minus(trigger->begin, length / 10));
+	trigger->from = MAX(from, MAX(saver->began, saver->horizon));
+}
+
 void tmk_saver_save(struct tmk_saver *saver, struct tmk_block_trigger trigger,
 		    const char *reason)
 {
 	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
-	u64 window = tmk_saver_counts(saver, saver->flight->window_ns);
 	g_autofree char *name = NULL;
 	int dir;
 
 	if (tmk_saver_is_done(saver))
 		return;
-	tmk_live_perf_snapshot(&saver->perf, saver->ended);
+	tmk_live_perf_snapshot(&saver->perf, trigger.end, saver->ended);
 	saver->until = tmk_system_counter();
 	g_usleep(SETTLE_US);
 
 	saver->captures++;
 	saver->pids = pids;
 	saver->trigger = trigger;
-	saver->trigger.from =
-		MAX(saver->horizon, MIN(tmk_minus(trigger.end, window),
-					tmk_minus(trigger.begin, window / 10)));
+	choose_window(saver);
 	name = name_capture(saver);
 	dir = tmk_directory_create(name, &saver->err);
 	saver->status =
@@ -212,6 +251,7 @@ int tmk_saver_init(struct tmk_saver *saver,
 	*saver = (struct tmk_saver){
 		.options = options,
 		.flight = flight,
+		.began = tmk_system_counter(),
 		.recent = tmk_recent_markers_create(RINGS_KEPT *
 						    options->ring_size),
 		.prelude = memfd_create("markers", MFD_CLOEXEC),

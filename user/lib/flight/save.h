@@ -21,13 +21,16 @@ struct tmk_saver {
 	struct tmk_kernel_copy followed; /* as it is now */
 	int prelude; /* the marker file without its records, in memory */
 	int ended; /* an eventfd: the command or perf has */
-	u64 horizon; /* no capture begins before this stamp */
+	/* No capture begins before either of these stamps. */
+	u64 began;
+	u64 horizon;
 	unsigned int captures;
 	int status;
 	struct tmk_error err;
 
 	/* Of the capture that is being saved. */
 	struct tmk_block_trigger trigger;
+	struct tmk_window wanted;
 	u64 until;
 	GHashTable *pids;
 	int fd;

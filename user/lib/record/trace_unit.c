@@ -181,3 +181,32 @@ const struct tmk_trace_problem *tmk_trace_unit_problem(const char *perf)
 		       &tmc :
 		       NULL;
 }
+
+/* Some distributions give an old version number to a newer perf, which its options show. */
+static bool is_older(const char *perf, u64 version, const char *new_option)
+{
+	g_autofree char *options = NULL;
+	u64 actual = version_of(perf);
+
+	if (!actual || actual >= version)
+		return false;
+	options = tmk_child_output(
+		(char *[]){ (char *)perf, "record", "--list-opts", NULL });
+	return !options || !strstr(options, new_option);
+}
+
+const struct tmk_trace_problem *tmk_trace_flight_problem(const char *perf,
+							 bool uses_spe)
+{
+	static const struct tmk_trace_problem
+		no_ping = { "--flight needs perf 5.12 or later",
+			    "name a newer one with --perf, or use --markers-only" },
+		no_snapshots = {
+			"--flight with SPE needs perf 5.16 or later",
+			"name a newer one with --perf, or sample a timer with -e cpu-clock"
+		};
+
+	if (uses_spe)
+		return is_older(perf, 516, "--synth") ? &no_snapshots : NULL;
+	return is_older(perf, 512, "--buildid-mmap") ? &no_ping : NULL;
+}

@@ -24,4 +24,8 @@ struct tmk_trace_problem {
 /* What would spoil a recording with @perf, or NULL. */
 const struct tmk_trace_problem *tmk_trace_unit_problem(const char *perf);
 
+/* Why @perf cannot serve the flight recorder, or NULL. */
+const struct tmk_trace_problem *tmk_trace_flight_problem(const char *perf,
+							 bool uses_spe);
+
 #endif
