@@ -71,7 +71,7 @@ check_bpf()
 		check_bpf_log switches-reversal 0
 		check_bpf_log switches-forks 97
 		test_that "interrupts" "$LAB_DIR/score-handlers" \
-			"${unit/etm/spe}" "$boot" 0
+			"${unit/etm/spe}" "$boot" 0 --one-stamp
 		;;
 	bpfkpti) check_kpti ;;
 	esac
