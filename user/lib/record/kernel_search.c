@@ -4,7 +4,6 @@
  * tables. What is not found here is missing from the capture, and the decoder
  * says so when a trace comes to it.
  */
-#include <elf.h>
 #include <unistd.h>
 
 #include "record/kernel.h"
@@ -23,14 +22,6 @@
 #define X86_REX_B 0x41
 /* "jmp *%reg; int3" */
 #define IS_THUNK(bytes) (((bytes)&0xfff8ff) == 0xcce0ff)
-
-/* The instructions that build an address with its top 16 bits set, by 16 bits at a time. */
-#define A64_MOVE_MASK 0xffe00000
-#define A64_MOVN_32 0x92c00000
-#define A64_MOVK_16 0xf2a00000
-#define A64_MOVK_0 0xf2800000
-#define A64_IMM16(insn) ((u64)((insn) >> 5 & 0xffff))
-#define EXIT_CODE_SIZE 512
 
 struct symbol {
 	u64 address;
@@ -205,45 +196,4 @@ GArray *tmk_kernel_find_thunks(const GArray *segments,
 		tmk_array_for_each(segment, segments)
 			add_thunks(segment, segments, kcore, pages, ranges);
 	return ranges;
-}
-
-/* The address that "movn; movk; movk" builds at the start of @code, or 0. */
-static u64 built_address(struct tmk_cursor code)
-{
-	u32 high = tmk_take_u32(&code);
-	u32 middle = tmk_take_u32(&code);
-	u32 low = tmk_take_u32(&code);
-
-	if ((high & A64_MOVE_MASK) != A64_MOVN_32 ||
-	    (middle & A64_MOVE_MASK) != A64_MOVK_16 ||
-	    (low & A64_MOVE_MASK) != A64_MOVK_0)
-		return 0;
-	return ~A64_IMM16(high) << 32 | A64_IMM16(middle) << 16 |
-	       A64_IMM16(low);
-}
-
-/*
- * arm64 returns to user space through KPTI's alias, so that code holds its address.
- * From Linux 6.4 on, the offset of tramp_exit is already added.
- */
-u64 tmk_kernel_find_entry_alias(const char *kallsyms,
-				const struct tmk_kcore *kcore)
-{
-	g_autofree u8 *bytes = NULL;
-	u64 start, offset, address = 0;
-
-	if (tmk_system_machine() != EM_AARCH64)
-		return 0;
-	start = tmk_kernel_address_of(kallsyms, "ret_to_user");
-	offset = tmk_kernel_address_of(kallsyms, "tramp_exit") -
-		 tmk_kernel_address_of(kallsyms, "tramp_vectors");
-	bytes = tmk_kcore_load(kcore, (struct tmk_text_range){
-					      start, start + EXIT_CODE_SIZE });
-	for (size_t at = 0; bytes && !address && at < EXIT_CODE_SIZE;
-	     at += sizeof(u32))
-		address = built_address(
-			tmk_cursor(bytes + at, EXIT_CODE_SIZE - at));
-	if (address % page_size())
-		address -= offset;
-	return address % page_size() ? 0 : address;
 }
