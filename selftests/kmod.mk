@@ -18,7 +18,8 @@ KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
 MACHINES ?= arm64-6.1-tracers arm64-6.12-tracers arm64-6.12-kpti \
 	arm64-6.12-vhe arm64-6.12-nvhe arm64-6.12.16k-short arm64-7.2-short \
 	arm64-5.10-short x86_64-6.12-its x86_64-7.2-short x86_64-5.10-short \
-	x86_64-clang-short
+	x86_64-clang-short arm64-6.12-bpfslewed x86_64-6.12-bpfslewed \
+	arm64-6.12-bpfkpti x86_64-6.12-bpfits
 
 .PHONY: check-kmod check-kernels
 check-kmod:

@@ -41,15 +41,15 @@ stamps_are_true()
 }
 
 # Markers from BPF have one stamp, so perf's records give the brackets.
-# spe_without_module LOG MIN_EXACT
+# spe_without_module LOG MIN_EXACT MIN_EXACT_BY_MARKERS_ALONE
 spe_without_module()
 {
 	score "$1 --tick 40" --no-perf
-	score "$1 --tick 40" --no-perf -- --ignore switch-records
+	score "$1 --tick 40" --no-perf --min-exact "$3" -- --ignore switch-records
 	sparse "$1" "$2" --captures 20 --all-methods -- --tick 40
 }
 
-# check_bpf_log LOG MIN_EXACT
+# check_bpf_log LOG MIN_EXACT MIN_EXACT_BY_MARKERS_ALONE
 check_bpf_log()
 {
 	test_that "$1, stamps" stamps_are_true "$1"
@@ -61,17 +61,17 @@ check_bpf_log()
 
 check_bpf()
 {
-	check_bpf_log switches-threads 82
+	check_bpf_log switches-threads 84 0
 	case ${words[2]} in
 	bpf)
-		check_bpf_log switches-forks 97
-		check_bpf_log command-forks 98
+		check_bpf_log switches-forks 97 15
+		check_bpf_log command-forks 98 60
 		;;
 	bpfslewed)
-		check_bpf_log switches-reversal 0
-		check_bpf_log switches-forks 97
+		check_bpf_log switches-reversal 84 0
+		check_bpf_log switches-forks 97 15
 		test_that "interrupts" "$LAB_DIR/score-handlers" \
-			"${unit/etm/spe}" "$boot" 0 --one-stamp
+			"${unit/etm/spe}" "$boot" 5 --one-stamp
 		;;
 	bpfkpti) check_kpti ;;
 	esac
