@@ -86,8 +86,8 @@ void tmk_counter_init(void);
 u64 tmk_counter_step(void);
 
 /* text.c */
-/* Finds the first executable memory from @start on. False if there is none. */
-bool tmk_text_next(unsigned long *start, unsigned long *end);
+/* Finds the first executable memory from @start on: 1, 0 for none, or an error. */
+int tmk_text_next(unsigned long *start, unsigned long *end);
 
 /* chardev.c */
 int tmk_chardev_init(void);

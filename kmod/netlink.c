@@ -179,8 +179,9 @@ static int tmk_get_text(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	unsigned long start = cb->args[0], end;
 	void *header;
+	int found;
 
-	for (; tmk_text_next(&start, &end); start = end) {
+	for (; (found = tmk_text_next(&start, &end)) > 0; start = end) {
 		header = tmk_dump_put(skb, cb, TMK_CMD_GET_TEXT);
 		if (!header ||
 		    nla_put_u64_64bit(skb, TMK_A_TEXT_START, start,
@@ -193,7 +194,7 @@ static int tmk_get_text(struct sk_buff *skb, struct netlink_callback *cb)
 		genlmsg_end(skb, header);
 	}
 	cb->args[0] = start;
-	return skb->len;
+	return found < 0 ? found : skb->len;
 }
 
 static const struct genl_ops tmk_ops[] = {

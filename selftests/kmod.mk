@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The module's kselftests, and the tests of record and status, in guests.
 
-KMOD_GUESTS ?= arm64-6.12:usual,record,unit x86_64-6.12:usual,record,mishap,flight \
+KMOD_GUESTS ?= arm64-6.12:usual,record,unit,tables x86_64-6.12:usual,record,mishap,flight \
 	arm64-6.1:usual x86_64-6.1:usual,counters
 
 # The longest first. docs/kernels.md has the table.
 KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
-	arm64-6.12:usual,record,count,counters,reload,lockdown \
+	arm64-6.12:usual,record,count,counters,reload,tables,lockdown \
 	arm64-6.12:unit,flight,snapshot,perfs,unit,flight,snapshot \
 	x86_64-6.12:unit,flight,snapshot,endurance,perfs,unit \
 	x86_64-6.12:usual,record,count,counters,mishap,lockdown \
 	x86_64-6.12-rt:usual,record,count,lockdown x86_64-clang:usual \
-	x86_64-7.2:usual,record,lockdown arm64-7.2:usual,record \
+	x86_64-7.2:usual,record,lockdown arm64-7.2:usual,record,tables \
 	x86_64-6.1:usual,record,lockdown arm64-6.1:usual,record,lockdown \
 	x86_64-5.10:usual,record arm64-5.10:usual,record arm64-6.12-16k:usual
 

@@ -68,7 +68,10 @@ enum tmk_task_attr {
 	TMK_A_TASK_MAX = __TMK_A_TASK_MAX - 1
 };
 
-/* Executable memory where modules and JIT code lie, in the order of addresses. */
+/*
+ * Executable memory where modules and JIT code lie, in the order of addresses.
+ * The dump is no snapshot. It ends with EAGAIN if a page table cannot be held.
+ */
 enum tmk_text_attr {
 	TMK_A_TEXT_PAD = 1,
 	TMK_A_TEXT_START, /* u64 */

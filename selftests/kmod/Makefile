@@ -11,11 +11,12 @@ LDLIBS += -pthread $(shell $(PKG_CONFIG) --libs libnl-genl-3.0)
 TEST_GEN_PROGS := activity_test device_test netlink_test request_test ring_test \
 	stress_test switch_test task_test
 # These are slow, or need more than the loaded module: see docs/kernels.md.
-EXTRA_TESTS := count_test fault_test nmi_test reload_test
+EXTRA_TESTS := count_test fault_test nmi_test reload_test tables_test \
+	text_test
 TEST_GEN_PROGS_EXTENDED := $(EXTRA_TESTS) shift_markers slow_server type_ctrl_c
 TEST_GEN_PROGS_EXTENDED += timed_threads
 LOCAL_HDRS := $(wildcard *.h ../../uapi/*.h)
-SUPPORT := $(patsubst %,$(OUTPUT)/%.o,query storm support tally)
+SUPPORT := $(patsubst %,$(OUTPUT)/%.o,query ranges storm support tally)
 EXTRA_CLEAN := $(SUPPORT)
 
 include $(KSELFTEST)/lib.mk

@@ -9,6 +9,7 @@ mkdir -p /dev/pts
 mount -t devpts devpts /dev/pts
 mount -t debugfs debugfs /sys/kernel/debug
 export TMK_MODULE=/tidemark.ko TMK_NMI_MODULE=/tidemark_nmi.ko
+export TMK_EMPTY_MODULE=/tidemark_empty.ko TMK_TABLES_MODULE=/tidemark_tables.ko
 PATH=$PATH:/selftests
 KMEMLEAK=/sys/kernel/debug/kmemleak
 

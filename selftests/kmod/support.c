@@ -232,6 +232,15 @@ int in_child(int (*function)(void))
 	return wait_for(child);
 }
 
+pid_t spawn_on(int cpu, int (*function)(void))
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(pin_to(cpu) || function());
+	return child;
+}
+
 int without_capabilities(int (*function)(void))
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3,

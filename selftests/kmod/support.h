@@ -82,6 +82,8 @@ __u64 read_counter(void);
 
 /* Runs @function in a child, and gives its result as an exit status, or -1. */
 int in_child(int (*function)(void));
+/* Starts a child that runs @function on @cpu, and exits with 1 if that fails. */
+pid_t spawn_on(int cpu, int (*function)(void));
 
 /* Runs @function after giving up a privilege, like in_child(). */
 int without_capabilities(int (*function)(void));
