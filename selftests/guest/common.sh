@@ -72,8 +72,14 @@ select_series()
 	6.12-rt) SUITE=bookworm FLAVOUR=6.12-rt-$DEB_ARCH KERNEL_CC=gcc-12 ;;
 	6.12-16k) SUITE=bookworm FLAVOUR=6.12-$DEB_ARCH-16k KERNEL_CC=gcc-12 ;;
 	7.2) SUITE=unstable FLAVOUR=$DEB_ARCH KERNEL_CC='' ;;
-	debug) KERNEL_CC=gcc-12 ;;
+	debug | 64k) KERNEL_CC=gcc-12 ;;
 	clang) KERNEL_CC=clang LLVM=-19 ;;
 	*) die "unknown series '$1': see selftests/guest/common.sh" ;;
 	esac
+}
+
+# is_small_kernel ARCH SERIES: whether small-kernel builds it.
+is_small_kernel()
+{
+	[[ $1-$2 = @(x86_64-debug|x86_64-clang|arm64-64k) ]]
 }
