@@ -55,6 +55,13 @@
 #define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)
 #endif
 
+/* Linux 5.10 does not export what set_active_memcg() needs for interrupts. */
+#ifdef CONFIG_MEMCG
+#define tmk_set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
+#else
+#define tmk_set_active_memcg(memcg) set_active_memcg(memcg)
+#endif
+
 #ifdef TMK_HAS_PCPU_HOT
 #define TMK_X86_CURRENT_TASK pcpu_hot.current_task
 #else

@@ -35,11 +35,8 @@ static void tmk_cpu_stop(void *unused)
 static int tmk_cpu_online(unsigned int cpu)
 {
 	/* An error would keep the CPU offline, which is not ours to decide. */
-	if (tmk_ring_alloc(cpu)) {
-		WRITE_ONCE(per_cpu_ptr(&tmk_rings, cpu)->had_no_memory, true);
+	if (tmk_ring_alloc(cpu))
 		pr_warn("no memory for a ring: CPU %u has no markers\n", cpu);
-		return 0;
-	}
 	smp_call_function_single(cpu, tmk_cpu_start, NULL, true);
 	return 0;
 }
@@ -92,7 +89,7 @@ static int tmk_start(size_t ring_size, u32 flags)
 	tmk_flags = flags;
 	err = tmk_task_attach(flags);
 	if (err)
-		return err;
+		goto free_rings;
 	/* Its probe on sched_switch has to run before the one that opens a bracket. */
 	err = tmk_activity_attach(flags);
 	if (err)
@@ -117,6 +114,7 @@ detach_activity:
 	tmk_activity_detach(flags);
 detach_tasks:
 	tmk_task_detach();
+free_rings:
 	tmk_rings_free();
 	return err;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/memcontrol.h>
 #include <linux/mm.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
@@ -14,6 +16,8 @@ DEFINE_PER_CPU_ALIGNED(struct tmk_ring, tmk_rings);
 
 static DECLARE_WAIT_QUEUE_HEAD(tmk_readers);
 static size_t tmk_ring_size;
+/* The reader's. A CPU that comes online gets its ring from a kernel thread. */
+static struct mem_cgroup *tmk_ring_memcg;
 
 void tmk_rings_wake(void)
 {
@@ -25,12 +29,16 @@ static void tmk_ring_wakeup(struct irq_work *work)
 	tmk_rings_wake();
 }
 
-/* Forgets the last recording; rings will have @size bytes. */
+/*
+ * Forgets the last recording. Until tmk_rings_free(), rings have @size bytes
+ * and are charged to the caller.
+ */
 void tmk_rings_reset(size_t size)
 {
 	unsigned int cpu;
 
 	tmk_ring_size = size;
+	tmk_ring_memcg = get_mem_cgroup_from_mm(current->mm);
 	for_each_possible_cpu(cpu) {
 		struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);
 
@@ -87,12 +95,15 @@ int tmk_ring_alloc(unsigned int cpu)
 {
 	struct tmk_ring *ring = per_cpu_ptr(&tmk_rings, cpu);
 	unsigned long count = tmk_ring_pages();
+	struct mem_cgroup *old_memcg;
 	struct page **pages;
 	void *memory;
 
 	if (ring->control)
 		return 0;
+	old_memcg = tmk_set_active_memcg(tmk_ring_memcg);
 	pages = tmk_pages_alloc(count, cpu_to_node(cpu));
+	tmk_set_active_memcg(old_memcg);
 	if (!pages)
 		return -ENOMEM;
 	memory = vmap(pages, count, VM_MAP, PAGE_KERNEL);
@@ -130,12 +141,18 @@ void tmk_rings_free(void)
 		ring->control = NULL;
 		ring->data = NULL;
 	}
+	mem_cgroup_put(tmk_ring_memcg);
+	tmk_ring_memcg = NULL;
 }
 
+/* A ring without memory counts its records as lost, as a full one does. */
 void tmk_ring_open(struct tmk_ring *ring)
 {
 	ring->departure.begin = 0;
 	ring->live = true;
+	WRITE_ONCE(ring->had_no_memory, !ring->control);
+	if (!ring->control)
+		ring->gap_causes |= TMK_LOST_NO_RING;
 }
 
 void tmk_ring_close(struct tmk_ring *ring)

@@ -48,7 +48,7 @@ struct tmk_ring {
 	u64 mask;
 	struct page **pages; /* those of @control and @data */
 	bool live; /* between START and STOP */
-	bool had_no_memory; /* when its CPU came online */
+	bool had_no_memory; /* when its CPU last came online */
 	u64 woken_tail; /* the tail for which the reader was last woken */
 	struct tmk_counts lost;
 	struct tmk_counts gap; /* lost, and not yet told by a record */
@@ -151,7 +151,7 @@ static __always_inline bool tmk_ring_make_room(struct tmk_ring *ring, u64 size,
 	u64 capacity = ring->mask + 1, need = size, tail, used, pad;
 	u64 stride = min_t(u64, capacity / 8, TMK_RING_STRIDE);
 
-	if (!ring->live)
+	if (!ring->live || !ring->control)
 		return false;
 	if (tmk_ring_has_gap(ring))
 		need += sizeof(struct tmk_record_lost);
@@ -191,7 +191,7 @@ static __always_inline void tmk_ring_kick(struct tmk_ring *ring)
 {
 	u64 tail;
 
-	if (!ring->live)
+	if (!ring->live || !ring->control)
 		return;
 	tail = READ_ONCE(ring->control->tail);
 	if (tail == ring->woken_tail || !tmk_ring_above_watermark(ring, tail))

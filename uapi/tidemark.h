@@ -80,6 +80,8 @@ struct tmk_record_switch {
 #define TMK_LOST_FULL (1U << 0)
 /* The hook did not fire in some switches, as when kprobes are disarmed. */
 #define TMK_LOST_UNHOOKED (1U << 1)
+/* With TMK_LOST_FULL: the CPU was online before there was memory for its ring. */
+#define TMK_LOST_NO_RING (1U << 2)
 
 /*
  * Stands in the stream where records are missing. Every stamp of those lies
@@ -209,7 +211,8 @@ struct tmk_start {
  * A ring is one page that begins with struct tmk_ring_control, followed by
  * ring_size bytes of records. Map all of it, MAP_SHARED, at the file offset
  * cpu * (page size + ring_size). mmap() fails with ENXIO for a CPU that has not
- * been online during the recording, and with EINVAL for any other mistake.
+ * been online during the recording or has TMK_A_CPU_NO_RING, and with EINVAL for
+ * any other mistake.
  *
  * @head and @tail count bytes and only grow. The unread records lie between
  * them, modulo ring_size, and none wraps around the end of the ring.

@@ -52,7 +52,7 @@ enum tmk_cpu_attr {
 	TMK_A_CPU_LOST_SWITCHES, /* u64 */
 	TMK_A_CPU_LOST_OTHERS, /* u64 */
 
-	TMK_A_CPU_NO_RING, /* flag: it came online, and there was no memory for a ring */
+	TMK_A_CPU_NO_RING, /* flag: when it last came online, there was no memory for a ring */
 	__TMK_A_CPU_MAX,
 	TMK_A_CPU_MAX = __TMK_A_CPU_MAX - 1
 };

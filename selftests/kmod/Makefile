@@ -8,8 +8,8 @@ CFLAGS += -O2 -g -Wall -Wextra -Wno-unused-parameter -I../.. \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libnl-genl-3.0))
 LDLIBS += -pthread $(shell $(PKG_CONFIG) --libs libnl-genl-3.0)
 
-TEST_GEN_PROGS := activity_test device_test netlink_test request_test ring_test \
-	stress_test switch_test task_test
+TEST_GEN_PROGS := activity_test device_test memcg_test netlink_test \
+	request_test ring_test stress_test switch_test task_test
 # These are slow, or need more than the loaded module: see docs/kernels.md.
 EXTRA_TESTS := count_test fault_test nmi_test reload_test tables_test \
 	text_test

@@ -49,7 +49,9 @@ static int add_up(struct nl_msg *msg, void *data)
 		struct nlattr *attr =
 			nlmsg_find_attr(nlmsg_hdr(msg), GENL_HDRLEN, type);
 
-		if (attr)
+		if (attr && !nla_len(attr))
+			sums->values[type]++;
+		else if (attr)
 			sums->values[type] += nla_len(attr) == sizeof(__u32) ?
 						      nla_get_u32(attr) :
 						      nla_get_u64(attr);

@@ -96,7 +96,7 @@ int query(int cmd, int flags, int attribute, nl_recvmsg_msg_cb_t parse,
 int query_info(__u64 values[TMK_A_INFO_MAX + 1]);
 /* An enum tmk_hook. */
 int hook_in_use(void);
-/* Like query_info(), summed over the CPUs. */
+/* Like query_info(), summed over the CPUs. A flag counts as one. */
 int query_counts(__u64 values[TMK_A_CPU_MAX + 1]);
 
 #endif /* TMK_SELFTEST_SUPPORT_H */
