@@ -6,14 +6,16 @@
 
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
+# The newest Debian whose programs run with this machine's C library.
 host_suite()
 {
 	local suite
 
-	suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	suite=$(sed -n 's/^VERSION_CODENAME=//p' "${TMK_OS_RELEASE:-/etc/os-release}")
 	case $suite in
 	bookworm | trixie) echo "$suite" ;;
-	*) die "guests need a Debian 12 or 13 host" ;;
+	noble) echo bookworm ;;
+	*) die "guests need a Debian 12 or 13, or Ubuntu 24.04 host" ;;
 	esac
 }
 
