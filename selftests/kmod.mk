@@ -13,7 +13,8 @@ KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
 	x86_64-6.12-rt:usual,record,count,lockdown x86_64-clang:usual \
 	x86_64-7.2:usual,record,lockdown arm64-7.2:usual,record,tables \
 	x86_64-6.1:usual,record,lockdown arm64-6.1:usual,record,lockdown \
-	x86_64-5.10:usual,record arm64-5.10:usual,record arm64-6.12-16k:usual
+	x86_64-5.10:usual,record arm64-5.10:usual,record arm64-6.12-16k:usual \
+	arm64-64k:usual,nmi,record
 
 MACHINES ?= arm64-6.1-tracers arm64-6.12-tracers arm64-6.12-kpti \
 	arm64-6.12-vhe arm64-6.12-nvhe arm64-6.12.16k-short arm64-7.2-short \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* TMK_SWITCH_INTERRUPTED. TMK_NMI_MODULE is the path of the module in nmi/. */
+/* TMK_SWITCH_INTERRUPTED. TMK_NMI_MODULE is the path of tidemark_nmi.ko. */
 #include "kselftest_harness.h"
 #include "support.h"
 
