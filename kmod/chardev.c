@@ -35,8 +35,10 @@ static int tmk_ioctl_start(struct file *file, struct tmk_start __user *arg)
 	err = copy_struct_from_user(&start, sizeof(start), arg, size);
 	if (err)
 		return err;
-	if (start.flags & ~TMK_START_FLAGS || !is_power_of_2(start.ring_size) ||
-	    start.ring_size < PAGE_SIZE || start.ring_size > TMK_RING_SIZE_MAX)
+	if (start.flags & ~TMK_START_FLAGS ||
+	    !(start.flags & TMK_START_GROUP_MOVES) ||
+	    !is_power_of_2(start.ring_size) || start.ring_size < PAGE_SIZE ||
+	    start.ring_size > TMK_RING_SIZE_MAX)
 		return -EINVAL;
 	return tmk_recording_start(file, start.ring_size, start.flags);
 }

@@ -40,8 +40,7 @@ int tmk_recording_get_info(struct tmk_switch_info *info);
 bool tmk_recording_visible(void);
 
 /* task.c */
-/* @flags are TMK_START_*. */
-int tmk_task_attach(u32 flags);
+int tmk_task_attach(void);
 void tmk_task_detach(void);
 
 /* Describes @task as it is now. Preemption must be off. */
@@ -52,6 +51,7 @@ void tmk_task_describe(struct task_struct *task, enum tmk_record_type type,
 void tmk_task_write(struct task_struct *task, enum tmk_record_type type);
 
 /* activity.c */
+/* @flags are TMK_START_*. */
 int tmk_activity_attach(u32 flags);
 void tmk_activity_detach(u32 flags);
 

@@ -87,7 +87,7 @@ static int tmk_start(size_t ring_size, u32 flags)
 
 	tmk_rings_reset(ring_size);
 	tmk_flags = flags;
-	err = tmk_task_attach(flags);
+	err = tmk_task_attach();
 	if (err)
 		goto free_rings;
 	/* Its probe on sched_switch has to run before the one that opens a bracket. */

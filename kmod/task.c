@@ -11,10 +11,8 @@
 #include "ring.h"
 #include "internal.h"
 
-/* A process with more threads is moved with one record, if the reader allows it. */
+/* A process with more threads is moved with one record. */
 #define TMK_MAX_MOVED_THREADS 64
-
-static bool tmk_group_moves;
 
 static u64 tmk_task_cgroup(struct task_struct *task)
 {
@@ -119,8 +117,7 @@ static void tmk_task_move(void *data, struct cgroup *to, const char *path,
 	rcu_read_lock();
 	if (!threadgroup)
 		tmk_task_moved(task, to, 0);
-	else if (tmk_group_moves &&
-		 get_nr_threads(task) > TMK_MAX_MOVED_THREADS &&
+	else if (get_nr_threads(task) > TMK_MAX_MOVED_THREADS &&
 		 !(task->flags & PF_EXITING))
 		tmk_task_moved(task, to, TMK_TASK_WHOLE_GROUP);
 	else
@@ -141,7 +138,7 @@ static const struct tmk_probe tmk_task_probes[] = {
 	{}
 };
 
-int tmk_task_attach(u32 flags)
+int tmk_task_attach(void)
 {
 	check_trace_callback_type_task_newtask(tmk_task_fork);
 	check_trace_callback_type_sched_process_exec(tmk_task_exec);
@@ -151,7 +148,6 @@ int tmk_task_attach(u32 flags)
 	check_trace_callback_type_cgroup_attach_task(tmk_task_move);
 #endif
 
-	tmk_group_moves = flags & TMK_START_GROUP_MOVES;
 	return tmk_probes_attach(tmk_task_probes);
 }
 

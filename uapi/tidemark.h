@@ -96,7 +96,7 @@ struct tmk_record_lost {
 };
 
 #define TMK_TASK_KTHREAD (1U << 0)
-/* All threads of its process were moved with it; see TMK_START_GROUP_MOVES. */
+/* All threads of its process were moved with it, and have no records of their own. */
 #define TMK_TASK_WHOLE_GROUP (1U << 1)
 
 #define TMK_COMM_LEN 16
@@ -188,7 +188,7 @@ struct tmk_record_irq {
 #define TMK_RING_SIZE_MAX (1U << 30)
 
 #define TMK_START_WATCH (1U << 1)
-/* One CGROUP record may stand for all the threads of a large process. */
+/* Required: the reader knows that a CGROUP record may have TMK_TASK_WHOLE_GROUP. */
 #define TMK_START_GROUP_MOVES (1U << 2)
 #define TMK_START_WAKEUPS (1U << 3)
 #define TMK_START_IRQS (1U << 4)

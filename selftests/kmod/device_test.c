@@ -6,6 +6,8 @@
 #include "kselftest_harness.h"
 #include "support.h"
 
+#define REQUIRED TMK_START_GROUP_MOVES
+
 FIXTURE(device)
 {
 	int fd;
@@ -71,11 +73,13 @@ TEST_F(device, refuses_bad_ring_sizes)
 
 TEST_F(device, refuses_bad_requests)
 {
-	struct tmk_start flagged = { sizeof(flagged), 1, PAGE };
-	struct tmk_start cut = { sizeof(cut) - 1, 0, PAGE };
-	struct tmk_start huge = { ~0U, 0, PAGE };
+	struct tmk_start flagged = { sizeof(flagged), REQUIRED | 1, PAGE };
+	struct tmk_start bare = { sizeof(bare), 0, PAGE };
+	struct tmk_start cut = { sizeof(cut) - 1, REQUIRED, PAGE };
+	struct tmk_start huge = { ~0U, REQUIRED, PAGE };
 
 	EXPECT_EQ(-EINVAL, call(self->fd, TMK_IOC_START, &flagged));
+	EXPECT_EQ(-EINVAL, call(self->fd, TMK_IOC_START, &bare));
 	EXPECT_EQ(-EINVAL, call(self->fd, TMK_IOC_START, &cut));
 	EXPECT_EQ(-EINVAL, call(self->fd, TMK_IOC_START, &huge));
 	EXPECT_EQ(-EFAULT, call(self->fd, TMK_IOC_START, NULL));
@@ -111,7 +115,7 @@ TEST_F(device, takes_a_longer_request_if_the_rest_is_zero)
 	struct {
 		struct tmk_start start;
 		__u64 more;
-	} longer = { { sizeof(longer), 0, PAGE }, 1 };
+	} longer = { { sizeof(longer), REQUIRED, PAGE }, 1 };
 
 	EXPECT_EQ(-E2BIG, call(self->fd, TMK_IOC_START, &longer));
 	longer.more = 0;

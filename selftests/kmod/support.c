@@ -14,7 +14,7 @@ int start_ioctl(int fd, size_t ring_size)
 {
 	struct tmk_start start = {
 		.size = sizeof(start),
-		.flags = start_flags,
+		.flags = start_flags | TMK_START_GROUP_MOVES,
 		.ring_size = ring_size,
 	};
 

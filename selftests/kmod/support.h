@@ -52,7 +52,7 @@ struct recording {
 	     (record) && (record) < (stream)->records + (stream)->count; \
 	     (record)++)
 
-/* The TMK_START_* of the recordings that follow. */
+/* The optional TMK_START_* of the recordings that follow. */
 extern __u32 start_flags;
 
 #define ACTIVITY (TMK_START_WAKEUPS | TMK_START_IRQS)

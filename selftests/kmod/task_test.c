@@ -211,6 +211,34 @@ TEST_F(task, moves_to_a_cgroup_with_its_group_or_alone)
 	EXPECT_LE(thread->stamp, leader->stamp);
 }
 
+static int move_large_group(void)
+{
+	pthread_t thread;
+
+	for (int i = 0; i < 64; i++)
+		if (pthread_create(&thread, NULL, sleeper, NULL))
+			return 1;
+	return write_file(CGROUP "/cgroup.procs", "0");
+}
+
+TEST_F(task, of_a_large_process_moves_with_one_record_for_all)
+{
+	const struct tmk_record_task *thread, *leader;
+	pid_t child;
+
+	if (access("/sys/fs/cgroup/cgroup.controllers", F_OK))
+		SKIP(return, "needs cgroup2 at /sys/fs/cgroup");
+	ASSERT_EQ(0, mkdir(CGROUP, 0700));
+	child = record_child(&self->recording, move_large_group);
+	ASSERT_GT(child, 0);
+	thread = forked_by(&self->recording.cpus[0], child);
+	leader = find_task(&self->recording, TMK_RECORD_CGROUP, child);
+	ASSERT_TRUE(thread && leader);
+	EXPECT_EQ(TMK_TASK_WHOLE_GROUP, leader->header.flags);
+	EXPECT_EQ(NULL, find_task(&self->recording, TMK_RECORD_CGROUP,
+				  (pid_t)thread->tid));
+}
+
 /* Mounts it in private, and leaves it empty so that it goes with the mount. */
 static int move_in_a_v1_hierarchy(void)
 {
