@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The recorder on this machine, with real programs and no module.
 
-HOST_TESTS ?= selftests/kmod/bpf_test.sh $(wildcard selftests/host/*_test.sh)
+HOST_TESTS ?= selftests/kmod/bpf_test.sh 'count_test -V module' \
+	$(wildcard selftests/host/*_test.sh)
 
 .PHONY: check-host
 check-host: $(O)/tidemark

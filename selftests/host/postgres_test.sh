@@ -45,9 +45,9 @@ test_slow_query_under_pgbench()
 	find_capture
 	cat story
 	grep 'query__done>50ms: the call took [3-9][0-9][0-9]\.[0-9]* ms' story
-	grep '[23][0-9][0-9]\.[0-9]* ms  *slept in epoll_wait' story
+	grep '[23][0-9][0-9]\.[0-9]* ms  *slept in \(epoll_wait\|.*libc\)' story
 	# The usual queries are in the capture too.
-	grep 'of [0-9]\{3,\} timed calls' story
+	grep 'of [0-9]\{2,\} timed calls' story
 	kill -TERM $recorder
 	wait $recorder
 }

@@ -72,6 +72,12 @@ test_one_clock_while_it_slews()
 	grep '^pass *samples *0 of' module
 }
 
+test_switches_add_up_to_the_kernels_count()
+{
+	count_test -V module >output
+	says 'Totals: pass:2 fail:0 .*skip:0'
+}
+
 test_busy_module_leaves_bpf()
 {
 	exits 0 tidemark record --markers-only --no-kernel-text \

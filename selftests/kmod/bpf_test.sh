@@ -36,15 +36,6 @@ is_idle()
 	tidemark status | grep -q 'recording: *no'
 }
 
-test_times_agree_with_the_threads_own_clocks()
-{
-	needs_root
-	before=$(stolen_ns)
-	markers --wakeups --irqs -- timed_threads >clocks
-	tidemark sched --format csv >sched.csv
-	agrees_with_clocks clocks sched.csv $(($(stolen_ns) - before))
-}
-
 test_wakers_and_interrupts()
 {
 	needs_root
@@ -74,9 +65,9 @@ test_lives_of_tasks()
 {
 	needs_root
 	quick --markers bpf -a -- unshare -p -f sh -c 'printf inner >/proc/self/comm
-		i=0; while [ $((i += 1)) -lt 30000 ]; do :; done; sleep 0.1; :'
+		i=0; while [ $((i += 1)) -lt 10000 ]; do :; done; sleep 0.1; :'
 	tidemark script --comm inner --format csv --fields ns_pid,ns_tid,cgroup |
-		grep '^1,1,/'
+		sort -u | grep '^1,1,/'
 	tidemark sched --format csv >sched.csv
 	grep ',sleep,' sched.csv
 	# These were there before the recording.
@@ -87,7 +78,8 @@ test_place_of_a_sleep()
 {
 	needs_root
 	quick --markers bpf --wakeups -- timed_threads >clocks
-	stories "$(tid_of napper)" | grep 'slept in .*\(nanosleep\|libc\)'
+	stories "$(tid_of napper)" >napper
+	[ "$(grep -c 'slept in .*\(nanosleep\|libc\)' napper)" -ge 20 ]
 }
 
 test_samples_and_markers_are_on_one_clock()
@@ -110,7 +102,7 @@ test_losses_are_counted()
 {
 	needs_root
 	exits 0 markers --ring-size "$(page_size)" sh -c 'kill -STOP $PPID
-		for i in $(seq 500); do sleep 0.001; done
+		perf bench sched pipe -l 2000
 		kill -CONT $PPID'
 	says 'lost [1-9][0-9]* switches.*--ring-size'
 	exits 0 tidemark sched

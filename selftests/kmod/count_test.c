@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tidemark record, with its default ring, against the scheduler's own count. */
+/* tidemark record against the scheduler's own count of switches. */
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "kselftest_harness.h"
@@ -7,7 +8,6 @@
 #include "tally.h"
 #include "user/lib/capture/layout.h"
 
-#define SWITCHES 1000000ULL
 #define CAPTURE "/tmp/tidemark-selftest"
 #define MARKERS CAPTURE "/" TMK_FILE_MARKERS
 
@@ -16,10 +16,27 @@ FIXTURE(count)
 	struct storm storm;
 };
 
+FIXTURE_VARIANT(count)
+{
+	const char *way;
+	const char *ring_size;
+	__u64 switches;
+	bool stalls; /* the recorder is stopped meanwhile, so that its rings fill */
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(count, module) { "module", "2M", 1000000, false };
+FIXTURE_VARIANT_ADD(count, bpf) { "bpf", "2M", 50000, false };
+FIXTURE_VARIANT_ADD(count, bpf_stalled) { "bpf", "64K", 10000, true };
+/* clang-format on */
+
 FIXTURE_SETUP(count)
 {
-	if (access(DEVICE, W_OK))
+	if (!strcmp(variant->way, "module") && access(DEVICE, W_OK))
 		SKIP(return, NO_MODULE);
+	/* Only the root of the initial user namespace may read this. */
+	if (access("/proc/kpageflags", R_OK))
+		SKIP(return, "needs root, outside any container");
 }
 
 FIXTURE_TEARDOWN(count)
@@ -32,7 +49,7 @@ FIXTURE_TEARDOWN(count)
 }
 
 /* Returns once the recording runs. It ends when @input is closed. */
-static pid_t start_recorder(int *input)
+static pid_t start_recorder(const char *way, const char *ring_size, int *input)
 {
 	int in[2], out[2];
 	char byte = 0;
@@ -45,6 +62,7 @@ static pid_t start_recorder(int *input)
 		dup2(in[0], STDIN_FILENO);
 		dup2(out[1], STDOUT_FILENO);
 		execlp("tidemark", "tidemark", "record", "--markers-only",
+		       "--markers", way, "--ring-size", ring_size,
 		       "--no-kernel-text", "-o", CAPTURE, "cat", NULL);
 		_exit(1);
 	}
@@ -55,6 +73,8 @@ static pid_t start_recorder(int *input)
 	return child;
 }
 
+static __u64 lost_to_full_ring;
+
 static void add_block(struct span *span, const char *at, const char *end)
 {
 	const union record *record;
@@ -62,6 +82,10 @@ static void add_block(struct span *span, const char *at, const char *end)
 	for (; at < end; at += record->header.size) {
 		record = (const void *)at;
 		span_add(span, record);
+		if (record->header.type == TMK_RECORD_LOST &&
+		    record->header.flags & TMK_LOST_FULL)
+			lost_to_full_ring +=
+				record->lost.switches + record->lost.others;
 	}
 }
 
@@ -89,32 +113,35 @@ static int add_markers(struct span *span)
 	return 0;
 }
 
-TEST_F_TIMEOUT(count, has_a_marker_for_each_of_a_million_switches, 1500)
+TEST_F_TIMEOUT(count, has_each_switch_as_a_marker_or_a_loss, 1500)
 {
-	__u64 counts[TMK_A_CPU_MAX + 1], switches;
 	int input = -1, status;
-	pid_t recorder = start_recorder(&input);
+	pid_t recorder =
+		start_recorder(variant->way, variant->ring_size, &input);
 	struct span span = {};
+	__u64 switches;
 
 	ASSERT_GT(recorder, 0);
 	ASSERT_EQ(0, take_checkpoint(&span.from));
+	kill(recorder, variant->stalls ? SIGSTOP : SIGCONT);
 	ASSERT_EQ(0, storm_start(&self->storm));
-	while (kernel_switches() - span.from.switches < SWITCHES)
+	while (kernel_switches() - span.from.switches < variant->switches)
 		sleep(1);
 	storm_stop(&self->storm);
+	/* A loss is told by the next record, once the recorder has made room. */
+	kill(recorder, SIGCONT);
+	sleep(2);
 	ASSERT_EQ(0, take_checkpoint(&span.to));
 	close(input);
 	ASSERT_EQ(recorder, waitpid(recorder, &status, 0));
 	ASSERT_EQ(0, status);
 
 	ASSERT_EQ(0, add_markers(&span));
-	ASSERT_EQ(0, query_counts(counts));
 	switches = span.to.switches - span.from.switches;
 	TH_LOG("%llu switches, %llu markers, %llu lost", switches, span.written,
 	       span.lost);
 	EXPECT_EQ(switches, span.written + span.lost);
-	EXPECT_EQ(0ULL, counts[TMK_A_CPU_LOST_SWITCHES]);
-	EXPECT_EQ(0ULL, counts[TMK_A_CPU_LOST_OTHERS]);
+	EXPECT_EQ(variant->stalls, lost_to_full_ring > 0);
 }
 
 TEST_HARNESS_MAIN

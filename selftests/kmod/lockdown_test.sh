@@ -15,6 +15,12 @@ integrity_allows_a_whole_capture()
 		[ "$(dmesg | grep -c 'Lockdown: tidemark')" -le 1 ]
 }
 
+integrity_allows_bpf()
+{
+	/bpf_test.sh >/tmp/bpf || { cat /tmp/bpf; return 1; }
+	! grep SKIP /tmp/bpf
+}
+
 integrity_refuses_an_unsigned_module()
 {
 	! insmod /tidemark.ko &&
@@ -36,9 +42,9 @@ confidentiality_hides_the_counts()
 
 mount -t securityfs securityfs /sys/kernel/security
 echo "TAP version 13"
-echo "1..4"
+echo "1..5"
 number=0 status=0
-for name in integrity_allows_a_whole_capture \
+for name in integrity_allows_a_whole_capture integrity_allows_bpf \
 	integrity_refuses_an_unsigned_module \
 	confidentiality_refuses_a_recording confidentiality_hides_the_counts; do
 	result=ok

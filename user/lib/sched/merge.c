@@ -106,8 +106,10 @@ static inline void advance(struct merge *m, size_t index)
 		struct entry other = m->tree[at ^ 1];
 
 		m->tree[at] = best;
-		best.source = other.time < best.time ? other.source :
-						       best.source;
+		/* Activity comes first, since a sleep may have the stamp of its switch. */
+		if (other.time < best.time ||
+		    (other.time == best.time && other.source > best.source))
+			best.source = other.source;
 		best.time = MIN(other.time, best.time);
 	}
 }
