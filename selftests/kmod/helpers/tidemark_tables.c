@@ -90,7 +90,7 @@ static bool catch_a_walk(void)
 	return false;
 }
 
-static int catch (const char *value, const struct kernel_param *param)
+static int free_under_walk(const char *value, const struct kernel_param *param)
 {
 	int err = leave_empty_tables();
 	void __iomem *huge;
@@ -104,7 +104,7 @@ static int catch (const char *value, const struct kernel_param *param)
 		unmap(huge);
 	return err;
 }
-module_param_call(catch, catch, NULL, NULL, 0200);
+module_param_call(catch, free_under_walk, NULL, NULL, 0200);
 
 /* A page that was just freed is among the first to be handed out. */
 static void spoil_free_pages(void)
