@@ -11,6 +11,7 @@
 
 struct caller {
 	struct tmk_bpf_return key;
+	u32 tid;
 	struct bpf_link *at_call;
 	struct bpf_link *at_return;
 };
@@ -24,16 +25,20 @@ struct tmk_callers {
 	int is_ending;
 };
 
-/* Through the first thread if it lives, as the probe lasts no longer than its thread. */
+/* A probe lasts no longer than its thread, so that is the first one if it lives. */
 static struct bpf_link *attach(const struct tmk_callers *callers,
 			       const struct tmk_bpf_record *notice,
-			       const struct tmk_program *program, u64 address)
+			       const struct tmk_program *program, u64 address,
+			       struct caller *caller)
 {
 	g_autofree char *path =
 		g_strdup_printf("/proc/self/fd/%d", program->fd);
 	u64 offset = tmk_program_offset_of(program, address);
+	struct bpf_link *link = bpf_program__attach_uprobe(
+		callers->handler, false, (pid_t)notice->pid, path, offset);
 
-	return bpf_program__attach_uprobe(callers->handler, false, (pid_t)notice->pid, path, offset) ?:
+	caller->tid = link ? notice->pid : notice->tid;
+	return link  ?:
 		       bpf_program__attach_uprobe(callers->handler, false,
 						  (pid_t)notice->tid, path,
 						  offset);
@@ -63,8 +68,8 @@ static bool probe(const struct tmk_callers *callers,
 		return false;
 	if (call->kind == TMK_INSN_INDIRECT_CALL && call->can_probe)
 		caller->at_call =
-			attach(callers, notice, program, call->address);
-	caller->at_return = attach(callers, notice, program, place);
+			attach(callers, notice, program, call->address, caller);
+	caller->at_return = attach(callers, notice, program, place, caller);
 	return caller->at_return;
 }
 
@@ -108,13 +113,13 @@ static void add_caller(struct tmk_callers *callers,
 		bpf_map_delete_elem(callers->map, &caller.key);
 }
 
-static void remove_callers(struct tmk_callers *callers, u32 pid)
+static void remove_callers(struct tmk_callers *callers, u32 tid)
 {
 	for (size_t i = callers->probed->len; i--;) {
 		const struct caller *caller =
 			&g_array_index(callers->probed, struct caller, i);
 
-		if (caller->key.pid != pid)
+		if (caller->tid != tid)
 			continue;
 		bpf_map_delete_elem(callers->map, &caller->key);
 		g_array_remove_index_fast(callers->probed, i);
@@ -131,7 +136,7 @@ static void work(void *job, void *data)
 	if (notice->kind == TMK_BPF_NEW_RETURN)
 		add_caller(callers, notice);
 	else
-		remove_callers(callers, notice->pid);
+		remove_callers(callers, notice->tid);
 }
 
 static void detach(void *data)

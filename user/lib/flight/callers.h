@@ -16,7 +16,7 @@ struct tmk_callers *tmk_callers_create(struct bpf_object *object,
 				       GPtrArray *programs);
 void tmk_callers_destroy(struct tmk_callers *callers);
 
-/* Takes TMK_BPF_NEW_RETURN and _PROCESS_EXIT, and leaves the work to another thread. */
+/* Takes TMK_BPF_NEW_RETURN and TMK_BPF_EXIT, and leaves the work to another thread. */
 void tmk_callers_add(struct tmk_callers *callers,
 		     const struct tmk_bpf_record *notice);
 

@@ -14,9 +14,8 @@
 #define CALLS_SIZE (8 << 20)
 #define NOTICES_SIZE (1 << 20)
 
-/* The product is the most calls that one landing ends. */
-#define LANDING_BATCH 512
-#define LANDING_BATCHES 256
+/* The cube of this is the most calls that one landing ends. */
+#define LANDING_STEPS 47
 
 /* How many calls that seem to have ended unseen an entry steps over. */
 #define MAX_STALE 4
@@ -201,7 +200,7 @@ static __always_inline struct call *find_call(__u64 goroutine,
 /*
  * Ends the innermost call if it lies at or below @frame, and returns whether it
  * did. @returned_to is the probe's address if a return has just led there.
- * This and the next are global, so that the verifier reads each only once.
+ * It is global, as are the loops over it, so that the verifier reads each once.
  */
 __noinline int land_one(__u64 goroutine, __u64 frame, __u64 returned_to,
 			__u64 now)
@@ -227,25 +226,39 @@ __noinline int land_one(__u64 goroutine, __u64 frame, __u64 returned_to,
 	return true;
 }
 
-__noinline int land_batch(__u64 goroutine, __u64 frame, __u64 returned_to,
-			  __u64 now)
+static __always_inline int repeat(typeof(land_one) step, __u64 goroutine,
+				  __u64 frame, __u64 returned_to, __u64 now)
 {
 #pragma nounroll
-	for (int i = 0; i < LANDING_BATCH; i++)
-		if (!land_one(goroutine, frame, returned_to, now))
+	for (int i = 0; i < LANDING_STEPS; i++)
+		if (!step(goroutine, frame, returned_to, now))
 			return false;
 	return true;
+}
+
+__noinline int land_some(__u64 goroutine, __u64 frame, __u64 returned_to,
+			 __u64 now)
+{
+	return repeat(land_one, goroutine, frame, returned_to, now);
+}
+
+__noinline int land_many(__u64 goroutine, __u64 frame, __u64 returned_to,
+			 __u64 now)
+{
+	return repeat(land_some, goroutine, frame, returned_to, now);
+}
+
+__noinline int land_all(__u64 goroutine, __u64 frame, __u64 returned_to,
+			__u64 now)
+{
+	return repeat(land_many, goroutine, frame, returned_to, now);
 }
 
 static __noinline void land(void *ctx, const struct hit *hit)
 {
 	__u64 returned_to = return_address(ctx, true) == hit->ip ? hit->ip : 0;
 
-#pragma nounroll
-	for (int i = 0; i < LANDING_BATCHES; i++)
-		if (!land_batch(hit->key.goroutine, hit->key.frame, returned_to,
-				hit->now))
-			break;
+	land_all(hit->key.goroutine, hit->key.frame, returned_to, hit->now);
 }
 
 /* If the return address has no probe, asks the recorder for one. */
@@ -369,6 +382,8 @@ static __always_inline bool read_hit(void *ctx, __u32 roles, struct hit *hit)
 		hit->key.goroutine = REGISTER(ctx, regs[28], r14);
 		hit->key.frame -= read_word(hit->key.goroutine + GO_STACK_TOP);
 	}
+	if (roles & TMK_ROLE_LAST)
+		hit->key.frame = ~0ULL;
 	hit->return_address = return_address(ctx, false);
 	return state && state->recorder && state->recorder != hit->key.pid;
 }
@@ -465,14 +480,12 @@ int on_exit(struct bpf_raw_tracepoint_args *ctx)
 	__u64 ids = bpf_get_current_pid_tgid();
 	struct tmk_bpf_record notice = { .pid = ids >> 32,
 					 .tid = ids,
-					 .kind = TMK_BPF_THREAD_EXIT };
+					 .kind = TMK_BPF_EXIT };
 
 	forget_thread(notice.pid, notice.tid);
-	if (!BPF_CORE_READ(task, signal, live.counter))
-		notice.kind = TMK_BPF_PROCESS_EXIT;
 	if (!bpf_map_lookup_elem(&processes, &notice.pid))
 		return 0;
-	if (notice.kind == TMK_BPF_PROCESS_EXIT)
+	if (!BPF_CORE_READ(task, signal, live.counter))
 		bpf_map_delete_elem(&processes, &notice.pid);
 	notify(&notice);
 	return 0;

@@ -32,6 +32,8 @@ enum tmk_role {
 	/* This return may be that of another function, which ours jumps to. */
 	TMK_ROLE_SHARED = 1 << 8,
 	TMK_ROLE_GO = 1 << 9,
+	/* This landing ends all calls of its goroutine. */
+	TMK_ROLE_LAST = 1 << 10,
 };
 
 struct tmk_bpf_site {
@@ -59,8 +61,7 @@ struct tmk_bpf_state {
 enum tmk_bpf_kind {
 	TMK_BPF_CALL, /* in the ring of notices, one that sets off its trigger */
 	TMK_BPF_NEW_TASK,
-	TMK_BPF_THREAD_EXIT,
-	TMK_BPF_PROCESS_EXIT, /* of its last thread */
+	TMK_BPF_EXIT,
 	TMK_BPF_NEW_RETURN, /* @begin is a return address that has no probe */
 };
 

@@ -245,14 +245,18 @@ static void free_insns(void *insns)
 		g_array_unref(insns);
 }
 
+static GHashTable *new_decoded(void)
+{
+	return g_hash_table_new_full(NULL, NULL, NULL, free_insns);
+}
+
 int tmk_sites_add_calls(GArray *sites, const struct tmk_program *program,
 			const GArray *functions, GArray *returns,
 			struct tmk_error *err)
 {
 	g_autoptr(GArray) pending = tmk_array_new(u64);
 	g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable)
-		decoded = g_hash_table_new_full(NULL, NULL, NULL, free_insns);
+	g_autoptr(GHashTable) decoded = new_decoded();
 	struct search s = { program, functions, sites, pending, reached,
 			    decoded, 0,		false, err };
 	const struct tmk_symbol *symbol;

@@ -44,12 +44,12 @@ static void add_setjmp_slots(const struct tmk_elf *elf, GArray *callees)
 }
 
 static void add_landing(GArray *sites, const struct tmk_program *program,
-			u64 address)
+			u64 address, unsigned int roles)
 {
 	u64 place = tmk_program_place(program, address);
 
 	if (place)
-		tmk_sites_add(sites, program, place, TMK_ROLE_LANDING);
+		tmk_sites_add(sites, program, place, TMK_ROLE_LANDING | roles);
 }
 
 void tmk_sites_add_landings(GArray *sites, const struct tmk_program *program)
@@ -61,12 +61,15 @@ void tmk_sites_add_landings(GArray *sites, const struct tmk_program *program)
 
 	tmk_array_for_each(symbol, program->symbols) {
 		if (symbol->is_code && is_catcher(symbol->name))
-			add_landing(sites, program, symbol->start);
+			add_landing(sites, program, symbol->start, 0);
+		if (symbol->is_code && !strcmp(symbol->name, "runtime.Goexit"))
+			add_landing(sites, program, symbol->start,
+				    TMK_ROLE_LAST);
 		if (symbol->is_code && is_setjmp(symbol->name))
 			g_array_append_val(setjmps, symbol->start);
 	}
 	add_setjmp_slots(program->elf, setjmps);
 	returns = tmk_program_find_returns(program, setjmps);
 	tmk_array_for_each(address, returns)
-		add_landing(sites, program, *address);
+		add_landing(sites, program, *address, 0);
 }

@@ -22,8 +22,6 @@
 /* Any more would be out of the recorder's memory before their turn came. */
 #define MAX_WAITING 4096
 
-extern const struct tmk_bpf_image tmk_calls_image;
-
 struct tmk_probes {
 	struct tmk_targets *targets;
 	const struct tmk_record_options *options;
@@ -116,10 +114,8 @@ static int take_notice(void *data, void *bytes, size_t size)
 	case TMK_BPF_NEW_RETURN:
 		tmk_callers_add(probes->callers, notice);
 		break;
-	case TMK_BPF_PROCESS_EXIT:
+	case TMK_BPF_EXIT:
 		tmk_callers_add(probes->callers, notice);
-		G_GNUC_FALLTHROUGH;
-	default:
 		tmk_probed_tasks_exited(probes->tasks, notice->tid);
 	}
 	return end_of_batch(probes);

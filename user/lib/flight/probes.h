@@ -5,12 +5,15 @@
 
 #include "capture/layout.h"
 #include "flight/target.h"
+#include "record/bpf_object.h"
 
 /* A call that set off a trigger. */
 struct tmk_call {
 	const char *spec;
 	struct tmk_block_trigger trigger;
 };
+
+extern const struct tmk_bpf_image tmk_calls_image;
 
 struct tmk_probes;
 
