@@ -181,6 +181,24 @@ bool tmk_rings_are_filling(void)
 	return false;
 }
 
+/*
+ * Linux 5.10's vm_insert_pages() refuses pages that are charged to a cgroup.
+ * These need no references: the mapping holds the file, and so the rings.
+ */
+static int tmk_pages_map(struct vm_area_struct *vma, struct page **pages)
+{
+	unsigned long i;
+	int err = 0;
+
+	for (i = 0; !err && i < vma_pages(vma); i++) {
+		err = remap_pfn_range(vma, vma->vm_start + i * PAGE_SIZE,
+				      page_to_pfn(pages[i]), PAGE_SIZE,
+				      vma->vm_page_prot);
+		cond_resched();
+	}
+	return err;
+}
+
 int tmk_rings_mmap(struct vm_area_struct *vma)
 {
 	unsigned long pages = tmk_ring_pages();
@@ -194,6 +212,5 @@ int tmk_rings_mmap(struct vm_area_struct *vma)
 
 	/* A child that inherited the mapping would keep the recording alive. */
 	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
-	return vm_insert_pages(vma, vma->vm_start,
-			       per_cpu_ptr(&tmk_rings, cpu)->pages, &pages);
+	return tmk_pages_map(vma, per_cpu_ptr(&tmk_rings, cpu)->pages);
 }
