@@ -16,7 +16,7 @@ as_owner()
 	setpriv --reuid nobody --regid nogroup --clear-groups "$@"
 }
 
-# The server finds its other files relative to its program.
+# start_postgres SCALE: the server finds its other files relative to its program.
 start_postgres()
 {
 	local top=${PG_BIN%/bin}
@@ -30,7 +30,7 @@ start_postgres()
 	as_owner "pg$PG_BIN/postgres" -D pg/data -h $PGHOST -k '' -F \
 		>pg/log 2>&1 &
 	await "$PG_BIN/pg_isready" -q
-	"$PG_BIN/pgbench" -q -i -s "${1:-1}" 2>>pg/log
+	"$PG_BIN/pgbench" -q -i -s "$1" 2>>pg/log
 }
 
 postmaster()

@@ -33,7 +33,7 @@ find_capture()
 test_slow_query_under_pgbench()
 {
 	needs_root
-	start_postgres
+	start_postgres 1
 	tidemark record --markers bpf --flight --max-captures 100 \
 		--trigger 'query__start..query__done>50ms' \
 		-p "$(postmaster)" 2>output &

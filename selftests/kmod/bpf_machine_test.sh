@@ -37,7 +37,7 @@ test_cpu_comes_and_goes()
 	runs_on_cpu1 uname
 	runs_on_cpu1 id
 	# The thread that took the CPU down did not run while that was away.
-	tidemark sched --comm migration/1 --format csv >sched.csv
+	tidemark sched --comm cpuhp/1 --format csv >sched.csv
 	[ "$(column_of seen_run_ns sched.csv)" -lt 1000000000 ]
 }
 
@@ -63,13 +63,13 @@ test_one_clock_while_it_slews()
 		sleep 0.3
 	done &
 	for way in bpf module; do
-		tidemark validate --markers $way >$way || :
+		tidemark validate --markers $way >$way.txt || :
 	done
 	touch stop
 	wait
 	[ -e slewed ]
-	grep '^pass *samples *0 of' bpf
-	grep '^pass *samples *0 of' module
+	grep '^pass *samples *0 of' bpf.txt
+	grep '^pass *samples *0 of' module.txt
 }
 
 test_switches_add_up_to_the_kernels_count()

@@ -40,14 +40,14 @@ test_wakers_and_interrupts()
 {
 	needs_root
 	markers --wakeups --irqs -- timed_threads >clocks
-	stories "$(tid_of taker)" >taker
-	stories "$(tid_of napper)" >napper
-	stories "$(tid_of spinner)" >spinner
-	grep "until giver ($(tid_of giver)) woke it" taker
+	stories "$(tid_of taker)" >taker.txt
+	stories "$(tid_of napper)" >napper.txt
+	stories "$(tid_of spinner)" >spinner.txt
+	grep "until giver ($(tid_of giver)) woke it" taker.txt
 	grep 'until the interrupt \(local_timer\|arch_timer\|HRTIMER softirq\)' \
-		napper || grep 'until ktimers' napper
-	grep 'was preempted by' spinner
-	grep 'interrupts* took' spinner
+		napper.txt || grep 'until ktimers' napper.txt
+	grep 'was preempted by' spinner.txt
+	grep 'interrupts\? took' spinner.txt
 }
 
 # Without --irqs, only the wake-up itself tells that an interrupt did it.
@@ -55,10 +55,10 @@ test_interrupted_thread_is_no_waker()
 {
 	needs_root
 	markers --wakeups -- timed_threads >clocks
-	stories "$(tid_of napper)" >napper
-	[ "$(grep -c 'until \(an interrupt\|ktimers\)' napper)" -ge 10 ]
+	stories "$(tid_of napper)" >napper.txt
+	[ "$(grep -c 'until \(an interrupt\|ktimers\)' napper.txt)" -ge 10 ]
 	# Its first and last steps may wait for another thread's lock.
-	[ "$(grep -c 'until \(spinner\|giver\|taker\)' napper)" -le 2 ]
+	[ "$(grep -c 'until \(spinner\|giver\|taker\)' napper.txt)" -le 2 ]
 }
 
 test_lives_of_tasks()
@@ -78,8 +78,8 @@ test_place_of_a_sleep()
 {
 	needs_root
 	quick --markers bpf --wakeups -- timed_threads >clocks
-	stories "$(tid_of napper)" >napper
-	[ "$(grep -c 'slept in .*\(nanosleep\|libc\)' napper)" -ge 20 ]
+	stories "$(tid_of napper)" >napper.txt
+	[ "$(grep -c 'slept in .*\(nanosleep\|libc\)' napper.txt)" -ge 20 ]
 }
 
 test_samples_and_markers_are_on_one_clock()

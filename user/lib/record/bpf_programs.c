@@ -45,6 +45,24 @@ static const struct btf_var_secinfo *find_per_cpu(const struct btf *btf,
 	return NULL;
 }
 
+/* Linux 5.10 has per-CPU variables in kallsyms only, where they come first. */
+static s64 distance_by_kallsyms(void)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+	u64 count = 0, rq = 0;
+	char line[256];
+
+	while (file && fgets(line, sizeof(line), file) && *line == '0') {
+		if (g_str_has_suffix(line, " __preempt_count\n"))
+			count = strtoull(line, NULL, 16);
+		else if (g_str_has_suffix(line, " runqueues\n"))
+			rq = strtoull(line, NULL, 16);
+	}
+	if (file)
+		fclose(file);
+	return count && rq ? (s64)(count - rq) : 0;
+}
+
 /* From Linux 6.2 to 6.14 the count follows the pointer that begins pcpu_hot. */
 static s64 preempt_count_distance(const struct btf *btf)
 {
@@ -54,7 +72,7 @@ static s64 preempt_count_distance(const struct btf *btf)
 		find_per_cpu(btf, "__preempt_count");
 
 	if (!rq || (!own && !hot))
-		return 0;
+		return distance_by_kallsyms();
 	return (s64)(own ? own->offset : hot->offset + sizeof(void *)) -
 	       rq->offset;
 }
