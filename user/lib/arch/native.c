@@ -18,7 +18,12 @@
 #define IS_MEMORY_COPY_OR_SET(word) (((word)&0x3b200c00) == 0x19000400)
 #define IS_BRK_OR_UDF(word) \
 	(((word)&0xffe0001f) == 0xd4200000 || !((word) >> 16))
+#define IS_ADRP(word) (((word)&0x9f000000) == 0x90000000)
+#define IS_LDR_X(word) (((word)&0xffc00000) == 0xf9400000)
 #define EXCLUSIVE_LOAD BIT(22)
+
+/* How many instructions a compiler may put between an ADRP and its load. */
+#define MAX_LOAD_DISTANCE 16
 
 static enum tmk_insn_kind kind_of(u32 word, enum tmk_a64_kind kind)
 {
@@ -49,6 +54,23 @@ static bool can_probe(u32 word, bool is_direct)
 	       !IS_MEMORY_COPY_OR_SET(word) && !IS_BRK_OR_UDF(word);
 }
 
+/* The address from which the load that follows this ADRP reads, or 0. */
+static u64 loaded_through(struct tmk_cursor code, u64 address)
+{
+	u32 adrp = insn_at(code.pos, 0);
+	s64 pages = (s64)((s32)(adrp << 8) >> 13) * 4 + (adrp >> 29 & 3);
+
+	for (size_t i = 1; i < MIN(code.left / A64_SIZE, MAX_LOAD_DISTANCE);
+	     i++) {
+		u32 load = insn_at(code.pos, i);
+
+		if (IS_LDR_X(load) && (load >> 5 & 31) == (adrp & 31))
+			return (address & ~0xfffULL) + pages * 4096 +
+			       (load >> 10 & 0xfff) * sizeof(u64);
+	}
+	return 0;
+}
+
 bool tmk_insn_decode(struct tmk_cursor code, u64 address, struct tmk_insn *insn)
 {
 	struct tmk_a64_insn decoded;
@@ -66,6 +88,7 @@ bool tmk_insn_decode(struct tmk_cursor code, u64 address, struct tmk_insn *insn)
 		.target = is_direct ?
 				  address + (s64)decoded.distance * A64_SIZE :
 				  0,
+		.operand = IS_ADRP(word) ? loaded_through(code, address) : 0,
 		.kind = kind_of(word, decoded.kind),
 		.size = A64_SIZE,
 		.can_probe = can_probe(word, is_direct),
@@ -79,7 +102,7 @@ u64 tmk_insn_guess_callee(struct tmk_cursor code, u64 address)
 
 	if (!tmk_insn_decode(code, address, &insn))
 		return 0;
-	return insn.kind == TMK_INSN_CALL ? insn.target : 0;
+	return insn.kind == TMK_INSN_CALL ? insn.target : insn.operand;
 }
 
 #elif defined(TMK_HAVE_LIBIPT)

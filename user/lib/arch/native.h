@@ -22,7 +22,7 @@ enum tmk_insn_kind {
 struct tmk_insn {
 	u64 address;
 	u64 target; /* of a direct branch or call */
-	u64 operand; /* on x86, an address that is given relative to the instruction */
+	u64 operand; /* an address of data that is given relative to the instruction */
 	enum tmk_insn_kind kind;
 	u8 size;
 	bool can_probe; /* every kernel from 5.10 on steps or emulates it correctly */

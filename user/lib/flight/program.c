@@ -301,16 +301,22 @@ static void add_returns(const struct tmk_program *program,
 {
 	g_autoptr(GArray) insns = tmk_program_decode(program, part);
 	const struct tmk_insn *insn;
+	bool has_pointer = false;
 
 	if (!insns)
 		return;
 	tmk_array_for_each(insn, insns) {
+		bool is_ours = is_among(callees, insn->target ?: insn->operand);
 		u64 next = insn->address + insn->size;
 
-		if ((insn->kind == TMK_INSN_CALL ||
-		     insn->kind == TMK_INSN_INDIRECT_CALL) &&
-		    is_among(callees, insn->target ?: insn->operand) &&
-		    next < part->end)
+		/* Once a callee's address is in a register, any indirect call may go there. */
+		if (insn->kind == TMK_INSN_INDIRECT_CALL)
+			is_ours |= has_pointer && !insn->operand;
+		else if (insn->kind == TMK_INSN_PLAIN)
+			has_pointer |= is_ours;
+		if (is_ours && next < part->end &&
+		    (insn->kind == TMK_INSN_CALL ||
+		     insn->kind == TMK_INSN_INDIRECT_CALL))
 			g_array_append_val(returns, next);
 	}
 }

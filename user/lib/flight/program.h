@@ -57,7 +57,7 @@ u64 tmk_program_place(const struct tmk_program *program, u64 address);
 /* Whether .eh_frame says that the function has something on the stack there. */
 bool tmk_program_has_frame(const struct tmk_program *program, u64 address);
 
-/* The addresses that follow calls to, or through, any of @callees. Both are of u64. */
+/* The addresses that follow calls that may go to, or through, any of @callees. Both are of u64. */
 GArray *tmk_program_find_returns(const struct tmk_program *program,
 				 const GArray *callees);
 
