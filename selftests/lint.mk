@@ -40,7 +40,8 @@ lint-tidy:
 		clang-tidy --quiet {} -- $(TMK_CFLAGS) -fno-caret-diagnostics \
 		$(ANALYZER_BUDGET) -Iselftests/cli -Iselftests/lab \
 		-isystem $(KSELFTEST_TREE)/tools/testing/selftests
-	@clang-tidy --quiet $(BPF_SRCS) -- $(BPF_CFLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $(BPF_SRCS) -- $(BPF_CFLAGS) -fno-caret-diagnostics \
+		$(ANALYZER_BUDGET)
 	@clang-tidy --quiet $(ARM64_C) -- -D_GNU_SOURCE -fno-caret-diagnostics \
 		-Iselftests/lab --target=aarch64-linux-gnu \
 		--sysroot=$$(selftests/guest/fetch sysroot arm64)

@@ -39,11 +39,22 @@ static const char *name_lost_switches(u32 causes)
 {
 	if (causes & TMK_LOST_HIDDEN)
 		return "switches away from tasks that the kernel hides from tracing";
+	if (causes & TMK_LOST_NO_RING)
+		return "markers lost while there was no memory for a ring";
 	if (!(causes & TMK_LOST_UNHOOKED))
 		return "markers lost to a full ring";
 	return causes & TMK_LOST_FULL ?
 		       "markers lost to a full ring or to a hook that did not fire" :
 		       "switches in which the hook did not fire";
+}
+
+static const char *name_lost_others(u32 causes)
+{
+	if (causes & TMK_LOST_NO_RING)
+		return "task records lost while there was no memory for a ring";
+	return causes == TMK_LOST_UNHOOKED ?
+		       "task records whose probe did not fire" :
+		       "task records lost to a full ring";
 }
 
 static void read_lost(struct reader *reader, int cpu, struct tmk_cursor bytes)
@@ -53,10 +64,7 @@ static void read_lost(struct reader *reader, int cpu, struct tmk_cursor bytes)
 	tmk_copy_padded(bytes, &record, sizeof(record));
 	tmk_note_loss(reader->notes, cpu,
 		      name_lost_switches(record.header.flags), record.switches);
-	tmk_note_loss(reader->notes, cpu,
-		      record.header.flags == TMK_LOST_UNHOOKED ?
-			      "task records whose probe did not fire" :
-			      "task records lost to a full ring",
+	tmk_note_loss(reader->notes, cpu, name_lost_others(record.header.flags),
 		      record.others);
 }
 

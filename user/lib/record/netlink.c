@@ -7,6 +7,7 @@
 
 /* Large replies make a dump of many tasks take few system calls. */
 #define REPLY_SIZE 32768
+#define TEXT_TRIES 3
 
 /* Zero for an attribute that is absent. */
 static u64 get_number(struct nl_msg *msg, int type)
@@ -77,6 +78,17 @@ static int parse_text(struct nl_msg *msg, void *ranges)
 	return NL_OK;
 }
 
+/* A dump that fails midway ends as one that does not, except for this number. */
+static int check_end(struct nl_msg *msg, void *unused)
+{
+	const struct nlmsghdr *header = nlmsg_hdr(msg);
+	int error = nlmsg_datalen(header) >= (int)sizeof(error) ?
+			    *(int *)nlmsg_data(header) :
+			    0;
+
+	return error < 0 ? -nl_syserr2nlerr(error) : NL_STOP;
+}
+
 /* Returns a libnl error. */
 static int exchange(struct nl_sock *sock, enum tmk_cmd cmd, int flags)
 {
@@ -89,6 +101,7 @@ static int exchange(struct nl_sock *sock, enum tmk_cmd cmd, int flags)
 	family = genl_ctrl_resolve(sock, TMK_GENL_NAME);
 	if (family < 0)
 		return family;
+	nl_socket_modify_cb(sock, NL_CB_FINISH, NL_CB_CUSTOM, check_end, NULL);
 	ret = genl_send_simple(sock, family, cmd, TMK_GENL_VERSION, flags);
 	return ret < 0 ? ret : nl_recvmsgs_default(sock);
 }
@@ -147,7 +160,16 @@ int tmk_module_get_tasks(GArray *tasks, struct tmk_error *err)
 
 int tmk_module_get_text(GArray *ranges, struct tmk_error *err)
 {
-	return ask(TMK_CMD_GET_TEXT, NLM_F_DUMP, parse_text, ranges, err);
+	unsigned int known = ranges->len;
+	int ret, tries = TEXT_TRIES;
+
+	/* The module gives up if the page tables keep changing under it. */
+	do {
+		g_array_set_size(ranges, known);
+		ret = ask(TMK_CMD_GET_TEXT, NLM_F_DUMP, parse_text, ranges,
+			  err);
+	} while (ret == -EIO && --tries);
+	return ret;
 }
 
 const char *tmk_module_hook_name(enum tmk_hook hook)

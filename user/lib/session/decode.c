@@ -96,16 +96,22 @@ static void explain_rule(const struct tmk_job *job, struct tmk_notes *notes)
 		tmk_note(
 			notes,
 			"without the kernel's text the address rule works on whole functions");
-	if (hook->present && !hook->is_ftrace)
+	if (hook->present && !hook->has_end_stamp) {
+		if (!job->session->capture->sideband.has_switch_records)
+			tmk_note(
+				notes,
+				"the markers have one stamp each, so kernel code after a switch is ambiguous (record with --switch-events)");
+	} else if (hook->present && !hook->is_ftrace) {
 		tmk_note(
 			notes,
 			"the module could not use ftrace, so its brackets are wider");
-	else if (hook->present &&
-		 job->session->capture->sideband.machine == EM_AARCH64 &&
-		 grain != TMK_RULE_OFF && !tmk_rule_trusts_tracers(hook))
+	} else if (hook->present &&
+		   job->session->capture->sideband.machine == EM_AARCH64 &&
+		   grain != TMK_RULE_OFF && !tmk_rule_trusts_tracers(hook)) {
 		tmk_note(
 			notes,
 			"ftrace or kprobes may have had other users, whose code cannot be placed around a switch");
+	}
 }
 
 static void explain(const struct tmk_job *job, struct tmk_notes *notes)
