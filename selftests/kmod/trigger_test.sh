@@ -71,11 +71,13 @@ test_go()
 	timed main.handle 21 3
 }
 
+# They also preempt each other in the middle of the BPF program.
 test_deep_recursion()
 {
 	copy calls
-	(fly --markers-only --trigger 'descend>100s' -- ./calls deep 5000)
-	[ "$(list_calls tidemark.data/markers)" = 'descend>100s 5001 0 0' ]
+	(fly --markers-only --trigger './calls:descend>100s' -- \
+		sh -c 'for i in 1 2 3 4 5 6; do ./calls deep 1999 & done; wait')
+	[ "$(list_calls tidemark.data/markers)" = './calls:descend>100s 12000 0 0' ]
 }
 
 test_children_that_lose_privilege()

@@ -44,6 +44,10 @@ struct task_struct___calls {
 	struct signal_struct___calls *signal;
 } CORE;
 
+struct bpf_prog_aux___calls {
+	void *priv_stack_ptr;
+} CORE;
+
 struct call_key {
 	__u64 goroutine;
 	__u64 frame; /* for START..END, the tid, or 0 in Go */
@@ -93,6 +97,7 @@ MAP(open_calls, LRU_HASH, struct call_key, struct call, MAX_OPEN_CALLS);
 MAP(innermost, LRU_HASH, struct thread_key, struct link, MAX_THREADS);
 /* The value says whether the probe is in place, or has only been asked for. */
 MAP(returns, LRU_HASH, struct tmk_bpf_return, __u32, MAX_THREADS);
+MAP(no_programs, PROG_ARRAY, __u32, __u32, 1);
 MAP(processes, HASH, __u32, __u32, MAX_THREADS);
 
 struct {
@@ -421,11 +426,24 @@ static __noinline int take_hit(void *ctx, __u32 group)
 	return 0;
 }
 
-#define GROUP(number)                         \
-	SEC("uprobe")                         \
-	int group_##number(void *ctx)         \
-	{                                     \
-		return take_hit(ctx, number); \
+/*
+ * Linux 6.13 and later may give a program one stack for each CPU. But a uprobe's
+ * program can be preempted by another run of itself, which then overwrites that
+ * stack. A tail call, even one that leads nowhere, keeps it on the task's stack.
+ */
+static __always_inline void *on_own_stack(void *ctx)
+{
+	if (bpf_core_field_exists(
+		    ((struct bpf_prog_aux___calls *)0)->priv_stack_ptr))
+		bpf_tail_call(ctx, &no_programs, 0);
+	return ctx;
+}
+
+#define GROUP(number)                                       \
+	SEC("uprobe")                                       \
+	int group_##number(void *ctx)                       \
+	{                                                   \
+		return take_hit(on_own_stack(ctx), number); \
 	}
 
 /* clang-format off */
@@ -439,7 +457,7 @@ int at_caller(void *ctx)
 {
 	struct hit hit = { .ip = REGISTER(ctx, pc, ip) };
 
-	if (read_hit(ctx, TMK_ROLE_LANDING, &hit))
+	if (read_hit(on_own_stack(ctx), TMK_ROLE_LANDING, &hit))
 		land(ctx, &hit);
 	return 0;
 }
