@@ -1,20 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The module's kselftests, and the tests of record and status, in guests.
 
-KMOD_GUESTS ?= arm64-6.12:usual,record,unit,tables x86_64-6.12:usual,record,mishap,flight \
-	arm64-6.1:usual x86_64-6.1:usual,counters
+KMOD_GUESTS ?= arm64-6.12:usual,record,unit,tables \
+	x86_64-6.12:usual,record,mishap,flight arm64-6.1:usual,bpf \
+	x86_64-6.1:usual,counters,bpf_machine
 
 # The longest first. docs/kernels.md has the table.
 KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
-	arm64-6.12:usual,record,count,counters,reload,tables,lockdown \
+	arm64-6.12:usual,record,count,counters,reload,tables,bpf_machine,trigger,lockdown \
 	arm64-6.12:unit,flight,snapshot,perfs,unit,flight,snapshot \
 	x86_64-6.12:unit,flight,snapshot,endurance,perfs,unit \
-	x86_64-6.12:usual,record,count,counters,mishap,lockdown \
+	x86_64-6.12:usual,record,count,counters,mishap,bpf_machine,trigger,lockdown \
 	x86_64-6.12-rt:usual,record,count,lockdown x86_64-clang:usual \
-	x86_64-7.2:usual,record,lockdown arm64-7.2:usual,record,tables \
-	x86_64-6.1:usual,record,lockdown arm64-6.1:usual,record,lockdown \
-	x86_64-5.10:usual,record arm64-5.10:usual,record arm64-6.12-16k:usual \
-	arm64-64k:usual,nmi,record
+	x86_64-7.2:usual,record,bpf_machine,trigger,lockdown \
+	arm64-7.2:usual,record,tables,bpf,bpf_machine,locked_trigger \
+	x86_64-6.1:usual,record,bpf_machine,trigger,lockdown \
+	arm64-6.1:usual,record,bpf_machine,trigger,lockdown \
+	x86_64-5.10:usual,record,bpf,bpf_machine,locked_trigger \
+	arm64-5.10:usual,record,bpf,bpf_machine,locked_trigger \
+	arm64-6.12-16k:usual arm64-64k:usual,nmi,record,bpf,bpf_machine
 
 MACHINES ?= arm64-6.1-tracers arm64-6.12-tracers arm64-6.12-kpti \
 	arm64-6.12-vhe arm64-6.12-nvhe arm64-6.12.16k-short arm64-7.2-short \

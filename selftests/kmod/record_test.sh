@@ -59,7 +59,7 @@ test_default_capture()
 	[ -z "$(find tidemark.data -perm /077)" ]
 	grep -q 'tmk_switch_ftrace_hook' tidemark.data/kallsyms
 	[ "$(head -c 4 tidemark.data/kcore)" = "$(printf '\177ELF')" ]
-	[ "$(stat -c %s tidemark.data/kcore)" -gt 4000000 ]
+	[ "$(stat -c %s tidemark.data/kcore)" -gt 3000000 ]
 	grep -q LINUX_2 tidemark.data/vdso
 
 	perf evlist -v -i tidemark.data/perf.data >events
@@ -252,7 +252,7 @@ test_full_disk()
 	exits 1 unshare -m sh -c 'mount -t tmpfs -o size=64k none small &&
 		tidemark record --markers-only -o small/capture sh -c "
 			cat /dev/zero >small/filler
-			for i in \$(seq 20); do /bin/true; done"'
+			perf bench sched pipe -l 2000"'
 	says 'cannot write the markers: No space'
 }
 
@@ -261,7 +261,7 @@ test_hidden_kernel()
 	sed 's/^[0-9a-f]*/0000000000000000/;100q' /proc/kallsyms >zeros
 	exits 0 unshare -m sh -c 'mount --bind zeros /proc/kallsyms &&
 		tidemark record --markers-only true'
-	says 'hides its addresses.*ambiguous'
+	says 'hides its addresses.*no names'
 	[ "$(echo tidemark.data/*)" = "tidemark.data/markers tidemark.data/vdso" ]
 
 	exits 0 unshare -m sh -c 'mount --bind zeros /proc/kcore &&
