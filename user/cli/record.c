@@ -13,6 +13,9 @@
 #define DEFAULT_RING_SIZE "2M"
 #define DEFAULT_WINDOW "1s"
 #define DEFAULT_CAPTURES 10
+/* In a virtual machine, perf's own 4,000 Hz can take a twelfth of each CPU. */
+#define TIMER_HZ 999
+#define FLIGHT_TIMER_HZ 499
 
 static struct {
 	char *directory;
@@ -213,6 +216,7 @@ static int record(char **command)
 		.all_cpus = args.all_cpus || (args.counts && !args.cpus),
 		.switch_events = args.switch_events,
 		.period = args.period,
+		.timer_hz = args.flight ? FLIGHT_TIMER_HZ : TIMER_HZ,
 		.start_flags =
 			(args.wakeups || args.flight ? TMK_START_WAKEUPS : 0) |
 			(args.irqs || args.flight ? TMK_START_IRQS : 0),

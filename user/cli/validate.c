@@ -11,6 +11,7 @@
 
 #define DEFAULT_DIRECTORY "tidemark-validate.data"
 #define RING_SIZE (2 << 20)
+#define TIMER_HZ 4000
 
 static char *directory, *input, *markers, *perf, *workload;
 static enum tmk_way way;
@@ -43,6 +44,7 @@ static int record(const char *capture, struct tmk_error *err)
 		.perf = perf ?: "perf",
 		.cpus = cpus,
 		.switch_events = true,
+		.timer_hz = TIMER_HZ,
 		.finish = cli_keep_programs,
 		.warn = cli_say,
 	};

@@ -46,7 +46,8 @@ static void add_default_events(GStrvBuilder *args,
 		options->period ?
 			g_strdup_printf("cpu-clock/period=%" PRIu64 "/",
 					options->period) :
-			NULL;
+			g_strdup_printf("cpu-clock/freq=%u/",
+					options->timer_hz);
 
 	if (problem)
 		options->warn("%s: %s", problem->cause, problem->remedy);
@@ -54,7 +55,7 @@ static void add_default_events(GStrvBuilder *args,
 		"%s",
 		rate ?: "this machine has no trace unit (SPE, PT or ETM): sampling a timer instead");
 	if (!*events)
-		add_option(args, "-e", timer ?: "cpu-clock");
+		add_option(args, "-e", timer);
 	for (char **event = events; *event; event++)
 		add_option(args, "-e", *event);
 	/* For the names of variables, heaps and stacks. */

@@ -33,6 +33,7 @@ struct tmk_record_options {
 	bool switch_events;
 	bool uses_raw_clock; /* see raw_clock.h */
 	u64 period; /* of the default event, or 0 */
+	u32 timer_hz; /* without a trace unit or a period */
 	u32 start_flags; /* TMK_START_* */
 
 	/* Called with each capture that holds a perf.data, once it is whole. */
