@@ -5,6 +5,7 @@
 
 #include <linux/ftrace.h>
 #include <linux/mm.h>
+#include <linux/sched.h>
 
 #include "features.h"
 
@@ -16,6 +17,14 @@
 #define tmk_task_state(task) READ_ONCE((task)->__state)
 #else
 #define tmk_task_state(task) READ_ONCE((task)->state)
+#endif
+
+/* Before Linux 5.15 and 6.1, such a task is in TASK_UNINTERRUPTIBLE. */
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT 0
+#endif
+#ifndef TASK_FROZEN
+#define TASK_FROZEN 0
 #endif
 
 #ifdef TMK_HAS_PREV_STATE

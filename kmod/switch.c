@@ -40,7 +40,8 @@ static __always_inline u32 tmk_switch_reason(struct task_struct *prev,
 	if (state & TASK_DEAD)
 		return TMK_SWITCH_PREV_DEAD;
 	/* An idle kernel thread is uninterruptible too, but adds no load. */
-	if ((state & TASK_IDLE) == TASK_UNINTERRUPTIBLE)
+	if ((state & TASK_IDLE) == TASK_UNINTERRUPTIBLE ||
+	    state & (TASK_RTLOCK_WAIT | TASK_FROZEN))
 		return TMK_SWITCH_PREV_UNINTERRUPTIBLE;
 	return TMK_SWITCH_PREV_SLEEPS;
 }

@@ -2,6 +2,7 @@
 # The recorder on this machine, with real programs and no module.
 
 HOST_TESTS ?= selftests/kmod/bpf_test.sh 'count_test -V module' \
+	selftests/kmod/perf_clocks_test.sh \
 	$(wildcard selftests/host/*_test.sh)
 
 .PHONY: check-host

@@ -53,7 +53,7 @@ TEST(sched, times_add_up_to_the_lifetime)
 		    "201,3,3500,2800,0,200,2000,6500");
 	run_ok(SCHED "--tid 101 --time 0.000002300,0.000004");
 	keep_columns(TIMES);
-	expect_rows("101,1,600,1000,0,100,1000,1700");
+	expect_rows("101,0,600,1000,0,100,1000,1700");
 }
 
 TEST(sched, what_cannot_be_told_is_empty)
@@ -132,7 +132,7 @@ TEST(sched, the_timeline_is_in_words)
 	expect_status(2);
 	run_ok("tidemark sched capture --symfs root --timeline --tid 101");
 	expect_rows(
-		"*0.000001 * 2.0 us  ran on CPU 0 in work 100%; 1 interrupt took 300 ns of that: NET_RX softirq",
+		"*0.000001 * 2.0 us  ran on CPU 0 in work 100% (1 sample); 1 interrupt took 300 ns of that: NET_RX softirq",
 		"* 2.0 us  was preempted by bob (201), and waited for CPU 0",
 		"* 500 ns  ran on CPU 0",
 		"* 500 ns  slept in wait, until bob (201) woke it",

@@ -52,6 +52,26 @@ test_moves_between_cgroups()
 	[ "$(column_of cgroup report.csv)" = /moved ]
 }
 
+# The freezer of cgroup v1 has a state of its own for a task, which ps shows as D.
+test_frozen_thread_waits_uninterruptibly()
+{
+	mkdir freezer
+	for way in bpf module; do
+		unshare -m tidemark record --markers $way --markers-only --wakeups \
+			--no-kernel-text sh -ec 'mount -t cgroup -o freezer none freezer
+			mkdir -p freezer/cold
+			yes >/dev/null &
+			sleep 0.5
+			echo $! >freezer/cold/tasks
+			echo FROZEN >freezer/cold/freezer.state
+			sleep 1
+			echo THAWED >freezer/cold/freezer.state
+			kill $!'
+		tidemark sched --timeline --comm yes |
+			grep ' [1-9][0-9.]* s  *waited uninterruptibly'
+	done
+}
+
 # The rate swings from one limit to the other, several times in the recording.
 test_one_clock_while_it_slews()
 {

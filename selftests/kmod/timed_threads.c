@@ -81,13 +81,13 @@ static void *play(void *data)
 	return NULL;
 }
 
-/* With an argument, it begins at the end of its input. */
+/* With an argument, it begins at the first byte of its input, or at its end. */
 int main(int argc, char **argv)
 {
 	cpu_set_t one;
 
-	while (argc > 1 && getchar() != EOF)
-		;
+	if (argc > 1)
+		getchar();
 	/* On one CPU they preempt each other, however large the machine is. */
 	CPU_ZERO(&one);
 	CPU_SET(sched_getcpu(), &one);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/evidence.h"
 
-#include "sched/cursor.h"
-#include "sched/history.h"
+#include "sched/states.h"
+#include "util/parallel.h"
 
 void tmk_evidence_init(struct tmk_evidence_base *base,
 		       const struct tmk_sideband *sideband, size_t threads,
@@ -24,51 +24,31 @@ void tmk_evidence_init(struct tmk_evidence_base *base,
 void tmk_evidence_deinit(struct tmk_evidence_base *base)
 {
 	tmk_rule_deinit(&base->rule);
+	g_clear_pointer(&base->state_places, g_ptr_array_unref);
 	g_clear_pointer(&base->roles, tmk_roles_destroy);
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		tmk_timeline_deinit(&base->timelines[origin]);
 	tmk_tasks_deinit(&base->tasks);
 }
 
-void tmk_evidence_walk_runs(const struct tmk_evidence_base *base, int cpu,
-			    tmk_run_fn fn, void *data)
+static void index_states(void *data, size_t cpu)
 {
-	const struct tmk_timeline *timeline =
-		&base->timelines[tmk_origin_for(base, cpu)];
-	struct tmk_timeline_cursor cursor;
+	struct tmk_evidence_base *base = data;
 
-	if (!tmk_timeline_of(timeline, cpu))
-		return;
-
-	cursor = tmk_timeline_cursor(timeline, cpu,
-				     tmk_timeline_cache_create(1));
-	for (u32 i = 0; i + 1 < cursor.cpu->count; i++) {
-		struct tmk_run_interval interval = tmk_timeline_at(&cursor, i);
-		struct tmk_run_interval next = tmk_timeline_at(&cursor, i + 1);
-		struct tmk_run run = {
-			.task = interval.task,
-			.cpu = cpu,
-			.begin = tmk_switch_time(interval),
-			.end = tmk_switch_time(next),
-			.begins_with_switch =
-				i && !(interval.flags & TMK_RUN_NO_SWITCH),
-			.was_preempted = !(next.flags >> TMK_RUN_STATE_SHIFT) &&
-					 timeline->sideband->hook.tells_states,
-		};
-
-		fn(data, &run);
-	}
-	tmk_timeline_cache_destroy(cursor.cache);
+	base->state_places->pdata[cpu] =
+		tmk_states_index(tmk_history_timeline(base), (int)cpu);
 }
 
-bool tmk_evidence_tell_history(const struct tmk_evidence_base *base,
-			       const struct tmk_listener *listener)
+void tmk_evidence_find_handlers(struct tmk_evidence_base *base,
+				const struct tmk_kernel *kernel, size_t threads)
 {
-	const struct tmk_timeline *timeline =
-		&base->timelines[TMK_FROM_MARKERS];
+	const struct tmk_timeline *timeline = tmk_history_timeline(base);
 
-	if (!timeline->cpus->len)
-		timeline = &base->timelines[TMK_FROM_PERF];
-	tmk_tell_history(timeline, listener);
-	return timeline->cpus->len;
+	base->roles = tmk_roles_create(kernel, timeline->sideband->machine);
+	if (!timeline->has_irqs)
+		return;
+	base->state_places = tmk_ptr_array_new(g_array_unref);
+	g_ptr_array_set_size(base->state_places,
+			     (int)tmk_timeline_cpu_limit(timeline));
+	tmk_parallel(threads, base->state_places->len, index_states, base);
 }

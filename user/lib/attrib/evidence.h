@@ -15,6 +15,8 @@ struct tmk_evidence_base {
 	enum tmk_origin preferred;
 	struct tmk_rule rule;
 	struct tmk_roles *roles; /* NULL unless handlers are wanted */
+	/* For those: tmk_states_index() of each CPU, or NULL without records of interrupts. */
+	GPtrArray *state_places;
 	const struct tmk_task *sole_traced; /* may be NULL */
 };
 
@@ -39,12 +41,18 @@ void tmk_evidence_init(struct tmk_evidence_base *base,
 		       struct tmk_notes *notes);
 void tmk_evidence_deinit(struct tmk_evidence_base *base);
 
-/* Calls @fn for each run on @cpu, by tmk_origin_for(). */
-void tmk_evidence_walk_runs(const struct tmk_evidence_base *base, int cpu,
-			    tmk_run_fn fn, void *data);
+/* Prepares for finding the handler of each row. */
+void tmk_evidence_find_handlers(struct tmk_evidence_base *base,
+				const struct tmk_kernel *kernel,
+				size_t threads);
 
-/* By the markers, or else by perf's records. Returns false if there are neither. */
-bool tmk_evidence_tell_history(const struct tmk_evidence_base *base,
-			       const struct tmk_listener *listener);
+/* Markers tell more of a thread's history than perf's records do. */
+static inline const struct tmk_timeline *
+tmk_history_timeline(const struct tmk_evidence_base *base)
+{
+	const struct tmk_timeline *markers = &base->timelines[TMK_FROM_MARKERS];
+
+	return markers->cpus->len ? markers : &base->timelines[TMK_FROM_PERF];
+}
 
 #endif /* TMK_ATTRIB_EVIDENCE_H */

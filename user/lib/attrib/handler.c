@@ -2,7 +2,8 @@
 /*
  * An interrupt lasts from its exception to the return from that, or until it
  * turns to the scheduler or to the work that is due before user space. A softirq
- * lasts while the loop over its handlers runs.
+ * lasts while the loop over its handlers runs. On PREEMPT_RT a thread may come back
+ * from the scheduler into a softirq, so its handler is unknown until the code shows it.
  */
 #include "attrib/handler.h"
 
@@ -70,6 +71,8 @@ static void enter(struct tmk_nesting *n, const struct tmk_event *e,
 
 	if (role == TMK_IN_TASK)
 		reset(n, TMK_HANDLER_TASK);
+	else if (role == TMK_IN_RT_SCHEDULER)
+		reset(n, TMK_HANDLER_UNKNOWN);
 	else if (role == TMK_IN_SOFTIRQS && e->block.is_entry)
 		push(n, TMK_HANDLER_SOFTIRQ, false);
 }
@@ -99,6 +102,7 @@ static enum tmk_handler handler_of_role(enum tmk_irq_role role)
 {
 	static const u8 by_role[TMK_IN_FAULT_VECTOR + 1] = {
 		[TMK_IN_TASK] = TMK_HANDLER_TASK,
+		[TMK_IN_RT_SCHEDULER] = TMK_HANDLER_TASK,
 		[TMK_IN_IRQ] = TMK_HANDLER_IRQ,
 		[TMK_IN_SOFTIRQ] = TMK_HANDLER_SOFTIRQ,
 		[TMK_IN_SOFTIRQS] = TMK_HANDLER_SOFTIRQ,

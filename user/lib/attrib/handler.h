@@ -23,7 +23,7 @@ struct tmk_nesting {
 /* The records of interrupts around one CPU's samples. */
 struct tmk_irq_window {
 	int cpu;
-	u32 page;
+	u32 part; /* of the CPU's index of states */
 	GArray *marks;
 };
 
@@ -44,7 +44,7 @@ void tmk_handlers_gap(struct tmk_handlers *handlers);
 void tmk_handlers_find(struct tmk_handlers *handlers, struct tmk_row *rows,
 		       size_t count);
 
-/* For SPE in the kernel, in handler_samples.c. */
+/* By the records of interrupts, in handler_samples.c. */
 enum tmk_handler tmk_handler_of_sample(struct tmk_handlers *handlers,
 				       const struct tmk_event *event,
 				       enum tmk_irq_role role);

@@ -1,109 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The module's records bracket each handler. The code that enters and leaves
+ * The records of interrupts bracket each handler. The code that enters and leaves
  * an interrupt runs outside them, so near a bracket only the address can tell.
  */
 
 #include "attrib/handler.h"
+#include "sched/states.h"
 
 /* That code is taken to run for no longer. */
 #define MARGIN_NS 20000
-#define PAGES 3
+#define PARTS 3
 
 /* From this time on, by the records. */
 struct mark {
 	u64 time;
 	u8 handler; /* TMK_HANDLER_TASK outside all brackets */
-	bool follows_nmi;
+	bool follows_unknown; /* an NMI, or a handler whose entry is missing */
 	bool is_entry;
 	bool is_soft;
 	bool is_hard;
 };
 
-/* A hard interrupt may nest in a softirq, and nothing else nests. */
-static void add_mark(GArray *marks, const struct tmk_sched_event *event,
-		     u8 *outer)
+static void add_mark(GArray *marks, const struct tmk_step *step)
 {
-	bool is_entry = event->kind == TMK_SCHED_IRQ_ENTRY;
-	struct mark mark = { event->begin,
-			     TMK_HANDLER_UNKNOWN,
-			     event->flags & TMK_SCHED_AFTER_NMI,
-			     is_entry,
-			     event->flags & TMK_SCHED_SOFT,
-			     event->flags & TMK_SCHED_HARD };
+	struct mark mark = { .time = step->time, .handler = step->handler };
 
-	if (event->kind == TMK_SCHED_WAKEUP || event->kind == TMK_SCHED_SLEEP) {
-		if (!*outer && !(event->flags & TMK_SCHED_HARD))
-			*outer = event->flags & TMK_SCHED_SOFT ?
-					 TMK_HANDLER_SOFTIRQ :
-					 TMK_HANDLER_TASK;
+	if (step->kind == TMK_STEP_IRQ_ENTRY ||
+	    step->kind == TMK_STEP_IRQ_EXIT) {
+		mark.follows_unknown = step->irq.follows_nmi || !step->irq.name;
+		mark.is_entry = step->kind == TMK_STEP_IRQ_ENTRY;
+		mark.is_soft = step->irq.is_soft;
+		mark.is_hard = !step->irq.is_soft;
+	} else if (mark.handler ==
+		   tmk_array_last(marks, struct mark)->handler) {
 		return;
 	}
-	if (event->kind == TMK_SCHED_LOST)
-		*outer = TMK_HANDLER_UNKNOWN;
-	else if (event->flags & TMK_SCHED_SOFT)
-		*outer = is_entry ? TMK_HANDLER_SOFTIRQ : TMK_HANDLER_TASK;
-	mark.handler = is_entry && event->flags & TMK_SCHED_HARD ?
-			       TMK_HANDLER_IRQ :
-			       *outer;
 	g_array_append_val(marks, mark);
 }
 
-/* The page and those on either side, so that the answer does not depend on what was read before. */
+/* The part and those on either side, so that the answer does not depend on what was read before. */
 static void load(struct tmk_irq_window *window,
-		 const struct tmk_timeline *timeline, int cpu, u32 page)
+		 const struct tmk_timeline *timeline, const GArray *places)
 {
-	const struct tmk_cpu_log *log =
-		tmk_switch_log_of(&timeline->sideband->activity, cpu);
-	g_autoptr(GArray) events = tmk_array_new(struct tmk_sched_event);
-	u32 first = tmk_minus(page, 1),
-	    end = MIN(first + PAGES, log->pages->len);
-	u8 outer = first ? TMK_HANDLER_UNKNOWN : TMK_HANDLER_TASK;
-	const struct tmk_sched_event *event;
-	struct tmk_error err;
+	const struct tmk_state_place *all = (const void *)places->data;
+	u32 first = tmk_minus(window->part, 1), last = first + PARTS;
+	struct mark end = { .time = last < places->len ? all[last].time :
+							 TMK_TIME_MAX };
+	struct mark start = { .handler = tmk_nesting_handler(
+				      &all[first].nesting) };
+	struct tmk_state_reader reader;
 
-	window->cpu = cpu;
-	window->page = page;
 	window->marks = g_array_set_size(
 		window->marks ?: tmk_array_new(struct mark), 0);
-	g_array_append_vals(window->marks, &(struct mark){ .handler = outer },
-			    1);
-	for (u32 i = first; i < end; i++) {
-		if (tmk_switch_log_read(&timeline->sideband->activity, cpu, i,
-					events, &err))
-			tmk_note_failure(timeline->notes, "%s", err.message);
-		tmk_array_for_each(event, events)
-			add_mark(window->marks, event, &outer);
-	}
-	g_array_append_vals(
-		window->marks,
-		&(struct mark){
-			.time = end < log->pages->len ?
-					g_array_index(log->pages,
-						      struct tmk_log_page, end)
-						.first :
-					TMK_TIME_MAX },
-		1);
+	g_array_append_val(window->marks, start);
+	tmk_states_open(&reader, timeline, window->cpu, &all[first]);
+	while (reader.place.time <= end.time && tmk_states_read(&reader))
+		for (size_t i = 0; i < reader.count; i++)
+			if (reader.steps[i].time <= end.time)
+				add_mark(window->marks, &reader.steps[i]);
+	tmk_states_close(&reader);
+	g_array_append_val(window->marks, end);
 }
 
 static const struct mark *find_mark(struct tmk_handlers *handlers, int cpu,
 				    u64 time)
 {
-	const struct tmk_timeline *timeline =
-		&handlers->base->timelines[TMK_FROM_MARKERS];
-	const struct tmk_cpu_log *log =
-		tmk_switch_log_of(&timeline->sideband->activity, cpu);
+	const GPtrArray *by_cpu = handlers->base->state_places;
 	struct tmk_irq_window *window = &handlers->window;
+	const GArray *places;
 	size_t count;
-	u32 page;
+	u32 part;
 
-	if (!log || !timeline->sideband->hook.has_irqs)
+	if (!by_cpu || (u32)cpu >= by_cpu->len)
 		return NULL;
-	page = tmk_array_count_upto(log->pages, struct tmk_log_page, first,
-				    time);
-	page = tmk_minus(page, 1);
-	if (window->cpu != cpu || window->page != page)
-		load(window, timeline, cpu, page);
+	places = by_cpu->pdata[cpu];
+	part = tmk_array_count_upto(places, struct tmk_state_place, time,
+				    time) -
+	       1;
+	if (window->cpu != cpu || window->part != part) {
+		window->cpu = cpu;
+		window->part = part;
+		load(window, tmk_history_timeline(handlers->base), places);
+	}
 	count = tmk_array_count_upto(window->marks, struct mark, time, time);
 	return count && count < window->marks->len ?
 		       &g_array_index(window->marks, struct mark, count - 1) :
@@ -121,12 +99,12 @@ enum tmk_handler tmk_handler_of_sample(struct tmk_handlers *handlers,
 				       const struct tmk_event *e,
 				       enum tmk_irq_role role)
 {
-	const struct tmk_timeline *markers =
-		&handlers->base->timelines[TMK_FROM_MARKERS];
-	u64 from = tmk_minus(e->earliest, markers->tick + markers->error);
-	u64 until = tmk_plus(e->latest, markers->error);
+	const struct tmk_timeline *timeline =
+		tmk_history_timeline(handlers->base);
+	u64 from = tmk_minus(e->earliest, timeline->tick + timeline->error);
+	u64 until = tmk_plus(e->latest, timeline->error);
 	/* The widened bounds are this near a record only if the true ones are near it. */
-	u64 sure_margin = tmk_minus(MARGIN_NS, 2 * markers->error);
+	u64 sure_margin = tmk_minus(MARGIN_NS, 2 * timeline->error);
 	const struct mark *mark;
 	bool is_after, is_before;
 
@@ -141,7 +119,7 @@ enum tmk_handler tmk_handler_of_sample(struct tmk_handlers *handlers,
 							sure_margin) ?
 			       TMK_HANDLER_IRQ :
 			       TMK_HANDLER_UNKNOWN;
-	if (!mark || mark[1].time <= until || mark[1].follows_nmi)
+	if (!mark || mark[1].time <= until || mark[1].follows_unknown)
 		return TMK_HANDLER_UNKNOWN;
 	if (mark->handler == TMK_HANDLER_IRQ)
 		return TMK_HANDLER_IRQ;

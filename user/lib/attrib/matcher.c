@@ -40,7 +40,6 @@ bool tmk_matcher_select(struct tmk_matcher *matcher,
 			.tick = timeline->tick,
 			.error = timeline->error,
 			.rule = &base->rule,
-			.ends_at_hook = markers,
 			.knows_arrival = markers && base->rule.knows_arrival,
 		};
 		matcher->carried = (struct tmk_candidate_range){

@@ -244,20 +244,6 @@ bool tmk_range_precede(const struct tmk_cpu_evidence *cpu,
 	}
 }
 
-static u64 likely_switch_time(const struct tmk_cpu_evidence *cpu, u32 index)
-{
-	struct tmk_run_interval interval = tmk_interval(cpu, index);
-
-	/* An exec exchanges tids as soon as it has woken from waiting for that. */
-	if (interval.flags & (TMK_RUN_OPEN_END | TMK_RUN_NO_SWITCH))
-		return interval.begin;
-	/* The module's hook follows the switch closely, unless a tracer comes between. */
-	if (interval.flags & TMK_RUN_OPEN_BEGIN ||
-	    (cpu->ends_at_hook && !(interval.flags & TMK_RUN_DISTURBED)))
-		return interval.end;
-	return interval.begin + (interval.end - interval.begin) / 2;
-}
-
 u32 tmk_range_guess(const struct tmk_cpu_evidence *cpu,
 		    struct tmk_candidate_range range, u64 time)
 {
@@ -265,7 +251,8 @@ u32 tmk_range_guess(const struct tmk_cpu_evidence *cpu,
 
 	guess = CLAMP(guess, range.first, range.last);
 	lowest = MAX(range.first, tmk_minus(guess, MAX_COUNTED));
-	while (guess > lowest && likely_switch_time(cpu, guess) > time)
+	while (guess > lowest &&
+	       tmk_likely_switch_time(tmk_interval(cpu, guess)) > time)
 		guess--;
 	while (guess < range.last && tmk_cpu_skips(cpu, guess))
 		guess++;

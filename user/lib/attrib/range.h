@@ -43,7 +43,6 @@ struct tmk_cpu_evidence {
 	u64 tick; /* these two are as in struct tmk_timeline */
 	u64 error;
 	const struct tmk_rule *rule;
-	bool ends_at_hook; /* the brackets are markers */
 	bool knows_arrival;
 	bool only_listed; /* pass over TMK_RUN_UNLISTED */
 };

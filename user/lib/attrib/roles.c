@@ -27,14 +27,16 @@ struct tmk_roles {
 /* A star stands for any text. The compiler's suffixes are taken off first. */
 static const char *const *const patterns[] = {
 	[TMK_IN_TASK] = NAMES(
-		"schedule", "__schedule", "schedule_idle", "schedule_tail",
-		"preempt_schedule_irq", "finish_task_switch", "__switch_to",
-		"do_notify_resume", "irqentry_exit_to_user_mode",
-		"exit_to_user_mode_loop", "exit_to_user_mode_prepare",
-		"do_idle", "cpu_do_idle", "default_idle_call", "default_idle",
-		"pv_native_safe_halt", "cpuidle_enter_state", "ret_from_fork",
-		"__arm64_sys_*", "__x64_sys_*", "do_syscall_64", "el0_svc*",
-		"do_el0_svc", "invoke_syscall"),
+		"schedule_idle", "schedule_tail", "do_notify_resume",
+		"irqentry_exit_to_user_mode", "exit_to_user_mode_loop",
+		"exit_to_user_mode_prepare", "do_idle", "cpu_do_idle",
+		"default_idle_call", "default_idle", "pv_native_safe_halt",
+		"cpuidle_enter_state", "ret_from_fork", "__arm64_sys_*",
+		"__x64_sys_*", "do_syscall_64", "el0_svc*", "do_el0_svc",
+		"invoke_syscall"),
+	[TMK_IN_RT_SCHEDULER] = NAMES("schedule", "__schedule",
+				      "preempt_schedule_irq",
+				      "finish_task_switch", "__switch_to"),
 	[TMK_IN_IRQ] = NAMES(
 		"gic_handle_irq", "do_interrupt_handler", "irq_enter_rcu",
 		"irq_exit_rcu", "__irq_exit_rcu", "tick_irq_enter",
@@ -112,6 +114,7 @@ struct tmk_roles *tmk_roles_create(const struct tmk_kernel *kernel, int machine)
 			tmk_symtab_named(kernel->symbols, "__do_softirq");
 	struct matcher m = { g_hash_table_new(g_str_hash, g_str_equal),
 			     tmk_array_new(struct prefix) };
+	bool is_rt = tmk_symtab_named(kernel->symbols, "rt_spin_lock");
 	struct tmk_roles *roles = g_new(struct tmk_roles, 1);
 	const struct tmk_symbol *symbol;
 
@@ -124,6 +127,8 @@ struct tmk_roles *tmk_roles_create(const struct tmk_kernel *kernel, int machine)
 					     TMK_IN_SOFTIRQS :
 					     role_of(&m, symbol->name) };
 
+		if (span.role == TMK_IN_RT_SCHEDULER && !is_rt)
+			span.role = TMK_IN_TASK;
 		if (span.role && symbol->is_code &&
 		    (span.role != ARM64_VECTORS || machine != EM_X86_64))
 			g_array_append_val(roles->spans, span);

@@ -8,6 +8,8 @@
 enum tmk_irq_role {
 	TMK_IN_NONE,
 	TMK_IN_TASK, /* it never runs in an interrupt */
+	/* The same, but on PREEMPT_RT it may return into a softirq that was preempted. */
+	TMK_IN_RT_SCHEDULER,
 	TMK_IN_IRQ, /* it runs only in a hard interrupt */
 	TMK_IN_IRQ_FRAME, /* the same, but what it calls last may be the task's work */
 	TMK_IN_IRQ_EDGE, /* it serves NMIs and debug traps too */

@@ -158,6 +158,8 @@ static void forget_perf_times(struct tmk_capture *capture)
 
 	sideband->perf_times_unusable = true;
 	tmk_switch_log_clear(&sideband->switches[TMK_FROM_PERF]);
+	tmk_switch_log_clear(&sideband->activity[TMK_FROM_PERF]);
+	tmk_switch_log_clear(&sideband->unplaced_switches);
 	tmk_array_for_each(task, sideband->tasks)
 		if (task->news->origin == TMK_FROM_PERF)
 			task->time = 0;
@@ -189,6 +191,7 @@ void tmk_capture_keep_perf_clock(struct tmk_capture *capture)
 				      kept++) = *event;
 	g_array_set_size(sideband->tasks, kept);
 	tmk_switch_log_clear(&sideband->switches[TMK_FROM_MARKERS]);
+	tmk_switch_log_clear(&sideband->activity[TMK_FROM_MARKERS]);
 	sideband->clock = (struct tmk_clock){};
 }
 

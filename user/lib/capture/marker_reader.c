@@ -24,6 +24,7 @@ struct reader {
 	const struct tmk_file *file;
 	struct tmk_sideband *sideband;
 	struct tmk_switch_log *log;
+	struct tmk_switch_log *activity;
 	struct tmk_notes *notes;
 	struct tmk_block_info info;
 	struct tmk_block_clock clock;
@@ -32,6 +33,7 @@ struct reader {
 	GArray *timed_blocks;
 	GHashTable *cgroups; /* paths by id */
 	struct tmk_ids running[TMK_MAX_CPUS]; /* by the last record of each CPU */
+	bool has_all_cpus; /* the first round over the rings is in the file */
 	bool finished;
 };
 
@@ -143,14 +145,10 @@ static void read_record(struct reader *reader, int cpu, u64 offset,
 		read_lost(reader, cpu, record->bytes);
 	else if (tmk_record_is_of_task(record->type))
 		read_task(reader, record->bytes);
-	if (tmk_marker_activity(record, &event))
-		tmk_switch_log_add(&reader->sideband->activity, cpu, &event,
-				   range);
+	if (tmk_marker_activity_or_loss(record, &event))
+		tmk_switch_log_add(reader->activity, cpu, &event, range);
 	if (!tmk_marker_sched_event(record, &event))
 		return;
-	if (event.kind == TMK_SCHED_LOST)
-		tmk_switch_log_add(&reader->sideband->activity, cpu, &event,
-				   range);
 
 	reader->first_stamp = reader->first_stamp ?: event.end;
 	reader->last_stamp = event.end;
@@ -177,7 +175,7 @@ static int read_records(struct reader *reader, int cpu, u64 offset, u64 end,
 			struct tmk_error *err)
 {
 	tmk_switch_log_break(reader->log, cpu);
-	tmk_switch_log_break(&reader->sideband->activity, cpu);
+	tmk_switch_log_break(reader->activity, cpu);
 	while (offset < end) {
 		u64 size = MIN(end - offset, WINDOW_SIZE), start = offset;
 		g_autofree void *window =
@@ -277,8 +275,13 @@ static int read_block(struct reader *reader,
 	g_autofree void *data = NULL;
 	struct tmk_cursor body;
 
-	if (header->type == TMK_BLOCK_RECORDS)
+	if (header->type == TMK_BLOCK_RECORDS) {
 		tmk_check_cpu(reader->notes, reader->file->name, header->cpu);
+		reader->has_all_cpus |= header->cpu + 1U <
+					reader->log->cpus->len;
+	}
+	reader->sideband->markers_miss_cpus |= header->type ==
+					       TMK_BLOCK_NO_RING;
 	if (header->type == TMK_BLOCK_RECORDS ||
 	    header->type == TMK_BLOCK_TASKS)
 		return read_records(reader, header->cpu, offset, offset + size,
@@ -395,7 +398,7 @@ static void convert_stamps(const struct reader *reader)
 	struct tmk_task_event *task;
 
 	convert_pages(reader->log, clock);
-	convert_pages(&sideband->activity, clock);
+	convert_pages(reader->activity, clock);
 	if (trigger->text) {
 		trigger->since = tmk_clock_time(clock, trigger->since);
 		trigger->period.from =
@@ -443,6 +446,9 @@ static void publish(struct reader *reader)
 	tmk_set_for_each(news, sideband->news)
 		name_cgroup(reader, news);
 	sideband->machine = sideband->machine ?: (int)info->machine;
+	sideband->markers_cut_short = !reader->finished;
+	sideband->markers_miss_cpus |= !reader->finished &&
+				       !reader->has_all_cpus;
 	sideband->counter_step = info->counter_step;
 	sideband->min_core_khz = info->min_core_khz;
 	sideband->hook = (struct tmk_hook_info){
@@ -474,6 +480,7 @@ int tmk_markers_read(const struct tmk_file *file, struct tmk_sideband *sideband,
 		.file = file,
 		.sideband = sideband,
 		.log = &sideband->switches[TMK_FROM_MARKERS],
+		.activity = &sideband->activity[TMK_FROM_MARKERS],
 		.notes = notes,
 		.timed_blocks = timed_blocks,
 		.cgroups = cgroups,
@@ -484,8 +491,8 @@ int tmk_markers_read(const struct tmk_file *file, struct tmk_sideband *sideband,
 	ret = read_file(&reader, err);
 	reader.log->read = tmk_marker_read_range;
 	reader.log->source = &sideband->clock;
-	sideband->activity.read = tmk_marker_read_activity;
-	sideband->activity.source = &sideband->clock;
+	reader.activity->read = tmk_marker_read_activity;
+	reader.activity->source = &sideband->clock;
 	if (!ret)
 		publish(&reader);
 	return ret;

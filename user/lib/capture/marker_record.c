@@ -59,6 +59,8 @@ bool tmk_marker_sched_event(const struct tmk_marker_record *record,
 		event->end = lost.end;
 		if (lost.header.flags == TMK_LOST_HIDDEN)
 			event->flags = TMK_SCHED_HIDDEN;
+		if (!lost.switches)
+			event->flags = TMK_SCHED_KEEPS_SWITCHES;
 		return lost.switches;
 	case TMK_RECORD_START:
 	case TMK_RECORD_STOP:
@@ -135,13 +137,13 @@ bool tmk_marker_activity(const struct tmk_marker_record *record,
 	return true;
 }
 
-/* Interrupts may be missing wherever markers are. */
-static bool activity_or_loss(const struct tmk_marker_record *record,
-			     struct tmk_sched_event *event)
+bool tmk_marker_activity_or_loss(const struct tmk_marker_record *record,
+				 struct tmk_sched_event *event)
 {
-	return record->type == TMK_RECORD_LOST ?
-		       tmk_marker_sched_event(record, event) :
-		       tmk_marker_activity(record, event);
+	if (record->type != TMK_RECORD_LOST)
+		return tmk_marker_activity(record, event);
+	tmk_marker_sched_event(record, event);
+	return true;
 }
 
 static inline int read_range(const struct tmk_clock *clock,
@@ -158,8 +160,9 @@ static inline int read_range(const struct tmk_clock *clock,
 	if (!bytes)
 		return -EIO;
 	while (tmk_marker_take(&c, &record)) {
-		if (!(is_activity ? activity_or_loss(&record, &event) :
-				    tmk_marker_sched_event(&record, &event)))
+		if (!(is_activity ?
+			      tmk_marker_activity_or_loss(&record, &event) :
+			      tmk_marker_sched_event(&record, &event)))
 			continue;
 		event.begin = tmk_clock_time(clock, event.begin);
 		event.end = tmk_clock_time(clock, event.end);

@@ -27,6 +27,10 @@ bool tmk_marker_sched_event(const struct tmk_marker_record *record,
 bool tmk_marker_activity(const struct tmk_marker_record *record,
 			 struct tmk_sched_event *event);
 
+/* Also for a loss, in which those may be missing. */
+bool tmk_marker_activity_or_loss(const struct tmk_marker_record *record,
+				 struct tmk_sched_event *event);
+
 /* The read() of a struct tmk_switch_log whose source is the clock. */
 int tmk_marker_read_range(const void *clock, const struct tmk_log_range *range,
 			  int cpu, GArray *events, struct tmk_error *err);

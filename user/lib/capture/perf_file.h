@@ -54,6 +54,7 @@ struct tmk_perf_file {
 	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
 	const char *cpuid; /* may be NULL */
 	GArray *features; /* struct tmk_perf_feature */
+	bool has_wide_switches; /* PERF_RECORD_SWITCH_CPU_WIDE */
 	u32 online_cpus; /* 0 if that is not known */
 	u64 samples; /* how many SAMPLE records it has */
 	bool has_aux_actions; /* events pause and resume the trace */

@@ -145,12 +145,18 @@ static void locate_switch(struct scan *scan,
 	struct tmk_log_range range = { scan->file, record->offset,
 				       record->payload_offset -
 					       record->offset };
+	struct tmk_sideband *sideband = scan->perf->sideband;
 	struct tmk_sched_event event;
 
-	if (trailer->time && tmk_perf_sched_event(record, trailer, &event))
-		tmk_switch_log_add(
-			&scan->perf->sideband->switches[TMK_FROM_PERF],
-			trailer->cpu, &event, range);
+	if (!trailer->time || !tmk_perf_sched_event(record, trailer, &event))
+		return;
+	tmk_period_add(&sideband->perf_recorded, trailer->time);
+	if (trailer->cpu == TMK_NO_CPU)
+		tmk_switch_log_add(&sideband->unplaced_switches, 0, &event,
+				   range);
+	else
+		tmk_switch_log_add(&sideband->switches[TMK_FROM_PERF],
+				   trailer->cpu, &event, range);
 }
 
 static bool read_kernel_record(struct scan *scan,
@@ -165,6 +171,11 @@ static bool read_kernel_record(struct scan *scan,
 		return false;
 	if (trailer.time)
 		tmk_period_add(&scan->perf->sideband->recorded, trailer.time);
+	/* simpleperf gives a false time to the names and mappings that it makes up. */
+	if (trailer.time && record->type == PERF_RECORD_COMM &&
+	    record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		tmk_period_add(&scan->perf->sideband->perf_recorded,
+			       trailer.time);
 	if (!scan->first_time)
 		scan->first_time = trailer.time;
 	if (record->type == PERF_RECORD_AUX &&
@@ -228,6 +239,9 @@ static void read_sample(struct scan *scan, const struct tmk_perf_record *record)
 	if (!tmk_perf_parse_sample(scan->perf, record, &sample))
 		return;
 	sample.event->has_samples = true;
+	if (sample.time)
+		tmk_period_add(&scan->perf->sideband->perf_recorded,
+			       sample.time);
 	if (!sample.ids.tid && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 				       PERF_RECORD_MISC_USER)
 		scan->idle_user_samples++;
@@ -339,26 +353,13 @@ static int finish(struct scan *scan, struct tmk_error *err)
 			err, ENODATA,
 			"%s: cut short or damaged: it describes no event",
 			perf->name);
-	for (unsigned int i = 0; i < perf->events->len; i++) {
-		const struct tmk_perf_event *event = perf->events->pdata[i];
-
-		if (!event->attr.context_switch || event->is_guest)
-			continue;
-		sideband->has_switch_records = true;
-		sideband->records_miss_cpus =
-			event->original.ids->len < perf->online_cpus &&
-			!tmk_perf_follows_task(
-				perf, event,
-				g_array_index(event->original.ids, u64, 0));
-	}
+	tmk_perf_describe_switches(perf);
 	perf->is_in_namespace |= scan->idle_user_samples >
 				 MAX_IDLE_USER_SAMPLES;
 	if (perf->is_in_namespace)
 		tmk_note(
 			perf->notes,
 			"perf ran in a pid namespace, so the idle task and all tasks outside it are unknown");
-	sideband->switches[TMK_FROM_PERF].read = tmk_perf_read_range;
-	sideband->switches[TMK_FROM_PERF].source = perf;
 	tmk_perf_name_events(perf);
 	ret = tmk_perf_aux_finish(&scan->aux, err);
 	if (ret)

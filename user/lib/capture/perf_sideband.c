@@ -33,6 +33,8 @@ static void read_switch(struct input *in)
 		return;
 	}
 	other = tmk_take_ids(&in->body);
+	in->perf->has_wide_switches = true;
+	tmk_sideband_see_switcher(in->sideband, self.tid);
 	see(in, self);
 	see(in, other);
 	/* The idle task cannot follow itself. */
@@ -65,6 +67,8 @@ static void read_lost(struct input *in)
 	tmk_take_u64(&in->body); /* id */
 	tmk_note_loss(in->perf->notes, cpu, "records that perf lost",
 		      tmk_take_u64(&in->body));
+	sideband->perf_lost_until = MAX(sideband->perf_lost_until,
+					in->trailer->time ?: TMK_TIME_MAX);
 	if (cpu == TMK_NO_CPU || !in->trailer->time)
 		sideband->perf_lost_anywhere = true;
 	add_gap(sideband, cpu,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/perf_switches.h"
 
+#include "capture/perf_events.h"
+
 static const struct tmk_ids nobody = { TMK_NO_ID, TMK_NO_ID };
 
 bool tmk_perf_sched_event(const struct tmk_perf_record *record,
@@ -27,6 +29,12 @@ bool tmk_perf_sched_event(const struct tmk_perf_record *record,
 		break;
 	case PERF_RECORD_AUX:
 		kind = TMK_SCHED_TRACE_OFF;
+		other = self;
+		break;
+	case PERF_RECORD_EXIT:
+		kind = TMK_SCHED_EXIT;
+		self.pid = tmk_take_u64(&body);
+		self.tid = tmk_take_u64(&body);
 		other = self;
 		break;
 	case PERF_RECORD_LOST:
@@ -71,8 +79,8 @@ static void add_event(const struct tmk_perf_file *perf,
 	g_array_append_val(events, event);
 }
 
-int tmk_perf_read_range(const void *source, const struct tmk_log_range *range,
-			int cpu, GArray *events, struct tmk_error *err)
+static int read_range(const void *source, const struct tmk_log_range *range,
+		      int cpu, GArray *events, struct tmk_error *err)
 {
 	struct tmk_perf_segment segment = { .file = range->file,
 					    .begin = range->offset,
@@ -87,4 +95,58 @@ int tmk_perf_read_range(const void *source, const struct tmk_log_range *range,
 		add_event(source, &record, cpu, events);
 	tmk_perf_reader_deinit(&reader);
 	return ret;
+}
+
+static int read_unplaced(const void *source, const struct tmk_log_range *range,
+			 int cpu, GArray *events, struct tmk_error *err)
+{
+	return read_range(source, range, TMK_NO_CPU, events, err);
+}
+
+static size_t count_cpus(const struct tmk_switch_log *log)
+{
+	size_t count = 0;
+
+	for (unsigned int i = 0; i < log->cpus->len; i++)
+		count += !!log->cpus->pdata[i];
+	return count;
+}
+
+/*
+ * An event has an id for each CPU that it was opened on. One of those that has no
+ * record had no switch, unless the file ends before perf came to its ring.
+ */
+static void describe_event(struct tmk_perf_file *perf,
+			   const struct tmk_perf_event *event)
+{
+	struct tmk_sideband *sideband = perf->sideband;
+	const GArray *ids = event->original.ids;
+	bool follows =
+		ids->len &&
+		tmk_perf_follows_task(perf, event, g_array_index(ids, u64, 0));
+
+	sideband->has_switch_records = true;
+	sideband->records_follow_tasks |= follows && !perf->has_wide_switches;
+	sideband->records_miss_cpus =
+		(ids->len < perf->online_cpus && !follows) ||
+		(perf->cut_short &&
+		 count_cpus(&sideband->switches[TMK_FROM_PERF]) < ids->len);
+}
+
+void tmk_perf_describe_switches(struct tmk_perf_file *perf)
+{
+	struct tmk_sideband *sideband = perf->sideband;
+
+	sideband->records_follow_tasks = sideband->has_switch_records &&
+					 !perf->has_wide_switches;
+	for (unsigned int i = 0; i < perf->events->len; i++) {
+		const struct tmk_perf_event *event = perf->events->pdata[i];
+
+		if (event->attr.context_switch && !event->is_guest)
+			describe_event(perf, event);
+	}
+	sideband->switches[TMK_FROM_PERF].read = read_range;
+	sideband->switches[TMK_FROM_PERF].source = perf;
+	sideband->unplaced_switches.read = read_unplaced;
+	sideband->unplaced_switches.source = perf;
 }

@@ -17,8 +17,7 @@ bool tmk_perf_sched_event(const struct tmk_perf_record *record,
 			  const struct tmk_perf_sample *trailer,
 			  struct tmk_sched_event *event);
 
-/* The read() of a struct tmk_switch_log whose source is the perf file. */
-int tmk_perf_read_range(const void *source, const struct tmk_log_range *range,
-			int cpu, GArray *events, struct tmk_error *err);
+/* After the scan: tells the sideband what those records cover, and how to read them. */
+void tmk_perf_describe_switches(struct tmk_perf_file *perf);
 
 #endif

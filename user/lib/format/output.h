@@ -77,6 +77,7 @@ struct tmk_output {
 	u32 wants;
 	size_t width; /* to fit a text table into, or 0 */
 	bool takes_one_event;
+	bool takes_only_time; /* of the events, only those that measure it */
 	bool tells_history; /* so that what the rows lack is no news */
 	bool skips_rows; /* no trace is decoded */
 	bool shows_origin; /* each row names the host and the capture */

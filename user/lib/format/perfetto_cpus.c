@@ -63,8 +63,7 @@ static void paint_run(void *data, const struct tmk_run *run)
 		run->task ? tmk_task_owner(run->task, run->end) : TMK_NOBODY;
 	struct painter *p = data;
 
-	/* Before the evidence and after it there is nothing to draw. */
-	if (!run->begin || run->end == TMK_TIME_MAX || run->begin == run->end ||
+	if (run->begin == run->end ||
 	    !is_wanted(p, owner, run->begin, run->end))
 		return;
 	paint(p, TMK_PERFETTO_BEGIN, run->begin, name_of(p, owner));

@@ -59,7 +59,7 @@ static void begin_arrow(struct painter *p, struct thread *thread,
 			const struct tmk_stretch *sleep)
 {
 	struct tmk_owner waker =
-		sleep->other ? tmk_task_owner(sleep->other, sleep->end) :
+		sleep->waker ? tmk_task_owner(sleep->waker, sleep->end) :
 			       TMK_NOBODY;
 	struct tmk_perfetto_event event = {
 		.type = TMK_PERFETTO_INSTANT,
@@ -68,7 +68,7 @@ static void begin_arrow(struct painter *p, struct thread *thread,
 	};
 
 	if (!sleep->irq &&
-	    !(sleep->other && tmk_perfetto_shows(p->tracks, waker)))
+	    !(sleep->waker && tmk_perfetto_shows(p->tracks, waker)))
 		return;
 	thread->arrow = ++p->arrows;
 	event.flow = thread->arrow;
@@ -98,18 +98,14 @@ static void close_run(struct painter *p, struct thread *thread)
 
 static void paint_stretch(void *data, const struct tmk_stretch *stretch)
 {
-	struct tmk_owner owner = tmk_task_owner(stretch->task, stretch->end);
+	struct tmk_period period = { stretch->begin, stretch->end };
+	struct tmk_owner owner = stretch->owner;
 	struct painter *p = data;
-	const struct tmk_filter *filter = p->tracks->recording->filter;
 	struct thread *thread = &p->threads[tmk_task_index(stretch->task)];
-	struct tmk_period period;
 	u64 track;
 
-	if (!tmk_perfetto_shows(p->tracks, owner) ||
-	    !tmk_filter_wants_period(filter, stretch->begin, stretch->end) ||
-	    !tmk_filter_wants_cpu(filter, stretch->cpu))
+	if (!tmk_perfetto_shows(p->tracks, owner))
 		return;
-	period = tmk_filter_clip(filter, stretch->begin, stretch->end);
 	if (thread->last.end != period.from || stretch->state == TMK_RUNNING)
 		close_run(p, thread);
 	track = tmk_perfetto_thread_track(p->tracks, owner, period.from);
@@ -127,27 +123,19 @@ static void paint_stretch(void *data, const struct tmk_stretch *stretch)
 		    "woken");
 		thread->arrow = 0;
 	}
-	if (stretch->waker_cpu != TMK_NO_CPU && period.until == stretch->end)
+	if (stretch->waker_cpu != TMK_NO_CPU && stretch->has_end)
 		begin_arrow(p, thread, stretch);
 	thread->last = *stretch;
-	thread->last.end = period.until;
-	thread->last.is_last &= period.until == stretch->end;
 }
 
 static void paint_interrupt(void *data, const struct tmk_interrupt *interrupt)
 {
 	struct tmk_perfetto_tracks *tracks = ((struct painter *)data)->tracks;
-	const struct tmk_filter *filter = tracks->recording->filter;
 
-	if (tmk_filter_wants_cpu(filter, interrupt->cpu) &&
-	    tmk_filter_wants_period(filter, interrupt->begin, interrupt->end) &&
-	    tmk_perfetto_shows(tracks, interrupt->task ?
-					       tmk_task_owner(interrupt->task,
-							      interrupt->end) :
-					       TMK_NOBODY))
+	if (tmk_perfetto_shows(tracks, interrupt->owner))
 		put_slice(tracks, interrupt_track(tracks, interrupt->cpu),
-			  tmk_filter_clip(filter, interrupt->begin,
-					  interrupt->end),
+			  (struct tmk_period){ interrupt->begin,
+					       interrupt->end },
 			  interrupt->name);
 }
 

@@ -106,12 +106,16 @@ static char *last_name(const struct tmk_task *task)
 static u64 birth_of(const struct tmk_perfetto_tracks *tracks,
 		    const struct tmk_task *task, u64 time)
 {
-	u64 born = MAX(task ? task->born : 0,
-		       tracks->recording->sideband->recorded.from);
+	struct tmk_period life = {
+		MAX(task ? task->born : 0,
+		    tracks->recording->sideband->recorded.from),
+		time
+	};
 
-	return MIN(time, tmk_filter_clip(tracks->recording->filter, born,
-					 MAX(born, time))
-				 .from);
+	return life.from < time && tmk_filter_first_period(
+					   tracks->recording->filter, &life) ?
+		       life.from :
+		       time;
 }
 
 static void describe_process(struct tmk_perfetto_tracks *tracks,

@@ -7,10 +7,12 @@
 
 struct sums {
 	const struct tmk_task *task; /* NULL if nothing of it passed the filter */
+	struct tmk_owner owner; /* with its last name that did */
 	u64 ns[TMK_STATES];
 	u64 irq_ns;
 	u64 max_wait_ns;
 	u64 switches;
+	bool misses_irqs;
 };
 
 struct sched {
@@ -19,53 +21,34 @@ struct sched {
 	GArray *threads; /* by tmk_task_index(), until they are sorted */
 };
 
-/* NULL if the filter leaves the task out at that time. */
-static inline struct sums *sums_of(struct sched *sched,
-				   const struct tmk_task *task, int cpu,
-				   u64 begin, u64 end, u64 *ns)
+static struct sums *sums_of(struct sched *sched, const struct tmk_task *task)
 {
-	const struct tmk_filter *filter = sched->output.recording.filter;
 	struct sums *sums = &g_array_index(sched->threads, struct sums,
 					   tmk_task_index(task));
 
-	*ns = end - begin;
-	if (!tmk_filter_is_empty(filter)) {
-		if (!tmk_filter_wants_period(filter, begin, end) ||
-		    !tmk_filter_wants_cpu(filter, cpu) ||
-		    !tmk_filter_wants_owner(filter, tmk_task_owner(task, end)))
-			return NULL;
-		*ns = tmk_filter_overlap(filter, begin, end);
-	}
 	sums->task = task;
 	return sums;
 }
 
 static void add_stretch(void *data, const struct tmk_stretch *stretch)
 {
-	u64 ns;
-	struct sums *sums = sums_of(data, stretch->task, stretch->cpu,
-				    stretch->begin, stretch->end, &ns);
+	struct sums *sums = sums_of(data, stretch->task);
+	u64 ns = stretch->end - stretch->begin;
 
-	if (!sums)
-		return;
+	sums->owner = stretch->owner;
 	sums->ns[stretch->state] += ns;
-	sums->switches += stretch->state == TMK_RUNNING;
+	sums->misses_irqs |= stretch->misses_irqs;
+	sums->switches += stretch->state == TMK_RUNNING && stretch->has_begin;
 	if (stretch->state == TMK_PREEMPTED || stretch->state == TMK_WOKEN)
 		sums->max_wait_ns = MAX(sums->max_wait_ns, ns);
 }
 
 static void add_interrupt(void *data, const struct tmk_interrupt *interrupt)
 {
-	struct sums *sums;
-	u64 ns;
-
-	if (interrupt->is_nested || !interrupt->task ||
-	    !interrupt->task->ids.tid)
-		return;
-	sums = sums_of(data, interrupt->task, interrupt->cpu, interrupt->begin,
-		       interrupt->end, &ns);
-	if (sums)
-		sums->irq_ns += ns;
+	if (!interrupt->is_nested && interrupt->task &&
+	    interrupt->task->ids.tid)
+		sums_of(data, interrupt->task)->irq_ns +=
+			interrupt->end - interrupt->begin;
 }
 
 static void add_ns(struct tmk_table_row *row, const char *name, bool is_known,
@@ -78,17 +61,16 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 {
 	static const struct sums header;
 	const struct sched *sched = data;
-	const struct tmk_sideband *sideband = sched->output.recording.sideband;
+	struct tmk_history_reach reach = sched->output.recording.reach;
 	const struct sums *sums =
 		index < sched->threads->len ?
 			&g_array_index(sched->threads, struct sums, index) :
 			&header;
-	struct tmk_owner owner =
-		sums->task ? tmk_task_owner(sums->task, TMK_TIME_MAX) :
-			     TMK_NOBODY;
+	struct tmk_owner owner = sums->task ? sums->owner : TMK_NOBODY;
 	const u64 *ns = sums->ns;
 	bool knows_runs = !ns[TMK_UNSEEN],
 	     knows_waits = knows_runs && !ns[TMK_OFF_CPU];
+	bool knows_own_time = knows_runs && !sums->misses_irqs;
 	u64 lifetime = 0;
 
 	for (int state = 0; state < TMK_STATES; state++)
@@ -97,24 +79,22 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 	tmk_table_add(row, "tid", tmk_cell_id(owner.tid));
 	tmk_table_add(row, "comm", tmk_cell_text(tmk_owner_comm(&owner)));
 	add_ns(row, "switches", knows_runs, sums->switches);
-	add_ns(row, "run_ns", knows_runs,
+	add_ns(row, "run_ns", knows_own_time,
 	       tmk_minus(ns[TMK_RUNNING], sums->irq_ns));
 	add_ns(row, "wait_ns", knows_waits, ns[TMK_PREEMPTED] + ns[TMK_WOKEN]);
 	add_ns(row, "blocked_ns", knows_waits,
 	       ns[TMK_SLEEPING] + ns[TMK_UNINTERRUPTIBLE]);
-	add_ns(row, "irq_ns", knows_runs && sideband->hook.has_irqs,
-	       sums->irq_ns);
+	add_ns(row, "irq_ns", knows_own_time && reach.has_irqs, sums->irq_ns);
 	add_ns(row, "max_wait_ns", knows_waits, sums->max_wait_ns);
 	row->essential = row->count;
 	/* What is known of the others, where those are empty. */
 	add_ns(row, "seen_run_ns",
-	       !knows_runs || sched->format != TMK_FORMAT_TEXT,
+	       !knows_own_time || sched->format != TMK_FORMAT_TEXT,
 	       ns[TMK_RUNNING]);
 	add_ns(row, "preempted_ns",
 	       knows_runs &&
 		       (!knows_waits || sched->format != TMK_FORMAT_TEXT) &&
-		       (sideband->hook.present ? sideband->hook.tells_states :
-						 sideband->records_tell_states),
+		       reach.has_states,
 	       ns[TMK_PREEMPTED]);
 	add_ns(row, "lifetime_ns", true, lifetime);
 }
@@ -137,10 +117,15 @@ static void explain(const struct sched *sched)
 			tmk_note(
 				notes,
 				"some threads may have run where switches were lost or not recorded: seen_run_ns has the rest, and --time can leave a loss out");
-		else if (sums->ns[TMK_OFF_CPU])
+		else if (sums->ns[TMK_OFF_CPU] &&
+			 !sched->output.recording.reach.has_wakeups)
 			tmk_note(
 				notes,
 				"without wake-ups, the time that a thread was blocked cannot be told from its wait for a CPU (record with --wakeups)");
+		else if (sums->ns[TMK_OFF_CPU])
+			tmk_note(
+				notes,
+				"some wake-ups were not seen, so some threads' blocked time cannot be told from their wait for a CPU");
 	}
 }
 
@@ -155,12 +140,13 @@ static int sched_end(struct tmk_output *output, GString *bytes,
 	all = (struct sums *)g_array_set_size(sched->threads,
 					      recording->tasks->all->len)
 		      ->data;
-	if (!recording->tell_history(
-		    recording, &(struct tmk_listener){ add_stretch,
-						       add_interrupt, sched }))
+	if (!recording->reach.has_switches)
 		return tmk_fail(err, ENODATA, TMK_NO_HISTORY);
+	recording->tell_history(recording,
+				&(struct tmk_listener){ add_stretch,
+							add_interrupt, sched });
 	tmk_array_for_each(sums, sched->threads)
-		if (sums->task)
+		if (sums->owner.identity)
 			all[count++] = *sums;
 	g_array_sort(g_array_set_size(sched->threads, count), compare_threads);
 	explain(sched);

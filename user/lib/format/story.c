@@ -12,14 +12,12 @@
 
 struct thread {
 	GArray *entries;
-	/* Has the interrupts of the stretch that is to come. */
-	struct tmk_entry next;
+	GArray *interrupts; /* those of the stretches that are to come */
 };
 
 struct story {
 	struct tmk_output output;
 	enum tmk_format format;
-	bool has_history;
 	GTree *threads; /* by tmk_task_index() */
 	GPtrArray *rows; /* struct tmk_entry */
 	GPtrArray *sentences;
@@ -55,54 +53,34 @@ static int story_choose_rows(struct tmk_output *output,
 	return 0;
 }
 
-static void add_share(GArray **shares, const char *name, u64 weight)
-{
-	struct tmk_share *share;
-
-	*shares = *shares ?: tmk_array_new(struct tmk_share);
-	tmk_array_for_each(share, *shares) {
-		if (share->name == name) {
-			share->weight += weight;
-			return;
-		}
-	}
-	g_array_append_vals(*shares, &(struct tmk_share){ name, weight }, 1);
-}
-
 static void clear_entry(void *data)
 {
 	struct tmk_entry *entry = data;
 
 	g_clear_pointer(&entry->irqs, g_array_unref);
 	g_clear_pointer(&entry->functions, g_array_unref);
+	g_clear_pointer(&entry->holders, g_array_unref);
 }
 
 static void free_thread(void *data)
 {
 	struct thread *thread = data;
 
-	clear_entry(&thread->next);
+	g_array_unref(thread->interrupts);
 	g_array_unref(thread->entries);
 	g_free(thread);
 }
 
-/* NULL if the filter leaves the task out at that time. */
 static struct thread *thread_of(struct story *story,
-				const struct tmk_task *task, int cpu, u64 begin,
-				u64 end)
+				const struct tmk_task *task)
 {
-	const struct tmk_filter *filter = story->output.recording.filter;
 	void *key = GUINT_TO_POINTER(tmk_task_index(task));
-	struct thread *thread;
+	struct thread *thread = g_tree_lookup(story->threads, key);
 
-	if (!tmk_filter_wants_owner(filter, tmk_task_owner(task, end)) ||
-	    !tmk_filter_wants_period(filter, begin, end) ||
-	    !tmk_filter_wants_cpu(filter, cpu))
-		return NULL;
-	thread = g_tree_lookup(story->threads, key);
 	if (!thread) {
-		thread = g_new0(struct thread, 1);
+		thread = g_new(struct thread, 1);
 		thread->entries = tmk_array_new(struct tmk_entry);
+		thread->interrupts = tmk_array_new(struct tmk_interrupt);
 		g_array_set_clear_func(thread->entries, clear_entry);
 		g_tree_insert(story->threads, key, thread);
 	}
@@ -111,45 +89,36 @@ static struct thread *thread_of(struct story *story,
 
 static void add_interrupt(void *data, const struct tmk_interrupt *interrupt)
 {
-	struct story *story = data;
-	struct thread *thread =
-		interrupt->task && interrupt->task->ids.tid &&
-				!interrupt->is_nested ?
-			thread_of(story, interrupt->task, interrupt->cpu,
-				  interrupt->begin, interrupt->end) :
-			NULL;
-	u64 ns = tmk_filter_overlap(story->output.recording.filter,
-				    interrupt->begin, interrupt->end);
-
-	if (!thread)
-		return;
-	thread->next.irq_ns += ns;
-	thread->next.irq_count++;
-	add_share(&thread->next.irqs, interrupt->name, ns);
+	if (interrupt->task && interrupt->task->ids.tid &&
+	    !interrupt->is_nested)
+		g_array_append_vals(
+			thread_of(data, interrupt->task)->interrupts, interrupt,
+			1);
 }
 
 static void add_stretch(void *data, const struct tmk_stretch *stretch)
 {
-	struct story *story = data;
-	struct thread *thread = thread_of(story, stretch->task, stretch->cpu,
-					  stretch->begin, stretch->end);
-	struct tmk_period period;
+	struct thread *thread = thread_of(data, stretch->task);
+	struct tmk_entry entry = { .stretch = *stretch };
+	const struct tmk_interrupt *interrupt;
+	size_t taken = 0;
 
-	if (!thread)
-		return;
-	period = tmk_filter_clip(story->output.recording.filter, stretch->begin,
-				 stretch->end);
-	thread->next.stretch = *stretch;
-	thread->next.stretch.begin = period.from;
-	thread->next.stretch.end = period.until;
-	thread->next.stretch.is_last &= period.until == stretch->end;
-	g_array_append_val(thread->entries, thread->next);
-	thread->next = (struct tmk_entry){};
+	tmk_array_for_each(interrupt, thread->interrupts) {
+		if (interrupt->end > stretch->end)
+			break;
+		taken++;
+		entry.irq_ns += interrupt->end - interrupt->begin;
+		entry.irq_count++;
+		tmk_share_add(&entry.irqs, interrupt->name,
+			      interrupt->end - interrupt->begin);
+	}
+	g_array_remove_range(thread->interrupts, 0, taken);
+	g_array_append_val(thread->entries, entry);
 }
 
 static void story_begin(struct tmk_output *output, GString *bytes)
 {
-	((struct story *)output)->has_history = output->recording.tell_history(
+	output->recording.tell_history(
 		&output->recording,
 		&(struct tmk_listener){ add_stretch, add_interrupt, output });
 }
@@ -207,15 +176,16 @@ static void story_add(void *part, const struct tmk_row *rows, size_t count,
 				find_run(part, row) :
 				NULL;
 
-		if (entry)
-			add_share(&entry->functions,
-				  name_of(part, row->location),
-				  e->has & TMK_HAS_CYCLES ?
-					  e->block.cycles :
-					  tmk_event_weight(e));
+		if (!entry)
+			continue;
+		entry->samples += !tmk_event_is_flow(e);
+		tmk_share_add(&entry->functions, name_of(part, row->location),
+			      e->has & TMK_HAS_CYCLES ? e->block.cycles :
+							tmk_event_weight(e));
 	}
 }
 
+/* The address is that of a fault, or follows a system call, which never ends a function. */
 static const char *find_call(struct story *story,
 			     const struct tmk_stretch *stretch)
 {
@@ -225,7 +195,7 @@ static const char *find_call(struct story *story,
 			       .who.owner = tmk_task_owner(stretch->task,
 							   stretch->begin) };
 	struct tmk_place place = story->namer->place(
-		story->namer, &row, stretch->address - 1, TMK_MODE_USER, false);
+		story->namer, &row, stretch->address, TMK_MODE_USER, false);
 
 	return place.location.dso || place.location.symbol ?
 		       name_of(story, place.location) :
@@ -253,14 +223,19 @@ static gboolean list_entries(void *key, void *value, void *data)
 				      find_call(story, &entry->stretch) :
 				      NULL;
 		g_ptr_array_add(story->rows, entry);
-		g_ptr_array_add(story->sentences, tmk_story_sentence(entry));
 	}
 	return FALSE;
 }
 
 static void story_finish_part(struct tmk_output *output, void *part)
 {
-	g_tree_foreach(((struct story *)output)->threads, list_entries, output);
+	struct story *story = (struct story *)output;
+
+	g_tree_foreach(story->threads, list_entries, story);
+	tmk_story_find_holders(&output->recording, story->rows);
+	for (unsigned int i = 0; i < story->rows->len; i++)
+		g_ptr_array_add(story->sentences,
+				tmk_story_sentence(story->rows->pdata[i]));
 }
 
 static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
@@ -270,10 +245,10 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 	const struct tmk_entry *entry =
 		index < story->rows->len ? story->rows->pdata[index] : &header;
 	const struct tmk_stretch *s = &entry->stretch;
-	struct tmk_owner owner = s->task ? tmk_task_owner(s->task, s->end) :
-					   TMK_NOBODY;
-	struct tmk_owner other = s->other ? tmk_task_owner(s->other, s->end) :
-					    TMK_NOBODY;
+	const struct tmk_task *task = tmk_entry_other(entry);
+	struct tmk_owner owner = s->task ? s->owner : TMK_NOBODY;
+	struct tmk_owner other = task ? tmk_task_owner(task, s->end) :
+					TMK_NOBODY;
 
 	tmk_table_add(row, "pid", tmk_cell_id(owner.pid));
 	tmk_table_add(row, "tid", tmk_cell_id(owner.tid));
@@ -298,13 +273,15 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 					    s->irq));
 	tmk_table_add(
 		row, "irq_ns",
-		tmk_cell_if(
-			s->state == TMK_RUNNING &&
-				story->output.recording.sideband->hook.has_irqs,
-			TMK_CELL_NUMBER, entry->irq_ns));
+		tmk_cell_if(s->state == TMK_RUNNING && !s->misses_irqs &&
+				    story->output.recording.reach.has_irqs,
+			    TMK_CELL_NUMBER, entry->irq_ns));
 	tmk_table_add(row, "story",
 		      tmk_cell_text(s->task ? story->sentences->pdata[index] :
 					      NULL));
+	tmk_table_add(row, "samples",
+		      tmk_cell_if(entry->samples, TMK_CELL_NUMBER,
+				  entry->samples));
 }
 
 static void __printf(2, 3) put_line(GString *to, const char *format, ...)
@@ -378,7 +355,7 @@ static int story_end(struct tmk_output *output, GString *bytes,
 {
 	const struct story *story = (struct story *)output;
 
-	if (!story->has_history)
+	if (!output->recording.reach.has_switches)
 		return tmk_fail(err, ENODATA, TMK_NO_HISTORY);
 	if (!story->rows->len)
 		tmk_note(output->recording.notes,
@@ -428,6 +405,7 @@ struct tmk_output *tmk_story_create(enum tmk_format format)
 		.output.wants = TMK_WANTS_ORDER | TMK_WANTS_LOCATIONS |
 				TMK_WANTS_HANDLERS,
 		.output.takes_one_event = true,
+		.output.takes_only_time = true,
 		.output.tells_history = true,
 		.format = format,
 		.threads =

@@ -3,23 +3,40 @@
 #ifndef TMK_FORMAT_STORY_H
 #define TMK_FORMAT_STORY_H
 
-#include "model/history.h"
+#include "model/recording.h"
 
-/* The time of one function or one interrupt. */
+/* The time of one function, one interrupt or one task. */
 struct tmk_share {
-	const char *name;
+	union {
+		const char *name;
+		const struct tmk_task
+			*task; /* NULL for those that were not recorded */
+	};
 	u64 weight;
 };
 
 struct tmk_entry {
-	struct tmk_stretch stretch; /* cut to the filter */
+	struct tmk_stretch stretch;
 	u64 irq_ns;
 	u64 irq_count;
-	/* Either may be NULL. The largest comes first, once the story is told. */
+	u64 samples; /* that @functions rests on, or 0 for PT and ETM */
+	/* Each may be NULL. The largest comes first, once the story is told. */
 	GArray *irqs;
 	GArray *functions;
+	GArray *holders; /* of the CPU that it waited for */
+	const struct tmk_task *first_holder;
 	const char *call; /* that it slept in, or NULL */
 };
+
+/* @key is a name, which must be interned, or a task. */
+void tmk_share_add(GArray **shares, const void *key, u64 weight);
+
+/* Who woke it, or had its CPU for longest. NULL if that is not known. */
+const struct tmk_task *tmk_entry_other(const struct tmk_entry *entry);
+
+/* Fills in the holders of each wait among @entries, and sorts them. */
+void tmk_story_find_holders(const struct tmk_recording *recording,
+			    const GPtrArray *entries);
 
 /* The caller frees these. */
 char *tmk_story_duration(u64 ns);

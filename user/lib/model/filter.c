@@ -163,8 +163,7 @@ bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
 	return false;
 }
 
-/* From the first to the last moment that passes. */
-static struct tmk_period period_of(const struct tmk_filter *filter)
+struct tmk_period tmk_filter_period(const struct tmk_filter *filter)
 {
 	struct tmk_period period = { .from = TMK_TIME_MAX };
 	const struct range *range;
@@ -178,41 +177,38 @@ static struct tmk_period period_of(const struct tmk_filter *filter)
 	return period;
 }
 
-/* The ranges may overlap, so each turn finds the next that has anything left. */
-u64 tmk_filter_overlap(const struct tmk_filter *filter, u64 from, u64 until)
+/* The ranges may overlap or meet, and are then one. */
+static u64 end_of_ranges(const GArray *ranges, u64 time)
 {
 	const struct range *range;
-	u64 sum = 0;
+	u64 before;
 
-	if (!filter->times)
-		return until - from;
-	while (from < until) {
-		struct range next = { until, until };
-
-		tmk_array_for_each(range, filter->times)
-			if (range->last > from && range->first < next.first)
-				next = *range;
-		sum += MIN(next.last, until) - MAX(next.first, from);
-		from = next.last;
-	}
-	return sum;
+	do {
+		before = time;
+		tmk_array_for_each(range, ranges)
+			if (range->first <= time)
+				time = MAX(time, range->last);
+	} while (time != before);
+	return time;
 }
 
-struct tmk_period tmk_filter_clip(const struct tmk_filter *filter, u64 from,
-				  u64 until)
+bool tmk_filter_first_period(const struct tmk_filter *filter,
+			     struct tmk_period *period)
 {
-	struct tmk_period period = { until, from };
 	const struct range *range;
+	u64 first = TMK_TIME_MAX;
 
 	if (!filter->times)
-		return (struct tmk_period){ from, until };
-	tmk_array_for_each(range, filter->times) {
-		if (from > range->last || until < range->first)
-			continue;
-		period.from = MIN(period.from, MAX(from, range->first));
-		period.until = MAX(period.until, MIN(until, range->last));
-	}
-	return period;
+		return true;
+	tmk_array_for_each(range, filter->times)
+		if (range->last > MAX(period->from, range->first))
+			first = MIN(first, MAX(period->from, range->first));
+	if (first >= period->until && first != period->from)
+		return false;
+	*period = (struct tmk_period){
+		first, MIN(period->until, end_of_ranges(filter->times, first))
+	};
+	return true;
 }
 
 bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name)
@@ -304,7 +300,7 @@ static int explain_times(const struct tmk_filter *filter,
 			 const struct tmk_filter_stats *stats,
 			 struct tmk_notes *notes, struct tmk_error *err)
 {
-	struct tmk_period asked = period_of(filter), seen = stats->seen;
+	struct tmk_period asked = tmk_filter_period(filter), seen = stats->seen;
 	g_autofree char *range = g_strdup_printf(
 		"the capture runs from %llu.%09llu to %llu.%09llu",
 		seen.from / NSEC_PER_SEC, seen.from % NSEC_PER_SEC,

@@ -61,11 +61,14 @@ bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
 bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
 			     u64 until);
 
-/* How much of the time from @from to @until passes. */
-u64 tmk_filter_overlap(const struct tmk_filter *filter, u64 from, u64 until);
-/* From the first moment of that to the last. Call it only if there is some. */
-struct tmk_period tmk_filter_clip(const struct tmk_filter *filter, u64 from,
-				  u64 until);
+/* From the first to the last moment that passes. */
+struct tmk_period tmk_filter_period(const struct tmk_filter *filter);
+/*
+ * Narrows @period to its first part that passes, or returns false if none does. The
+ * end of a range does not count, so that two ranges that meet share no moment.
+ */
+bool tmk_filter_first_period(const struct tmk_filter *filter,
+			     struct tmk_period *period);
 bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name);
 bool tmk_filter_wants_owner(const struct tmk_filter *filter,
 			    struct tmk_owner owner);

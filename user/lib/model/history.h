@@ -16,25 +16,33 @@ enum tmk_state {
 	TMK_STATES
 };
 
-/* A thread's time in one state. Its stretches come in order, and with no gaps. */
+/*
+ * A thread's time in one state, or a part of that which the filter wants. A thread's
+ * stretches come in order.
+ */
 struct tmk_stretch {
 	const struct tmk_task *task;
+	struct tmk_owner owner; /* with its name at the end */
 	u64 begin;
 	u64 end;
 	int cpu; /* that it ran on, got next, or had last; or TMK_NO_CPU */
+	int queue_cpu; /* of a wait: where it waited, or TMK_NO_CPU */
 	u8 state;
 	bool has_slept; /* with TMK_OFF_CPU: that much is known */
 	bool is_last; /* its life ends here */
-	/* Who preempted it, had the CPU before it, or woke it. It may be NULL. */
-	const struct tmk_task *other;
-	const char *irq; /* that woke it, in the place of @other */
+	bool has_begin; /* the filter has not cut off its beginning */
+	bool has_end;
+	bool misses_irqs; /* of a run: records of interrupts are missing */
+	const struct tmk_task *waker; /* may be NULL */
+	const char *irq; /* that woke it, in the place of @waker */
 	int waker_cpu; /* TMK_NO_CPU unless the stretch ends with a wake-up */
 	u64 address; /* of the user code that it slept in, or 0 */
 };
 
-/* It comes before the stretch that holds it. */
+/* It is cut like a stretch, and comes before those that hold it. */
 struct tmk_interrupt {
 	const struct tmk_task *task; /* may be NULL */
+	struct tmk_owner owner;
 	const char *name;
 	u64 begin;
 	u64 end;
@@ -42,8 +50,17 @@ struct tmk_interrupt {
 	bool is_nested;
 };
 
+/* What a capture's records can tell. */
+struct tmk_history_reach {
+	bool has_switches;
+	bool has_all_tasks; /* and not just those that were traced */
+	bool has_states; /* why a thread left its CPU */
+	bool has_wakeups;
+	bool has_irqs;
+};
+
 #define TMK_NO_HISTORY \
-	"the capture has no markers or switch records: record with tidemark, or with perf's --switch-events"
+	"the capture has no markers or switch records: record with tidemark, with perf's --switch-events or with perf sched record"
 
 struct tmk_listener {
 	void (*stretch)(void *data, const struct tmk_stretch *stretch);

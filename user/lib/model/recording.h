@@ -10,14 +10,14 @@
 #include "model/tasks.h"
 #include "model/trace.h"
 
-/* One task's time on a CPU, between the best estimates of its two switches. */
+/* One task's time on a CPU, or a gap in what is known of that. */
 struct tmk_run {
-	const struct tmk_task *task; /* NULL if it is not known */
+	const struct tmk_task *task; /* NULL in a gap */
 	int cpu;
-	u64 begin; /* 0 if it began before the evidence */
-	u64 end; /* TMK_TIME_MAX if it ended after the evidence */
+	u64 begin;
+	u64 end;
 	bool begins_with_switch;
-	bool was_preempted; /* at its end, as far as markers tell */
+	bool was_preempted; /* at its end, as far as the records tell */
 };
 
 typedef void (*tmk_run_fn)(void *data, const struct tmk_run *run);
@@ -36,13 +36,14 @@ struct tmk_recording {
 	/* With TMK_WANTS_TOTALS: of the rows of PT and ETM. */
 	u64 instructions;
 	u64 addresses; /* where the code is missing */
+	struct tmk_history_reach reach;
 	bool follows_tasks; /* perf recorded certain tasks, and not whole CPUs */
 
 	/* Calls @fn for each run on @cpu, in order of time. */
 	void (*walk_runs)(const struct tmk_recording *recording, int cpu,
 			  tmk_run_fn fn, void *data);
-	/* Tells of all CPUs at once. Returns false if there are no switches to go by. */
-	bool (*tell_history)(const struct tmk_recording *recording,
+	/* Tells of all CPUs at once, as far as the filter wants. */
+	void (*tell_history)(const struct tmk_recording *recording,
 			     const struct tmk_listener *listener);
 	const void *source; /* for those functions */
 };

@@ -11,6 +11,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 	*sideband = (struct tmk_sideband){
 		.perf_clockid = TMK_NO_CLOCKID,
 		.calls = tmk_array_new(struct tmk_timed_call),
+		.switchers = g_hash_table_new(NULL, NULL),
 		.traced = g_hash_table_new(hash_ids, NULL),
 		.tasks = tmk_array_new(struct tmk_task_event),
 		.maps = tmk_array_new(struct tmk_mapping),
@@ -26,15 +27,20 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 	memset(sideband->just_seen, 0xff, sizeof(sideband->just_seen));
 	/* Markers come from one ring for each CPU, and so are in order. */
 	tmk_switch_log_init(&sideband->switches[TMK_FROM_MARKERS], false);
-	tmk_switch_log_init(&sideband->activity, false);
+	tmk_switch_log_init(&sideband->activity[TMK_FROM_MARKERS], false);
+	tmk_switch_log_init(&sideband->activity[TMK_FROM_PERF], true);
+	tmk_switch_log_init(&sideband->unplaced_switches, false);
 	tmk_switch_log_init(&sideband->switches[TMK_FROM_PERF], true);
 }
 
 void tmk_sideband_deinit(struct tmk_sideband *sideband)
 {
-	for (int origin = 0; origin < TMK_ORIGINS; origin++)
+	for (int origin = 0; origin < TMK_ORIGINS; origin++) {
 		tmk_switch_log_deinit(&sideband->switches[origin]);
-	tmk_switch_log_deinit(&sideband->activity);
+		tmk_switch_log_deinit(&sideband->activity[origin]);
+	}
+	tmk_switch_log_deinit(&sideband->unplaced_switches);
+	g_hash_table_unref(sideband->switchers);
 	g_hash_table_unref(sideband->traced);
 	g_array_unref(sideband->calls);
 	g_array_unref(sideband->tasks);

@@ -148,11 +148,20 @@ struct tmk_sideband {
 	struct tmk_hook_info hook;
 	struct tmk_period recorded; /* from the first record to the last */
 
+	bool markers_cut_short;
+	bool markers_miss_cpus; /* one had no ring, or the file ends before its first record */
+
+	struct tmk_period
+		perf_recorded; /* over perf's switches, samples and execs */
 	bool has_switch_records;
+	bool records_follow_tasks; /* only traced tasks have them */
+	bool records_have_wakeups; /* all of them, from tracepoints */
+	bool records_have_irqs;
 	bool records_tell_states; /* perf's say whether a task was preempted */
 	bool records_miss_cpus; /* they are of some CPUs only */
 	bool perf_cut_short;
 	struct tmk_period perf_gaps; /* all records that are missing lie in it */
+	u64 perf_lost_until; /* the time of its last LOST record, or 0 */
 	bool perf_lost_anywhere; /* it lost some, and did not say where or when */
 	bool perf_times_unusable; /* they are not on @clock */
 	/* If only some tasks were traced, these and their descendants were. */
@@ -162,8 +171,13 @@ struct tmk_sideband {
 	bool trace_is_unbounded;
 
 	struct tmk_switch_log switches[TMK_ORIGINS];
-	/* Wake-ups and interrupts, from the markers. */
-	struct tmk_switch_log activity;
+	/* perf's that name no CPU, all under CPU 0 and in the order of the file. */
+	struct tmk_switch_log unplaced_switches;
+	/* Wake-ups and interrupts. */
+	struct tmk_switch_log activity[TMK_ORIGINS];
+	/* The tids under which perf wrote a record of a switch. */
+	GHashTable *switchers;
+	u32 just_switched[256]; /* some of those, by tid */
 	struct tmk_trigger trigger;
 	GArray *calls; /* struct tmk_timed_call */
 	GArray *tasks; /* struct tmk_task_event */
@@ -210,6 +224,18 @@ static inline void tmk_sideband_see(struct tmk_sideband *sideband,
 	if (slot->pid != ids.pid || slot->tid != ids.tid)
 		tmk_sideband_meet(sideband, origin, ids, time);
 	*slot = ids;
+}
+
+static inline void tmk_sideband_see_switcher(struct tmk_sideband *sideband,
+					     u32 tid)
+{
+	u32 *slot =
+		&sideband->just_switched[tid %
+					 ARRAY_SIZE(sideband->just_switched)];
+
+	if (*slot != tid)
+		g_hash_table_add(sideband->switchers, GUINT_TO_POINTER(tid));
+	*slot = tid;
 }
 
 /* Whether the capture names the machine that recorded it, and that is not this one. */

@@ -17,6 +17,8 @@ enum tmk_sched_kind {
 	TMK_SCHED_TASK_IN,
 	TMK_SCHED_START, /* @next runs, and switches are recorded from here */
 	TMK_SCHED_STOP, /* and no further than here */
+	TMK_SCHED_EXIT, /* @prev, which runs, is exiting */
+	TMK_SCHED_RAN, /* by the scheduler's account, @next has run between the two times */
 	TMK_SCHED_TRACE_ON, /* the trace unit starts under @next */
 	TMK_SCHED_TRACE_OFF, /* it has stopped under @next */
 	TMK_SCHED_LOST, /* switches between the two times are missing */
@@ -36,9 +38,6 @@ enum tmk_sched_kind {
 #define TMK_SCHED_PREV_DEAD BIT(2)
 #define TMK_SCHED_PREV_SLEEPS BIT(3)
 #define TMK_SCHED_PREV_UNINTERRUPTIBLE BIT(4)
-#define TMK_SCHED_PREV_STATE                           \
-	(TMK_SCHED_PREV_DEAD | TMK_SCHED_PREV_SLEEPS | \
-	 TMK_SCHED_PREV_UNINTERRUPTIBLE)
 
 /* Of an interrupt, and of a wake-up in one. */
 #define TMK_SCHED_HARD BIT(5)
@@ -47,6 +46,8 @@ enum tmk_sched_kind {
 #define TMK_SCHED_AFTER_NMI BIT(7)
 /* Of a loss: only tasks that the kernel hides from tracing ran in it. */
 #define TMK_SCHED_HIDDEN BIT(8)
+/* Of a loss: it has no switch. */
+#define TMK_SCHED_KEEPS_SWITCHES BIT(9)
 
 struct tmk_sched_event {
 	u64 begin;

@@ -71,6 +71,19 @@ static inline u64 tmk_surely_born(const struct tmk_tasks *tasks,
 	return tmk_plus(task->born, tasks->stamp_error);
 }
 
+/*
+ * Some kernels write none of perf's records while certain tasks run, such as a
+ * sandbox's own agent. Such a task shows only in the records of others.
+ */
+static inline bool tmk_is_hidden(const struct tmk_sideband *sideband,
+				 const struct tmk_task *task)
+{
+	return task->ids.tid && !task->exited &&
+	       !sideband->records_follow_tasks &&
+	       !g_hash_table_contains(sideband->switchers,
+				      GUINT_TO_POINTER(task->ids.tid));
+}
+
 /* Whether @thread can be the one whose exec made @heir. */
 static inline bool tmk_may_have_become(const struct tmk_task *thread,
 				       const struct tmk_task *heir)

@@ -378,7 +378,8 @@ static __always_inline __u32 switch_reason(struct task_struct *prev,
 	if (state & TASK_DEAD)
 		return TMK_SWITCH_PREV_DEAD;
 	/* An idle kernel thread is uninterruptible too, but adds no load. */
-	if (state & TASK_UNINTERRUPTIBLE && !(state & TASK_NOLOAD))
+	if ((state & TASK_UNINTERRUPTIBLE && !(state & TASK_NOLOAD)) ||
+	    state & (TASK_RTLOCK_WAIT | TASK_FROZEN))
 		return TMK_SWITCH_PREV_UNINTERRUPTIBLE;
 	return TMK_SWITCH_PREV_SLEEPS;
 }

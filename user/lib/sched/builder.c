@@ -26,6 +26,7 @@ static void push(struct tmk_builder *b, u64 begin, u64 end,
 	b->last = interval;
 	b->nameless = false;
 	b->awaits_in = false;
+	b->has_in = false;
 	b->stopped = 0;
 }
 
@@ -33,6 +34,12 @@ static void push_point(struct tmk_builder *b, u64 time,
 		       const struct tmk_task *task)
 {
 	push(b, time, time, task, TMK_RUN_NO_SWITCH);
+}
+
+static void push_gap(struct tmk_builder *b, u64 time, enum tmk_gap gap)
+{
+	push_point(b, time, NULL);
+	b->last.gap = gap;
 }
 
 static const struct tmk_task *get(struct tmk_builder *b, struct tmk_ids ids,
@@ -67,15 +74,29 @@ static bool renumber(struct tmk_builder *b, struct tmk_ids ids, u64 time)
 	return true;
 }
 
+/* With no record lost, only a task that the kernel hides leaves without a record. */
+static void lose_track(struct tmk_builder *b)
+{
+	const struct tmk_task *task = b->last.task;
+
+	if (b->origin == TMK_FROM_PERF && task &&
+	    tmk_is_hidden(b->sideband, task))
+		push_gap(b, last_seen(b), TMK_GAP_HIDDEN);
+	else if (task || b->last.flags & TMK_RUN_UNTRACED)
+		push_gap(b, last_seen(b), TMK_GAP_LOST);
+	else if (b->last.gap != TMK_GAP_HIDDEN)
+		b->last.gap = TMK_GAP_LOST;
+}
+
 /* @ids was running at @time. If it is not who we thought, records are missing. */
 static void expect(struct tmk_builder *b, struct tmk_ids ids, u64 time)
 {
 	if (b->nameless) {
 		b->last.task = get(b, ids, time);
+		b->last.gap = TMK_GAP_UNNAMED;
 		b->nameless = false;
 	} else if (!fits(b->last.task, ids) && !renumber(b, ids, time)) {
-		if (b->last.task || b->last.flags & TMK_RUN_UNTRACED)
-			push_point(b, last_seen(b), NULL);
+		lose_track(b);
 		push_point(b, time, get(b, ids, time));
 	}
 }
@@ -88,25 +109,35 @@ static void close_bracket(struct tmk_builder *b, u64 time)
 	}
 }
 
-static u32 state_of(const struct tmk_sched_event *event)
+/* Describes the switch that began the last interval. */
+static void describe_switch(struct tmk_builder *b,
+			    const struct tmk_sched_event *event)
 {
-	return TMK_RUN_HAS_STATE | (event->flags & TMK_SCHED_PREV_STATE)
-					   << TMK_RUN_STATE_SHIFT;
+	b->last.gap = TMK_GAP_UNNAMED;
+	if (event->flags & TMK_SCHED_PREV_DEAD)
+		b->last.departure = TMK_LEFT_DEAD;
+	else if (event->flags & TMK_SCHED_PREV_UNINTERRUPTIBLE)
+		b->last.departure = TMK_LEFT_UNINTERRUPTIBLE;
+	else if (event->flags & TMK_SCHED_PREV_SLEEPS)
+		b->last.departure = TMK_LEFT_SLEEPING;
+	else
+		b->last.departure = TMK_LEFT_RUNNABLE;
 }
 
 static void on_marker(struct tmk_builder *b,
 		      const struct tmk_sched_event *event)
 {
-	u32 flags = event->flags & TMK_SCHED_DISTURBED ? TMK_RUN_DISTURBED : 0;
+	u32 flags = b->has_end_stamp ? TMK_RUN_HOOKED : TMK_RUN_OPEN_END;
 
 	expect(b, event->prev, event->begin);
-	flags |= state_of(event);
+	if (event->flags & TMK_SCHED_DISTURBED)
+		flags |= TMK_RUN_DISTURBED;
 	if (event->flags & TMK_SCHED_NO_BEGIN)
 		flags |= TMK_RUN_OPEN_BEGIN;
 	push(b, flags & TMK_RUN_OPEN_BEGIN ? last_seen(b) : event->begin,
 	     b->has_end_stamp ? event->end : TMK_TIME_MAX,
-	     get(b, event->next, event->end),
-	     b->has_end_stamp ? flags : flags | TMK_RUN_OPEN_END);
+	     get(b, event->next, event->end), flags);
+	describe_switch(b, event);
 }
 
 static void on_out(struct tmk_builder *b, const struct tmk_sched_event *event)
@@ -118,8 +149,8 @@ static void on_out(struct tmk_builder *b, const struct tmk_sched_event *event)
 		next = tmk_find_reaped(b->markers, b->cpu, time, TMK_ARRIVING);
 	expect(b, event->prev, time);
 	push(b, time, TMK_TIME_MAX, next,
-	     TMK_RUN_OPEN_END | state_of(event) |
-		     (b->per_task ? b->untraced : 0));
+	     TMK_RUN_OPEN_END | (b->per_task ? b->untraced : 0));
+	describe_switch(b, event);
 	b->awaits_in = true;
 }
 
@@ -136,6 +167,7 @@ static void on_in(struct tmk_builder *b, const struct tmk_sched_event *event)
 	expect(b, event->prev, time);
 	push(b, last_seen(b), time, get(b, event->next, event->begin),
 	     TMK_RUN_OPEN_BEGIN);
+	b->last.gap = TMK_GAP_UNNAMED;
 }
 
 /*
@@ -160,10 +192,12 @@ static void on_task_in(struct tmk_builder *b,
 	const struct tmk_task *task = get(b, event->next, event->begin);
 	u64 time = event->begin;
 	bool untraced = b->last.flags & TMK_RUN_UNTRACED;
+	bool is_in = event->kind == TMK_SCHED_TASK_IN;
 	u64 stopped = b->stopped;
 
 	if (b->nameless) {
 		b->last.flags |= b->untraced;
+		b->last.gap = TMK_GAP_UNNAMED;
 		push(b, 0, time, task, 0);
 	} else if (untraced && !has_restarted(b, task, event)) {
 		if (stopped)
@@ -175,14 +209,17 @@ static void on_task_in(struct tmk_builder *b,
 		close_bracket(b, stopped);
 		push(b, stopped + TMK_ROUNDING + 1, time, task, 0);
 	} else if (!b->last.task) {
-		push_point(b, time, task);
+		push(b, time, time, task, TMK_RUN_NO_SWITCH | TMK_RUN_ARRIVED);
 	} else if (b->last.task != task && stopped) {
 		/* A task that exits leaves no out record. */
 		push(b, stopped, stopped, NULL, b->untraced);
+		b->last.gap = TMK_GAP_UNNAMED;
 		push(b, stopped + TMK_ROUNDING + 1, time, task, 0);
-	} else if (b->last.task != task) {
-		push(b, last_seen(b), time, task, TMK_RUN_OPEN_BEGIN);
+	} else if (b->last.task != task || (is_in && b->has_in)) {
+		push(b, last_seen(b), time, task,
+		     TMK_RUN_OPEN_BEGIN | TMK_RUN_UNSEEN_END);
 	}
+	b->has_in |= is_in;
 }
 
 static void on_trace_on(struct tmk_builder *b,
@@ -211,17 +248,37 @@ static void on_lost(struct tmk_builder *b, const struct tmk_sched_event *event)
 {
 	/* perf tells only when it could write again. */
 	if (b->origin == TMK_FROM_PERF) {
-		push_point(b, last_seen(b), NULL);
-		return;
+		push_gap(b, last_seen(b), TMK_GAP_LOST);
+	} else if (event->flags & TMK_SCHED_HIDDEN) {
+		push_gap(b, event->begin, TMK_GAP_HIDDEN);
+	} else {
+		push_gap(b, event->begin, TMK_GAP_LOST);
+		push_gap(b, event->end, TMK_GAP_LOST);
+		b->nameless = b->has_end_stamp;
 	}
-	if (event->flags & TMK_SCHED_HIDDEN) {
-		push(b, event->begin, event->begin, NULL,
-		     TMK_RUN_NO_SWITCH | TMK_RUN_HIDDEN);
+}
+
+static void on_start(struct tmk_builder *b, const struct tmk_sched_event *event)
+{
+	u32 flags = b->last.gap == TMK_GAP_HIDDEN ? TMK_RUN_ARRIVED : 0;
+
+	if (!b->last.task)
+		push(b, event->begin, event->begin,
+		     get(b, event->next, event->begin),
+		     TMK_RUN_NO_SWITCH | flags);
+}
+
+/* After a task that is hidden, the next one's account of its own time tells when it came. */
+static void on_ran(struct tmk_builder *b, const struct tmk_sched_event *event)
+{
+	const struct tmk_task *task = get(b, event->next, event->end);
+	u64 since = MAX(event->begin, last_seen(b));
+
+	if (!task || !b->last.task || task == b->last.task ||
+	    !tmk_is_hidden(b->sideband, b->last.task))
 		return;
-	}
-	push_point(b, event->begin, NULL);
-	push_point(b, event->end, NULL);
-	b->nameless = b->has_end_stamp;
+	lose_track(b);
+	push(b, since, since, task, TMK_RUN_NO_SWITCH | TMK_RUN_ARRIVED);
 }
 
 static void apply(struct tmk_builder *b, const struct tmk_sched_event *event)
@@ -245,13 +302,19 @@ static void apply(struct tmk_builder *b, const struct tmk_sched_event *event)
 			on_task_in(b, event);
 		break;
 	case TMK_SCHED_START:
-		if (!b->last.task)
-			push_point(b, event->begin,
-				   get(b, event->next, event->begin));
+		on_start(b, event);
 		break;
 	case TMK_SCHED_STOP:
 		expect(b, event->prev, event->begin);
-		push_point(b, event->begin, NULL);
+		push_gap(b, event->begin, TMK_GAP_UNRECORDED);
+		break;
+	case TMK_SCHED_EXIT:
+		/* A task that never left its CPU has no other record there. */
+		if (b->nameless && b->sideband->records_follow_tasks)
+			expect(b, event->prev, event->begin);
+		break;
+	case TMK_SCHED_RAN:
+		on_ran(b, event);
 		break;
 	case TMK_SCHED_TRACE_ON:
 		on_trace_on(b, event);
@@ -263,7 +326,7 @@ static void apply(struct tmk_builder *b, const struct tmk_sched_event *event)
 		on_lost(b, event);
 		break;
 	case TMK_SCHED_MISTIMED:
-		push_point(b, last_seen(b), NULL);
+		push_gap(b, last_seen(b), TMK_GAP_LOST);
 		break;
 	}
 }
@@ -276,18 +339,18 @@ void tmk_builder_init(struct tmk_builder *b,
 	u32 kinds = tmk_switch_log_of(&sideband->switches[origin], cpu)->kinds;
 
 	*b = (struct tmk_builder){
+		.sideband = sideband,
 		.tasks = timeline->tasks,
 		.markers = timeline->markers,
 		.cpu = cpu,
 		.origin = origin,
-		.has_end_stamp = sideband->hook.has_end_stamp,
+		.has_end_stamp = origin == TMK_FROM_MARKERS &&
+				 sideband->hook.has_end_stamp,
 		.per_task = kinds & (BIT(TMK_SCHED_TASK_OUT) |
 				     BIT(TMK_SCHED_TASK_IN)) &&
 			    !(kinds & (BIT(TMK_SCHED_OUT) | BIT(TMK_SCHED_IN))),
-		/* Markers that are whole end with a stop record. */
-		.may_be_cut = origin == TMK_FROM_MARKERS ||
-			      sideband->perf_cut_short,
 		.untraced = sideband->trace_is_unbounded ? 0 : TMK_RUN_UNTRACED,
+		.last.gap = TMK_GAP_UNRECORDED,
 		.nameless = origin == TMK_FROM_PERF,
 	};
 }
@@ -302,11 +365,20 @@ void tmk_builder_add(struct tmk_builder *b, const GArray *events,
 		apply(b, event);
 }
 
+/* Markers that are whole end with a stop record. */
+static bool may_be_cut(const struct tmk_builder *b)
+{
+	if (b->origin == TMK_FROM_PERF)
+		return b->sideband->perf_cut_short;
+	return b->sideband->markers_cut_short || b->last.task ||
+	       b->last.gap != TMK_GAP_UNRECORDED;
+}
+
 void tmk_builder_finish(struct tmk_builder *b, GArray *finished)
 {
 	b->finished = finished;
-	if (b->may_be_cut)
-		push_point(b, last_seen(b), NULL);
-	push_point(b, TMK_TIME_MAX, NULL);
+	if (may_be_cut(b))
+		push_gap(b, last_seen(b), TMK_GAP_LOST);
+	push_gap(b, TMK_TIME_MAX, TMK_GAP_UNRECORDED);
 	g_array_append_val(finished, b->last);
 }

@@ -9,6 +9,7 @@ struct tmk_timeline;
 
 /* It owns nothing, so a copy can go on later from where the original was. */
 struct tmk_builder {
+	const struct tmk_sideband *sideband;
 	const struct tmk_tasks *tasks;
 	const struct tmk_timeline *markers; /* may be NULL */
 	GArray *finished;
@@ -16,13 +17,13 @@ struct tmk_builder {
 	u8 origin;
 	bool has_end_stamp;
 	bool per_task; /* only traced tasks left switch records */
-	bool may_be_cut; /* switches may be missing after the last event */
 	u32 untraced; /* the flag for the time between traced tasks */
 
 	struct tmk_run_interval previous;
 	struct tmk_run_interval last; /* which later events may still change */
 	bool nameless; /* @last belongs to whichever task is next seen running */
 	bool awaits_in; /* @last has had its out record, and no in record yet */
+	bool has_in; /* @last has had its in record */
 	u64 stopped; /* the time of the latest AUX record in @last, or 0 */
 };
 

@@ -1,85 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sched/history.h"
-#include "sched/merge.h"
 
-#define MAX_NESTING 4
+#include "sched/losses.h"
+#include "sched/merge.h"
+#include "sched/slices.h"
+#include "sched/unplaced.h"
+
+/* A stretch is cut at so many losses within the filter's times. Further ones count as one. */
+#define MAX_CUTS 64
 
 struct thread {
 	struct tmk_stretch now; /* its task is NULL until the thread is met */
-	bool is_new; /* its state is not known, though @now has begun */
+	int first_cpu; /* whose record named it first */
+	bool is_new; /* no record has told of it since @now began */
 	bool is_gone;
 	/* A wake-up can come while it is still on its way to sleep. */
 	bool is_woken_early;
 };
 
-struct cpu {
-	const struct tmk_task *task; /* NULL if none is known to run */
-	const struct tmk_task *before;
-	bool is_lost;
-	u64 sleep_address;
-	size_t depth;
-	struct tmk_interrupt interrupts[MAX_NESTING];
-};
-
 struct history {
 	const struct tmk_timeline *timeline;
-	const struct tmk_listener *listener;
+	struct tmk_slicer slicer;
+	struct tmk_period wanted; /* by the filter, at the most */
 	struct thread *threads;
-	struct cpu *cpus;
-	bool tells_states;
+	struct tmk_losses losses;
 	u64 start; /* of the evidence */
 	u64 now;
-
-	/* A thread that is not seen running may run on a CPU whose records are lost. */
-	u32 lost_cpus;
-	u64 lost_until;
 };
 
-/* NULL for the idle task, which is on many CPUs at once. */
-static inline struct thread *thread_of(struct history *h,
-				       const struct tmk_task *task)
+static void begin(struct thread *thread, enum tmk_state state, u64 time)
 {
-	struct thread *thread = task && task->ids.tid ?
-					&h->threads[tmk_task_index(task)] :
-					NULL;
-
-	if (thread && !thread->now.task) {
-		bool is_born = task->forks_seen && task->born >= h->start;
-
-		thread->now = (struct tmk_stretch){
-			.task = task,
-			.begin = MIN(is_born || task->took_over ?
-					     MAX(task->born, h->start) :
-					     h->start,
-				     h->now),
-			.cpu = TMK_NO_CPU,
-			.state = is_born ? TMK_WOKEN : TMK_OFF_CPU,
-			.waker_cpu = TMK_NO_CPU,
-		};
-		thread->is_new = !is_born;
-	}
-	return thread;
-}
-
-static inline void change(struct history *h, struct thread *thread,
-			  enum tmk_state state)
-{
-	struct tmk_stretch *now = &thread->now;
-
-	now->end = h->now;
-	if (now->state != TMK_RUNNING &&
-	    (h->lost_cpus || h->lost_until > now->begin))
-		now->state = TMK_UNSEEN;
-	if ((now->end > now->begin || now->state == TMK_RUNNING) &&
-	    !thread->is_gone)
-		h->listener->stretch(h->listener->data, now);
-	*now = (struct tmk_stretch){ .task = now->task,
-				     .begin = h->now,
-				     .cpu = now->cpu,
-				     .state = state,
-				     .waker_cpu = TMK_NO_CPU };
+	thread->now = (struct tmk_stretch){
+		.task = thread->now.task,
+		.begin = time,
+		.cpu = thread->now.cpu,
+		.queue_cpu = TMK_NO_CPU,
+		.state = state,
+		.waker_cpu = TMK_NO_CPU,
+	};
 	thread->is_new = false;
 	thread->is_gone = false;
+}
+
+/* Ends the present stretch at @time, and begins one in @state. */
+static void change(struct history *h, struct thread *thread,
+		   enum tmk_state state, u64 time)
+{
+	struct tmk_stretch *now = &thread->now;
+	bool is_run = now->state == TMK_RUNNING;
+
+	now->end = time;
+	if ((now->end > now->begin || is_run) && !thread->is_gone)
+		tmk_slice_stretch(
+			&h->slicer, now,
+			now->cpu == TMK_NO_CPU ? thread->first_cpu : now->cpu,
+			is_run && h->timeline->has_irqs ?
+				tmk_losses_of(&h->losses, now->cpu)->irqs :
+				(struct tmk_period){});
+	begin(thread, state, time);
 }
 
 static bool is_blocked(const struct thread *thread)
@@ -88,205 +66,278 @@ static bool is_blocked(const struct thread *thread)
 	       thread->now.state == TMK_UNINTERRUPTIBLE;
 }
 
-static bool has_wakeups(const struct history *h)
+static bool has_all_wakeups(const struct history *h,
+			    const struct thread *thread)
 {
-	return h->timeline->origin == TMK_FROM_MARKERS &&
-	       h->timeline->sideband->hook.has_wakeups;
+	return h->timeline->has_wakeups &&
+	       !tmk_may_miss_wakeup(&h->losses, thread->now.begin);
 }
 
-static void end_interrupt(struct history *h, struct cpu *cpu)
+static void doubt_sleep(struct thread *thread)
 {
-	struct tmk_interrupt *interrupt = &cpu->interrupts[--cpu->depth];
-
-	interrupt->end = h->now;
-	h->listener->interrupt(h->listener->data, interrupt);
+	if (!is_blocked(thread))
+		return;
+	thread->now.state = TMK_OFF_CPU;
+	thread->now.has_slept = true;
 }
 
-static enum tmk_state state_after(const struct history *h,
-				  struct tmk_run_interval next)
+/* The last of the losses from @loss on that may be told as one. */
+static const struct tmk_period *
+join_losses(const struct history *h, const struct tmk_period *loss, size_t cuts)
 {
-	u32 flags = next.flags >> TMK_RUN_STATE_SHIFT;
+	const GArray *all = h->losses.periods;
+	const struct tmk_period *first = (const void *)all->data;
+	size_t before;
 
-	if (!(next.flags & TMK_RUN_HAS_STATE))
-		return next.flags & TMK_RUN_NO_SWITCH &&
-				       !(next.flags & TMK_RUN_UNTRACED) ?
-			       TMK_UNSEEN :
-			       TMK_OFF_CPU;
-	if (!h->tells_states)
-		return TMK_OFF_CPU;
-	if (flags & TMK_SCHED_PREV_UNINTERRUPTIBLE)
-		return TMK_UNINTERRUPTIBLE;
-	return flags ? TMK_SLEEPING : TMK_PREEMPTED;
+	if (cuts >= MAX_CUTS || loss->until >= h->wanted.until)
+		return first + all->len - 1;
+	before = tmk_array_count_upto(all, struct tmk_period, from,
+				      h->wanted.from);
+	return before ? MAX(loss, first + before - 1) : loss;
 }
 
-static void stop(struct history *h, const struct tmk_step *step)
+/*
+ * A thread that is off its CPU may have run wherever switches are lost. Before a loss
+ * its state holds, and after one it is as unknown as at the start.
+ */
+static void pass_losses(struct history *h, struct thread *thread, u64 until)
 {
-	struct cpu *cpu = &h->cpus[step->cpu];
-	struct tmk_run_interval next = step->interval;
-	struct thread *thread = thread_of(h, cpu->task);
-	/* An exec may have given it another tid. */
-	bool is_last = (next.task && next.flags & TMK_RUN_NO_SWITCH) ||
-		       next.flags >> TMK_RUN_STATE_SHIFT & TMK_SCHED_PREV_DEAD;
+	const GArray *all = h->losses.periods;
+	size_t index = tmk_array_count_upto(all, struct tmk_period, until,
+					    thread->now.begin);
 
-	while (cpu->depth)
-		end_interrupt(h, cpu);
-	cpu->before = cpu->task;
-	cpu->task = NULL;
-	if (thread && thread->now.state == TMK_RUNNING &&
-	    thread->now.cpu == step->cpu) {
-		thread->now.is_last = is_last;
-		change(h, thread, state_after(h, next));
-		thread->is_gone = is_last || step->is_edge;
-		thread->now.other =
-			thread->now.state == TMK_PREEMPTED ? next.task : NULL;
-		thread->now.address = is_blocked(thread) ? cpu->sleep_address :
-							   0;
+	for (size_t cuts = 0; index < all->len; cuts++) {
+		const struct tmk_period *loss =
+			&g_array_index(all, struct tmk_period, index);
+		const struct tmk_period *last = join_losses(h, loss, cuts);
+
+		if (loss->from >= until)
+			return;
+		if (!has_all_wakeups(h, thread) || thread->is_woken_early)
+			doubt_sleep(thread);
+		change(h, thread, TMK_UNSEEN,
+		       MAX(loss->from, thread->now.begin));
+		change(h, thread, TMK_OFF_CPU, MIN(last->until, until));
+		thread->is_new = true;
+		thread->is_woken_early = false;
+		index += last - loss + 1;
 	}
-	cpu->sleep_address = 0;
 }
 
-/* It is about to run, or the evidence ends, and no wake-up has come since it left. */
-static void settle(const struct history *h, struct thread *thread, bool runs)
+static void meet(struct history *h, struct thread *thread,
+		 const struct tmk_step *step)
+{
+	const struct tmk_task *task = step->task;
+	bool is_born = task->forks_seen && task->born >= h->start;
+	u64 since = is_born || task->took_over ? MAX(task->born, h->start) :
+						 h->start;
+
+	thread->now.task = task;
+	thread->now.cpu = TMK_NO_CPU;
+	thread->first_cpu = step->cpu;
+	begin(thread, is_born ? TMK_WOKEN : TMK_OFF_CPU, MIN(since, h->now));
+	thread->is_new = !is_born;
+}
+
+/* NULL for the idle task, which is on many CPUs at once. */
+static struct thread *thread_of(struct history *h, const struct tmk_step *step)
+{
+	struct thread *thread;
+
+	if (!step->task || !step->task->ids.tid)
+		return NULL;
+	thread = &h->threads[tmk_task_index(step->task)];
+	if (!thread->now.task)
+		meet(h, thread, step);
+	if (h->losses.until > thread->now.begin &&
+	    thread->now.state != TMK_RUNNING && !thread->is_gone)
+		pass_losses(h, thread, h->now);
+	return thread;
+}
+
+/* It is about to run, and no wake-up has come since it left. */
+static void settle_wait(const struct history *h, struct thread *thread, int cpu)
 {
 	struct tmk_stretch *now = &thread->now;
 
-	if ((thread->is_new && has_wakeups(h)) ||
-	    (is_blocked(thread) && runs && thread->is_woken_early)) {
+	if (has_all_wakeups(h, thread) &&
+	    (thread->is_new || (is_blocked(thread) && thread->is_woken_early)))
 		now->state = TMK_WOKEN;
-	} else if (is_blocked(thread) && (runs || !has_wakeups(h))) {
-		now->state = TMK_OFF_CPU;
-		now->has_slept = true;
-	}
+	doubt_sleep(thread);
+	/* A preempted thread stays in its queue until another CPU pulls it. */
+	if (now->state == TMK_WOKEN)
+		now->queue_cpu = cpu;
+	if (now->state == TMK_WOKEN || now->state == TMK_PREEMPTED)
+		now->cpu = cpu;
 }
 
-static void count_loss(struct history *h, struct cpu *cpu, bool is_lost)
+static void arrive(struct history *h, struct thread *thread,
+		   const struct tmk_step *step)
 {
-	if (cpu->is_lost)
-		h->lost_until = h->now;
-	h->lost_cpus += is_lost - cpu->is_lost;
-	cpu->is_lost = is_lost;
-}
-
-static void start(struct history *h, const struct tmk_step *step)
-{
-	const struct tmk_task *task = step->interval.task;
-	struct cpu *cpu = &h->cpus[step->cpu];
-	struct thread *thread;
-
-	count_loss(h, cpu,
-		   !task && !step->is_edge &&
-			   !(step->interval.flags &
-			     (TMK_RUN_UNTRACED | TMK_RUN_HIDDEN)));
-	cpu->task = task;
-	thread = thread_of(h, task);
-	if (!thread)
-		return;
-	/* It was running already when the evidence of this CPU began. */
-	if (thread->is_new && step->interval.flags & TMK_RUN_NO_SWITCH)
+	/* It may have been running already when the evidence of this CPU began. */
+	if (!step->is_switch && thread->is_new)
 		thread->now.begin = h->now;
-	settle(h, thread, true);
-	if (thread->now.state == TMK_WOKEN)
-		thread->now.other = cpu->before;
-	if (thread->now.state == TMK_WOKEN ||
-	    thread->now.state == TMK_PREEMPTED)
-		thread->now.cpu = step->cpu;
-	change(h, thread, TMK_RUNNING);
+	else if (!step->is_switch || thread->now.state == TMK_RUNNING)
+		thread->now.state = TMK_UNSEEN;
+	settle_wait(h, thread, step->cpu);
+	change(h, thread, TMK_RUNNING, h->now);
 	thread->now.cpu = step->cpu;
 	thread->is_woken_early = false;
 }
 
-static void wake(struct history *h, int number,
-		 const struct tmk_sched_event *event)
+static void leave(struct history *h, struct thread *thread,
+		  const struct tmk_step *step)
 {
-	const struct tmk_tasks *tasks = h->timeline->tasks;
-	struct thread *thread =
-		thread_of(h, tmk_tasks_find(tasks, event->next, h->now));
-	const struct cpu *cpu = &h->cpus[number];
+	static const u8 states[] = {
+		[TMK_LEFT_SOMEHOW] = TMK_OFF_CPU,
+		[TMK_LEFT_RUNNABLE] = TMK_PREEMPTED,
+		[TMK_LEFT_SLEEPING] = TMK_SLEEPING,
+		[TMK_LEFT_UNINTERRUPTIBLE] = TMK_UNINTERRUPTIBLE,
+		[TMK_LEFT_DEAD] = TMK_OFF_CPU,
+		[TMK_LEFT_UNSEEN] = TMK_UNSEEN,
+		[TMK_LEFT_RECORDING] = TMK_UNSEEN,
+	};
+	enum tmk_departure departure = step->leave.departure;
+	struct tmk_stretch *now = &thread->now;
 
-	if (!thread)
-		return;
-	thread->is_woken_early = thread->now.state == TMK_RUNNING;
-	if (!is_blocked(thread) && !thread->is_new)
-		return;
-	if (!(event->flags & (TMK_SCHED_HARD | TMK_SCHED_SOFT)))
-		thread->now.other = tmk_tasks_find(tasks, event->prev, h->now);
-	else
-		thread->now.irq =
-			cpu->depth ? cpu->interrupts[cpu->depth - 1].name : "";
-	if (thread->is_new)
-		thread->now.state = TMK_SLEEPING;
-	thread->now.waker_cpu = number;
-	change(h, thread, TMK_WOKEN);
+	if (thread->is_new && step->cpu == TMK_NO_CPU)
+		now->state = TMK_RUNNING;
+	/* Its arrival here is missing, or another CPU's records contradict this. */
+	if (now->state != TMK_RUNNING || now->cpu != step->cpu)
+		now->state = TMK_UNSEEN;
+	now->is_last = departure == TMK_LEFT_DEAD;
+	change(h, thread, states[departure], h->now);
+	thread->is_gone = departure == TMK_LEFT_DEAD ||
+			  departure == TMK_LEFT_RECORDING;
+	if (departure == TMK_LEFT_RUNNABLE)
+		now->queue_cpu = step->cpu;
+	if (is_blocked(thread))
+		now->address = step->leave.address;
 }
 
-static void follow_activity(struct history *h, int number,
-			    const struct tmk_sched_event *event)
+/* The kernel wakes only a thread that is not runnable, so an earlier wake-up cannot be missing. */
+static void wake(struct history *h, struct thread *thread,
+		 const struct tmk_step *step)
 {
-	struct cpu *cpu = &h->cpus[number];
+	struct tmk_stretch *now = &thread->now;
 
-	if (event->kind == TMK_SCHED_WAKEUP) {
-		wake(h, number, event);
-	} else if (event->kind == TMK_SCHED_SLEEP) {
-		cpu->sleep_address = event->address;
-	} else if (event->kind == TMK_SCHED_IRQ_EXIT && cpu->depth) {
-		end_interrupt(h, cpu);
-	} else if (event->kind == TMK_SCHED_IRQ_ENTRY &&
-		   cpu->depth < MAX_NESTING) {
-		cpu->interrupts[cpu->depth] = (struct tmk_interrupt){
-			cpu->task, event->name, h->now, 0, number, cpu->depth
-		};
-		cpu->depth++;
-	}
+	thread->is_woken_early = now->state == TMK_RUNNING;
+	if (!is_blocked(thread) && !thread->is_new)
+		return;
+	if (thread->is_new)
+		now->state = TMK_SLEEPING;
+	now->waker = step->wakeup.waker;
+	now->irq = step->wakeup.irq;
+	now->waker_cpu = step->cpu;
+	change(h, thread, TMK_WOKEN, h->now);
+}
+
+static void end_interrupt(const struct history *h, const struct tmk_step *step)
+{
+	if (step->irq.name)
+		tmk_slice_interrupt(&h->slicer,
+				    (struct tmk_interrupt){
+					    .task = step->task,
+					    .name = step->irq.name,
+					    .begin = step->irq.begin,
+					    .end = step->time,
+					    .cpu = step->cpu,
+					    .is_nested = step->irq.is_nested });
 }
 
 static void take_step(void *data, const struct tmk_step *step)
 {
+	static void (*const actions[])(struct history *, struct thread *,
+				       const struct tmk_step *) = {
+		[TMK_STEP_ARRIVE] = arrive,
+		[TMK_STEP_LEAVE] = leave,
+		[TMK_STEP_WAKEUP] = wake,
+		[TMK_STEP_ACTIVITY_LOST] = NULL,
+	};
 	struct history *h = data;
+	struct thread *thread;
 
 	h->now = step->time;
 	h->start = h->start ?: step->time;
-	if (step->kind == TMK_STEP_STOP)
-		stop(h, step);
-	else if (step->kind == TMK_STEP_START)
-		start(h, step);
-	else
-		follow_activity(h, step->cpu, step->activity);
+	tmk_losses_follow(&h->losses, step);
+	thread = actions[step->kind] ? thread_of(h, step) : NULL;
+	if (thread)
+		actions[step->kind](h, thread, step);
+	else if (step->kind == TMK_STEP_IRQ_EXIT)
+		end_interrupt(h, step);
 }
 
-/* A thread that has exited waits for nothing, though only the markers tell of its last switch. */
-static void finish(struct history *h)
+/*
+ * A thread runs when it exits, so if that was not seen, its records are missing. After
+ * its exit it waits for nothing, though only markers tell of its last switch.
+ */
+static void finish_exited(struct history *h, struct thread *thread)
 {
-	for (unsigned int i = 0; i < h->timeline->tasks->all->len; i++) {
-		struct thread *thread = &h->threads[i];
-		const struct tmk_task *task = thread->now.task;
+	u64 end = MIN(thread->now.task->exit_time, h->now);
 
-		if (!task ||
-		    (task->exited && thread->now.state != TMK_RUNNING &&
-		     thread->now.state != TMK_PREEMPTED))
-			continue;
-		settle(h, thread, false);
-		change(h, thread, TMK_UNSEEN);
+	if (end <= thread->now.begin)
+		return;
+	pass_losses(h, thread, end);
+	thread->now.state = TMK_UNSEEN;
+	change(h, thread, TMK_UNSEEN, end);
+}
+
+static void finish(struct history *h, struct thread *thread, bool has_drained)
+{
+	struct tmk_stretch *now = &thread->now;
+
+	if (now->state == TMK_RUNNING) {
+		/* Only records with no CPU leave a run open. Its end may be missing. */
+		if (h->losses.lost_cpus)
+			now->state = TMK_UNSEEN;
+	} else if (now->task->exited && now->task->exit_time <= h->now) {
+		finish_exited(h, thread);
+		return;
+	} else {
+		pass_losses(h, thread, h->now);
 	}
+	if (!h->timeline->has_wakeups ||
+	    (!has_drained &&
+	     (thread->is_woken_early || !has_all_wakeups(h, thread))))
+		doubt_sleep(thread);
+	change(h, thread, TMK_UNSEEN, h->now);
+}
+
+struct tmk_history_reach tmk_history_reach(const struct tmk_timeline *timeline)
+{
+	return (struct tmk_history_reach){
+		.has_switches = timeline->cpus->len ||
+				tmk_has_unplaced_steps(timeline->sideband),
+		.has_all_tasks = !timeline->follows_tasks,
+		.has_states = timeline->tells_states,
+		.has_wakeups = timeline->has_wakeups,
+		.has_irqs = timeline->has_irqs,
+	};
 }
 
 void tmk_tell_history(const struct tmk_timeline *timeline,
+		      const struct tmk_filter *filter,
 		      const struct tmk_listener *listener)
 {
-	const struct tmk_sideband *sideband = timeline->sideband;
-	g_autofree struct thread *threads =
-		g_new0(struct thread, timeline->tasks->all->len);
-	g_autofree struct cpu *cpus = g_new0(struct cpu, timeline->cpus->len);
-	bool by_markers = timeline->origin == TMK_FROM_MARKERS;
+	size_t count = timeline->tasks->all->len;
+	g_autofree struct thread *threads = g_new0(struct thread, count);
 	struct history h = {
 		.timeline = timeline,
-		.listener = listener,
+		.slicer = { filter, listener },
+		.wanted = tmk_filter_period(filter),
 		.threads = threads,
-		.cpus = cpus,
-		.tells_states = by_markers ? sideband->hook.tells_states :
-					     sideband->records_tell_states,
-		.lost_cpus = !by_markers && sideband->records_miss_cpus,
 	};
+	bool has_drained;
 
-	tmk_merge_steps(timeline, take_step, &h);
-	finish(&h);
+	tmk_losses_init(&h.losses, tmk_timeline_cpu_limit(timeline),
+			timeline->misses_cpus);
+	if (timeline->cpus->len)
+		tmk_merge_steps(timeline, take_step, &h);
+	else if (tmk_has_unplaced_steps(timeline->sideband))
+		tmk_walk_unplaced_steps(timeline, take_step, &h);
+	has_drained = tmk_losses_have_drained(&h.losses);
+	for (size_t i = 0; i < count; i++)
+		if (threads[i].now.task && !threads[i].is_gone)
+			finish(&h, &threads[i], has_drained);
+	tmk_losses_deinit(&h.losses);
 }

@@ -126,6 +126,28 @@ static void destroy_cpu(struct tmk_cpu_timeline *cpu)
 	g_free(cpu);
 }
 
+/* Markers have records of their start and stop, and perf has only its first and last. */
+static void find_reach(struct tmk_timeline *timeline)
+{
+	const struct tmk_sideband *sideband = timeline->sideband;
+
+	timeline->activity = &sideband->activity[timeline->origin];
+	if (timeline->origin == TMK_FROM_MARKERS) {
+		timeline->evidence.until = TMK_TIME_MAX;
+		timeline->tells_states = sideband->hook.tells_states;
+		timeline->has_wakeups = sideband->hook.has_wakeups;
+		timeline->has_irqs = sideband->hook.has_irqs;
+		timeline->misses_cpus = sideband->markers_miss_cpus;
+		return;
+	}
+	timeline->evidence = sideband->perf_recorded;
+	timeline->tells_states = sideband->records_tell_states;
+	timeline->has_wakeups = sideband->records_have_wakeups;
+	timeline->has_irqs = sideband->records_have_irqs;
+	timeline->follows_tasks = sideband->records_follow_tasks;
+	timeline->misses_cpus = sideband->records_miss_cpus;
+}
+
 void tmk_timeline_init(struct tmk_timeline *timeline, enum tmk_origin origin,
 		       const struct tmk_timeline *markers,
 		       const struct tmk_sideband *sideband,
@@ -151,6 +173,7 @@ void tmk_timeline_init(struct tmk_timeline *timeline, enum tmk_origin origin,
 				 sideband->hook.stamp_error :
 				 TMK_ROUNDING,
 	};
+	find_reach(timeline);
 	g_ptr_array_set_size(timeline->cpus, (int)cpus);
 	tmk_parallel(threads, cpus, index_cpu, &indexer);
 	timeline->longest_bracket =
@@ -167,8 +190,10 @@ static void mark(const struct tmk_timeline *timeline,
 		 const struct tmk_cpu_timeline *cpu,
 		 struct tmk_run_interval *interval)
 {
-	if (cpu->repeated_until && interval->begin <= cpu->repeated_until)
+	if (cpu->repeated_until && interval->begin <= cpu->repeated_until) {
 		interval->task = NULL;
+		interval->gap = TMK_GAP_LOST;
+	}
 	if (interval->end - interval->begin > timeline->longest_bracket &&
 	    is_stamped_twice(interval))
 		interval->flags |= TMK_RUN_DISTURBED;

@@ -38,6 +38,15 @@ struct tmk_timeline {
 	/* Besides, it may be off by this much either way from a time of the trace. */
 	u64 error;
 	u64 longest_bracket; /* that is not taken for disturbed */
+
+	/* What the records reach, for the steps of states.h. */
+	struct tmk_period evidence; /* no step lies outside it */
+	const struct tmk_switch_log *activity;
+	bool tells_states;
+	bool has_wakeups;
+	bool has_irqs;
+	bool follows_tasks; /* only traced tasks have records */
+	bool misses_cpus; /* tasks may have run on a CPU that has none */
 };
 
 /*
@@ -61,6 +70,12 @@ tmk_timeline_of(const struct tmk_timeline *timeline, int cpu)
 {
 	return (u32)cpu < timeline->cpus->len ? timeline->cpus->pdata[cpu] :
 						NULL;
+}
+
+/* Every CPU that has records of any kind lies below this. */
+static inline size_t tmk_timeline_cpu_limit(const struct tmk_timeline *timeline)
+{
+	return MAX(timeline->cpus->len, timeline->activity->cpus->len);
 }
 
 #endif

@@ -4,6 +4,8 @@
 #include "capture/perf_copy.h"
 #include "session/decode.h"
 
+#include "sched/history.h"
+#include "sched/runs.h"
 #include "session/events.h"
 #include "session/worker.h"
 #include "util/parallel.h"
@@ -159,7 +161,8 @@ static int select_events(struct tmk_job *job, GPtrArray *events,
 {
 	struct tmk_session *session = job->session;
 	char **wanted = session->options->filter.events;
-	int ret = tmk_select_events(session->capture, wanted, events, err);
+	int ret = tmk_select_events(session->capture, wanted,
+				    job->output->takes_only_time, events, err);
 	g_autofree char *all = tmk_join_events(events);
 	bool too_many = job->output->takes_one_event && events->len > 1;
 
@@ -172,7 +175,7 @@ static int select_events(struct tmk_job *job, GPtrArray *events,
 			"this format holds one event, so only the first of %s is written: choose with --event",
 			all);
 	}
-	if (wanted || too_many)
+	if (wanted || too_many || job->output->takes_only_time)
 		session->filter.events = events;
 	return 0;
 }
@@ -207,8 +210,8 @@ static int read_images(struct tmk_job *job, const char *cache,
 	if (!(options->ignore & TMK_IGNORE_ADDRESS_RULE))
 		tmk_rule_init(&session->evidence.rule, kernel, sideband);
 	if (job->output->wants & TMK_WANTS_HANDLERS)
-		session->evidence.roles =
-			tmk_roles_create(kernel, sideband->machine);
+		tmk_evidence_find_handlers(&session->evidence, kernel,
+					   session->threads);
 	return 0;
 }
 
@@ -224,13 +227,19 @@ static bool needs_spaces(const struct tmk_job *job)
 static void walk_runs(const struct tmk_recording *recording, int cpu,
 		      tmk_run_fn fn, void *data)
 {
-	tmk_evidence_walk_runs(recording->source, cpu, fn, data);
+	const struct tmk_evidence_base *base = recording->source;
+	const struct tmk_timeline *timeline = tmk_history_timeline(base);
+
+	if (!tmk_timeline_of(timeline, cpu))
+		timeline = &base->timelines[TMK_FROM_PERF];
+	tmk_walk_runs(timeline, cpu, fn, data);
 }
 
-static bool tell_history(const struct tmk_recording *recording,
+static void tell_history(const struct tmk_recording *recording,
 			 const struct tmk_listener *listener)
 {
-	return tmk_evidence_tell_history(recording->source, listener);
+	tmk_tell_history(tmk_history_timeline(recording->source),
+			 recording->filter, listener);
 }
 
 static struct tmk_recording describe(const struct tmk_job *job,
@@ -248,6 +257,8 @@ static struct tmk_recording describe(const struct tmk_job *job,
 		.streams = capture->streams,
 		.events = events,
 		.data_spaces = job->images->data_spaces,
+		.reach = tmk_history_reach(
+			tmk_history_timeline(&session->evidence)),
 		.follows_tasks = tmk_capture_follows_tasks(capture),
 		.walk_runs = walk_runs,
 		.tell_history = tell_history,

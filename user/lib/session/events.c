@@ -4,35 +4,9 @@
 struct choice {
 	const char *name;
 	const char *alias; /* perf's name for a trace; otherwise the same */
+	bool measures_time;
 	bool is_selected;
 };
-
-static GArray *list_events(const struct tmk_capture *capture)
-{
-	GArray *choices = tmk_array_new(struct choice);
-	bool listed[TMK_SOURCES] = {};
-
-	for (unsigned int i = 0; i < capture->streams->len; i++) {
-		const struct tmk_stream *stream = capture->streams->pdata[i];
-		const struct tmk_unit *unit = stream->unit;
-		const char *name = tmk_source_names[unit->source];
-		struct choice choice = { name, unit->name ?: name, false };
-
-		if (!listed[unit->source])
-			g_array_append_val(choices, choice);
-		listed[unit->source] = true;
-	}
-	for (unsigned int i = 0;
-	     capture->perf && i < capture->perf->events->len; i++) {
-		const struct tmk_perf_event *event =
-			capture->perf->events->pdata[i];
-		struct choice choice = { event->name, event->name, false };
-
-		if (event->has_samples)
-			g_array_append_val(choices, choice);
-	}
-	return choices;
-}
 
 /* "cycles" is a part of "cycles:u" and "cpu_core/cycles/", and "arm_spe" of "arm_spe_0//". */
 static bool has_part(const char *name, const char *part)
@@ -45,6 +19,52 @@ static bool has_part(const char *name, const char *part)
 		(g_str_has_prefix(name, part) &&
 		 (strchr("/:", name[length]) ||
 		  (name[length] == '_' && g_ascii_isdigit(name[length + 1])))));
+}
+
+/* A PMU of its own has its own numbers, so there only the name tells. */
+static bool measures_time(const struct tmk_perf_event *event)
+{
+	u32 config = event->attr.config;
+
+	if (event->attr.type == PERF_TYPE_SOFTWARE)
+		return config == PERF_COUNT_SW_CPU_CLOCK ||
+		       config == PERF_COUNT_SW_TASK_CLOCK;
+	if (event->attr.type == PERF_TYPE_HARDWARE)
+		return config == PERF_COUNT_HW_CPU_CYCLES ||
+		       config == PERF_COUNT_HW_REF_CPU_CYCLES;
+	return event->attr.type != PERF_TYPE_TRACEPOINT &&
+	       (has_part(event->name, "cycles") ||
+		has_part(event->name, "cpu-cycles") ||
+		has_part(event->name, "cpu_cycles"));
+}
+
+static GArray *list_events(const struct tmk_capture *capture)
+{
+	GArray *choices = tmk_array_new(struct choice);
+	bool listed[TMK_SOURCES] = {};
+
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const struct tmk_stream *stream = capture->streams->pdata[i];
+		const struct tmk_unit *unit = stream->unit;
+		const char *name = tmk_source_names[unit->source];
+		struct choice choice = { name, unit->name ?: name, true,
+					 false };
+
+		if (!listed[unit->source])
+			g_array_append_val(choices, choice);
+		listed[unit->source] = true;
+	}
+	for (unsigned int i = 0;
+	     capture->perf && i < capture->perf->events->len; i++) {
+		const struct tmk_perf_event *event =
+			capture->perf->events->pdata[i];
+		struct choice choice = { event->name, event->name,
+					 measures_time(event), false };
+
+		if (event->has_samples)
+			g_array_append_val(choices, choice);
+	}
+	return choices;
 }
 
 static bool select_matches(GArray *choices, const char *wanted, bool in_part)
@@ -88,7 +108,7 @@ char *tmk_join_events(const GPtrArray *names)
 }
 
 int tmk_select_events(const struct tmk_capture *capture, char **wanted,
-		      GPtrArray *names, struct tmk_error *err)
+		      bool only_time, GPtrArray *names, struct tmk_error *err)
 {
 	g_autoptr(GArray) choices = list_events(capture);
 	const char *missing = NULL;
@@ -99,7 +119,8 @@ int tmk_select_events(const struct tmk_capture *capture, char **wanted,
 		if (!select_list(choices, *each))
 			missing = *each;
 	tmk_array_for_each(choice, choices)
-		if (!wanted || missing || choice->is_selected)
+		if (missing || ((!wanted || choice->is_selected) &&
+				(!only_time || choice->measures_time)))
 			g_ptr_array_add(names, (void *)choice->name);
 	if (!missing)
 		return 0;

@@ -7,10 +7,11 @@
 
 /*
  * Adds to @names what tmk_event_name() gives for the selected rows: the traces
- * first, then perf's sampled events. @wanted may be NULL, for all.
+ * first, then perf's sampled events. @wanted may be NULL, for all. With
+ * @only_time, events that count anything else are left out.
  */
 int tmk_select_events(const struct tmk_capture *capture, char **wanted,
-		      GPtrArray *names, struct tmk_error *err);
+		      bool only_time, GPtrArray *names, struct tmk_error *err);
 
 /* The names with commas between. The caller frees it. */
 char *tmk_join_events(const GPtrArray *names);
