@@ -9,7 +9,7 @@ CLANG ?= clang
 CFLAGS ?= -O2 -g
 
 PKGS := glib-2.0 json-c libbpf libdw libelf liblzma libnl-genl-3.0 \
-	libopencsd libprotobuf-c libzstd zlib
+	libopencsd libprotobuf-c libtraceevent libzstd zlib
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib -isystem $(O)/proto $(WARNINGS) \
