@@ -53,6 +53,46 @@ TEST(symbols, kallsyms_of_another_build_is_refused)
 	expect_message("kallsyms: *another kernel build");
 }
 
+static void expect_refusal(const char *input, const char *lines,
+			   const char *message)
+{
+	save_data("other", lines, strlen(lines));
+	run(SCRIPT "%s --kallsyms other", input);
+	expect_status(1);
+	expect_message(message);
+	expect_output("");
+}
+
+TEST(symbols, kallsyms_of_another_architecture_is_refused)
+{
+	spe(c, .time = 1000);
+	perf_save_file(c, "perf.data");
+	expect_refusal("perf.data", "ffffffff81000000 T entry_SYSCALL_64\n",
+		       "other: *x86-64*another architecture");
+}
+
+TEST(symbols, kallsyms_must_fit_the_mapping_of_perf)
+{
+	save_switch(c);
+	expect_refusal("perf.data",
+		       "ffff800080000000 T _text\nffff800080777000 T _etext\n",
+		       "other: *another size");
+	expect_refusal("perf.data", "ffff800080000040 T _text\n",
+		       "other: *elsewhere in its page");
+	expect_refusal("perf.data", "ffff000010000000 T schedule\n",
+		       "other: *no function where the kernel ran");
+}
+
+TEST(symbols, kallsyms_must_agree_with_that_of_the_capture)
+{
+	save_switch(c);
+	capture_save(c);
+	run_ok("sed 's/ schedule_tail/ was/; s/ cpu_switch_to/ schedule_tail/' capture/kallsyms >other");
+	run(SCRIPT "capture --kallsyms other");
+	expect_status(1);
+	expect_message("other: *schedule_tail at another address");
+}
+
 TEST(symbols, summary_says_that_the_text_is_missing)
 {
 	save_switch(c);

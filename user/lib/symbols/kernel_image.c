@@ -5,40 +5,12 @@
 #include "symbols/kernel_image.h"
 
 #include "symbols/kallsyms.h"
+#include "symbols/kernel_fit.h"
 #include "symbols/lines.h"
 #include "util/file.h"
 #include "util/text.h"
 
-#define MAX_KERNEL_SIZE BIT(30)
 #define NAMES_CHUNK_SIZE (64 << 10)
-
-/* What the capture knows of the kernel that ran. */
-struct witness {
-	const char *symbol;
-	u64 address; /* of @symbol, or 0 */
-	u64 end; /* of perf's mapping, or 0 */
-	const char *build_id;
-};
-
-static void ask_perf(const struct tmk_sideband *sideband,
-		     struct witness *witness)
-{
-	const struct tmk_mapping *map;
-
-	witness->build_id =
-		g_hash_table_lookup(sideband->build_ids, TMK_KERNEL_DSO);
-	tmk_array_for_each(map, sideband->maps) {
-		if (map->pid != TMK_NO_ID ||
-		    !g_str_has_prefix(map->file->path, TMK_KERNEL_DSO))
-			continue;
-		witness->symbol = map->file->path + strlen(TMK_KERNEL_DSO);
-		witness->address = map->offset;
-		witness->build_id = map->file->build_id ?: witness->build_id;
-		if (map->size < MAX_KERNEL_SIZE)
-			witness->end = map->start + map->size;
-		return;
-	}
-}
 
 static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
 			 struct tmk_error *err)
@@ -52,17 +24,6 @@ static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
 		g_array_set_size(image->kernel.symbols, 0);
 	tmk_file_close(file);
 	return ret;
-}
-
-/* How far KASLR put the kernel that ran from the one that @symbols is of. */
-static u64 find_shift(const GArray *symbols, const struct witness *witness)
-{
-	const struct tmk_symbol *symbol;
-
-	if (!witness->address)
-		return 0;
-	symbol = tmk_symtab_named(symbols, witness->symbol);
-	return symbol ? witness->address - symbol->start : 0;
 }
 
 static void relocate(GArray *symbols, u64 shift)
@@ -82,39 +43,35 @@ static void relocate(GArray *symbols, u64 shift)
 	}
 }
 
-/* kallsyms has no build id, but perf's mapping ends at one of its symbols. */
-static bool is_other_build(const GArray *symbols, const struct witness *witness)
-{
-	static const char *const ends[] = { "_etext", "_edata", "_end" };
-	size_t found = 0;
-
-	if (!witness->address || !witness->end)
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-		const struct tmk_symbol *end =
-			tmk_symtab_named(symbols, ends[i]);
-
-		if (end && end->start == witness->end)
-			return false;
-		found += !!end;
-	}
-	return found == ARRAY_SIZE(ends);
-}
-
+/* They replace the capture's own symbols, if it has any, and must agree with them. */
 static int use_kallsyms(struct tmk_kernel_image *image, const char *path,
-			const struct witness *witness, struct tmk_error *err)
+			const struct tmk_witness *witness, int machine,
+			struct tmk_error *err)
 {
 	GArray *symbols = image->kernel.symbols;
+	g_autoptr(GArray) saved = g_array_copy(symbols);
 	int ret = load_kallsyms(image, tmk_file_open_input(path, "", err), err);
+	const char *sign;
 
 	if (ret)
 		return ret;
-	relocate(symbols, find_shift(symbols, witness));
-	if (is_other_build(symbols, witness))
+	sign = tmk_kernel_other_machine(symbols, machine);
+	if (sign)
 		return tmk_fail(
 			err, EINVAL,
-			"%s: of another kernel build: the kernel that ran had another size",
-			path);
+			"%s: of another kernel build: it is for %s, and the capture is of another architecture",
+			path, sign);
+	sign = tmk_kernel_misfit(symbols, witness);
+	if (sign)
+		return tmk_fail(err, EINVAL, "%s: of another kernel build: %s",
+				path, sign);
+	relocate(symbols, tmk_kernel_shift(symbols, witness));
+	sign = tmk_kernel_moved_function(saved, symbols);
+	if (sign)
+		return tmk_fail(
+			err, EINVAL,
+			"%s: of another kernel build: the capture has %s at another address",
+			path, sign);
 	return 0;
 }
 
@@ -134,7 +91,7 @@ static void add_text(struct tmk_kernel_image *image, const struct tmk_elf *elf,
 
 /* @path names image->vmlinux in messages. */
 static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
-		       const struct witness *witness, bool with_text,
+		       const struct tmk_witness *witness, bool with_text,
 		       struct tmk_error *err)
 {
 	g_autoptr(GArray) symbols = tmk_array_new(struct tmk_symbol);
@@ -155,7 +112,7 @@ static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
 			err, ENODATA,
 			"%s: stripped of its symbols; use the vmlinux of the debug package",
 			path);
-	shift = find_shift(symbols, witness);
+	shift = tmk_kernel_shift(symbols, witness);
 	relocate(symbols, shift);
 	if (!image->kernel.symbols->len)
 		g_array_append_vals(image->kernel.symbols, symbols->data,
@@ -173,7 +130,7 @@ static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
 }
 
 static void use_saved_kcore(struct tmk_kernel_image *image, const char *path,
-			    struct witness *witness, struct tmk_notes *notes)
+			    struct tmk_witness *witness, struct tmk_notes *notes)
 {
 	struct tmk_error err;
 
@@ -196,17 +153,17 @@ static void load_saved_kallsyms(struct tmk_kernel_image *image,
 }
 
 static void fit_saved_kallsyms(struct tmk_kernel_image *image, const char *path,
-			       struct witness *witness, struct tmk_notes *notes)
+			       struct tmk_witness *witness, struct tmk_notes *notes)
 {
 	GArray *symbols = image->kernel.symbols;
 	const struct tmk_symbol *start;
 
-	relocate(symbols, find_shift(symbols, witness));
-	if (is_other_build(symbols, witness)) {
+	if (symbols->len && tmk_kernel_misfit(symbols, witness)) {
 		tmk_note_damage(notes, "%s: of another kernel build; not used",
 				path);
 		g_array_set_size(symbols, 0);
 	}
+	relocate(symbols, tmk_kernel_shift(symbols, witness));
 	start = witness->address ? NULL : tmk_symtab_named(symbols, "_stext");
 	if (start) {
 		witness->symbol = "_stext";
@@ -246,7 +203,7 @@ static bool is_running(const struct tmk_sideband *sideband,
 
 /* Without a build id, only its address shows that the kernel is the same. */
 static void use_running_kernel(struct tmk_kernel_image *image,
-			       const struct witness *witness,
+			       const struct tmk_witness *witness,
 			       struct tmk_notes *notes)
 {
 	static const char path[] = "/proc/kallsyms";
@@ -255,7 +212,7 @@ static void use_running_kernel(struct tmk_kernel_image *image,
 
 	if (load_kallsyms(image, tmk_file_open_input(path, "", &err), &err))
 		tmk_note_if_exhausted(notes, &err);
-	else if (!witness->build_id && find_shift(symbols, witness))
+	else if (!witness->build_id && tmk_kernel_shift(symbols, witness))
 		g_array_set_size(symbols, 0);
 	else
 		image->cached_kallsyms = g_strdup(path);
@@ -264,7 +221,7 @@ static void use_running_kernel(struct tmk_kernel_image *image,
 /* Its text is not used: the kernel that ran had patched its own. */
 static void use_installed_vmlinux(struct tmk_kernel_image *image,
 				  const char *release,
-				  const struct witness *witness,
+				  const struct tmk_witness *witness,
 				  struct tmk_notes *notes)
 {
 	const char *id = witness->build_id;
@@ -297,7 +254,7 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 {
 	bool searches = !paths->saved_kallsyms && !paths->kallsyms &&
 			!paths->vmlinux;
-	struct witness witness = {};
+	struct tmk_witness witness = {};
 	int ret = 0;
 
 	*image = (struct tmk_kernel_image){
@@ -307,7 +264,7 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 		.names = g_string_chunk_new(NAMES_CHUNK_SIZE),
 	};
 	load_saved_kallsyms(image, paths->saved_kallsyms, notes);
-	ask_perf(sideband, &witness);
+	tmk_witness_ask_perf(sideband, &witness);
 	if (paths->saved_kcore)
 		use_saved_kcore(image, paths->saved_kcore, &witness, notes);
 	if (searches)
@@ -327,7 +284,7 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 		use_installed_vmlinux(image, sideband->release ?: "", &witness,
 				      notes);
 	if (paths->kallsyms)
-		ret = use_kallsyms(image, paths->kallsyms, &witness, err);
+		ret = use_kallsyms(image, paths->kallsyms, &witness, sideband->machine, err);
 	if (!ret && paths->vmlinux) {
 		image->vmlinux = tmk_elf_open(paths->vmlinux, err);
 		ret = use_vmlinux(image, paths->vmlinux, &witness, true, err);
