@@ -144,3 +144,24 @@ TEST(spe, stock_perf_reads_the_same_rows)
 	expect_rows("* ann *100/101 *[000] *0.000003000: * 1000",
 		    "* bob *200/201 *[000] *0.000006000: *ffff800080002000");
 }
+
+TEST(spe, sampling_interval_is_the_weight)
+{
+	c->trace_attr.sample_period = 4096;
+	spe(c, .time = 1000);
+	spe(c, .time = 2000);
+	capture_save(c);
+	run_ok(SCRIPT "capture -F period");
+	expect_rows("4096", "4096");
+	run_ok(REPORT "capture");
+	keep_columns("samples,mispredictions,period");
+	expect_rows("2,0,8192");
+	run_ok("tidemark export capture --format folded | sed 's/.* //'");
+	expect_output("8192\n");
+	run_ok("tidemark inject capture --itrace=i -o each.data && " SCRIPT
+	       "each.data -F period");
+	expect_rows("4096", "4096");
+	run_ok("tidemark inject capture --itrace=i2i -o pairs.data && " SCRIPT
+	       "pairs.data -F period");
+	expect_rows("8192");
+}

@@ -124,8 +124,7 @@ static void add_operation(u64 *restrict sums, const struct tmk_event *e)
 	sums[TMK_SUM_LLC_MISSES] += !!(events & TMK_EVENT_LLC_MISS);
 	sums[TMK_SUM_TLB_MISSES] += !!(events & TMK_EVENT_TLB_WALK);
 	sums[TMK_SUM_MISPREDICTIONS] += !!(events & TMK_EVENT_MISPREDICTED);
-	if (e->source == TMK_SOURCE_SAMPLE)
-		sums[TMK_SUM_PERIOD] += tmk_event_weight(e);
+	sums[TMK_SUM_PERIOD] += tmk_event_weight(e);
 }
 
 static void add_block(u64 *restrict sums, const struct tmk_event *e)

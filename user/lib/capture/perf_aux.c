@@ -24,6 +24,7 @@ struct ring_span {
 	int cpu;
 	u32 tid;
 	u64 offset;
+	u64 period;
 	struct tmk_span span;
 };
 
@@ -149,12 +150,20 @@ void tmk_perf_aux_add_sample(struct tmk_perf_aux *aux,
 	aux->unit->snapshots = true;
 }
 
+static u64 period_of(const struct tmk_perf_event *event)
+{
+	if (!event || event->attr.freq || event->attr.type < PERF_TYPE_MAX)
+		return 0;
+	return event->attr.sample_period;
+}
+
 bool tmk_perf_aux_add_span(struct tmk_perf_aux *aux, struct tmk_cursor body,
 			   const struct tmk_perf_sample *trailer)
 {
 	struct ring_span ring = {
 		.cpu = trailer->cpu,
 		.tid = trailer->ids.tid,
+		.period = period_of(trailer->event),
 		.span.time = trailer->time,
 	};
 	struct tmk_notes *notes = aux->perf->notes;
@@ -240,6 +249,19 @@ static struct tmk_stream *find_stream(const struct tmk_perf_aux *aux,
 	return g_hash_table_lookup(aux->by_ring, ring_key(ring->cpu, ring->tid)) ?:
 		       g_hash_table_lookup(aux->by_ring,
 					   ring_key(TMK_NO_CPU, ring->tid));
+}
+
+/* Each kind of core has an SPE event of its own, which its AUX records name. */
+static void set_periods(struct tmk_perf_aux *aux)
+{
+	const struct ring_span *ring;
+
+	tmk_array_for_each(ring, aux->spans) {
+		struct tmk_stream *stream = find_stream(aux, ring);
+
+		if (stream && ring->period)
+			stream->period = ring->period;
+	}
 }
 
 static void place_spans(struct tmk_perf_aux *aux)
@@ -342,6 +364,7 @@ static void describe_unit(struct tmk_perf_aux *aux)
 			event->original.is_trace = !event->has_samples;
 			unit->name = event->name;
 			unit->config = event->attr.config;
+			unit->period = period_of(event);
 			unit->has_unknown_bits = event->has_unknown_bits;
 			unit->user_only = event->attr.exclude_kernel;
 			break;
@@ -384,6 +407,8 @@ int tmk_perf_aux_finish(struct tmk_perf_aux *aux, struct tmk_error *err)
 			aux->perf->name);
 	if (aux->has_info && aux->unit->source != TMK_SOURCES)
 		describe_unit(aux);
+	if (aux->unit->source == TMK_SOURCE_SPE)
+		set_periods(aux);
 	if (aux->unit->snapshots)
 		return join_snapshots(aux, err);
 	place_spans(aux);

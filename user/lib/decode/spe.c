@@ -227,7 +227,9 @@ static void add_records(struct decoder *d, const struct record *records,
 		     ~(d->chunk->ignores_context ? TMK_HAS_CONTEXT : 0);
 	bool skips_details = d->chunk->skips_details;
 	const u8 *data = d->chunk->data;
-	int cpu = d->chunk->stream->cpu;
+	const struct tmk_stream *stream = d->chunk->stream;
+	u64 period = stream->period ?: stream->unit->period;
+	int cpu = stream->cpu;
 
 	for (size_t i = 0; i < count; i++) {
 		read_essentials(records[i].layout, data + records[i].offset,
@@ -235,6 +237,8 @@ static void add_records(struct decoder *d, const struct record *records,
 		events[i].source = TMK_SOURCE_SPE;
 		events[i].link = TMK_LINK_NONE;
 		events[i].cpu = cpu;
+		events[i].has |= period ? TMK_HAS_PERIOD : 0;
+		events[i].period = period;
 	}
 	for (size_t i = 0; i < count && !skips_details; i++)
 		read_details(records[i].layout, data + records[i].offset,

@@ -19,6 +19,7 @@ struct tmk_unit {
 	GArray *hardware_ids;
 	const char *name; /* of the perf event, or NULL */
 	u64 config; /* of that event */
+	u64 period; /* SPE's sampling interval in that event, or 0 */
 	bool has_unknown_bits; /* in its attributes */
 	const char *cpuid; /* as perf recorded it, or NULL */
 	u64 span_flags; /* those that any of its spans has */
@@ -68,6 +69,7 @@ struct tmk_stream {
 	const struct tmk_unit *unit;
 	int cpu;
 	u32 tid; /* the only thread that it can hold, or TMK_NO_ID */
+	u64 period; /* if not 0, it holds in place of the unit's */
 	GArray *extents;
 	GArray *spans;
 };
