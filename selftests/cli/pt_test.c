@@ -30,6 +30,38 @@ TEST(pt, addresses_and_their_times)
 		    "pt,1500,0xffffffff81000100,kernel");
 }
 
+static void branch_at(struct capture *c, uint64_t time)
+{
+	pt_time(c, time);
+	pt_branch(c, USER_PC);
+}
+
+TEST(pt, time_does_not_follow_a_stamp_that_slips_back)
+{
+	c->unit = &pt_unit;
+	pt_sync(c, 1000);
+	pt_enable(c, USER_PC);
+	branch_at(c, 2003);
+	branch_at(c, 2000);
+	branch_at(c, 3000);
+	branch_at(c, 3010);
+	branch_at(c, 2990);
+	branch_at(c, 4000);
+	capture_save(c);
+	run_ok(SCRIPT "capture --strict -F time_ns");
+	expect_rows("1000", "2000", "2000", "3000", "3000", "3000", "4000");
+}
+
+TEST(pt, clock_that_goes_far_back_is_damage)
+{
+	burst(c, 900000, USER_PC);
+	burst(c, 1000, USER_PC);
+	capture_save(c);
+	run(SCRIPT "capture --strict");
+	expect(last.status, "--strict fails");
+	expect_message("clock goes back");
+}
+
 TEST(pt, owners_from_markers)
 {
 	mark_start(c, 100, &ann);

@@ -4,6 +4,13 @@
 #include "decode/pt_reader.h"
 #include "decode/pt_walk.h"
 
+/*
+ * A time worked out from MTC packets can be ahead of the next TSC packet. perf
+ * allows as many ticks for that.
+ */
+#define MAX_SLIP 0x10000
+#define TSC_BITS 56
+
 enum state {
 	OFF, /* the unit traces nothing */
 	WALKING,
@@ -47,6 +54,7 @@ static void widen_time(struct decoder *d, const struct tmk_pt_step *step)
 		return;
 	d->told.has_after = d->stamps.has_after;
 	d->told.after = d->stamps.after;
+	d->told.slack_ns = MAX(d->told.slack_ns, d->stamps.slack_ns);
 	tell_time(d, step);
 }
 
@@ -334,15 +342,51 @@ static inline void take_bits(struct decoder *d, const struct tmk_pt_step *step)
 		take_outcome(d, step, tmk_pt_walk_bits(&d->walker, 0));
 }
 
+/* By how many ticks @later is before @earlier. A wrap of the TSC is no step back. */
+static u64 step_back(u64 earlier, u64 later)
+{
+	u64 ticks = tmk_minus(earlier, later);
+
+	return ticks < BIT(TSC_BITS - 1) ? ticks : 0;
+}
+
+/*
+ * Keeps the time of rows from decreasing, and widens their bounds to hold every
+ * stamp as it was. The earlier stamp gives way if it can, since the later one
+ * may begin the next chunk.
+ */
+static void absorb_slip(struct decoder *d, u64 last_time)
+{
+	const struct tmk_chunk *chunk = d->flow->chunk;
+	struct tmk_stamps *stamps = &d->stamps;
+	u64 back = step_back(stamps->before, stamps->after);
+	u64 low = stamps->before, high = stamps->before;
+
+	if (back <= MAX_SLIP)
+		low -= back;
+	else if (d->reader.last_psb <= chunk->size)
+		tmk_chunk_damage(chunk, MIN(d->reader.next.offset, chunk->size - 1),
+				 "the trace's clock goes back");
+	back = step_back(last_time, low);
+	stamps->before = back <= MAX_SLIP ? low + back : low;
+	high = MAX(high, stamps->before);
+	stamps->slack_ns = 0;
+	if (high != low && chunk->clock)
+		stamps->slack_ns = tmk_minus(tmk_clock_time(chunk->clock, high),
+					     tmk_clock_time(chunk->clock, low));
+}
+
 static void take_steps(struct decoder *d)
 {
 	struct tmk_pt_reader *reader = &d->reader;
+	u64 last_time = d->stamps.before;
 
 	d->stamps.has_before = reader->time.known;
 	d->stamps.before = reader->time.tsc;
 	tmk_pt_read(reader);
 	d->stamps.has_after = reader->has_stamp;
 	d->stamps.after = reader->time.tsc;
+	absorb_slip(d, last_time);
 	d->told_is_stale = true;
 	for (size_t i = 0; i < reader->count && !d->finished; i++) {
 		if (is_plain(d, &reader->steps[i]))
