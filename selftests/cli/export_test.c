@@ -15,17 +15,17 @@ static void list_events(void)
 	run_ok("\"$TMK_TOP\"/selftests/cli/list-perfetto <text >events");
 }
 
-static void save_demo_totals(void)
+static void save_demo_totals(const char *columns)
 {
 	run_ok(REPORT DEMO);
-	keep_columns("tid,samples");
+	keep_columns(columns);
 	g_file_set_contents("report", last.out, -1, NULL);
 	run_ok("sed 1d report | sort >totals && test -s totals");
 }
 
 TEST(export, folded_totals_are_those_of_report)
 {
-	save_demo_totals();
+	save_demo_totals("tid,period");
 	run_ok(FOLDED DEMO " -o out");
 	run_ok("awk '{ n = $NF; sub(/;.*/, \"\"); sub(/.*\\//, \"\"); sum[$0] += n } END { for (t in sum) print t \",\" sum[t] }' out | sort | diff totals -");
 }
@@ -34,7 +34,7 @@ TEST(export, perfetto_totals_are_those_of_report)
 {
 	if (!require_program("protoc"))
 		return;
-	save_demo_totals();
+	save_demo_totals("tid,samples");
 	run_ok(PERFETTO DEMO);
 	list_events();
 	run_ok("awk -F, '$1 == \"I\" { sub(/.*\\//, \"\", $2); sum[$2]++ } END { for (t in sum) print t \",\" sum[t] }' events | sort | diff totals -");

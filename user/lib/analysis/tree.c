@@ -132,7 +132,9 @@ void tmk_tree_part_add(void *part, const struct tmk_row *rows, size_t count,
 		weights[TMK_INSTRUCTIONS] += e->has & TMK_HAS_INSTRUCTIONS ?
 						     e->block.instructions :
 						     0;
-		weights[TMK_PERIODS] += e->source == TMK_SOURCE_SAMPLE || e->has & TMK_HAS_PERIOD ?
+		weights[TMK_PERIODS] += e->source == TMK_SOURCE_SAMPLE ||
+							e->has &
+								TMK_HAS_PERIOD ?
 						tmk_event_weight(e) :
 						0;
 		weights[TMK_ROWS] += !(e->has & TMK_IS_ONLY_CYCLES);

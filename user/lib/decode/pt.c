@@ -365,7 +365,8 @@ static void absorb_slip(struct decoder *d, u64 last_time)
 	if (back <= MAX_SLIP)
 		low -= back;
 	else if (d->reader.last_psb <= chunk->size)
-		tmk_chunk_damage(chunk, MIN(d->reader.next.offset, chunk->size - 1),
+		tmk_chunk_damage(chunk,
+				 MIN(d->reader.next.offset, chunk->size - 1),
 				 "the trace's clock goes back");
 	back = step_back(last_time, low);
 	stamps->before = back <= MAX_SLIP ? low + back : low;

@@ -3,7 +3,8 @@
 
 enum tmk_sum tmk_weight_of(const struct tmk_total *total)
 {
-	if (total->source == TMK_SOURCE_SAMPLE || total->source == TMK_SOURCE_SPE)
+	if (total->source == TMK_SOURCE_SAMPLE ||
+	    total->source == TMK_SOURCE_SPE)
 		return TMK_SUM_PERIOD;
 	if (total->sums[TMK_SUM_CYCLES])
 		return TMK_SUM_CYCLES;

@@ -168,8 +168,9 @@ static void count_instructions(struct tmk_inject_flow *flow,
 	if (flow->itrace->period_is_time) {
 		period = e->time >= thread->due ? thread->instructions + 1 :
 						  UINT64_MAX;
-		thread->due = MAX(thread->due, e->time - e->time % flow->itrace->period +
-			      flow->itrace->period);
+		thread->due = MAX(thread->due,
+				  e->time - e->time % flow->itrace->period +
+					  flow->itrace->period);
 	}
 	while (thread->instructions + left >= period) {
 		u64 count = period - thread->instructions,

@@ -193,7 +193,8 @@ void tmk_inject_spe(struct tmk_inject_part *part, const struct tmk_row *row,
 
 		words[1] = TMK_KIND_ID(kind);
 		words[TMK_SAMPLE_HEAD - 1] =
-			tmk_event_weight(e) * (kind == TMK_KIND_OPERATIONS ? period_of(itrace) : 1);
+			tmk_event_weight(e) *
+			(kind == TMK_KIND_OPERATIONS ? period_of(itrace) : 1);
 		/* perf c2c adds up all events, so only the last has the access. */
 		words[count - 2] = kinds == BIT(kind) ? row->memory : NO_MEMORY;
 		memcpy(at, words, sizeof(words));

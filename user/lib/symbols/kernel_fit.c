@@ -126,8 +126,8 @@ static bool is_landmark(const struct tmk_symbol *symbol)
 
 const char *tmk_kernel_moved_function(const GArray *a, const GArray *b)
 {
-	g_autoptr(GHashTable) by_name =
-		g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable)
+		by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	const struct tmk_symbol *symbol, *other;
 
 	tmk_array_for_each(symbol, a)

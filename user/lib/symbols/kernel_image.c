@@ -130,7 +130,8 @@ static int use_vmlinux(struct tmk_kernel_image *image, const char *path,
 }
 
 static void use_saved_kcore(struct tmk_kernel_image *image, const char *path,
-			    struct tmk_witness *witness, struct tmk_notes *notes)
+			    struct tmk_witness *witness,
+			    struct tmk_notes *notes)
 {
 	struct tmk_error err;
 
@@ -153,7 +154,8 @@ static void load_saved_kallsyms(struct tmk_kernel_image *image,
 }
 
 static void fit_saved_kallsyms(struct tmk_kernel_image *image, const char *path,
-			       struct tmk_witness *witness, struct tmk_notes *notes)
+			       struct tmk_witness *witness,
+			       struct tmk_notes *notes)
 {
 	GArray *symbols = image->kernel.symbols;
 	const struct tmk_symbol *start;
@@ -284,7 +286,8 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 		use_installed_vmlinux(image, sideband->release ?: "", &witness,
 				      notes);
 	if (paths->kallsyms)
-		ret = use_kallsyms(image, paths->kallsyms, &witness, sideband->machine, err);
+		ret = use_kallsyms(image, paths->kallsyms, &witness,
+				   sideband->machine, err);
 	if (!ret && paths->vmlinux) {
 		image->vmlinux = tmk_elf_open(paths->vmlinux, err);
 		ret = use_vmlinux(image, paths->vmlinux, &witness, true, err);
