@@ -162,7 +162,10 @@ TEST(sched, perfetto_has_states_arrows_interrupts_and_the_trigger)
 	save_story(c, EVERYTHING);
 	run_ok("tidemark export capture --format perfetto | protoc --decode_raw >raw");
 	run_ok("grep -A4 '^  117 {' raw | grep -A1 '3: 101' | sed -n 's/.*4: //p' | xargs");
-	expect_output("3 2 3 4 2 3 5 2 3 6\n");
+	expect_output("3 2 3 4 3 5 3 6\n");
+	/* After each sleep, a wake-up makes it runnable. */
+	run_ok("grep -A3 '^  1 {' raw | sed -n 's/^      1: //p' | xargs");
+	expect_output("6000 7000\n");
 	run_ok("grep -E '^    4[78]: ' raw | sed 's/0x0*//' | xargs");
 	expect_output("47: 1 48: 1 47: 2 48: 2\n");
 	run_ok("echo && \"$TMK_TOP\"/selftests/cli/list-perfetto <raw | grep -e '^[BI],interrupts' -e ^.,trigger");

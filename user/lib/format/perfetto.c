@@ -237,10 +237,12 @@ static int perfetto_end(struct tmk_output *output, GString *bytes,
 	struct perfetto *whole = (struct perfetto *)output;
 
 	whole->tracks.writer.bytes = bytes;
+	whole->tracks.writer.fd = output->fd;
+	whole->tracks.writer.err = err;
 	tmk_perfetto_tracks_restart(&whole->tracks);
 	tmk_perfetto_cpus(&whole->tracks);
 	tmk_perfetto_history(&whole->tracks);
-	return 0;
+	return whole->tracks.writer.status;
 }
 
 static void perfetto_deinit(struct tmk_output *output)

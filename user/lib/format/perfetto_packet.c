@@ -1,17 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/stack.h"
 #include "format/perfetto_packet.h"
+#include "util/file.h"
 #include "util/text.h"
 
 #include <perfetto.pb-c.h>
 
+#define BOOT_CLOCK 6
 #define PERF_CLOCK 10
 #define SEQUENCE_ID 1
 #define SEQUENCE_BEGINS 1
 #define SEQUENCE_USES_NAMES 2
+#define IN_HARD_IRQ 0x08
+/* That of nice 0. Perfetto takes a missing priority for 0, which is real-time. */
+#define ORDINARY_PRIORITY 120
+#define WRITE_SIZE (1 << 20)
 
 #define SET(message, field, value) \
 	((message).has_##field = true, (message).field = (value))
+
+static void flush(struct tmk_perfetto_writer *writer)
+{
+	if (!writer->status)
+		writer->status =
+			tmk_write_text(writer->fd, writer->bytes, writer->err);
+	g_string_truncate(writer->bytes, 0);
+}
 
 static void put_packet(struct tmk_perfetto_writer *writer,
 		       struct Tmk__Pb__Packet *packet)
@@ -30,6 +44,8 @@ static void put_packet(struct tmk_perfetto_writer *writer,
 	g_string_set_size(writer->bytes,
 			  start + tmk__pb__trace__get_packed_size(&trace));
 	tmk__pb__trace__pack(&trace, (u8 *)writer->bytes->str + start);
+	if (writer->err && writer->bytes->len >= WRITE_SIZE)
+		flush(writer);
 }
 
 u64 tmk_perfetto_name(struct tmk_perfetto_writer *writer, const char *name)
@@ -178,17 +194,21 @@ void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
 	put_packet(writer, &packet);
 }
 
+/* Perfetto reads the time of a wake-up on the boot clock, so that is made the same. */
 void tmk_perfetto_use_perf_clock(struct tmk_perfetto_writer *writer)
 {
-	struct Tmk__Pb__Clock clock = TMK__PB__CLOCK__INIT, *list = &clock;
+	struct Tmk__Pb__Clock perf = TMK__PB__CLOCK__INIT, boot;
+	struct Tmk__Pb__Clock *list[] = { &perf, &boot };
 	struct Tmk__Pb__Clocks clocks = TMK__PB__CLOCKS__INIT;
 	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
 
-	SET(clock, clock_id, PERF_CLOCK);
-	SET(clock, timestamp, 0);
+	SET(perf, clock_id, PERF_CLOCK);
+	SET(perf, timestamp, 0);
+	boot = perf;
+	boot.clock_id = BOOT_CLOCK;
 	SET(clocks, primary_trace_clock, PERF_CLOCK);
-	clocks.n_clocks = 1;
-	clocks.clocks = &list;
+	clocks.n_clocks = ARRAY_SIZE(list);
+	clocks.clocks = list;
 	packet.clock_snapshot = &clocks;
 	put_packet(writer, &packet);
 	writer->is_perf_clock = true;
@@ -205,8 +225,35 @@ void tmk_perfetto_state(struct tmk_perfetto_writer *writer, u64 time, int cpu,
 	SET(message, cpu, MAX(cpu, 0));
 	SET(message, tid, owner.tid);
 	SET(message, state, state);
+	SET(message, prio, ORDINARY_PRIORITY);
 	message.comm = comm;
 	SET(packet, timestamp, time);
 	packet.generic_kernel_task_state_event = &message;
+	put_packet(writer, &packet);
+}
+
+void tmk_perfetto_waking(struct tmk_perfetto_writer *writer,
+			 const struct tmk_stretch *sleep, int cpu)
+{
+	struct Tmk__Pb__KernelEvent event = TMK__PB__KERNEL_EVENT__INIT;
+	struct Tmk__Pb__KernelEvents events = TMK__PB__KERNEL_EVENTS__INIT;
+	struct Tmk__Pb__Waking waking = TMK__PB__WAKING__INIT;
+	struct Tmk__Pb__Packet packet = TMK__PB__PACKET__INIT;
+	struct Tmk__Pb__KernelEvent *list = &event;
+	g_autofree char *comm =
+		tmk_text_for_terminal(tmk_owner_comm(&sleep->owner) ?: "");
+
+	waking.comm = comm;
+	SET(waking, pid, (s32)sleep->owner.tid);
+	SET(waking, prio, ORDINARY_PRIORITY);
+	SET(waking, target_cpu, MAX(cpu, 0));
+	SET(event, timestamp, sleep->end);
+	SET(event, pid, sleep->irq ? 0 : sleep->waker->ids.tid);
+	SET(event, common_flags, sleep->irq ? IN_HARD_IRQ : 0);
+	event.sched_waking = &waking;
+	SET(events, cpu, sleep->waker_cpu);
+	events.n_event = 1;
+	events.event = &list;
+	packet.ftrace_events = &events;
 	put_packet(writer, &packet);
 }

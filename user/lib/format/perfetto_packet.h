@@ -4,7 +4,8 @@
 #define TMK_FORMAT_PERFETTO_PACKET_H
 
 #include "analysis/chain.h"
-#include "model/sideband.h"
+#include "model/history.h"
+#include "util/error.h"
 
 #define TMK_PERFETTO_ARGUMENTS 2
 
@@ -41,6 +42,10 @@ struct tmk_perfetto_event {
 
 struct tmk_perfetto_writer {
 	GString *bytes;
+	/* If @err is set, @bytes are written to @fd as they grow. */
+	struct tmk_error *err;
+	int fd;
+	int status; /* of the first write that failed */
 
 	u64 names;
 	bool begun; /* if not, the next packet makes a reader forget all names */
@@ -68,5 +73,9 @@ void tmk_perfetto_use_perf_clock(struct tmk_perfetto_writer *writer);
 /* @cpu is the one that the thread gets, or leaves. */
 void tmk_perfetto_state(struct tmk_perfetto_writer *writer, u64 time, int cpu,
 			struct tmk_owner owner, enum tmk_perfetto_state state);
+
+/* Makes the thread of @sleep runnable, and names its waker. It goes on to @cpu. */
+void tmk_perfetto_waking(struct tmk_perfetto_writer *writer,
+			 const struct tmk_stretch *sleep, int cpu);
 
 #endif /* TMK_FORMAT_PERFETTO_PACKET_H */
