@@ -23,11 +23,15 @@ struct story {
 	GPtrArray *sentences;
 	struct tmk_namer *namer;
 	struct tmk_set *names; /* struct name */
+	struct tmk_set *shares; /* an index of all interrupts and functions */
 };
 
 struct name {
 	struct tmk_location location;
 	const char *text;
+	/* The last run that it was seen in, and what is not yet among that run's shares. */
+	struct tmk_entry *entry;
+	u64 weight;
 };
 
 static const char *const state_names[TMK_STATES] = {
@@ -98,7 +102,8 @@ static void add_interrupt(void *data, const struct tmk_interrupt *interrupt)
 
 static void add_stretch(void *data, const struct tmk_stretch *stretch)
 {
-	struct thread *thread = thread_of(data, stretch->task);
+	struct story *story = data;
+	struct thread *thread = thread_of(story, stretch->task);
 	struct tmk_entry entry = { .stretch = *stretch };
 	const struct tmk_interrupt *interrupt;
 	size_t taken = 0;
@@ -109,7 +114,7 @@ static void add_stretch(void *data, const struct tmk_stretch *stretch)
 		taken++;
 		entry.irq_ns += interrupt->end - interrupt->begin;
 		entry.irq_count++;
-		tmk_share_add(&entry.irqs, interrupt->name,
+		tmk_share_add(story->shares, &entry.irqs, interrupt->name,
 			      interrupt->end - interrupt->begin);
 	}
 	g_array_remove_range(thread->interrupts, 0, taken);
@@ -130,13 +135,34 @@ static void *story_create_part(struct tmk_output *output,
 	return output;
 }
 
-static const char *name_of(struct story *story, struct tmk_location location)
+static struct name *name_of(struct story *story, struct tmk_location location)
 {
 	struct name *name = tmk_set_get(story->names, &location);
 	g_autofree char *text = name->text ? NULL : tmk_frame_name(location);
 
 	name->text = name->text ?: tmk_intern_name(text);
-	return name->text;
+	return name;
+}
+
+static void add_share(struct story *story, struct name *name)
+{
+	if (name->entry)
+		tmk_share_add(story->shares, &name->entry->functions,
+			      name->text, name->weight);
+	name->weight = 0;
+}
+
+static void add_weight(struct story *story, struct tmk_entry *entry,
+		       const struct tmk_row *row)
+{
+	struct name *name = name_of(story, row->location);
+	const struct tmk_event *e = row->event;
+
+	if (name->entry != entry)
+		add_share(story, name);
+	name->entry = entry;
+	name->weight += e->has & TMK_HAS_CYCLES ? e->block.cycles :
+						  tmk_event_weight(e);
 }
 
 /* The run that holds a row. A stamp may lie a little before it, or after. */
@@ -168,20 +194,20 @@ static struct tmk_entry *find_run(const struct story *story,
 static void story_add(void *part, const struct tmk_row *rows, size_t count,
 		      GString *bytes)
 {
+	struct story *story = part;
+
 	for (const struct tmk_row *row = rows; row < rows + count; row++) {
 		const struct tmk_event *e = row->event;
 		struct tmk_entry *entry =
 			e->has & TMK_HAS_IP && e->has & TMK_HAS_BOUNDS &&
 					row->handler <= TMK_HANDLER_TASK ?
-				find_run(part, row) :
+				find_run(story, row) :
 				NULL;
 
 		if (!entry)
 			continue;
 		entry->samples += !tmk_event_is_flow(e);
-		tmk_share_add(&entry->functions, name_of(part, row->location),
-			      e->has & TMK_HAS_CYCLES ? e->block.cycles :
-							tmk_event_weight(e));
+		add_weight(story, entry, row);
 	}
 }
 
@@ -198,7 +224,7 @@ static const char *find_call(struct story *story,
 		story->namer, &row, stretch->address, TMK_MODE_USER, false);
 
 	return place.location.dso || place.location.symbol ?
-		       name_of(story, place.location) :
+		       name_of(story, place.location)->text :
 		       NULL;
 }
 
@@ -230,7 +256,10 @@ static gboolean list_entries(void *key, void *value, void *data)
 static void story_finish_part(struct tmk_output *output, void *part)
 {
 	struct story *story = (struct story *)output;
+	struct name *name;
 
+	tmk_set_for_each(name, story->names)
+		add_share(story, name);
 	g_tree_foreach(story->threads, list_entries, story);
 	tmk_story_find_holders(&output->recording, story->rows);
 	for (unsigned int i = 0; i < story->rows->len; i++)
@@ -379,6 +408,7 @@ static void story_deinit(struct tmk_output *output)
 	g_ptr_array_unref(story->rows);
 	g_ptr_array_unref(story->sentences);
 	tmk_set_destroy(story->names);
+	tmk_set_destroy(story->shares);
 }
 
 static const struct tmk_output_ops story_ops = {
@@ -413,6 +443,7 @@ struct tmk_output *tmk_story_create(enum tmk_format format)
 		.rows = g_ptr_array_new(),
 		.sentences = tmk_ptr_array_new(g_free),
 		.names = tmk_set_new(struct name, text),
+		.shares = tmk_share_index_create(),
 	};
 	return &story->output;
 }

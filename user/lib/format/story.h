@@ -28,8 +28,12 @@ struct tmk_entry {
 	const char *call; /* that it slept in, or NULL */
 };
 
+/* Finds a share by its list and its key. It holds until the lists are sorted. */
+struct tmk_set *tmk_share_index_create(void);
+
 /* @key is a name, which must be interned, or a task. */
-void tmk_share_add(GArray **shares, const void *key, u64 weight);
+void tmk_share_add(struct tmk_set *index, GArray **shares, const void *key,
+		   u64 weight);
 
 /* Who woke it, or had its CPU for longest. NULL if that is not known. */
 const struct tmk_task *tmk_entry_other(const struct tmk_entry *entry);

@@ -6,25 +6,38 @@ struct walk {
 	struct tmk_entry **next; /* the first wait that has not begun */
 	struct tmk_entry **end;
 	GPtrArray *open;
+	struct tmk_set *index;
 };
 
-void tmk_share_add(GArray **shares, const void *key, u64 weight)
-{
-	struct tmk_share *share;
+struct indexed_share {
+	const GArray *shares;
+	const void *key;
+	u64 number; /* in @shares, from 1 */
+};
 
-	*shares = *shares ?: tmk_array_new(struct tmk_share);
-	tmk_array_for_each(share, *shares) {
-		if (share->name == key) {
-			share->weight += weight;
-			return;
-		}
-	}
-	g_array_append_vals(
-		*shares, &(struct tmk_share){ .name = key, .weight = weight },
-		1);
+struct tmk_set *tmk_share_index_create(void)
+{
+	return tmk_set_new(struct indexed_share, number);
 }
 
-static void add_overlap(struct tmk_entry *entry, const struct tmk_run *run)
+void tmk_share_add(struct tmk_set *index, GArray **shares, const void *key,
+		   u64 weight)
+{
+	struct indexed_share *known;
+
+	*shares = *shares ?: tmk_array_new(struct tmk_share);
+	known = tmk_set_get(index, &(struct indexed_share){ *shares, key, 0 });
+	if (!known->number) {
+		g_array_append_vals(*shares, &(struct tmk_share){ .name = key },
+				    1);
+		known->number = (*shares)->len;
+	}
+	g_array_index(*shares, struct tmk_share, known->number - 1).weight +=
+		weight;
+}
+
+static void add_overlap(struct tmk_set *index, struct tmk_entry *entry,
+			const struct tmk_run *run)
 {
 	u64 ns = tmk_minus(MIN(run->end, entry->stretch.end),
 			   MAX(run->begin, entry->stretch.begin));
@@ -33,7 +46,7 @@ static void add_overlap(struct tmk_entry *entry, const struct tmk_run *run)
 		return;
 	if (!entry->holders)
 		entry->first_holder = run->task;
-	tmk_share_add(&entry->holders, run->task, ns);
+	tmk_share_add(index, &entry->holders, run->task, ns);
 }
 
 static void add_run(void *data, const struct tmk_run *run)
@@ -46,7 +59,7 @@ static void add_run(void *data, const struct tmk_run *run)
 	for (unsigned int i = walk->open->len; i--;) {
 		struct tmk_entry *entry = walk->open->pdata[i];
 
-		add_overlap(entry, run);
+		add_overlap(walk->index, entry, run);
 		if (entry->stretch.end <= run->end)
 			g_ptr_array_remove_index_fast(walk->open, i);
 	}
@@ -70,7 +83,8 @@ static int compare_weights(const void *left, const void *right)
 }
 
 /* Between two traced tasks, perf's records do not tell who ran. */
-static void finish_wait(struct tmk_entry *entry, bool follows_tasks)
+static void finish_wait(struct tmk_set *index, struct tmk_entry *entry,
+			bool follows_tasks)
 {
 	u64 rest = entry->stretch.end - entry->stretch.begin;
 	const struct tmk_share *share;
@@ -80,7 +94,7 @@ static void finish_wait(struct tmk_entry *entry, bool follows_tasks)
 	tmk_array_for_each(share, entry->holders)
 		rest -= share->weight;
 	if (follows_tasks && rest) {
-		tmk_share_add(&entry->holders, NULL, rest);
+		tmk_share_add(index, &entry->holders, NULL, rest);
 		entry->first_holder = NULL;
 	}
 	g_array_sort(entry->holders, compare_weights);
@@ -91,6 +105,7 @@ void tmk_story_find_holders(const struct tmk_recording *recording,
 {
 	g_autoptr(GPtrArray) waits = g_ptr_array_new();
 	g_autoptr(GPtrArray) open = g_ptr_array_new();
+	struct tmk_set *index = tmk_share_index_create();
 	struct tmk_entry **all;
 
 	for (unsigned int i = 0; i < entries->len; i++) {
@@ -112,10 +127,11 @@ void tmk_story_find_holders(const struct tmk_recording *recording,
 		g_ptr_array_set_size(open, 0);
 		recording->walk_runs(recording, cpu, add_run,
 				     &(struct walk){ all + first, all + end,
-						     open });
+						     open, index });
 	}
 	for (unsigned int i = 0; i < waits->len; i++)
-		finish_wait(all[i], !recording->reach.has_all_tasks);
+		finish_wait(index, all[i], !recording->reach.has_all_tasks);
+	tmk_set_destroy(index);
 }
 
 const struct tmk_task *tmk_entry_other(const struct tmk_entry *entry)
