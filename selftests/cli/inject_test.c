@@ -228,7 +228,6 @@ TEST(inject, names_only_what_the_rows_need)
 	expect_rows("*500*main");
 }
 
-/* Each child gets its own copy, which outgrows the room that was left. */
 TEST(inject, mappings_of_a_parent_without_rows)
 {
 	if (!require_program("perf"))
