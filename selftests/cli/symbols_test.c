@@ -134,3 +134,45 @@ TEST(symbols, program_of_another_build_gives_no_names)
 	expect_rows("101,");
 	expect_message("/bin/a*build");
 }
+
+#define IN_PROGRAM (0x400000 + ELF_TEXT)
+
+static void map_program(struct capture *c)
+{
+	elf_save("root/bin/a", 0, LIST("in_a", NULL), "the build id of a...");
+	perf_mmap(c, &ann, 0x400000, 0x2000, "/bin/a");
+	perf_mmap(c, &bob, 0x400000, 0x2000, "/bin/a");
+}
+
+TEST(symbols, lost_record_may_have_replaced_a_mapping)
+{
+	map_program(c);
+	perf_sample(c, 1000, &ann, IN_PROGRAM);
+	perf_lost(c, 2000, &ann, 1);
+	perf_sample(c, 3000, &ann, IN_PROGRAM);
+	perf_mmap_at(c, 4000, &ann, 0x400000, 0x2000, "/bin/a");
+	perf_sample(c, 5000, &ann, IN_PROGRAM);
+	capture_save(c);
+	run_ok(SCRIPT "capture --symfs root -F dso,symbol");
+	expect_rows("/bin/a,in_a", ",", "/bin/a,in_a");
+	expect_message("no names*lost may have replaced its mapping");
+}
+
+TEST(symbols, loss_touches_only_those_that_ran_in_it_and_their_children)
+{
+	const struct task child = { 300, 300, "child" };
+
+	map_program(c);
+	mark_start(c, 100, &ann);
+	perf_sample(c, 1000, &ann, IN_PROGRAM);
+	perf_lost(c, 2000, &ann, 1);
+	perf_fork(c, 2500, &ann, &child);
+	mark_switch(c, 3000, 3100, &ann, &bob);
+	perf_sample(c, 4000, &bob, IN_PROGRAM);
+	mark_switch(c, 5000, 5100, &bob, &child);
+	perf_sample(c, 6000, &child, IN_PROGRAM);
+	mark_stop(c, 9000, &child);
+	capture_save(c);
+	run_ok(SCRIPT "capture --symfs root -F pid,symbol");
+	expect_rows("100,in_a", "200,in_a", "300,");
+}

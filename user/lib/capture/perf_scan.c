@@ -3,6 +3,7 @@
 
 #include "capture/perf_aux.h"
 #include "capture/perf_events.h"
+#include "capture/perf_losses.h"
 #include "capture/perf_reading.h"
 #include "capture/perf_sideband.h"
 #include "capture/perf_switches.h"
@@ -18,6 +19,7 @@ struct scan {
 	struct tmk_capture *capture;
 	struct tmk_perf_file *perf;
 	struct tmk_perf_aux aux;
+	struct tmk_perf_losses losses;
 	struct tmk_perf_inflater inflater;
 	const struct tmk_file *file;
 	bool inside_compressed;
@@ -176,6 +178,7 @@ static bool read_kernel_record(struct scan *scan,
 	    record->misc & PERF_RECORD_MISC_COMM_EXEC)
 		tmk_period_add(&scan->perf->sideband->perf_recorded,
 			       trailer.time);
+	tmk_perf_losses_see(&scan->losses, record->type, &trailer);
 	if (!scan->first_time)
 		scan->first_time = trailer.time;
 	if (record->type == PERF_RECORD_AUX &&
@@ -239,6 +242,7 @@ static void read_sample(struct scan *scan, const struct tmk_perf_record *record)
 	if (!tmk_perf_parse_sample(scan->perf, record, &sample))
 		return;
 	sample.event->has_samples = true;
+	tmk_perf_losses_see(&scan->losses, record->type, &sample);
 	if (sample.time)
 		tmk_period_add(&scan->perf->sideband->perf_recorded,
 			       sample.time);
@@ -361,6 +365,7 @@ static int finish(struct scan *scan, struct tmk_error *err)
 			perf->notes,
 			"perf ran in a pid namespace, so the idle task and all tasks outside it are unknown");
 	tmk_perf_name_events(perf);
+	tmk_perf_losses_finish(&scan->losses);
 	ret = tmk_perf_aux_finish(&scan->aux, err);
 	if (ret)
 		return ret;
@@ -390,6 +395,7 @@ int tmk_perf_scan(struct tmk_capture *capture, struct tmk_error *err)
 	int ret = 0;
 
 	tmk_reading_init(&scan.reading);
+	tmk_perf_losses_init(&scan.losses, scan.perf);
 	tmk_perf_aux_init(&scan.aux, scan.perf,
 			  tmk_capture_add_unit(capture, TMK_SOURCES),
 			  capture->streams);
@@ -401,6 +407,7 @@ int tmk_perf_scan(struct tmk_capture *capture, struct tmk_error *err)
 	ret = ret ?: finish(&scan, err);
 	tmk_perf_aux_deinit(&scan.aux);
 	tmk_reading_deinit(&scan.reading);
+	tmk_perf_losses_deinit(&scan.losses);
 	tmk_set_destroy(scan.values);
 	return ret;
 }

@@ -15,6 +15,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.traced = g_hash_table_new(hash_ids, NULL),
 		.tasks = tmk_array_new(struct tmk_task_event),
 		.maps = tmk_array_new(struct tmk_mapping),
+		.lost_maps = tmk_array_new(struct tmk_lost_maps),
 		.data_maps = tmk_array_new(struct tmk_mapping),
 		.pokes = tmk_array_new(struct tmk_poke),
 		.new_text = tmk_array_new(struct tmk_region),
@@ -45,6 +46,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 	g_array_unref(sideband->calls);
 	g_array_unref(sideband->tasks);
 	g_array_unref(sideband->maps);
+	g_array_unref(sideband->lost_maps);
 	g_array_unref(sideband->data_maps);
 	g_array_unref(sideband->pokes);
 	g_array_unref(sideband->new_text);

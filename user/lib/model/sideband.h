@@ -136,6 +136,13 @@ struct tmk_timed_call {
 	const char *trigger;
 };
 
+/* Records of mappings may be missing. Without a CPU or pid, it may be any. */
+struct tmk_lost_maps {
+	struct tmk_period period;
+	int cpu;
+	u32 pid;
+};
+
 struct tmk_sideband {
 	int machine; /* EM_*, or 0 */
 	const char *host; /* may be NULL */
@@ -182,6 +189,7 @@ struct tmk_sideband {
 	GArray *calls; /* struct tmk_timed_call */
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_mapping */
+	GArray *lost_maps; /* struct tmk_lost_maps */
 	GArray *data_maps; /* the same, for memory that holds no code */
 	GArray *pokes; /* struct tmk_poke */
 	GArray *new_text; /* struct tmk_region: kernel code that came later */

@@ -2,6 +2,7 @@
 #include "model/spaces.h"
 
 #include "model/map_index.h"
+#include "model/map_losses.h"
 
 /* A process with more mappings than this, such as a JIT, gets an index. */
 #define MAX_SEARCHED 128
@@ -9,6 +10,8 @@
 /* One process from a fork or exec to the next. */
 struct space {
 	u64 born;
+	/* An ancestor may have lost what it had mapped before this time. */
+	u64 heritage_since;
 	u32 pid;
 	u32 first; /* its own mappings, in order of time */
 	u32 count;
@@ -26,6 +29,7 @@ struct tmk_spaces {
 	GArray *by_pid; /* sorted: a pid above the number of its space */
 	GPtrArray *indexes;
 	GHashTable *kthreads; /* by pid */
+	GHashTable *losses;
 	struct tmk_period gaps;
 	bool traces_tasks;
 };
@@ -41,6 +45,15 @@ static u32 latest_of(GHashTable *latest, u32 pid)
 		g_hash_table_lookup(latest, GUINT_TO_POINTER(pid)));
 }
 
+/* What @space has at @time can be trusted only if it was mapped from this moment on. */
+static u64 sure_since(const struct tmk_spaces *spaces,
+		      const struct space *space, u64 time)
+{
+	u64 since = tmk_map_losses_last(spaces->losses, space->pid, time);
+
+	return since > space->born ? since : space->heritage_since;
+}
+
 static u32 begin_space(struct tmk_spaces *spaces, GHashTable *latest, u32 pid,
 		       u64 time, u32 parent)
 {
@@ -48,6 +61,7 @@ static u32 begin_space(struct tmk_spaces *spaces, GHashTable *latest, u32 pid,
 	/* Skipping a parent that has nothing of its own keeps chains short. */
 	struct space space = {
 		.born = time,
+		.heritage_since = parent ? sure_since(spaces, from, time) : 0,
 		.pid = pid,
 		.parent = from->count ? parent : from->parent,
 		.inherited = from->count ?: from->inherited,
@@ -129,6 +143,7 @@ struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
 		.by_pid = tmk_array_new(u64),
 		.indexes = tmk_ptr_array_new(tmk_map_index_destroy),
 		.kthreads = g_hash_table_new(NULL, NULL),
+		.losses = tmk_map_losses_create(sideband->lost_maps),
 		.gaps = sideband->perf_gaps,
 		.traces_tasks = sideband->traces_tasks,
 	};
@@ -156,6 +171,7 @@ void tmk_spaces_destroy(struct tmk_spaces *spaces)
 	g_array_unref(spaces->by_pid);
 	g_ptr_array_unref(spaces->indexes);
 	g_hash_table_unref(spaces->kthreads);
+	g_hash_table_unref(spaces->losses);
 	g_free(spaces);
 }
 
@@ -219,6 +235,29 @@ static const struct tmk_mapping *search(const struct tmk_spaces *spaces,
 	return NULL;
 }
 
+/* Whether no lost record can have replaced @mapping, which @space has at @time. */
+static bool survives(const struct tmk_spaces *spaces, const struct space *space,
+		     const struct tmk_mapping *mapping, u64 time,
+		     struct tmk_code *code)
+{
+	u64 loss;
+
+	if (space->pid == TMK_NO_ID || !g_hash_table_size(spaces->losses))
+		return true;
+	loss = mapping->time < space->heritage_since ?
+		       0 :
+		       tmk_map_losses_next(spaces->losses, space->pid,
+					   MAX(mapping->time, space->born));
+	if (loss == TMK_TIME_MAX)
+		return true;
+	code->is_withdrawn = time >= loss;
+	if (code->is_withdrawn)
+		code->from = MAX(code->from, loss);
+	else
+		code->until = MIN(code->until, loss - 1);
+	return !code->is_withdrawn;
+}
+
 const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 					  u32 pid, u64 time, u64 address,
 					  struct tmk_code *code)
@@ -226,6 +265,7 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 	size_t place = place_after(spaces, pid, time), count;
 	const struct space *space = listed_at(spaces, place - 1, pid);
 	const struct space *next = listed_at(spaces, place, pid);
+	const struct space *own = space;
 	const struct tmk_mapping *maps, *found;
 
 	/* No stretch reaches from user space into the kernel. */
@@ -249,7 +289,7 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 		count = space->inherited;
 		space = space_at(spaces, space->parent);
 	}
-	return found;
+	return found && survives(spaces, own, found, time, code) ? found : NULL;
 }
 
 bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time)
@@ -260,6 +300,8 @@ bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time)
 	if (!pid ||
 	    g_hash_table_contains(spaces->kthreads, GUINT_TO_POINTER(pid)))
 		return true;
+	if (space && sure_since(spaces, space, time))
+		return false;
 	if (spaces->gaps.until && time >= spaces->gaps.from)
 		return space && space->is_after_gaps;
 	/* Where perf follows tasks, it leaves out only those that it does not trace. */

@@ -24,7 +24,8 @@ void tmk_spaces_list(const struct tmk_spaces *spaces, u32 pid,
 
 /*
  * A @pid of TMK_NO_ID is the kernel. Sets the addresses and times of @code to
- * those between which the answer holds.
+ * those between which the answer holds. A mapping that a lost record may have
+ * replaced is not found.
  */
 const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 					  u32 pid, u64 time, u64 address,

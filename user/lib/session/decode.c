@@ -7,6 +7,7 @@
 #include "sched/history.h"
 #include "sched/runs.h"
 #include "session/events.h"
+#include "session/lost_maps.h"
 #include "session/worker.h"
 #include "util/parallel.h"
 
@@ -349,6 +350,7 @@ int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
 	ret = ret ?: tmk_notes_check(session->notes, err);
 	if (ret)
 		return ret;
+	tmk_narrow_lost_maps(session);
 	if (!output->skips_rows && needs_spaces(&job))
 		images->spaces = tmk_spaces_create(sideband, sideband->maps);
 	if (output->wants & (TMK_WANTS_DATA | TMK_WANTS_SPACES))

@@ -30,7 +30,7 @@ static const struct tmk_mapping *find_code(const struct access *access,
 	     address = below ? gap.start - 1 : gap.end) {
 		mapping = tmk_spaces_find(access->images->spaces, access->pid,
 					  access->time, address, &gap);
-		if (mapping)
+		if (mapping || gap.is_withdrawn)
 			return mapping;
 	}
 	return NULL;

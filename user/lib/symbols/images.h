@@ -19,6 +19,7 @@ struct tmk_images {
 	bool is_bare_metal; /* the capture knows of no kernel */
 	bool noted_kernel;
 	bool noted_jit;
+	bool noted_lost_maps;
 	bool noted_data_maps;
 };
 

@@ -134,7 +134,7 @@ static const struct view *find_view(struct tmk_locator *locator, u32 pid,
 	if (mapping && !mapping->file->dso->is_anonymous) {
 		view->file = mapping->file->dso;
 		view->bias = mapping->offset - mapping->start;
-	} else {
+	} else if (!view->bounds.is_withdrawn) {
 		view->jit = tmk_jit_map_of(&locator->images->jit_maps, pid);
 	}
 	return view;
@@ -161,14 +161,29 @@ static const struct function *find_function(struct tmk_locator *locator,
 	return function;
 }
 
+static const struct tmk_code *withdraw(struct tmk_locator *locator,
+				       const struct view *view)
+{
+	tmk_note_once(
+		locator->images->dsos.notes, &locator->images->noted_lost_maps,
+		"some code has no names, as records that perf lost may have replaced its mapping (record with a larger -m)");
+	locator->found = view->bounds;
+	locator->found.pid = view->pid;
+	return &locator->found;
+}
+
 static const struct tmk_code *in_process(struct tmk_locator *locator, u32 pid,
 					 u64 time, u64 address)
 {
 	const struct view *view = find_view(locator, pid, time, address);
 	u64 offset = address + view->bias, skip;
-	const struct function *function = find_function(locator, view, offset);
 	struct tmk_code *code = &locator->found;
+	const struct function *function;
 
+	if (view->bounds.is_withdrawn)
+		return withdraw(locator, view);
+	function = find_function(locator, view, offset);
+	code->is_withdrawn = false;
 	code->start = MAX(view->bounds.start,
 			  tmk_minus(address, offset - function->start));
 	code->end = MIN(view->bounds.end,
@@ -204,7 +219,8 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 	}
 	/* With coarse time it may have run before an exec that came by then. */
 	code = in_process(locator, pid, moment, event->ip);
-	while (!code->location.dso && code->from > event->earliest)
+	while (!code->location.dso && !code->is_withdrawn &&
+	       code->from > event->earliest)
 		code = in_process(locator, pid, code->from - 1, event->ip);
 	return code;
 }
@@ -216,7 +232,7 @@ static bool is_mapped(struct tmk_locator *locator,
 	const struct view *view =
 		find_view(locator, pid, tmk_event_moment(event), event->ip);
 
-	while (!view->bounds.location.dso &&
+	while (!view->bounds.location.dso && !view->bounds.is_withdrawn &&
 	       view->bounds.from > event->earliest)
 		view = find_view(locator, pid, view->bounds.from - 1,
 				 event->ip);
