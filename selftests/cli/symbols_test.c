@@ -176,3 +176,42 @@ TEST(symbols, loss_touches_only_those_that_ran_in_it_and_their_children)
 	run_ok(SCRIPT "capture --symfs root -F pid,symbol");
 	expect_rows("100,in_a", "200,in_a", "300,");
 }
+
+TEST(symbols, two_functions_of_one_name_are_two_rows)
+{
+	elf_save("root/bin/a", 0, LIST("step", "main", "step", NULL),
+		 "the build id of a...");
+	perf_mmap(c, &ann, 0x400000, 0x2000, "/bin/a");
+	perf_sample(c, 1000, &ann, IN_PROGRAM);
+	perf_sample(c, 2000, &ann, IN_PROGRAM + 2 * FUNCTION_SIZE);
+	perf_sample(c, 3000, &ann, IN_PROGRAM + 2 * FUNCTION_SIZE + 4);
+	capture_save(c);
+	run_ok(REPORT "capture --symfs root --by symbol");
+	keep_columns("symbol,samples");
+	expect_rows("step,2", "step,1");
+}
+
+TEST(symbols, plt_of_a_module_has_its_own_name)
+{
+	uint64_t function = kernel_address("cleanup_module");
+	uint64_t target = kernel_address("vfs_read");
+	uint32_t pages = (target >> 12) - (function >> 12);
+	const uint32_t entry[] = {
+		0x90000010 | (pages & 3) << 29 | pages >> 2 << 5,
+		0x91000210 | (target & 0xfff) << 10,
+		0xd61f0200,
+	};
+
+	spe(c, .time = 1000, .pc = function + 0x3c);
+	spe(c, .time = 2000, .pc = function + 0x40);
+	spe(c, .time = 3000, .pc = function + 0x48);
+	capture_save(c);
+	elf_save("capture/kcore", function - ELF_TEXT, LIST("text", NULL),
+		 KERNEL_BUILD_ID);
+	save_data("entry", entry, sizeof(entry));
+	run_ok("dd if=entry of=capture/kcore bs=1 seek=%d conv=notrunc",
+	       ELF_TEXT + 0x40);
+	run_ok(SCRIPT "capture -F dso,symbol");
+	expect_rows("[tidemark],cleanup_module", "[tidemark],vfs_read@plt",
+		    "[tidemark],vfs_read@plt");
+}

@@ -180,7 +180,8 @@ static int compare_places(const struct tmk_place *a, const struct tmk_place *b)
 		       g_strcmp0(a->location.dso, b->location.dso) ?:
 		       tmk_compare(a->address, b->address)	   ?:
 		       g_strcmp0(a->program ? a->program->build_id : NULL,
-				 b->program ? b->program->build_id : NULL);
+				 b->program ? b->program->build_id : NULL) ?:
+		       tmk_compare(a->location.symbol, b->location.symbol);
 }
 
 static int compare_nodes(const void *left, const void *right)

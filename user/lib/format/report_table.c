@@ -200,7 +200,7 @@ static int compare_cells(struct tmk_cell a, struct tmk_cell b, int sign)
 	if (a.kind == TMK_CELL_EMPTY || b.kind == TMK_CELL_EMPTY)
 		return tmk_compare(b.kind, a.kind);
 	if (a.kind == TMK_CELL_TEXT && a.text != b.text)
-		return strcmp(a.text, b.text);
+		return strcmp(a.text, b.text) ?: tmk_compare(a.text, b.text);
 	return sign * tmk_compare(a.number, b.number);
 }
 

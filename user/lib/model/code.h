@@ -5,7 +5,7 @@
 
 #include "util/types.h"
 
-/* Equal names have equal pointers within one decode. Either may be NULL. */
+/* Within one decode, equal pointers mean one file and one function. Either may be NULL. */
 struct tmk_location {
 	const char *dso;
 	const char *symbol;

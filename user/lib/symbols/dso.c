@@ -6,6 +6,7 @@
 #include "capture/layout.h"
 #include "symbols/demangle.h"
 #include "symbols/lines.h"
+#include "symbols/namesakes.h"
 #include "symbols/plt.h"
 
 static unsigned int hash_dso(const void *key)
@@ -31,6 +32,7 @@ static void destroy_dso(void *data)
 	struct tmk_dso *dso = data;
 
 	g_clear_pointer(&dso->symbols, g_array_unref);
+	g_free(dso->namesakes);
 	g_clear_pointer(&dso->lines, tmk_lines_table_destroy);
 	tmk_elf_close(dso->mini_debug);
 	tmk_elf_close(dso->debug);
@@ -207,6 +209,7 @@ static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 	tmk_plt_add_symbols(dso->elf, dso->symbols);
 	tmk_symtab_finish(dso->symbols);
 	tmk_find_overloads(dso->symbols);
+	dso->namesakes = tmk_separate_namesakes(dso->symbols);
 	dso->program = (struct tmk_program){ dso->path, dso->elf->build_id,
 					     dso->elf->text.address,
 					     !tmk_elf_is_library(dso->elf) };

@@ -21,6 +21,7 @@ struct tmk_dso {
 	bool searched;
 	struct tmk_elf *elf; /* NULL if it was not found */
 	GArray *symbols;
+	char *namesakes; /* see namesakes.h */
 	struct tmk_elf *debug; /* either may be NULL */
 	struct tmk_elf *mini_debug;
 	bool is_stripped;

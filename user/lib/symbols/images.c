@@ -64,6 +64,18 @@ static bool is_transient(const struct tmk_images *images,
 	return last != mapping;
 }
 
+static const struct tmk_symbol *
+kernel_symbol(const struct tmk_kernel_image *image, u64 address,
+	      struct tmk_code *code)
+{
+	const struct tmk_symbol *stub = tmk_symtab_around(
+		image->stubs, address, &code->start, &code->end);
+
+	return stub  ?:
+		       tmk_symtab_around(image->kernel.symbols, address,
+					 &code->start, &code->end);
+}
+
 void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			  struct tmk_code *code)
 {
@@ -77,9 +89,9 @@ void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 	bool is_announced = mapping && mapping->file->is_symbol &&
 			    *mapping->file->path;
 	const struct tmk_symbol *symbol =
-		is_announced ? NULL :
-			       tmk_symtab_around(kernel->symbols, address,
-						 &code->start, &code->end);
+		is_announced ?
+			NULL :
+			kernel_symbol(&images->kernel_image, address, code);
 
 	code->location.dso = kernel_dso;
 	if (!is_announced && !kernel->symbols->len)

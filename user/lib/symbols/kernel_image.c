@@ -7,6 +7,8 @@
 #include "symbols/kallsyms.h"
 #include "symbols/kernel_fit.h"
 #include "symbols/lines.h"
+#include "symbols/module_plt.h"
+#include "symbols/namesakes.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -263,6 +265,7 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 		.paths = *paths,
 		.kernel.symbols = tmk_array_new(struct tmk_symbol),
 		.kernel.text = tmk_array_new(struct tmk_region),
+		.stubs = tmk_array_new(struct tmk_symbol),
 		.names = g_string_chunk_new(NAMES_CHUNK_SIZE),
 	};
 	load_saved_kallsyms(image, paths->saved_kallsyms, notes);
@@ -296,6 +299,9 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 			    sideband->new_text->len);
 	tmk_array_sort(image->kernel.text);
 	tmk_symtab_finish(image->kernel.symbols);
+	image->namesakes = tmk_separate_namesakes(image->kernel.symbols);
+	if (sideband->machine == EM_AARCH64)
+		tmk_module_plt_find(&image->kernel, image->stubs);
 	return ret;
 }
 
@@ -308,5 +314,7 @@ void tmk_kernel_image_deinit(struct tmk_kernel_image *image)
 	tmk_elf_close(image->vmlinux);
 	tmk_elf_close(image->kcore);
 	g_clear_pointer(&image->names, g_string_chunk_free);
+	g_clear_pointer(&image->stubs, g_array_unref);
+	g_free(image->namesakes);
 	g_free(image->cached_kallsyms);
 }

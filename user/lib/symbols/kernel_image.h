@@ -21,6 +21,8 @@ struct tmk_kernel_image {
 	struct tmk_kernel_paths paths;
 	struct tmk_kernel kernel;
 	GStringChunk *names; /* of the symbols from kallsyms */
+	char *namesakes; /* see namesakes.h */
+	GArray *stubs; /* symbols for the modules' PLT entries */
 	char *cached_kallsyms; /* its path, if it came from perf's cache or /proc */
 	struct tmk_elf *vmlinux;
 	struct tmk_elf *kcore;
