@@ -58,6 +58,19 @@ TEST(etm, exception_ends_a_block_before_its_return_address)
 		    "0x401010,0x401010");
 }
 
+TEST(etm, atom_after_an_exception_with_no_address_is_reported)
+{
+	etm(c, .configr = ETM_CONTEXT_ID);
+	etm_program(c, &ann, A64_NOP, A64_NOP, A64_B(-2));
+	etm_start(c, &ann, ETM_TEXT);
+	etm_exception(c, ETM_TEXT + 8);
+	etm_atoms(c, "E");
+	save(c);
+	run(BLOCKS "--strict -F ip,last_ip");
+	expect(last.status, "--strict fails");
+	expect_message("left out up to the next address");
+}
+
 TEST(etm, return_stack_supplies_the_address)
 {
 	etm(c, .configr = ETM_CONTEXT_ID | ETM_RETURN_STACK);

@@ -47,6 +47,56 @@ TEST(pt_flow, return_that_goes_elsewhere_forgets_its_call)
 	expect_rows("dispatch,2", "thunk,2", "find_self,2", "dispatch,2");
 }
 
+static void expect_strict_to_fail(const char *message)
+{
+	expect_message(message);
+	run(RUNS " --strict");
+	expect(last.status, "--strict fails");
+}
+
+TEST(pt_flow, code_up_to_the_last_event_is_counted)
+{
+	begin(c, "atomic");
+	pt_transaction(c, true, false);
+	pt_at(c, program_address("atomic"));
+	pt_transaction(c, false, false);
+	pt_at(c, program_address("atomic") + 7);
+	decode(c, RUNS " --strict");
+	expect_rows("atomic,2");
+}
+
+TEST(pt_flow, end_after_a_change_of_page_tables_is_a_loss)
+{
+	begin(c, "main");
+	pt_guest(c, false);
+	decode(c, RUNS);
+	expect_strict_to_fail("end after a change of page tables");
+}
+
+TEST(pt_flow, sync_point_in_another_mode_is_damage)
+{
+	program_load(c, &pt_unit);
+	mark_start(c, 100, &ann);
+	pt_sync(c, 1000);
+	pt_word_size(c, 32);
+	pt_enable(c, program_address("work"));
+	pt_word_size(c, 64);
+	pt_sync_at(c, 2000, program_address("work") + 1);
+	decode(c, RUNS);
+	expect_strict_to_fail("does not match the code");
+}
+
+TEST(pt_flow, stop_with_no_branch_in_the_code_is_damage)
+{
+	program_load(c, &pt_unit);
+	mark_start(c, 100, &ann);
+	pt_sync(c, 1000);
+	pt_enable(c, program_address("landing") + 2);
+	pt_disable(c);
+	decode(c, RUNS);
+	expect_strict_to_fail("no branch to stop at");
+}
+
 TEST(pt_flow, deferred_target)
 {
 	begin(c, "dispatch");

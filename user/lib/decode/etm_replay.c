@@ -18,6 +18,7 @@ struct replay {
 	u8 level;
 	u64 vmid;
 	bool in_exception; /* nothing has run since one was taken */
+	bool awaits_handler; /* nor has an address come */
 	u64 guest_entry; /* the branch that has been seen to enter a guest */
 	u64 uncounted;
 	u32 idle_cycles; /* the kind of those counted now, if no code has them */
@@ -171,6 +172,7 @@ static void take_loss(struct replay *r, const struct tmk_etm_element *element)
 	tmk_flow_context(flow, TMK_NO_ID);
 	r->path.depth = 0;
 	r->in_exception = false;
+	r->awaits_handler = false;
 
 	r->idle_cycles = TMK_IS_UNPLACED;
 	/* The last stamp before damage may be a part of it. */
@@ -218,7 +220,9 @@ static void take_execution(struct replay *r,
 	if (path->place != TMK_ETM_NOWHERE)
 		r->idle_cycles = 0;
 	r->in_exception = element->kind == TMK_ETM_EXCEPTION;
-	if (element->kind == TMK_ETM_ATOMS)
+	if (element->kind == TMK_ETM_ATOMS && r->awaits_handler)
+		fits = false;
+	else if (element->kind == TMK_ETM_ATOMS)
 		for (int i = 0; i < element->count && path->place; i++)
 			fits = tmk_etm_path_atom(path, element->value >> i & 1);
 	else if (element->kind == TMK_ETM_SOURCE)
@@ -227,6 +231,7 @@ static void take_execution(struct replay *r,
 		tmk_etm_path_count(path, element->value);
 	else
 		fits = tmk_etm_path_exception(path, element->value);
+	r->awaits_handler = r->in_exception;
 	if (fits)
 		return;
 	r->idle_cycles = TMK_IS_UNPLACED;
@@ -252,6 +257,7 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 	case TMK_ETM_ADDRESS:
 		tmk_etm_path_address(path, element->value);
 		path->is_a32 |= element->count;
+		r->awaits_handler = false;
 		break;
 	case TMK_ETM_CONTEXT:
 		take_context(r, element);

@@ -35,6 +35,7 @@ struct decoder {
 	bool just_overflowed;
 	bool may_be_off; /* in spite of the FUP that came after an overflow */
 	bool finished;
+	u64 reached; /* an address that the code ran to and the walk has not, or 0 */
 	u64 counted; /* of the cycles that the next timed step brings */
 
 	struct tmk_stamps stamps; /* on either side of the steps at hand */
@@ -95,6 +96,12 @@ static void take_outcome(struct decoder *d, const struct tmk_pt_step *step,
 		tmk_flow_address(d->flow, d->walker.ip);
 		lose_track(d, BLIND);
 		break;
+	case TMK_PT_NO_EXIT:
+		tmk_chunk_damage(
+			d->flow->chunk, step->offset,
+			"tracing stops, but the code ends with no branch to stop at");
+		lose_track(d, LOST);
+		break;
 	case TMK_PT_NO_CALLER:
 		tmk_flow_break(d->flow);
 		lose_track(d, BLIND);
@@ -142,6 +149,22 @@ static enum tmk_pt_outcome walk_to(struct decoder *d,
 	return tmk_pt_walk_to(&d->walker, step->value);
 }
 
+/* The last packets may show that code ran after the last branch. */
+static enum tmk_pt_outcome walk_rest(struct decoder *d)
+{
+	const struct tmk_chunk *chunk = d->flow->chunk;
+
+	if (chunk->overlap || d->flow->muted)
+		return TMK_PT_ARRIVED;
+	tmk_note_loss(
+		chunk->notes, chunk->stream->cpu,
+		"PT traces that end after a change of page tables, with the code before it uncounted",
+		d->reader.changed_cr3);
+	return d->reached && !d->walker.bit_count ?
+		       tmk_pt_walk_to(&d->walker, d->reached) :
+		       TMK_PT_ARRIVED;
+}
+
 /* Runs the code up to the moment of @step. */
 static enum tmk_pt_outcome walk(struct decoder *d,
 				const struct tmk_pt_step *step)
@@ -164,8 +187,12 @@ static enum tmk_pt_outcome walk(struct decoder *d,
 		return d->just_synced || d->may_be_off ? TMK_PT_ARRIVED :
 							 TMK_PT_MISMATCH;
 	case TMK_PT_SOURCE:
-	case TMK_PT_BEFORE_SYNC:
 		return walk_to(d, step);
+	case TMK_PT_BEFORE_SYNC:
+		return ip && step->mode != walker->mode ? TMK_PT_MISMATCH :
+							  walk_to(d, step);
+	case TMK_PT_END:
+		return walk_rest(d);
 	case TMK_PT_PTWRITE:
 		return tmk_pt_walk_ptwrite(walker);
 	default:
@@ -309,6 +336,9 @@ static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 	if (step->kind == TMK_PT_CUT)
 		return;
 
+	d->reached = step->kind == TMK_PT_PLACE && d->state == WALKING ?
+			     step->value :
+			     0;
 	if (step->kind != TMK_PT_PLACE || d->state != WALKING)
 		narrow_time(d, step);
 	if (d->state != BROKEN || step->kind == TMK_PT_SYNC)
@@ -330,7 +360,7 @@ static inline bool is_plain(const struct decoder *d,
 	       !step->begins_chunk && d->state == WALKING &&
 	       !d->told_is_stale && step->offset < d->flow->span.end &&
 	       !d->interrupted && !d->just_synced && !d->may_be_off &&
-	       !d->just_overflowed;
+	       !d->just_overflowed && !d->reached;
 }
 
 static inline void take_bits(struct decoder *d, const struct tmk_pt_step *step)

@@ -33,6 +33,7 @@ static void add_step(struct tmk_pt_reader *reader, enum tmk_pt_step_kind kind)
 	*step = reader->next;
 	step->kind = kind;
 	reader->next.is_abort = false;
+	reader->changed_cr3 &= kind == TMK_PT_END;
 	if (kind > TMK_PT_LAST_TIMED)
 		return;
 	reader->next.cycles = 0;
@@ -195,6 +196,7 @@ static void read_packet(struct tmk_pt_reader *reader,
 		break;
 	case ppt_pip:
 		reader->next.in_guest = packet->payload.pip.nr;
+		reader->changed_cr3 |= !reader->in_psb;
 		break;
 	case ppt_ovf:
 		reader->in_psb = false;
@@ -260,6 +262,7 @@ static void read_short_packets(struct tmk_pt_reader *reader)
 	if (at == packets->offset)
 		return;
 	reader->fup_is_claimed &= step == first;
+	reader->changed_cr3 &= step == first;
 	reader->next.cycles = cycles;
 	reader->count = step - reader->steps;
 	packets->offset = at;

@@ -54,6 +54,7 @@ struct tmk_pt_reader {
 	u64 pebs_records;
 
 	/* Between PSB and PSBEND. */
+	bool changed_cr3; /* since the last branch */
 	bool in_psb;
 	struct tmk_pt_time psb_time;
 	bool psb_has_stamp;

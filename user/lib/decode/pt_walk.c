@@ -9,6 +9,7 @@
 struct goal {
 	const u64 *ip;
 	bool ptwrite;
+	bool is_exit; /* tracing stops at an instruction that the trace does not name */
 	const GArray *filters; /* the first address that these leave out */
 };
 
@@ -68,6 +69,7 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 						   struct tmk_pt_block **last)
 {
 	u64 landmark = walker->ip;
+	bool ran_on = false;
 
 	*last = NULL;
 	for (u64 blocks = 1; !goal.ip || walker->ip != *goal.ip; blocks++) {
@@ -79,7 +81,8 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 		    tmk_pt_filters_exclude(goal.filters, code, walker->ip))
 			break;
 		if (!code->bytes)
-			return TMK_PT_NO_CODE;
+			return goal.is_exit && ran_on ? TMK_PT_NO_EXIT :
+							TMK_PT_NO_CODE;
 		block = tmk_pt_block(walker->cache, walker->guess, code,
 				     walker->ip, walker->mode,
 				     walker->flow.chunk->switch_ip);
@@ -95,6 +98,7 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 		if (block->target == landmark)
 			return TMK_PT_MISMATCH;
 		run(walker, block);
+		ran_on = block->exit == TMK_PT_EXIT_NEXT;
 		if (!(blocks & (blocks - 1)))
 			landmark = walker->ip;
 	}
@@ -229,6 +233,7 @@ enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker, const u64 *ip)
 	outcome =
 		advance(walker,
 			(struct goal){ .ip = ip,
+				       .is_exit = !ip,
 				       .filters = ip ? NULL : walker->filters },
 			&block);
 	if (block)

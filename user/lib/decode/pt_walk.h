@@ -15,6 +15,7 @@
 enum tmk_pt_outcome {
 	TMK_PT_ARRIVED,
 	TMK_PT_NO_CODE, /* at @ip */
+	TMK_PT_NO_EXIT, /* the code ends before any branch where tracing can stop */
 	TMK_PT_NO_CALLER, /* a return, whose call was not seen */
 	TMK_PT_BAD_CODE,
 	TMK_PT_MISMATCH,
