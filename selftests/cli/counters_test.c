@@ -384,6 +384,18 @@ TEST(counters, late_read_is_no_pause)
 	expect_rows("bob,,4020", "ann,,301");
 }
 
+TEST(counters, late_first_read_is_no_loss)
+{
+	count_at_switches(c);
+	name_threads(c);
+	read_late(c, 1 * MS, &ann, 3 * MS, 1);
+	read_late(c, 5 * MS, &bob, 0, 20);
+	read_late(c, 6 * MS, &ann, 0, 300);
+	capture_save(c);
+	keep_cycles("--strict", "comm,cause,count,ambiguous");
+	expect_rows("ann,,301,0", "bob,,20,20");
+}
+
 TEST(counters, late_read_hides_no_later_pause)
 {
 	count_at_switches(c);

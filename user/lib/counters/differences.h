@@ -22,6 +22,7 @@ struct tmk_difference {
 	bool follows_task; /* the group counts only while @task runs */
 	bool at_switch; /* it was read as @task was switched out */
 	bool one_run; /* the leader counted no other switch */
+	bool may_be_stall; /* a late first read would explain @pause too */
 	bool may_hide_gap; /* nothing would tell if the group left the PMU */
 };
 

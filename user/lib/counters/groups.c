@@ -22,6 +22,7 @@ struct group {
 	u64 time;
 	u64 enabled;
 	u64 late; /* by how much it followed its stamp */
+	u64 unseen_stall; /* how much later still it may have been */
 	u64 off_pmu;
 	u64 throttles;
 	u64 losses;
@@ -205,6 +206,21 @@ static u64 find_pause(const struct tmk_groups *groups, struct group *group,
 	return tmk_minus(passed, enabled + late + drift + READ_SLACK_NS);
 }
 
+/*
+ * No earlier read shows how late the first one was, but it cannot have stalled for
+ * longer than the group had been enabled.
+ */
+static bool may_be_stall(struct group *group, u64 pause)
+{
+	bool fits = pause && pause + READ_SLACK_NS <= group->unseen_stall;
+
+	if (group->time)
+		group->unseen_stall = fits ? group->unseen_stall - pause : 0;
+	else
+		group->unseen_stall = group->enabled;
+	return fits;
+}
+
 /* Turns the reading's values into differences. False if one went backwards. */
 static bool subtract(struct tmk_groups *groups, struct group *group)
 {
@@ -255,6 +271,7 @@ bool tmk_groups_read(struct tmk_groups *groups,
 	difference->size = group->size;
 	difference->since = group->time;
 	difference->pause = find_pause(groups, group, sample->time);
+	difference->may_be_stall = may_be_stall(group, difference->pause);
 	difference->cause = advance(groups, group, sample);
 	difference->follows_task = group->follows_task;
 	difference->may_hide_gap = group->needs_pmu &&

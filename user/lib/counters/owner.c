@@ -108,8 +108,9 @@ static bool was_disabled(const struct tmk_counter_owners *owners,
 
 	if (!d->pause)
 		return false;
-	if (!find_marker(owners, d, &s) || s.before.flags & unbounded ||
-	    began_before(d, s.before))
+	if (!find_marker(owners, d, &s) || s.before.flags & unbounded)
+		return !d->may_be_stall;
+	if (began_before(d, s.before))
 		return true;
 	return d->pause > tmk_minus(s.before.end, d->since);
 }
@@ -138,8 +139,9 @@ struct tmk_attribution tmk_counter_find_owner(struct tmk_counter_owners *owners,
 	if (!d->cause && !d->follows_task) {
 		/* The leader counts switches only while the group is on the PMU. */
 		if (d->one_run)
-			others_may_have_run = !check_with_marker(owners, d) &&
-					      d->may_hide_gap;
+			others_may_have_run =
+				!check_with_marker(owners, d) &&
+				(d->may_hide_gap || d->may_be_stall);
 		else if (!is_within_run(owners, TMK_FROM_MARKERS, d) &&
 			 !is_within_run(owners, TMK_FROM_PERF, d))
 			d->cause = TMK_CAUSE_SHARED;
