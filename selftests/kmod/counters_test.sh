@@ -97,6 +97,26 @@ test_group_and_uncore()
 	check_intervals
 }
 
+# The spinner has its CPU from the start of the command until after its end.
+test_last_run_of_a_pinned_thread()
+{
+	local last=$(($(nproc) - 1))
+
+	taskset -c "$last" sh -c 'while :; do :; done' &
+	echo $! >spinner
+	trap 'kill $(cat spinner)' EXIT
+	taskset -c 0 tidemark record --no-kernel-text --count cpu-clock \
+		--perf-option --no-buildid --perf-option --no-bpf-event -- sleep 1
+	perf script -i tidemark.data/perf.data -F tid,time,event,comm \
+		--show-task-events >events
+	awk -v tid="$(cat spinner)" '
+		$1 == "sleep" && /PERF_RECORD_EXIT/ { ended = 1 }
+		ended && $2 == tid && /cpu-clock/ { read = 1 }
+		END { exit !read }' events
+	tidemark counters tidemark.data --tid "$(cat spinner)" --format csv |
+		awk -F, '$6 == "cpu-clock" { ns += $7 } END { exit ns < 5e8 }'
+}
+
 # sum_member PLACE: from perf's dump, the total of the group's member, and the
 # part of it that lies between two reads with a record of throttling in between.
 sum_member()

@@ -12,6 +12,9 @@
 #define TMK_FILE_VDSO "vdso"
 #define TMK_FILE_INTERVALS "intervals"
 #define TMK_FILE_TRUTH "truth"
+
+/* The name of a command that the recorder starts itself, until its exec. */
+#define TMK_WAITING_COMM "tidemark-exec"
 #define TMK_DIR_BINARIES "binaries" /* from pack */
 #define TMK_DIR_SYMFS "symfs" /* the same files, for perf */
 #define TMK_DIR_PROGRAMS "programs" /* from record */

@@ -45,7 +45,7 @@ static int select_command(struct job *job, struct tmk_error *err)
 		return 0;
 	return tmk_fail(
 		err, ESRCH,
-		"%s does not name a command that perf started: use --pid or --comm",
+		"%s does not name a command that perf started, or names several: use --pid or --comm",
 		job->session.options->capture);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counters/family.h"
 
+#include "capture/layout.h"
+
 /* What perf calls its child until that runs the command. */
 #define WAITING_COMM "perf-exec"
 
@@ -21,6 +23,27 @@ static void adopt(struct tmk_set *family, const struct tmk_task *task)
 		tmk_set_get(family, &(u64){ process_of(task) });
 }
 
+static bool is_waiting(const struct tmk_task_event *event, const char *comm)
+{
+	return event->news->origin == TMK_FROM_PERF && !event->time &&
+	       !g_strcmp0(event->news->comm, comm);
+}
+
+/* The recorder's child is only found in /proc, where that of another may be too. */
+static bool has_rival(const struct tmk_sideband *sideband)
+{
+	const struct tmk_task_event *event, *own = NULL;
+
+	tmk_array_for_each(event, sideband->tasks)
+		own = is_waiting(event, TMK_WAITING_COMM) ? event : own;
+	tmk_array_for_each(event, sideband->tasks)
+		if (own && event->ids.tid != own->ids.tid &&
+		    (is_waiting(event, TMK_WAITING_COMM) ||
+		     is_waiting(event, WAITING_COMM)))
+			return true;
+	return false;
+}
+
 /* perf names its own child last, after any that it found in /proc. */
 static const struct tmk_task *find_command(const struct tmk_sideband *sideband,
 					   const struct tmk_tasks *tasks)
@@ -30,7 +53,8 @@ static const struct tmk_task *find_command(const struct tmk_sideband *sideband,
 	tmk_array_for_each(event, sideband->tasks) {
 		if (event->news->origin != TMK_FROM_PERF)
 			continue;
-		if (!event->time && !g_strcmp0(event->news->comm, WAITING_COMM))
+		if (is_waiting(event, WAITING_COMM) ||
+		    is_waiting(event, TMK_WAITING_COMM))
 			named = event;
 		else if (named && event->news->kind == TMK_TASK_EXEC &&
 			 event->ids.tid == named->ids.tid)
@@ -46,7 +70,7 @@ struct tmk_set *tmk_family_create(const struct tmk_sideband *sideband,
 	const struct tmk_task_event *event;
 	struct tmk_set *family;
 
-	if (!command)
+	if (!command || has_rival(sideband))
 		return NULL;
 	family = tmk_set_create(sizeof(u64), sizeof(u64));
 	adopt(family, command);

@@ -34,4 +34,21 @@ struct tmk_child_fds {
 int tmk_child_run(char **argv, bool tied, const struct tmk_child_fds *fds,
 		  int *status, struct tmk_error *err);
 
+/* A process that waits to run its command. */
+struct tmk_held_child {
+	pid_t pid;
+	int gate; /* -1 once it is released */
+};
+
+/* It has the name @comm by the time this returns, and ends with this process. */
+int tmk_child_hold(char **argv, const char *comm, struct tmk_held_child *child,
+		   struct tmk_error *err);
+void tmk_child_release(struct tmk_held_child *child);
+
+/* Until one of the two has ended, or a signal asks to stop. @other may be 0. */
+void tmk_child_await(pid_t one, pid_t other);
+
+/* Waits, passing signals on, and returns its status as a shell would. */
+int tmk_child_reap(pid_t pid);
+
 #endif /* TMK_RECORD_CHILD_H */

@@ -19,6 +19,16 @@ int tmk_count_plan_init(struct tmk_count_plan *plan, const char *perf,
 			char **lists, struct tmk_error *err);
 void tmk_count_plan_deinit(struct tmk_count_plan *plan);
 
+/* What @perf_argv must have, to be told when to stop. */
+#define TMK_COUNT_CONTROL "--control=fd:0,0"
+
+/*
+ * Runs perf while @command does, which may be NULL, and has the groups on @cpus
+ * read once more at the end. @status is the command's, or else perf's.
+ */
+int tmk_count_run(char **perf_argv, char **command, const char *cpus,
+		  int *status, struct tmk_error *err);
+
 struct tmk_count_beside;
 
 /* Reads @events at intervals into the capture @dir, until it is finished. */

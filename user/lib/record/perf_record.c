@@ -5,6 +5,7 @@
 
 #include "capture/layout.h"
 #include "record/child.h"
+#include "record/count.h"
 #include "record/perf_record.h"
 #include "record/system.h"
 #include "record/trace_unit.h"
@@ -63,14 +64,18 @@ static void add_default_events(GStrvBuilder *args,
 		g_strv_builder_add(args, "--data");
 }
 
-/* It takes Linux 5.12. Without that, perf refuses the option. */
-static bool has_buildid_mmap(const char *perf)
+static bool knows_buildid_mmap(const char *perf)
 {
 	const char *const argv[] = { perf, "record", "--list-opts", NULL };
 	g_autofree char *known = tmk_child_output((char **)argv);
 
-	return known && strstr(known, "--buildid-mmap") &&
-	       tmk_system_has_mmap_build_ids();
+	return known && strstr(known, "--buildid-mmap");
+}
+
+/* It takes Linux 5.12. Without that, perf refuses the option. */
+static bool has_buildid_mmap(const char *perf)
+{
+	return knows_buildid_mmap(perf) && tmk_system_has_mmap_build_ids();
 }
 
 static bool names_trace_unit(char **words)
@@ -166,12 +171,50 @@ static char *output_path(const struct tmk_record_options *options, int dir)
 	return g_strdup_printf("/proc/%s/fd/%d/" TMK_FILE_PERF, self, dir);
 }
 
+/* perf answers a ping since 5.12, and only to one controller. */
+static bool can_control(const struct tmk_record_options *options)
+{
+	for (char **word = options->perf_options; word && *word; word++)
+		if (g_regex_match_simple("^(--control|--delay|-D)", *word,
+					 G_REGEX_RAW, 0))
+			return false;
+	return knows_buildid_mmap(options->perf);
+}
+
+static int run_plain(const struct tmk_record_options *options,
+		     const char *group, const char *output, int *status,
+		     struct tmk_error *err)
+{
+	g_auto(GStrv) argv = tmk_perf_command_line(options, group, output);
+
+	return tmk_child_run(argv, true, NULL, status, err);
+}
+
+static int run_counting(const struct tmk_record_options *options,
+			const char *group, const char *output, int *status,
+			struct tmk_error *err)
+{
+	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
+	struct tmk_record_options bare = *options;
+	g_auto(GStrv) usual = NULL;
+	g_auto(GStrv) argv = NULL;
+
+	bare.command = NULL;
+	usual = tmk_perf_command_line(&bare, group, output);
+	g_strv_builder_addv(args, (const char **)usual);
+	g_strv_builder_add(args, TMK_COUNT_CONTROL);
+	argv = g_strv_builder_end(args);
+	return tmk_count_run(argv, options->command, options->cpus, status,
+			     err);
+}
+
 int tmk_perf_record(const struct tmk_record_options *options, const char *group,
 		    int dir, int *status, struct tmk_error *err)
 {
 	g_autofree char *output = output_path(options, dir);
-	g_auto(GStrv) argv = tmk_perf_command_line(options, group, output);
-	int ret = tmk_child_run(argv, true, NULL, status, err);
+	int ret = group && can_control(options) ?
+			  run_counting(options, group, output, status, err) :
+			  run_plain(options, group, output, status, err);
 
 	if (ret)
 		return ret;
