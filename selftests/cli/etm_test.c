@@ -282,6 +282,15 @@ TEST(etm, program_whose_record_may_be_cut_off_is_a_rival_too)
 	expect_rows("101,,ambiguous");
 }
 
+TEST(etm, cut_before_the_first_record_of_a_cpu_may_hide_a_program)
+{
+	use_only_bobs_program(c);
+	run_bob_just_after_ann(c);
+	run_ok("dd if=/dev/zero of=capture/perf.data bs=8 seek=6 count=1 conv=notrunc");
+	run_ok(BLOCKS "-F tid,instructions,confidence");
+	expect_rows("101,,ambiguous");
+}
+
 TEST(etm, records_lost_later_hide_no_program)
 {
 	use_only_bobs_program(c);
@@ -295,6 +304,8 @@ TEST(etm, records_lost_before_an_exec_hide_no_program)
 	use_only_bobs_program(c);
 	lose_records(c, 500, 600);
 	perf_exec(c, 700, &ann);
+	/* The loss may also have replaced what bob had mapped before it. */
+	perf_mmap_at(c, 700, &bob, 0x400000, 0x2000, "/bob");
 	run_bob_just_after_ann(c);
 	expect_rows("201,2,exact", "201,2,exact");
 }

@@ -83,6 +83,9 @@ void tmk_perf_add_cut(struct tmk_sideband *sideband)
 	sideband->perf_cut_short = true;
 	for (unsigned int cpu = 0; cpu < MAX(log->cpus->len, 1); cpu++)
 		add_gap(sideband, cpu, TMK_TIME_MAX);
+	/* The file may end before the first record of some CPU. */
+	if (sideband->records_miss_cpus)
+		tmk_period_add(&sideband->perf_gaps, 0);
 }
 
 static void read_lost_samples(struct input *in)
