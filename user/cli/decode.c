@@ -23,6 +23,7 @@ static char *output_path;
 static char *ignored;
 static gboolean strict;
 static gboolean no_pager;
+static gboolean stdio;
 static int width = DEFAULT_WIDTH;
 
 /* G_OPTION_ARG_FILENAME is GLib's name for bytes in no particular encoding. */
@@ -47,7 +48,10 @@ static const GOptionEntry entries[] = {
 	TEXT("symfs", &options.symfs, "DIR", "Look for programs under DIR"),
 	TEXT("pid", &options.filter.pids, "LIST", "Only these processes"),
 	TEXT("tid", &options.filter.tids, "LIST", "Only these threads"),
-	TEXT("comm", &options.filter.comms, "LIST", "Only threads so named"),
+	TEXT("comm", &options.filter.comms, "LIST",
+	     "Only threads so named; * and ? are wildcards"),
+	LIST("cgroup", &options.filter.cgroups, "PATH",
+	     "Only this cgroup and those below it; repeatable"),
 	TEXT("cpu", &options.filter.cpus, "LIST", "Only these CPUs"),
 	TEXT("time", &options.filter.times, "START,STOP",
 	     "Only these seconds on perf's clock"),
@@ -68,6 +72,8 @@ static const GOptionEntry entries[] = {
 static const GOptionEntry text_entries[] = {
 	{ "no-pager", 0, 0, G_OPTION_ARG_NONE, &no_pager,
 	  "Print straight to the terminal", NULL },
+	{ "stdio", 0, 0, G_OPTION_ARG_NONE, &stdio,
+	  "Does nothing: perf needs it to print text", NULL },
 	{}
 };
 

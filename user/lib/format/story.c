@@ -46,11 +46,12 @@ static int story_choose_rows(struct tmk_output *output,
 {
 	const struct tmk_trigger *trigger = &sideband->trigger;
 
-	if (filter->tids || filter->pids || filter->comms)
+	if (filter->tids || filter->pids || filter->comms || filter->cgroups)
 		return 0;
 	if (!trigger->ids.tid)
-		return tmk_fail(err, TMK_EUSAGE,
-				"--timeline needs --tid, --pid or --comm");
+		return tmk_fail(
+			err, TMK_EUSAGE,
+			"--timeline needs --tid, --pid, --comm or --cgroup");
 	tmk_filter_only_tid(filter, trigger->ids.tid);
 	if (!filter->times && trigger->period.from < trigger->period.until)
 		tmk_filter_only_period(filter, trigger->period);

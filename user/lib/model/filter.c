@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/filter.h"
 
+#include "model/filter_names.h"
+
 #define NSEC_DIGITS 9
 #define MAX_SECONDS (UINT64_MAX / NSEC_PER_SEC - 1)
 /* An uptime in nanoseconds is more than this. */
@@ -90,6 +92,21 @@ static int parse_list(const char *option, const char *text,
 				option, syntax->form, text);
 }
 
+static int parse_cgroups(char **texts, GStrv *paths, struct tmk_error *err)
+{
+	if (!texts)
+		return 0;
+	*paths = g_new0(char *, g_strv_length(texts) + 1);
+	for (size_t i = 0; texts[i]; i++) {
+		if (!*texts[i])
+			return tmk_fail(
+				err, TMK_EUSAGE,
+				"--cgroup takes a path, such as /system.slice");
+		(*paths)[i] = tmk_cgroup_path(texts[i]);
+	}
+	return 0;
+}
+
 int tmk_filter_init(struct tmk_filter *filter,
 		    const struct tmk_filter_options *options,
 		    struct tmk_error *err)
@@ -100,6 +117,7 @@ int tmk_filter_init(struct tmk_filter *filter,
 	if (options->comms)
 		filter->comms = g_strsplit(options->comms, ",", 0);
 	ret = parse_list("--pid", options->pids, &ids, &filter->pids, err);
+	ret = ret ?: parse_cgroups(options->cgroups, &filter->cgroups, err);
 	ret = ret   ?:
 		      parse_list("--tid", options->tids, &ids, &filter->tids,
 				 err);
@@ -118,6 +136,7 @@ void tmk_filter_deinit(struct tmk_filter *filter)
 	g_clear_pointer(&filter->cpus, g_array_unref);
 	g_clear_pointer(&filter->times, g_array_unref);
 	g_strfreev(filter->comms);
+	g_strfreev(filter->cgroups);
 }
 
 static bool admits(const GArray *list, u64 value)
@@ -216,17 +235,38 @@ bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name)
 	return !filter->events || g_ptr_array_find(filter->events, name, NULL);
 }
 
+bool tmk_filter_wants_thread(const struct tmk_filter *filter,
+			     struct tmk_owner owner)
+{
+	return admits(filter->pids, owner.pid) &&
+	       admits(filter->tids, owner.tid) &&
+	       (!filter->comms ||
+		tmk_comms_admit(filter->comms, tmk_owner_comm(&owner)));
+}
+
 bool tmk_filter_wants_owner(const struct tmk_filter *filter,
 			    struct tmk_owner owner)
 {
-	const char *comm = tmk_owner_comm(&owner);
+	const char *cgroup = owner.identity ? owner.identity->cgroup : NULL;
 
-	if (filter->comms &&
-	    !(comm &&
-	      g_strv_contains((const char *const *)filter->comms, comm)))
-		return false;
-	return admits(filter->pids, owner.pid) &&
-	       admits(filter->tids, owner.tid);
+	return tmk_filter_wants_thread(filter, owner) &&
+	       (!filter->cgroups || tmk_cgroups_admit(filter->cgroups, cgroup));
+}
+
+/* A sample may name a cgroup that the task table lacks. Idle belongs to none. */
+static bool is_in_cgroup(const struct tmk_filter *filter,
+			 const struct tmk_row *row,
+			 struct tmk_filter_stats *stats)
+{
+	const char *cgroup = tmk_row_cgroup(row);
+
+	if (tmk_cgroups_admit(filter->cgroups, cgroup))
+		return true;
+	if (row->who.owner.tid && !(row->event->has & TMK_IS_ONLY_CYCLES))
+		stats->without_cgroup +=
+			!cgroup ||
+			g_str_has_prefix(cgroup, TMK_NAMELESS_CGROUP);
+	return false;
 }
 
 static bool is_in_time(const struct tmk_filter *filter,
@@ -250,8 +290,9 @@ static bool passes(const struct tmk_filter *filter, const struct tmk_row *row,
 	if ((event->time && event->time < filter->since) ||
 	    (filter->times && !is_in_time(filter, event, stats)) ||
 	    !tmk_filter_wants_event(filter, tmk_event_name(event)) ||
-	    !tmk_filter_wants_owner(filter, row->who.owner) ||
-	    !tmk_filter_wants_cpu(filter, event->cpu))
+	    !tmk_filter_wants_thread(filter, row->who.owner) ||
+	    !tmk_filter_wants_cpu(filter, event->cpu) ||
+	    (filter->cgroups && !is_in_cgroup(filter, row, stats)))
 		return false;
 	if (!filter->exact_only)
 		return true;
@@ -282,6 +323,7 @@ void tmk_filter_stats_add(struct tmk_filter_stats *sum,
 		tmk_period_add(&sum->seen, part->seen.until);
 	}
 	sum->any_in_time |= part->any_in_time;
+	sum->without_cgroup += part->without_cgroup;
 	for (int source = 0; source < TMK_SOURCES; source++) {
 		sum->weight[source] += part->weight[source];
 		sum->inexact[source] += part->inexact[source];
@@ -331,5 +373,10 @@ int tmk_filter_explain(const struct tmk_filter *filter,
 				100.0 * (double)stats->inexact[source] /
 					(double)stats->weight[source],
 				tmk_source_names[source]);
+	if (stats->without_cgroup)
+		tmk_note(notes,
+			 "--cgroup left out %" PRIu64
+			 " rows whose cgroup is not known",
+			 stats->without_cgroup);
 	return filter->times ? explain_times(filter, stats, notes, err) : 0;
 }

@@ -15,6 +15,7 @@ struct tmk_filter_options {
 	char *cpus;
 	char *times;
 	char **events;
+	char **cgroups;
 	gboolean exact_only;
 };
 
@@ -25,6 +26,7 @@ struct tmk_filter {
 	GArray *cpus;
 	GArray *times;
 	GStrv comms;
+	GStrv cgroups;
 	GPtrArray *events; /* as tmk_event_name() gives them; not owned */
 	bool exact_only;
 	u64 since; /* a flight recorder has kept no markers for older trace */
@@ -34,6 +36,7 @@ struct tmk_filter {
 struct tmk_filter_stats {
 	struct tmk_period seen;
 	bool any_in_time;
+	u64 without_cgroup; /* rows that passed all but --cgroup, for want of one */
 	u64 weight[TMK_SOURCES]; /* that passed all but --exact-only */
 	u64 inexact[TMK_SOURCES];
 };
@@ -53,7 +56,7 @@ static inline bool tmk_filter_is_empty(const struct tmk_filter *filter)
 {
 	return !filter->pids && !filter->tids && !filter->cpus &&
 	       !filter->times && !filter->comms && !filter->events &&
-	       !filter->exact_only && !filter->since;
+	       !filter->cgroups && !filter->exact_only && !filter->since;
 }
 
 bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
@@ -70,6 +73,10 @@ struct tmk_period tmk_filter_period(const struct tmk_filter *filter);
 bool tmk_filter_first_period(const struct tmk_filter *filter,
 			     struct tmk_period *period);
 bool tmk_filter_wants_event(const struct tmk_filter *filter, const char *name);
+/* By --pid, --tid and --comm. */
+bool tmk_filter_wants_thread(const struct tmk_filter *filter,
+			     struct tmk_owner owner);
+/* By those, and by the cgroup that the task table gives it. */
 bool tmk_filter_wants_owner(const struct tmk_filter *filter,
 			    struct tmk_owner owner);
 /* Moves the rows that pass to the front, and counts them. */

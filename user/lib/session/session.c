@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "session/session.h"
 
+#include "model/filter_names.h"
 #include "session/raw.h"
 
 static int read_capture(struct tmk_session *session,
@@ -26,6 +27,16 @@ static int read_capture(struct tmk_session *session,
 	return tmk_notes_check(session->notes, err);
 }
 
+static int check_names(const struct tmk_session *session, struct tmk_error *err)
+{
+	const struct tmk_perf_file *perf = session->capture->perf;
+
+	return tmk_filter_check_names(&session->filter,
+				      &session->evidence.tasks,
+				      perf ? perf->cgroups : NULL,
+				      session->notes, err);
+}
+
 int tmk_session_open(struct tmk_session *session,
 		     const struct tmk_options *options,
 		     enum tmk_time_base time_base, struct tmk_notes *notes,
@@ -48,7 +59,7 @@ int tmk_session_open(struct tmk_session *session,
 	tmk_evidence_init(&session->evidence, &session->capture->sideband,
 			  session->threads, notes);
 	tmk_notes_expect_threads(notes, false);
-	return tmk_notes_check(notes, err);
+	return tmk_notes_check(notes, err) ?: check_names(session, err);
 }
 
 int tmk_session_explain(struct tmk_session *session, struct tmk_error *err)
