@@ -2,8 +2,10 @@
 #include "format/cell.h"
 
 #include <json.h>
+#include <time.h>
 
 #include "format/digits.h"
+#include "format/story.h"
 #include "util/text.h"
 
 #define CACHE_BITS 14
@@ -50,11 +52,27 @@ void tmk_formatter_destroy(struct tmk_formatter *formatter)
 	g_free(formatter);
 }
 
+/* JSON allows DEL and the C1 controls as they are, but a terminal obeys them. */
+static GString *escape_controls(const char *json)
+{
+	GString *escaped = g_string_new(NULL);
+
+	for (const char *p = json; *p; p = g_utf8_next_char(p)) {
+		gunichar c = g_utf8_get_char(p);
+
+		if (g_unichar_iscntrl(c))
+			g_string_append_printf(escaped, "\\u%04x", c);
+		else
+			g_string_append_unichar(escaped, c);
+	}
+	return escaped;
+}
+
 static GString *escape_json(const char *text)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
 	struct json_object *string = json_object_new_string(valid);
-	GString *escaped = g_string_new(json_object_to_json_string_ext(
+	GString *escaped = escape_controls(json_object_to_json_string_ext(
 		string, JSON_C_TO_STRING_NOSLASHESCAPE));
 
 	json_object_put(string);
@@ -169,6 +187,25 @@ static inline char *put_text(struct tmk_formatter *formatter, const char *text,
 	return put_recent(recent, cursor);
 }
 
+static char *put_duration(char *cursor, u64 ns)
+{
+	g_autofree char *text = tmk_story_duration(ns);
+
+	return stpcpy(cursor, text);
+}
+
+/* ISO 8601, in UTC. */
+static char *put_date(char *cursor, u64 ns, const char *quote)
+{
+	time_t seconds = (time_t)(ns / NSEC_PER_SEC);
+	char date[sizeof("1970-01-01T00:00:00")];
+	struct tm tm;
+
+	strftime(date, sizeof(date), "%FT%T", gmtime_r(&seconds, &tm));
+	return cursor + g_snprintf(cursor, CELL_ROOM, "%s%s.%09lluZ%s", quote,
+				   date, ns % NSEC_PER_SEC, quote);
+}
+
 /* Any cell but text. */
 static __always_inline char *put_figure(const struct tmk_formatter *formatter,
 					struct tmk_cell cell, char *cursor)
@@ -176,6 +213,13 @@ static __always_inline char *put_figure(const struct tmk_formatter *formatter,
 	switch (cell.kind) {
 	case TMK_CELL_NUMBER:
 		return tmk_put_decimal(cursor, cell.number);
+	case TMK_CELL_DURATION:
+		if (formatter->format == TMK_FORMAT_TEXT)
+			return put_duration(cursor, cell.number);
+		return tmk_put_decimal(cursor, cell.number);
+	case TMK_CELL_DATE:
+		return put_date(cursor, cell.number,
+				formatter->json ? "\"" : "");
 	case TMK_CELL_HEX:
 		if (!formatter->json)
 			return tmk_put_hex(stpcpy(cursor, "0x"), cell.number);

@@ -11,6 +11,8 @@ enum tmk_cell_kind {
 	TMK_CELL_HEX,
 	TMK_CELL_RATIO, /* a number of ten-thousandths */
 	TMK_CELL_TEXT,
+	TMK_CELL_DURATION, /* nanoseconds, which text gives in a fitting unit */
+	TMK_CELL_DATE, /* nanoseconds since 1970 */
 };
 
 struct tmk_cell {

@@ -3,6 +3,7 @@
 
 #include "util/file.h"
 #include "util/parallel.h"
+#include "util/text.h"
 
 /* A thread makes so many lines at a time. */
 #define BLOCK_ROWS 4096
@@ -17,6 +18,7 @@
 struct column {
 	size_t width; /* 0 if it is left out */
 	bool is_text;
+	bool is_duration;
 };
 
 /* One for each thread. */
@@ -48,6 +50,7 @@ static void measure(void *printers, size_t number)
 
 			if (cell.kind == TMK_CELL_EMPTY ||
 			    (cell.kind == widest[i].kind &&
+			     cell.kind != TMK_CELL_DURATION &&
 			     (cell.kind == TMK_CELL_TEXT ?
 				      cell.text == widest[i].text :
 				      cell.number <= widest[i].number)))
@@ -61,9 +64,23 @@ static void measure(void *printers, size_t number)
 				MAX(p->columns[i].width,
 				    tmk_cell_width(p->formatter, cell));
 			p->columns[i].is_text |= cell.kind == TMK_CELL_TEXT;
+			p->columns[i].is_duration |= cell.kind ==
+						     TMK_CELL_DURATION;
 		}
 	}
 	p->text->len = 0;
+}
+
+/* In text each duration has its own unit, so the title has none. */
+static const char *title_of(const struct printer *p, size_t index)
+{
+	const char *name = p->row.names[index];
+	g_autofree char *title = NULL;
+
+	if (!p->columns[index].is_duration || !g_str_has_suffix(name, "_ns"))
+		return name;
+	title = g_strndup(name, strlen(name) - strlen("_ns"));
+	return tmk_intern_name(title);
 }
 
 /* Leaves the widths in the first printer, with the header as its row. */
@@ -83,10 +100,11 @@ static void measure_all(struct printer *all, size_t count)
 		for (const struct printer *p = all + 1; p < all + count; p++) {
 			column->width = MAX(column->width, p->columns[i].width);
 			column->is_text |= p->columns[i].is_text;
+			column->is_duration |= p->columns[i].is_duration;
 		}
 		if (column->width || !rows)
 			column->width =
-				MAX(column->width, strlen(all->row.names[i]));
+				MAX(column->width, strlen(title_of(all, i)));
 	}
 }
 
@@ -192,7 +210,7 @@ static void print_header(struct printer *p, size_t printers)
 	for (size_t i = 1; i < printers; i++)
 		memcpy(p[i].columns, p->columns, sizeof(p->columns));
 	for (size_t i = 0; i < p->row.count; i++)
-		p->row.cells[i] = tmk_cell_text(p->row.names[i]);
+		p->row.cells[i] = tmk_cell_text(title_of(p, i));
 	print_aligned(p);
 }
 
