@@ -21,6 +21,8 @@ static struct {
 	char *directory;
 	char **events;
 	char **counts;
+	gboolean frame_pointers;
+	char *call_graph;
 	gboolean all_cpus;
 	char *pids;
 	char *cpus;
@@ -49,6 +51,11 @@ static const GOptionEntry entries[] = {
 	  "A perf event, in place of the trace unit; repeatable", "EVENT" },
 	{ "count", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &args.counts,
 	  "Read these counters at every switch, on whole CPUs", "EVENT,..." },
+	{ "callers", 'g', 0, G_OPTION_ARG_NONE, &args.frame_pointers,
+	  "The same as --call-graph fp", NULL },
+	{ "call-graph", 0, 0, G_OPTION_ARG_FILENAME, &args.call_graph,
+	  "Record each sample's callers, by frame pointers or from a copy of its stack",
+	  "fp|dwarf" },
 	{ "all-cpus", 'a', 0, G_OPTION_ARG_NONE, &args.all_cpus,
 	  "Trace every CPU", NULL },
 	{ "pid", 'p', 0, G_OPTION_ARG_FILENAME, &args.pids,
@@ -125,6 +132,21 @@ static const char *needs_markers(void)
 				   NULL;
 }
 
+static int check_call_graph(const char *mode)
+{
+	if (!mode)
+		return 0;
+	if (args.markers_only)
+		return cli_misuse(
+			"-g and --call-graph need perf: drop --markers-only");
+	if (!g_regex_match_simple("^(fp|dwarf)(,[0-9]+)?$", mode, G_REGEX_RAW,
+				  0))
+		return cli_misuse(
+			"--call-graph takes fp, dwarf or dwarf,BYTES, not '%s'",
+			mode);
+	return 0;
+}
+
 static int check_usage(const struct tmk_record_options *options)
 {
 	if (!options->ring_size)
@@ -156,7 +178,7 @@ static int check_usage(const struct tmk_record_options *options)
 				  args.switch_events || args.perf_options))
 		return cli_misuse(
 			"--markers-only covers every CPU and runs no perf: drop -e, -p, -C, --switch-events and --perf-option");
-	return 0;
+	return check_call_graph(options->call_graph);
 }
 
 /* A program may be rebuilt before the capture is read. */
@@ -209,6 +231,9 @@ static int record(char **command)
 					    "perf",
 		.events = args.events,
 		.counts = args.counts,
+		.call_graph = args.call_graph		  ?:
+				      args.frame_pointers ? "fp" :
+							    NULL,
 		.perf_options = args.perf_options,
 		.pids = args.pids,
 		.cpus = args.cpus,

@@ -158,6 +158,16 @@ void expect_row_list(const char *const *patterns, size_t count)
 		       i + 1, patterns[i]);
 }
 
+gboolean require_sampling(void)
+{
+	if (!require_program("perf"))
+		return FALSE;
+	run("perf record -q -e cpu-clock:u -o probe.data true");
+	if (last.status)
+		g_test_skip("perf may not sample here");
+	return !last.status;
+}
+
 gboolean require_captures(void)
 {
 	const char *path = g_getenv("TMK_CAPTURES");

@@ -21,6 +21,8 @@ void run_ok(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Skips the test, and returns FALSE, if @name is not in PATH. */
 gboolean require_program(const char *name);
+/* The same unless perf is there, and may sample a command. */
+gboolean require_sampling(void);
 /* The same unless $TMK_CAPTURES is a directory. */
 gboolean require_captures(void);
 

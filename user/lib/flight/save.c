@@ -9,6 +9,7 @@
 #include "capture/marker_writer.h"
 #include "record/directory.h"
 #include "record/system.h"
+#include "record/wall_log.h"
 
 /* The markers of each CPU may always take this many times its ring. */
 #define RINGS_KEPT 2
@@ -121,6 +122,7 @@ static int save_files(struct tmk_saver *saver, int dir, const char *reason,
 
 	if (ret)
 		return ret;
+	tmk_wall_log_save(saver->options, dir);
 	tmk_kernel_save(&saver->kernel, saver->options, dir);
 	if (!tmk_recent_perf_has_events(saver->perf.recent))
 		return 0;

@@ -6,15 +6,18 @@
 #include <unistd.h>
 
 #include "capture/layout.h"
+#include "model/wall_clock.h"
 #include "record/directory.h"
 #include "util/file.h"
 
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 static const char *const capture_files[] = {
-	TMK_FILE_MARKERS, TMK_FILE_KALLSYMS, TMK_FILE_KCORE,
-	TMK_FILE_VDSO,	  TMK_FILE_PERF,     TMK_FILE_INTERVALS,
-	TMK_DIR_PROGRAMS, TMK_FILE_TRUTH,    NULL,
+	TMK_FILE_MARKERS,    TMK_FILE_KALLSYMS,
+	TMK_FILE_KCORE,	     TMK_FILE_VDSO,
+	TMK_FILE_PERF,	     TMK_FILE_INTERVALS,
+	TMK_DIR_PROGRAMS,    TMK_FILE_TRUTH,
+	TMK_FILE_WALL_CLOCK, NULL,
 };
 
 /* NULL if @name is no directory that we can read. Follows no symlink. */
@@ -36,15 +39,21 @@ static const char *next_name(DIR *dir)
 	return NULL;
 }
 
-static bool has_markers(const char *path)
+static bool has_file(DIR *dir, const char *name)
+{
+	return !faccessat(dirfd(dir), name, F_OK, AT_SYMLINK_NOFOLLOW);
+}
+
+/* A perf.data is no sign, since it may be the user's own. */
+static bool is_capture(const char *path)
 {
 	DIR *dir = open_directory(AT_FDCWD, path);
 	bool found;
 
 	if (!dir)
 		return false;
-	found = !faccessat(dirfd(dir), TMK_FILE_MARKERS, F_OK,
-			   AT_SYMLINK_NOFOLLOW);
+	found = has_file(dir, TMK_FILE_MARKERS) ||
+		has_file(dir, TMK_FILE_WALL_CLOCK);
 	closedir(dir);
 	return found;
 }
@@ -65,7 +74,7 @@ static void remove_directory(int parent, const char *inner)
 /* Leaves @path alone unless all that it holds is what a recording writes. */
 static void empty_capture(const char *path)
 {
-	DIR *dir = has_markers(path) ? open_directory(AT_FDCWD, path) : NULL;
+	DIR *dir = is_capture(path) ? open_directory(AT_FDCWD, path) : NULL;
 	const char *name;
 
 	if (!dir)
@@ -137,7 +146,7 @@ int tmk_directory_create(const char *path, struct tmk_error *err)
 	for (size_t end = strlen(name); end > 1 && name[end - 1] == '/'; end--)
 		name[end - 1] = '\0';
 
-	if (has_markers(name)) {
+	if (is_capture(name)) {
 		ret = keep_old(name, err);
 		if (ret)
 			return ret;

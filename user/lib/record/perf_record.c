@@ -97,6 +97,18 @@ bool tmk_perf_has_trace(const struct tmk_record_options *options)
 	       (!options->events && !options->counts && *defaults);
 }
 
+static void add_call_graph(GStrvBuilder *args,
+			   const struct tmk_record_options *options)
+{
+	bool has_trace = tmk_perf_has_trace(options);
+
+	if (has_trace)
+		options->warn(
+			"a trace unit records no call chains: PT and ETM show the calls anyway, and beside SPE it takes a sampled event, such as -e cycles");
+	if (!has_trace || options->events || options->perf_options)
+		add_option(args, "--call-graph", options->call_graph);
+}
+
 char **tmk_perf_command_line(const struct tmk_record_options *options,
 			     const char *group, const char *output)
 {
@@ -122,6 +134,8 @@ char **tmk_perf_command_line(const struct tmk_record_options *options,
 	if (group)
 		g_strv_builder_add_many(args, "--running-time", "-e", group,
 					NULL);
+	if (options->call_graph)
+		add_call_graph(args, options);
 	if (options->all_cpus)
 		g_strv_builder_add(args, "-a");
 	add_option(args, "-p", options->pids);

@@ -10,6 +10,7 @@
 #include "record/perf_record.h"
 #include "record/recorder.h"
 #include "record/system.h"
+#include "record/wall_log.h"
 #include "record/way.h"
 
 struct recorder {
@@ -215,12 +216,15 @@ static int record_with_perf_hooks(struct recorder *recorder,
 static int record_to_directory(struct recorder *recorder, struct tmk_error *err)
 {
 	const struct tmk_record_options *options = recorder->options;
+	struct tmk_wall_log *wall;
 	int ret;
 
 	recorder->dir = tmk_directory_create(options->directory, err);
 	if (recorder->dir < 0)
 		return recorder->dir;
+	wall = tmk_wall_log_start(options, recorder->dir);
 	ret = record_with_perf_hooks(recorder, err);
+	tmk_wall_log_finish(wall);
 	if (!ret && options->perf && recorder->has_run)
 		options->finish(recorder->dir);
 	close(recorder->dir);
@@ -237,8 +241,7 @@ static void choose_perf_options(struct tmk_record_options *options,
 	if (!rings || (options->way == TMK_WAY_BPF && has_trace))
 		options->switch_events = true;
 	/* With a trace unit, perf must stay on the clock that it can convert. */
-	options->uses_raw_clock = rings && !has_trace &&
-				  !tmk_system_perf_clock(&clock);
+	options->uses_raw_clock = !has_trace && !tmk_system_perf_clock(&clock);
 }
 
 /* perf's own advice would be to change a sysctl. */

@@ -26,6 +26,7 @@ struct tmk_record_options {
 	const char *perf; /* NULL for markers only */
 	char **events;
 	char **counts; /* each a list of events to count */
+	const char *call_graph; /* as perf's --call-graph, or NULL */
 	char **perf_options;
 	const char *pids;
 	const char *cpus;
