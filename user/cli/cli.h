@@ -33,6 +33,9 @@ void cli_say(const char *fmt, ...) __printf(1, 2);
 int cli_fail(const struct tmk_error *err);
 int cli_misuse(const char *fmt, ...) __printf(1, 2);
 
+/* For the help of @command, such as "tidemark report". The caller frees it. */
+char *cli_examples(const char *command);
+
 /*
  * Takes the options of @context out of @argv, which then holds the command's
  * name and its operands. Returns 0 or EXIT_USAGE.

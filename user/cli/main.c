@@ -32,6 +32,8 @@ static void usage(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i].name,
 			commands[i].summary);
+	fputs("\nExample:\n    tidemark record -g -- ./server\n    tidemark report --children\n",
+	      out);
 	fputs("\n'tidemark help COMMAND' lists a command's options.\n", out);
 }
 

@@ -43,7 +43,11 @@ int cli_misuse(const char *fmt, ...)
 int cli_parse(GOptionContext *context, int *argc, char ***argv)
 {
 	g_autoptr(GError) error = NULL;
+	const char *about = g_option_context_get_description(context);
+	g_autofree char *examples = cli_examples(g_get_prgname());
+	g_autofree char *both = g_strjoin("\n", examples, about, NULL);
 
+	g_option_context_set_description(context, both);
 	if (!g_option_context_parse(context, argc, argv, &error))
 		return cli_misuse("%s", error->message);
 	return 0;
