@@ -28,9 +28,11 @@ TEST(habits, the_input_has_a_default)
 	run(REPORT "-i capture capture");
 	expect_status(2);
 	run_ok("cp capture/perf.data . && " REPORT "--origin");
-	expect_rows("*,perf.data", "*,perf.data");
+	keep_columns("capture");
+	expect_rows("perf.data", "perf.data");
 	run_ok("mv capture tidemark.data && " REPORT "--origin");
-	expect_rows("*,tidemark.data", "*,tidemark.data");
+	keep_columns("capture");
+	expect_rows("tidemark.data", "tidemark.data");
 }
 
 TEST(habits, to_sort_by_a_key_is_to_group_by_it)
@@ -69,4 +71,70 @@ TEST(habits, a_terminal_gets_a_pager)
 	save_two(c, "b");
 	run_ok("PAGER='cat >paged' script -qec 'tidemark report capture' /dev/null </dev/null && grep bob paged");
 	run_ok("rm paged; export PAGER='cat >paged'; script -qec 'tidemark report capture --no-pager' /dev/null </dev/null && tidemark report capture && ! ls paged");
+}
+
+TEST(habits, perfs_names_for_keys_and_options)
+{
+	save_two(c, "b");
+	run_ok(REPORT "capture --symfs root --stdio --no-children -s sym");
+	expect_rows(",/prog,b,75.0000,*", ",/prog,a,25.0000,*");
+	run_ok(REPORT "capture --by pid");
+	expect_rows("200,bob,thread,75.0000,*", "100,ann,thread,25.0000,*");
+	run_ok(REPORT "capture --by tid --sort overhead");
+	expect_rows("200,201,bob,*", "100,101,ann,*");
+	run_ok(REPORT "capture --symfs root --by sym --sort pid");
+	expect_rows("100,ann,thread,/prog,a,*", "200,bob,thread,/prog,b,*");
+}
+
+TEST(habits, comm_takes_wildcards_and_tells_of_no_match)
+{
+	save_two(c, "b");
+	run_ok(REPORT "capture --comm 'b*'");
+	expect_rows("200,201,bob,*");
+	expect_no_message("matches");
+	run_ok(REPORT "capture --comm '?nn,bo'");
+	expect_rows("100,101,ann,*");
+	expect_message("no thread's name matches --comm 'bo'");
+	run_ok(REPORT "capture --comm a-name-of-many-bytes");
+	expect_message("only 15 bytes");
+}
+
+TEST(habits, a_key_without_values_is_explained)
+{
+	save_two(c, "b");
+	run(REPORT "capture --by cacheline");
+	expect_status(1);
+	expect_output("");
+	expect_message("no row has a data address");
+	run_ok(REPORT "capture --by cgroup");
+	expect_message("no row has a cgroup");
+}
+
+TEST(habits, each_help_has_an_example)
+{
+	run_ok("tidemark --help | grep '^    tidemark record'");
+	run_ok("for each in $(tidemark --help | awk '/^  [a-z]/ { print $1 }'); do tidemark $each --help | grep -q \"^    tidemark $each\" || echo $each; done");
+	expect_output("");
+}
+
+TEST(habits, json_escapes_all_controls)
+{
+	const struct task odd = { 300, 301,
+				  "a\xc2\x9b"
+				  "b\x7f\xc3\xa9" };
+
+	perf_comm(c, &odd);
+	spe(c, .time = 1000, .context_el1 = &odd);
+	capture_save(c);
+	run_ok("tidemark script capture --format jsonl -F comm");
+	expect_output("{\"comm\":\"a\\u009bb\\u007f\xc3\xa9\"}\n");
+}
+
+TEST(habits, record_without_markers_keeps_the_last_capture)
+{
+	if (!require_sampling())
+		return;
+	for (int i = 0; i < 3; i++)
+		run_ok("tidemark record --markers perf --no-kernel-text -e cpu-clock:u true");
+	run_ok("ls tidemark.data/perf.data tidemark.data.old/perf.data");
 }

@@ -62,6 +62,38 @@ TEST(report, by_symbol)
 	expect_rows("vfs_read,2", "schedule,1");
 }
 
+static void timed(struct capture *c, uint64_t time, int total, int issue,
+		  int translation)
+{
+	spe_packet(c, SPE_PC, spe_address(USER_PC, 0));
+	spe_packet(c, SPE_TOTAL_LATENCY, total);
+	spe_packet(c, SPE_ISSUE_LATENCY, issue);
+	if (translation)
+		spe_packet(c, SPE_TRANSLATION_LATENCY, translation);
+	spe_packet(c, SPE_TIMESTAMP, capture_counter(c, time));
+}
+
+TEST(report, each_latency_is_a_mean_of_the_samples_that_have_it)
+{
+	timed(c, 1000, 100, 10, 40);
+	timed(c, 2000, 20, 5, 0);
+	perf_switch(c, 3000, 4000, &ann, &bob);
+	spe(c, .time = 5000, .latency = 7);
+	capture_save(c);
+	report("",
+	       "tid,mean_latency,mean_issue_latency,mean_translation_latency");
+	expect_rows("101,60.0000,7.5000,40.0000", "201,7.0000,,");
+	run_ok("tidemark report capture --width 0 | grep 'mean_latency  mean_issue_latency  mean_translation_latency'");
+}
+
+TEST(report, new_columns_follow_the_older_ones)
+{
+	save_three_threads(c);
+	run_ok(REPORT "capture --load-latency --origin | head -1");
+	expect_output(
+		"pid,tid,comm,kind,percent,samples,ambiguous,instructions,cycles,doubtful_cycles,ipc,mean_latency,l1_misses,llc_misses,tlb_misses,mispredictions,period,event,load_median,load_p99,loads,host,capture,mean_issue_latency,mean_translation_latency\n");
+}
+
 TEST(filter, by_task)
 {
 	save_three_threads(c);

@@ -116,9 +116,12 @@ static void add_operation(u64 *restrict sums, const struct tmk_event *e)
 {
 	u64 events = e->has & TMK_HAS_EVENTS ? e->op.events : 0;
 
-	if (e->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL)) {
-		sums[TMK_SUM_TIMED]++;
-		sums[TMK_SUM_LATENCY] += e->op.latency[TMK_LATENCY_TOTAL];
+#pragma GCC unroll 3
+	for (int i = 0; i < TMK_LATENCIES; i++) {
+		u64 has = !!(e->has & TMK_HAS_LATENCY(i));
+
+		sums[TMK_SUM_TIMED + i] += has;
+		sums[TMK_SUM_LATENCY + i] += has * e->op.latency[i];
 	}
 	sums[TMK_SUM_L1_MISSES] += !!(events & TMK_EVENT_L1_REFILL);
 	sums[TMK_SUM_LLC_MISSES] += !!(events & TMK_EVENT_LLC_MISS);

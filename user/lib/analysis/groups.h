@@ -22,9 +22,10 @@ enum tmk_sum {
 	TMK_SUM_ROWS,
 	TMK_SUM_AMBIGUOUS,
 	/* Of samples. */
-	TMK_SUM_TIMED, /* those that have a latency */
-	TMK_SUM_LATENCY,
-	TMK_SUM_L1_MISSES,
+	/* For each enum tmk_latency: how many have it, and its sum. */
+	TMK_SUM_TIMED,
+	TMK_SUM_LATENCY = TMK_SUM_TIMED + TMK_LATENCIES,
+	TMK_SUM_L1_MISSES = TMK_SUM_LATENCY + TMK_LATENCIES,
 	TMK_SUM_LLC_MISSES,
 	TMK_SUM_TLB_MISSES,
 	TMK_SUM_MISPREDICTIONS, /* SPE only */

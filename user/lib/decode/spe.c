@@ -53,7 +53,9 @@ static u64 extend(u64 payload)
 
 #define ESSENTIALS                                                         \
 	(TMK_HAS_IP | TMK_HAS_EVENTS | TMK_HAS_CONTEXT | TMK_HAS_COUNTER | \
-	 TMK_HAS_LATENCY(TMK_LATENCY_TOTAL))
+	 TMK_HAS_LATENCY(TMK_LATENCY_TOTAL) |                              \
+	 TMK_HAS_LATENCY(TMK_LATENCY_ISSUE) |                              \
+	 TMK_HAS_LATENCY(TMK_LATENCY_TRANSLATION))
 #define FIELD(field) tmk_spe_field(layout, record, field)
 
 static inline void read_essentials(const struct tmk_spe_layout *layout,
@@ -73,8 +75,9 @@ static inline void read_essentials(const struct tmk_spe_layout *layout,
 	event->op.events = events;
 	event->context = FIELD(TMK_SPE_CONTEXT);
 	event->counter = FIELD(TMK_SPE_TIMESTAMP);
-	event->op.latency[TMK_LATENCY_TOTAL] =
-		FIELD(TMK_SPE_LATENCY + TMK_LATENCY_TOTAL);
+#pragma GCC unroll 3
+	for (int i = 0; i < TMK_LATENCIES; i++)
+		event->op.latency[i] = FIELD(TMK_SPE_LATENCY + i);
 }
 
 static inline void read_details(const struct tmk_spe_layout *layout,
@@ -89,9 +92,6 @@ static inline void read_details(const struct tmk_spe_layout *layout,
 	for (int i = 1; i < TMK_ADDRESSES; i++)
 		event->op.address[i] = extend(FIELD(TMK_SPE_ADDRESS + i));
 	event->op.address[TMK_ADDRESS_PHYSICAL] &= BIT(ADDRESS_BITS) - 1;
-#pragma GCC unroll 2
-	for (int i = TMK_LATENCY_ISSUE; i < TMK_LATENCIES; i++)
-		event->op.latency[i] = FIELD(TMK_SPE_LATENCY + i);
 }
 
 /*

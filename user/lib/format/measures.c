@@ -32,28 +32,55 @@ static struct tmk_cell get_ipc(const struct tmk_group *group,
 			      is_known ? sums[TMK_SUM_CYCLES] : 0);
 }
 
+/* Over the samples that have it: only a load or store has a translation latency. */
+static struct tmk_cell mean_of(const struct tmk_group *group,
+			       const struct tmk_total *total,
+			       enum tmk_latency latency)
+{
+	bool is_known = total->has & TMK_HAS_LATENCY(latency);
+
+	return tmk_cell_ratio(1, group->sums[TMK_SUM_LATENCY + latency],
+			      is_known ? group->sums[TMK_SUM_TIMED + latency] :
+					 0);
+}
+
 static struct tmk_cell get_mean_latency(const struct tmk_group *group,
 					const struct tmk_total *total)
 {
-	bool is_known = total->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL);
+	return mean_of(group, total, TMK_LATENCY_TOTAL);
+}
 
-	return tmk_cell_ratio(1, group->sums[TMK_SUM_LATENCY],
-			      is_known ? group->sums[TMK_SUM_TIMED] : 0);
+static struct tmk_cell get_mean_issue(const struct tmk_group *group,
+				      const struct tmk_total *total)
+{
+	return mean_of(group, total, TMK_LATENCY_ISSUE);
+}
+
+static struct tmk_cell get_mean_translation(const struct tmk_group *group,
+					    const struct tmk_total *total)
+{
+	return mean_of(group, total, TMK_LATENCY_TRANSLATION);
 }
 
 const struct tmk_measure tmk_measures[] = {
 	{ "percent", .get = get_percent },
-	{ "samples", NULL, 0, TMK_SUM_ROWS },
-	{ "ambiguous", NULL, 0, TMK_SUM_AMBIGUOUS },
-	{ "instructions", NULL, TMK_HAS_INSTRUCTIONS, TMK_SUM_INSTRUCTIONS },
-	{ "cycles", NULL, TMK_HAS_CYCLES, TMK_SUM_CYCLES },
-	{ "doubtful_cycles", NULL, TMK_HAS_CYCLES, TMK_SUM_DOUBTFUL_CYCLES },
+	{ "samples", .sum = TMK_SUM_ROWS },
+	{ "ambiguous", .sum = TMK_SUM_AMBIGUOUS },
+	{ "instructions", .flag = TMK_HAS_INSTRUCTIONS,
+	  .sum = TMK_SUM_INSTRUCTIONS },
+	{ "cycles", .flag = TMK_HAS_CYCLES, .sum = TMK_SUM_CYCLES },
+	{ "doubtful_cycles", .flag = TMK_HAS_CYCLES,
+	  .sum = TMK_SUM_DOUBTFUL_CYCLES },
 	{ "ipc", .get = get_ipc },
 	{ "mean_latency", .get = get_mean_latency },
-	{ "l1_misses", NULL, TMK_HAS_EVENTS, TMK_SUM_L1_MISSES },
-	{ "llc_misses", NULL, TMK_HAS_EVENTS, TMK_SUM_LLC_MISSES },
-	{ "tlb_misses", NULL, TMK_HAS_EVENTS, TMK_SUM_TLB_MISSES },
-	{ "mispredictions", NULL, TMK_HAS_EVENTS, TMK_SUM_MISPREDICTIONS },
-	{ "period", NULL, TMK_HAS_PERIOD, TMK_SUM_PERIOD },
+	{ "mean_issue_latency", .get = get_mean_issue, .is_last = true },
+	{ "mean_translation_latency", .get = get_mean_translation,
+	  .is_last = true },
+	{ "l1_misses", .flag = TMK_HAS_EVENTS, .sum = TMK_SUM_L1_MISSES },
+	{ "llc_misses", .flag = TMK_HAS_EVENTS, .sum = TMK_SUM_LLC_MISSES },
+	{ "tlb_misses", .flag = TMK_HAS_EVENTS, .sum = TMK_SUM_TLB_MISSES },
+	{ "mispredictions", .flag = TMK_HAS_EVENTS,
+	  .sum = TMK_SUM_MISPREDICTIONS },
+	{ "period", .flag = TMK_HAS_PERIOD, .sum = TMK_SUM_PERIOD },
 	{}
 };

@@ -20,9 +20,10 @@ struct tmk_measure {
 			       const struct tmk_total *total);
 	u32 flag;
 	enum tmk_sum sum;
+	bool is_last; /* in CSV and JSON it follows all other columns */
 };
 
-/* Scripts rely on these names: add at the end. The last has no name. */
+/* Scripts rely on these names: a new one has @is_last. The last has no name. */
 extern const struct tmk_measure tmk_measures[];
 
 /* The best measure of time that the event has. */

@@ -21,7 +21,7 @@ enum tmk_format {
 #define TMK_WANTS_METHODS BIT(3)
 #define TMK_WANTS_LINES BIT(4)
 #define TMK_WANTS_BLOCKS BIT(5) /* and not whole runs within a function */
-/* SPE's operation, addresses and partial latencies. */
+/* SPE's operation and addresses. */
 #define TMK_WANTS_DETAILS BIT(6)
 /* A group read is one row, not one for each member. */
 #define TMK_WANTS_RECORDS BIT(7)
@@ -95,6 +95,7 @@ struct tmk_report_options {
 	char *order;
 	double percent_limit;
 	gboolean latency; /* add the percentiles of loads, whatever the keys */
+	gboolean children;
 };
 
 /* What `--binary` names. Either may be NULL. */

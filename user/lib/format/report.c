@@ -2,6 +2,7 @@
 /* Sums up the rows of a report, group by group. */
 #include "analysis/latency.h"
 #include "analysis/sharing.h"
+#include "analysis/stack.h"
 #include "format/report.h"
 
 struct part {
@@ -9,6 +10,7 @@ struct part {
 	struct tmk_group_adder *adder;
 	struct tmk_set *latencies; /* as in the report */
 	struct tmk_set *touches;
+	struct tmk_children *children; /* NULL without --children */
 };
 
 static void report_begin(struct tmk_output *output, GString *bytes)
@@ -20,6 +22,10 @@ static void report_begin(struct tmk_output *output, GString *bytes)
 		g_new0(struct tmk_total, output->recording.events->len + 1);
 	report->latencies = report->ranks_loads ? tmk_latencies_create() : NULL;
 	report->touches = report->cacheline >= 0 ? tmk_touches_create() : NULL;
+	if (report->has_children) {
+		report->inclusive = tmk_group_table_create(report->key_count);
+		report->visits = tmk_visits_create(&output->recording);
+	}
 }
 
 static void *report_create_part(struct tmk_output *output,
@@ -32,6 +38,10 @@ static void *report_create_part(struct tmk_output *output,
 	part->latencies = part->report->latencies ? tmk_latencies_create() :
 						    NULL;
 	part->touches = part->report->touches ? tmk_touches_create() : NULL;
+	part->children = part->report->has_children ?
+				 tmk_children_create(
+					 (struct tmk_report *)output, namer) :
+				 NULL;
 	return part;
 }
 
@@ -97,6 +107,8 @@ static void report_add(void *data, const struct tmk_row *rows, size_t count,
 		     next++)
 			has |= next->event->has;
 		tmk_group_add(part->adder, &key, row, next - row);
+		if (part->children)
+			tmk_children_add(part->children, &key, row, next - row);
 		if (part->latencies)
 			tmk_latencies_add(part->latencies,
 					  tmk_group_table_intern(report->groups,
@@ -114,11 +126,28 @@ static void report_add(void *data, const struct tmk_row *rows, size_t count,
 		tmk_touches_add(part->touches, rows, count);
 }
 
+static void report_gap(void *data)
+{
+	const struct part *part = data;
+
+	if (part->children)
+		tmk_children_gap(part->children);
+}
+
+static void report_end_stream(void *data, GString *bytes)
+{
+	const struct part *part = data;
+
+	if (part->children)
+		tmk_children_end_stream(part->children);
+}
+
 static void report_finish_part(struct tmk_output *output, void *data)
 {
 	struct part *part = data;
 
 	tmk_group_adder_finish(part->adder);
+	g_clear_pointer(&part->children, tmk_children_finish);
 	if (part->latencies)
 		tmk_latencies_merge(part->report->latencies, part->latencies);
 	if (part->touches)
@@ -139,6 +168,8 @@ static void report_deinit(struct tmk_output *output)
 	struct tmk_report *report = (struct tmk_report *)output;
 
 	tmk_group_table_destroy(report->groups);
+	g_clear_pointer(&report->inclusive, tmk_group_table_destroy);
+	g_clear_pointer(&report->visits, g_hash_table_unref);
 	g_clear_pointer(&report->latencies, tmk_set_destroy);
 	g_clear_pointer(&report->touches, tmk_set_destroy);
 	g_free(report->totals);
@@ -149,6 +180,8 @@ static const struct tmk_output_ops report_ops = {
 	.begin = report_begin,
 	.create_part = report_create_part,
 	.add = report_add,
+	.gap = report_gap,
+	.end_stream = report_end_stream,
 	.finish_part = report_finish_part,
 	.end = report_end,
 	.deinit = report_deinit,
@@ -167,6 +200,7 @@ struct tmk_output *tmk_report_create(enum tmk_format format,
 		.order = g_strsplit(options->order ?: "", ",", 0),
 		.percent_limit = options->percent_limit,
 		.ranks_loads = options->latency,
+		.has_children = options->children,
 	};
 	ret = tmk_report_choose_keys(report, options->keys, err);
 	report->output.wants = report->output.wants ?: TMK_WANTS_SUMS;

@@ -35,7 +35,37 @@ struct tmk_report {
 	struct tmk_total *totals; /* for each event */
 	struct tmk_set *latencies; /* these two are NULL unless they are wanted */
 	struct tmk_set *touches;
+
+	/* With --children. */
+	bool has_children;
+	struct tmk_group_table *inclusive;
+	GHashTable *visits;
+	bool has_stacks; /* some row had one */
 };
+
+/* One thread's additions to the inclusive sums. */
+struct tmk_children;
+
+struct tmk_children *tmk_children_create(struct tmk_report *report,
+					 struct tmk_namer *namer);
+/* The rows have @key themselves. */
+void tmk_children_add(struct tmk_children *children,
+		      const struct tmk_group_key *key,
+		      const struct tmk_row *rows, size_t count);
+/* These two are as in struct tmk_output_ops. */
+void tmk_children_gap(struct tmk_children *children);
+void tmk_children_end_stream(struct tmk_children *children);
+/* Adds what was held back, and frees @children. */
+void tmk_children_finish(struct tmk_children *children);
+/*
+ * Ends all adding, and gives the report an empty group for each that only has
+ * children. Returns the key of each inclusive group, by that of the report's.
+ */
+GHashTable *tmk_children_join(const struct tmk_report *report);
+
+/* Tells of each key that none of @groups has a value for. Some are then an error. */
+int tmk_report_check_keys(const struct tmk_report *report,
+			  const GPtrArray *groups, struct tmk_error *err);
 
 /* Sets the keys from @list, and from the columns to sort by. */
 int tmk_report_choose_keys(struct tmk_report *report, const char *list,

@@ -33,6 +33,54 @@ static const struct key {
 	{ "cacheline", FIELD | LOADS | ADDRESS, NULL },
 };
 
+/* perf's names. In --sort, pid and tid are columns, and stay so. */
+static const struct alias {
+	const char *name;
+	const char *meaning;
+	bool is_column;
+} aliases[] = {
+	{ "pid", "process", true },
+	{ "tid", "thread", true },
+	{ "sym", "symbol", false },
+	{ "overhead", "percent", false },
+	{ "overhead_children", "children_percent", false },
+	{ "sample", "samples", false },
+};
+
+#define NEEDS_MEMORY "that takes SPE, or the samples of 'perf mem record'"
+#define NEEDS_ADDRESS \
+	"that takes SPE, or the samples of 'perf mem record' or 'perf record -d'"
+
+/* What a capture needs for a key to have values. */
+static const struct need {
+	const char *key;
+	const char *what;
+	const char *remedy;
+	bool is_fatal;
+} needs[] = {
+	{ "cgroup", "a cgroup",
+	  "record with the module or BPF, or with perf's --all-cgroups",
+	  false },
+	{ "operation", "an operation", NEEDS_MEMORY, false },
+	{ "level", "a memory level", NEEDS_MEMORY, false },
+	{ "data", "a data address with a name", NEEDS_ADDRESS, false },
+	{ "page", "a data address", NEEDS_ADDRESS, true },
+	{ "cacheline", "a data address", NEEDS_ADDRESS, true },
+};
+
+static void translate(char **names, bool are_columns)
+{
+	for (; *names; names++) {
+		for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
+			if (strcmp(*names, aliases[i].name) != 0 ||
+			    (are_columns && aliases[i].is_column))
+				continue;
+			g_free(*names);
+			*names = g_strdup(aliases[i].meaning);
+		}
+	}
+}
+
 /* A bit for the key and for each that it implies; 0 if there is no such key. */
 static u32 bits_of(const char *name)
 {
@@ -89,20 +137,38 @@ static u32 keys_to_sort_by(struct tmk_report *report, u32 chosen)
 	for (char **name = report->order; *name; name++) {
 		if (!has_tasks || strcmp(*name, "comm") != 0)
 			bits |= bits_of(*name);
+		if (!has_tasks && !strcmp(*name, "pid"))
+			bits |= bits_of("process");
+		if (!strcmp(*name, "tid"))
+			bits |= bits_of("thread");
 		report->ranks_loads |= g_str_has_prefix(*name, "load");
 	}
 	return bits;
 }
 
+static int want_stacks(struct tmk_report *report, struct tmk_error *err)
+{
+	if (report->output.wants & TMK_WANTS_INSTRUCTIONS)
+		return tmk_fail(
+			err, TMK_EUSAGE,
+			"--children sums up whole functions, so it cannot group by ip or srcline");
+	report->output.wants |= TMK_WANTS_STREAMS | TMK_WANTS_LOCATIONS |
+				TMK_WANTS_CALLS | TMK_WANTS_CHAINS;
+	return 0;
+}
+
 int tmk_report_choose_keys(struct tmk_report *report, const char *list,
 			   struct tmk_error *err)
 {
-	g_auto(GStrv) names = g_strsplit(!list ? "thread" :
+	const char *usual = report->has_children ? "symbol" : "thread";
+	g_auto(GStrv) names = g_strsplit(!list ? usual :
 					 *list ? list :
 						 ",",
 					 ",", 0);
 	u32 chosen = 0, sorted;
 
+	translate(names, false);
+	translate(report->order, true);
 	for (char **name = names; *name; name++) {
 		if (!bits_of(*name))
 			return refuse(*name, err);
@@ -128,5 +194,40 @@ int tmk_report_choose_keys(struct tmk_report *report, const char *list,
 		if (chosen & BIT(i) && keys[i].flags & FIELD)
 			add_key(report, &keys[i]);
 	report->output.wants |= report->ranks_loads ? TMK_WANTS_DETAILS : 0;
+	return report->has_children ? want_stacks(report, err) : 0;
+}
+
+static bool lacks_values(const struct tmk_report *report,
+			 const GPtrArray *groups, const char *name)
+{
+	size_t index = 0;
+
+	while (index < report->key_count &&
+	       strcmp(report->keys[index]->name, name) != 0)
+		index++;
+	if (index == report->key_count)
+		return false;
+	for (unsigned int i = 0; i < groups->len; i++)
+		if (((struct tmk_group_key *)groups->pdata[i])->values[index])
+			return false;
+	return groups->len;
+}
+
+int tmk_report_check_keys(const struct tmk_report *report,
+			  const GPtrArray *groups, struct tmk_error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
+		const struct need *need = &needs[i];
+
+		if (!lacks_values(report, groups, need->key))
+			continue;
+		if (need->is_fatal)
+			return tmk_fail(
+				err, ENODATA,
+				"cannot group by %s, since no row has %s: %s",
+				need->key, need->what, need->remedy);
+		tmk_note(report->output.recording.notes, "no row has %s: %s",
+			 need->what, need->remedy);
+	}
 	return 0;
 }

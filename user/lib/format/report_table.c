@@ -10,6 +10,7 @@
 #include "util/parallel.h"
 
 #define ROWS_AHEAD 8
+#define CHILDREN "children_"
 
 struct table {
 	const struct tmk_report *report;
@@ -17,6 +18,7 @@ struct table {
 	GArray *rows; /* struct entry */
 	struct tmk_set *percentiles; /* either may be NULL */
 	struct tmk_set *lines;
+	GHashTable *inclusive; /* see tmk_children_join(); may be NULL */
 };
 
 /* A group, and the cell by which it is being sorted. */
@@ -36,6 +38,16 @@ static struct tmk_group group_of(const struct table *t,
 				 const struct tmk_group_key *key)
 {
 	return tmk_group_of(t->report->groups, key);
+}
+
+/* With --children, this is the group with all that it calls. */
+static struct tmk_group whole_of(const struct table *t,
+				 const struct tmk_group_key *key)
+{
+	if (!t->inclusive)
+		return group_of(t, key);
+	return tmk_group_of(t->report->inclusive,
+			    g_hash_table_lookup(t->inclusive, key));
 }
 
 static const char *kind_of(const struct table *t,
@@ -138,6 +150,49 @@ static void add_measures(struct tmk_table_row *row,
 		tmk_table_add(row, each->name, tmk_measure(each, group, total));
 }
 
+static void add_measures_if(struct tmk_table_row *row,
+			    const struct tmk_group *group,
+			    const struct tmk_total *total, bool is_last)
+{
+	for (const struct tmk_measure *each = tmk_measures; each->name; each++)
+		if (each->is_last == is_last)
+			tmk_table_add(row, each->name,
+				      tmk_measure(each, group, total));
+}
+
+/* Each is the measure that is named after its prefix. */
+static const char *const children_columns[] = {
+	CHILDREN "percent",	 CHILDREN "samples", CHILDREN "period",
+	CHILDREN "instructions", CHILDREN "cycles",
+};
+
+static const struct tmk_measure *measure_named(const char *name)
+{
+	for (const struct tmk_measure *each = tmk_measures; each->name; each++)
+		if (!strcmp(each->name, name))
+			return each;
+	return NULL;
+}
+
+/* From the column at @first, up to @count of them. */
+static void add_children(struct tmk_table_row *row, const struct table *t,
+			 const struct tmk_group *whole,
+			 const struct tmk_total *total, size_t first,
+			 size_t count)
+{
+	if (!t->report->has_children)
+		return;
+	for (size_t i = first; i < ARRAY_SIZE(children_columns) && count--;
+	     i++) {
+		const char *name = children_columns[i];
+
+		tmk_table_add(
+			row, name,
+			tmk_measure(measure_named(name + strlen(CHILDREN)),
+				    whole, total));
+	}
+}
+
 /* Groups lie all over memory. Most take two cache lines. */
 static void prefetch_group(const void *key)
 {
@@ -162,12 +217,16 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 					recording->events->pdata[key->event];
 	struct tmk_group group = is_header ? (struct tmk_group){} :
 					     group_of(t, key);
+	struct tmk_group whole = is_header || !t->inclusive ? group :
+							      whole_of(t, key);
 
+	group.identity = whole.identity;
 	if (!is_header && index + ROWS_AHEAD < t->rows->len)
 		prefetch_group(
 			g_array_index(t->rows, struct entry, index + ROWS_AHEAD)
 				.key);
 	if (t->is_text) {
+		add_children(row, t, &whole, total, 0, 1);
 		add_measures(row, &group, total, 0, 1);
 		tmk_table_add(row, "event",
 			      tmk_cell_text(t->report->by_event ? event :
@@ -176,14 +235,16 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 		add_sharing(row, t, key, group.identity);
 		add_measures(row, &group, total, 1, 1);
 		row->essential = row->count;
+		add_children(row, t, &whole, total, 1, SIZE_MAX);
 		add_loads(row, t, key);
 		add_measures(row, &group, total, 2, SIZE_MAX);
 	} else {
 		add_keys(row, t, key, group.identity);
-		add_measures(row, &group, total, 0, SIZE_MAX);
+		add_measures_if(row, &group, total, false);
 		tmk_table_add(row, "event", tmk_cell_text(event));
 		add_sharing(row, t, key, group.identity);
 		add_loads(row, t, key);
+		add_children(row, t, &whole, total, 0, SIZE_MAX);
 	}
 	if (t->report->output.shows_origin) {
 		tmk_table_add(row, "host",
@@ -192,6 +253,8 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 						    recording->sideband->host));
 		tmk_table_add(row, "capture", tmk_cell_text(recording->path));
 	}
+	if (!t->is_text)
+		add_measures_if(row, &group, total, true);
 }
 
 /* Empty cells come last. */
@@ -304,11 +367,18 @@ static void break_ties(struct table *t)
 		room -= add_ranks(t, index, room);
 }
 
-static void list_rows(struct table *t)
+static int list_rows(struct table *t, struct tmk_error *err)
 {
 	g_autoptr(GPtrArray) keys = tmk_group_table_list(t->report->groups);
 	struct tmk_total *totals = t->report->totals;
+	int ret = tmk_report_check_keys(t->report, keys, err);
 
+	if (ret)
+		return ret;
+	if (t->inclusive && keys->len && !t->report->has_stacks)
+		tmk_note(
+			t->report->output.recording.notes,
+			"no sample has callers, so --children can add none: record with -g or --call-graph dwarf");
 	for (unsigned int i = 0; i < keys->len; i++) {
 		const struct tmk_group_key *key = keys->pdata[i];
 		struct tmk_group group = group_of(t, key);
@@ -320,7 +390,7 @@ static void list_rows(struct table *t)
 		const struct tmk_group_key *key = keys->pdata[i];
 		enum tmk_sum sum = tmk_weight_of(&totals[key->event]);
 		struct entry entry = { .key = key,
-				       .weight = group_of(t, key).sums[sum] };
+				       .weight = whole_of(t, key).sums[sum] };
 
 		if (100 * (double)entry.weight >=
 		    t->report->percent_limit *
@@ -331,6 +401,7 @@ static void list_rows(struct table *t)
 	break_ties(t);
 	tmk_parallel_sort(t->report->output.threads, t->rows, compare_by_weight,
 			  t);
+	return 0;
 }
 
 /* The column of a thread or process is that of its id. Returns -1 if there is none. */
@@ -350,11 +421,8 @@ static int find_column(const struct tmk_report *report, const char *name)
 
 static bool is_figure(const char *name)
 {
-	const struct tmk_measure *measure = tmk_measures;
-
-	while (measure->name && strcmp(measure->name, name) != 0)
-		measure++;
-	return measure->name || g_str_has_prefix(name, "load");
+	return measure_named(name) || g_str_has_prefix(name, "load") ||
+	       g_str_has_prefix(name, CHILDREN);
 }
 
 /* The sort is stable. Figures run from the largest. */
@@ -398,26 +466,31 @@ int tmk_report_print(const struct tmk_report *report, struct tmk_error *err)
 		.lines = report->touches ?
 				 tmk_touches_judge(report->touches, strings) :
 				 NULL,
+		.inclusive = report->has_children ? tmk_children_join(report) :
+						    NULL,
 	};
 	int ret;
 
 	/* The decoders have left much free memory in the arenas of their threads. */
 	malloc_trim(0);
-	list_rows(&t);
+	ret = list_rows(&t, err);
 	for (size_t i = g_strv_length(report->order);
 	     i-- && !report->order_is_keys;)
 		sort_by(&t, report->order[i]);
 	t.is_text = report->format == TMK_FORMAT_TEXT;
-	ret = tmk_table_print(
-		&(struct tmk_table){ .format = report->format,
-				     .rows = rows->len,
-				     .threads = report->output.threads,
-				     .fill = fill_row,
-				     .data = &t,
-				     .width = report->output.width,
-				     .shown = report->order },
-		report->output.fd, err);
+	ret = ret   ?:
+		      tmk_table_print(
+			      &(struct tmk_table){
+				      .format = report->format,
+				      .rows = rows->len,
+				      .threads = report->output.threads,
+				      .fill = fill_row,
+				      .data = &t,
+				      .width = report->output.width,
+				      .shown = report->order },
+			      report->output.fd, err);
 	g_clear_pointer(&t.percentiles, tmk_set_destroy);
+	g_clear_pointer(&t.inclusive, g_hash_table_unref);
 	g_clear_pointer(&t.lines, tmk_set_destroy);
 	return ret;
 }
