@@ -119,9 +119,7 @@ TEST(habits, each_help_has_an_example)
 
 TEST(habits, json_escapes_all_controls)
 {
-	const struct task odd = { 300, 301,
-				  "a\xc2\x9b"
-				  "b\x7f\xc3\xa9" };
+	const struct task odd = { 300, 301, "a\302\233b\177\303\251" };
 
 	perf_comm(c, &odd);
 	spe(c, .time = 1000, .context_el1 = &odd);

@@ -17,8 +17,8 @@ enum tmk_way {
 struct tmk_record_options {
 	const char *directory;
 	enum tmk_way way;
-	const char *
-		needs_markers; /* a flag that TMK_WAY_PERF cannot serve, or NULL */
+	/* A flag that TMK_WAY_PERF cannot serve, or NULL. */
+	const char *needs_markers;
 	u64 ring_size;
 	bool kernel_text;
 	char **command;
