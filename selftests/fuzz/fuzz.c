@@ -53,7 +53,8 @@ static struct tmk_output *create_output(enum command command,
 	case SCRIPT_CSV:
 		return tmk_script_create(TMK_FORMAT_CSV, NULL, err);
 	case SCRIPT_JSON:
-		return tmk_script_create(TMK_FORMAT_JSONL, "comm,dso", err);
+		return tmk_script_create(TMK_FORMAT_JSONL, "comm,dso,trace",
+					 err);
 	case REPORT:
 		return tmk_report_create(
 			TMK_FORMAT_TEXT,

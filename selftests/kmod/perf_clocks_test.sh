@@ -79,4 +79,11 @@ test_all_cpus_with_cpus()
 	check record -a --sample-cpu
 }
 
+test_sched_record()
+{
+	needs_root
+	# shellcheck disable=SC2086
+	check perf sched record $QUICK --
+}
+
 run_tests

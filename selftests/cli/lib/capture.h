@@ -67,6 +67,8 @@ struct capture {
 	GByteArray *features[PERF_FEATURES];
 	GArray *events; /* struct event */
 	struct perf_event_attr trace_attr; /* set bits are added to the usual */
+	bool lacks_switch_records; /* the sideband's event asks for none */
+	bool lacks_trace;
 	GByteArray *task_table;
 	uint32_t info_flags; /* more of them, for the marker file */
 	uint64_t stamp_error; /* in ns; if not 0, markers have one stamp, as from BPF */

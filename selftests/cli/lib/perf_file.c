@@ -105,7 +105,7 @@ static struct event event_at(const struct capture *c, int number)
 		.attr = { .type = PERF_TYPE_SOFTWARE,
 			  .config = PERF_COUNT_SW_DUMMY,
 			  .sample_period = 1,
-			  .context_switch = 1 },
+			  .context_switch = !c->lacks_switch_records },
 		.name = "dummy",
 	};
 
@@ -175,6 +175,8 @@ static void put_prologue(const struct capture *c, GByteArray *to)
 
 	if (c->clock.form != TIME_CONV_ABSENT)
 		put_time_conv(&c->clock, to);
+	if (c->lacks_trace)
+		return;
 	c->unit->put_info(c, info);
 	perf_put_record(to, RECORD_AUXTRACE_INFO, 0, info);
 }

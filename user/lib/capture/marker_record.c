@@ -78,7 +78,7 @@ bool tmk_marker_sched_event(const struct tmk_marker_record *record,
 	}
 }
 
-static const char *irq_name(const struct tmk_record_irq *irq)
+const char *tmk_softirq_name(u64 number)
 {
 	static const char *const softirqs[] = {
 		"HI softirq",	   "TIMER softirq", "NET_TX softirq",
@@ -86,12 +86,16 @@ static const char *irq_name(const struct tmk_record_irq *irq)
 		"TASKLET softirq", "SCHED softirq", "HRTIMER softirq",
 		"RCU softirq"
 	};
+
+	return number < ARRAY_SIZE(softirqs) ? softirqs[number] : "softirq";
+}
+
+static const char *irq_name(const struct tmk_record_irq *irq)
+{
 	char name[sizeof(irq->name) + 1] = {};
 
 	if (irq->header.flags & TMK_IRQ_SOFT)
-		return irq->number < ARRAY_SIZE(softirqs) ?
-			       softirqs[irq->number] :
-			       "softirq";
+		return tmk_softirq_name(irq->number);
 	return tmk_intern_name(memcpy(name, irq->name, sizeof(irq->name)));
 }
 

@@ -39,4 +39,6 @@ int tmk_marker_read_activity(const void *clock,
 			     const struct tmk_log_range *range, int cpu,
 			     GArray *events, struct tmk_error *err);
 
+const char *tmk_softirq_name(u64 number);
+
 #endif

@@ -2,7 +2,7 @@
 /* The parts of a perf.data header that decoding needs. */
 #include <elf.h>
 
-#include "capture/perf_file.h"
+#include "capture/perf_tracing.h"
 #include "util/text.h"
 
 #define BUILD_ID_SIZE 20
@@ -118,13 +118,42 @@ static void add_event_names(struct tmk_perf_file *perf, struct tmk_cursor c)
 	}
 }
 
+/* @before precedes @arg. Before a filter, it names the events that get it. */
+static bool limits_evidence(const char *arg, const char *before)
+{
+	if (g_str_has_prefix(arg, "--fil") ||
+	    g_str_has_prefix(arg, "--exclude-p"))
+		return !strchr(before, ':') || strpbrk(before, "*?[") ||
+		       strstr(before, "sched") || strstr(before, "irq");
+	return g_str_has_prefix(arg, "-G") ||
+	       g_str_has_prefix(arg, "--cgroup") ||
+	       g_str_has_prefix(arg, "--control");
+}
+
+/* Only the command line tells of a filter, a cgroup or events that were paused. */
+static void check_command(struct tmk_perf_file *perf, struct tmk_cursor c)
+{
+	const char *before = "";
+
+	for (u32 count = tmk_take_u32(&c); count && !c.overrun; count--) {
+		const char *arg = take_string(perf, &c);
+
+		if (!strcmp(arg, "--"))
+			return;
+		perf->may_filter |= limits_evidence(arg, before);
+		before = arg;
+	}
+}
+
 static void (*const readers[])(struct tmk_perf_file *, struct tmk_cursor) = {
+	[TMK_FEATURE_TRACING_DATA] = tmk_perf_add_tracing_data,
 	[TMK_FEATURE_BUILD_ID] = add_build_ids,
 	[TMK_FEATURE_HOSTNAME] = add_host,
 	[TMK_FEATURE_OSRELEASE] = add_release,
 	[TMK_FEATURE_ARCH] = add_arch,
 	[TMK_FEATURE_NRCPUS] = check_cpus,
 	[TMK_FEATURE_CPUID] = add_cpuid,
+	[TMK_FEATURE_CMDLINE] = check_command,
 	[TMK_FEATURE_EVENT_DESC] = add_event_names,
 };
 

@@ -4,6 +4,7 @@
 #include "capture/perf_file.h"
 
 #include "capture/perf_events.h"
+#include "capture/perf_tracing.h"
 
 #define HEADER_SIZE 104
 #define PIPE_HEADER_SIZE 16
@@ -52,6 +53,7 @@ static void destroy_event(struct tmk_perf_event *event)
 {
 	g_bytes_unref(event->original.attr);
 	g_array_unref(event->original.ids);
+	g_free(event->tracepoint);
 	g_free(event);
 }
 
@@ -336,6 +338,7 @@ struct tmk_perf_file *tmk_perf_file_open(const char *path,
 
 void tmk_perf_file_close(struct tmk_perf_file *perf)
 {
+	g_clear_pointer(&perf->tracing, tmk_perf_tracing_destroy);
 	g_array_unref(perf->features);
 	g_ptr_array_unref(perf->inflated);
 	g_ptr_array_unref(perf->files);

@@ -18,9 +18,13 @@ struct tmk_perf_event {
 	const char *name; /* no two are alike, once the records are scanned */
 	bool is_guest; /* perf inject --guest-data brought it in */
 	bool has_samples;
+	bool misses_samples; /* it was throttled, or some cannot be used */
 	bool has_unknown_bits; /* in its attributes */
 	u64 trailer_type; /* the PERF_SAMPLE_* that end its other records */
 	size_t trailer_size;
+	const struct tmk_format_of_event
+		*format; /* of its raw samples, or NULL */
+	struct tmk_tracepoint *tracepoint; /* NULL unless it may be evidence */
 };
 
 /* A run of whole records. */
@@ -54,6 +58,9 @@ struct tmk_perf_file {
 	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
 	const char *cpuid; /* may be NULL */
 	GArray *features; /* struct tmk_perf_feature */
+	struct tmk_perf_tracing *tracing; /* NULL without tracing data */
+	bool may_filter; /* by its command line, perf left out some of that evidence */
+	bool has_lost_samples;
 	bool has_wide_switches; /* PERF_RECORD_SWITCH_CPU_WIDE */
 	u32 online_cpus; /* 0 if that is not known */
 	u64 samples; /* how many SAMPLE records it has */

@@ -71,7 +71,9 @@ static u64 payload_size(const struct tmk_perf_record *record)
 	if (record->type == TMK_PERF_AUXTRACE)
 		return tmk_take_u64(&body);
 	if (record->type == TMK_PERF_TRACING_DATA)
-		return tmk_take_u32(&body);
+		return tmk_perf_holds_tracing_data(record) ?
+			       0 :
+			       tmk_take_u32(&body);
 	/* simpleperf's own records keep the top of their size in @misc. */
 	if (record->type >= TMK_PERF_FIRST_SIMPLEPERF_RECORD)
 		return (u64)record->misc << 16;

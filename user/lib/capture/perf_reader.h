@@ -24,6 +24,13 @@ struct tmk_perf_reader {
 	bool payload_cut;
 };
 
+/* perf's tracing data follows its record. simpleperf's is inside, after the size. */
+static inline bool
+tmk_perf_holds_tracing_data(const struct tmk_perf_record *record)
+{
+	return record->body.left > sizeof(u64);
+}
+
 void tmk_perf_reader_init(struct tmk_perf_reader *reader,
 			  const struct tmk_perf_segment *segment);
 void tmk_perf_reader_deinit(struct tmk_perf_reader *reader);

@@ -6,7 +6,7 @@
 #define FIELDS_AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
 #define DETAILS                                                              \
-	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_WEIGHT_TYPE |                   \
+	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT_TYPE | \
 	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | \
 	 PERF_SAMPLE_AUX)
 #define BRANCH_ENTRY_SIZE 24
@@ -132,7 +132,7 @@ static void take_details(struct tmk_cursor *c,
 		sample->chain.left -= c->left;
 	}
 	if (type & PERF_SAMPLE_RAW)
-		tmk_take(c, tmk_take_u32(c));
+		sample->raw = tmk_take(c, tmk_take_u32(c));
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(c, attr->branch_sample_type);
 	if (type & PERF_SAMPLE_REGS_USER)

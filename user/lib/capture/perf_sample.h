@@ -21,6 +21,7 @@ struct tmk_perf_sample {
 	u64 physical_address;
 	struct tmk_cursor chain; /* with its count */
 	struct tmk_cursor read;
+	struct tmk_cursor raw;
 	struct tmk_cursor aux;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/perf_samples.h"
 
+#include "capture/perf_formats.h"
 #include "capture/perf_reading.h"
 
 struct walk {
@@ -56,6 +57,13 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 				g_memdup2(sample.chain.pos, sample.chain.left));
 		event.sample.chain = walk->chains->pdata[walk->chains->len - 1];
 		event.has |= TMK_HAS_CHAIN;
+	}
+	if (walk->chains && sample.event->format) {
+		char *fields = tmk_fields_text(sample.event->format->event,
+					       sample.raw);
+
+		g_ptr_array_add(walk->chains, fields);
+		event.sample.fields = fields;
 	}
 	if (sample.cgroup)
 		event.sample.cgroup =

@@ -11,6 +11,7 @@ typedef int (*tmk_event_fn)(void *data, const struct tmk_event *event);
 /*
  * With @by_member, a sample that reads a group gives an event for each member.
  * As in perf, that weighs what the member counted since its last read.
+ * Events have their call chains and tracepoints' fields if @chains is there to own them.
  */
 int tmk_perf_walk_samples(const struct tmk_capture *capture,
 			  const struct tmk_perf_segment *segment,

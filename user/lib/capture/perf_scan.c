@@ -7,6 +7,7 @@
 #include "capture/perf_reading.h"
 #include "capture/perf_sideband.h"
 #include "capture/perf_switches.h"
+#include "capture/perf_tracing.h"
 #include "capture/perf_zstd.h"
 
 #define SAMPLE_SEGMENT_SIZE (256 << 10)
@@ -104,6 +105,25 @@ static void locate_feature(struct scan *scan, u64 feature, u64 offset, u64 size)
 							size });
 }
 
+static bool read_tracing_data(struct scan *scan,
+			      const struct tmk_perf_record *record)
+{
+	u64 offset = record->payload_offset, size = record->payload_size;
+	struct tmk_cursor body = record->body;
+	g_autofree void *data = NULL;
+	struct tmk_error err;
+
+	if (tmk_perf_holds_tracing_data(record)) {
+		offset = record->body_offset + sizeof(u32);
+		size = tmk_take(&body, tmk_take_u32(&body)).left;
+	}
+	locate_feature(scan, TMK_FEATURE_TRACING_DATA, offset, size);
+	data = tmk_file_load(scan->file, offset, size, &err);
+	if (data)
+		tmk_perf_add_tracing_data(scan->perf, tmk_cursor(data, size));
+	return data;
+}
+
 static bool read_tool_record(struct scan *scan, struct tmk_perf_record *record)
 {
 	struct tmk_cursor body = record->body;
@@ -111,9 +131,7 @@ static bool read_tool_record(struct scan *scan, struct tmk_perf_record *record)
 
 	switch (record->type) {
 	case TMK_PERF_TRACING_DATA:
-		locate_feature(scan, TMK_FEATURE_TRACING_DATA,
-			       record->payload_offset, record->payload_size);
-		return true;
+		return read_tracing_data(scan, record);
 	case TMK_PERF_BUILD_ID:
 		locate_feature(scan, TMK_FEATURE_BUILD_ID, record->offset,
 			       record->payload_offset - record->offset);
@@ -140,13 +158,19 @@ static bool read_tool_record(struct scan *scan, struct tmk_perf_record *record)
 	}
 }
 
+static struct tmk_log_range range_of(const struct scan *scan,
+				     const struct tmk_perf_record *record)
+{
+	return (struct tmk_log_range){ scan->file, record->offset,
+				       record->payload_offset -
+					       record->offset };
+}
+
 static void locate_switch(struct scan *scan,
 			  const struct tmk_perf_record *record,
 			  const struct tmk_perf_sample *trailer)
 {
-	struct tmk_log_range range = { scan->file, record->offset,
-				       record->payload_offset -
-					       record->offset };
+	struct tmk_log_range range = range_of(scan, record);
 	struct tmk_sideband *sideband = scan->perf->sideband;
 	struct tmk_sched_event event;
 
@@ -159,6 +183,8 @@ static void locate_switch(struct scan *scan,
 	else
 		tmk_switch_log_add(&sideband->switches[TMK_FROM_PERF],
 				   trailer->cpu, &event, range);
+	if (event.kind == TMK_SCHED_LOST && scan->perf->tracing)
+		tmk_perf_locate_loss(scan->perf, trailer->cpu, &event, range);
 }
 
 static bool read_kernel_record(struct scan *scan,
@@ -249,6 +275,9 @@ static void read_sample(struct scan *scan, const struct tmk_perf_record *record)
 	if (!sample.ids.tid && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 				       PERF_RECORD_MISC_USER)
 		scan->idle_user_samples++;
+	if (sample.event->tracepoint)
+		tmk_perf_locate_tracepoint(scan->perf, &sample,
+					   range_of(scan, record));
 	if (scan->perf->has_reads)
 		follow_counters(scan, &sample);
 	if (scan->perf->has_aux_samples)
@@ -370,6 +399,8 @@ static int finish(struct scan *scan, struct tmk_error *err)
 	if (ret)
 		return ret;
 
+	if (perf->tracing)
+		tmk_perf_choose_tracepoints(perf, scan->capture->streams->len);
 	if (perf->cut_short)
 		tmk_perf_add_cut(sideband);
 	first = perf->events->pdata[0];

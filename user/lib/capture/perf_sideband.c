@@ -92,8 +92,19 @@ static void read_lost_samples(struct input *in)
 {
 	if (in->misc & MISC_DROPPED_BY_FILTER)
 		return;
+	in->perf->has_lost_samples = true;
 	tmk_note_loss(in->perf->notes, in->trailer->cpu,
 		      "samples that perf lost", tmk_take_u64(&in->body));
+}
+
+static void read_throttle(struct input *in)
+{
+	struct tmk_perf_event *event;
+
+	tmk_take_u64(&in->body); /* time */
+	event = tmk_perf_event_by_id(in->perf, tmk_take_u64(&in->body));
+	if (event)
+		event->misses_samples = true;
 }
 
 static void read_comm(struct input *in)
@@ -232,6 +243,7 @@ static void (*const readers[])(struct input *) = {
 	[PERF_RECORD_LOST] = read_lost,
 	[PERF_RECORD_COMM] = read_comm,
 	[PERF_RECORD_EXIT] = read_fork_or_exit,
+	[PERF_RECORD_THROTTLE] = read_throttle,
 	[PERF_RECORD_FORK] = read_fork_or_exit,
 	[PERF_RECORD_MMAP2] = read_mmap,
 

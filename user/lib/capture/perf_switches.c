@@ -79,8 +79,10 @@ static void add_event(const struct tmk_perf_file *perf,
 	g_array_append_val(events, event);
 }
 
-static int read_range(const void *source, const struct tmk_log_range *range,
-		      int cpu, GArray *events, struct tmk_error *err)
+int tmk_perf_read_events(const struct tmk_perf_file *perf,
+			 const struct tmk_log_range *range, int cpu,
+			 tmk_perf_add_fn add, GArray *events,
+			 struct tmk_error *err)
 {
 	struct tmk_perf_segment segment = { .file = range->file,
 					    .begin = range->offset,
@@ -92,24 +94,21 @@ static int read_range(const void *source, const struct tmk_log_range *range,
 
 	tmk_perf_reader_init(&reader, &segment);
 	while ((ret = tmk_perf_reader_next(&reader, &record, err)) > 0)
-		add_event(source, &record, cpu, events);
+		add(perf, &record, cpu, events);
 	tmk_perf_reader_deinit(&reader);
 	return ret;
+}
+
+static int read_range(const void *source, const struct tmk_log_range *range,
+		      int cpu, GArray *events, struct tmk_error *err)
+{
+	return tmk_perf_read_events(source, range, cpu, add_event, events, err);
 }
 
 static int read_unplaced(const void *source, const struct tmk_log_range *range,
 			 int cpu, GArray *events, struct tmk_error *err)
 {
 	return read_range(source, range, TMK_NO_CPU, events, err);
-}
-
-static size_t count_cpus(const struct tmk_switch_log *log)
-{
-	size_t count = 0;
-
-	for (unsigned int i = 0; i < log->cpus->len; i++)
-		count += !!log->cpus->pdata[i];
-	return count;
 }
 
 /*
@@ -130,7 +129,8 @@ static void describe_event(struct tmk_perf_file *perf,
 	sideband->records_miss_cpus =
 		(ids->len < perf->online_cpus && !follows) ||
 		(perf->cut_short &&
-		 count_cpus(&sideband->switches[TMK_FROM_PERF]) < ids->len);
+		 tmk_switch_log_cpus(&sideband->switches[TMK_FROM_PERF]) <
+			 ids->len);
 }
 
 void tmk_perf_describe_switches(struct tmk_perf_file *perf)

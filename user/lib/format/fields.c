@@ -120,6 +120,8 @@ FIELD(level, tmk_cell_text(tmk_event_is_class(e, TMK_CLASS_MEMORY) ?
 				   tmk_level_name(row->memory) :
 				   NULL))
 FIELD(data, tmk_cell_text(row->data))
+FIELD(trace,
+      tmk_cell_text(e->source == TMK_SOURCE_SAMPLE ? e->sample.fields : NULL))
 FIELD(handler, tmk_cell_text(handlers[row->handler]))
 HEX(cacheline, TMK_HAS_ADDRESS(TMK_ADDRESS_DATA),
     e->op.address[TMK_ADDRESS_DATA] & -(u64)TMK_CACHE_LINE)
@@ -177,6 +179,7 @@ const struct tmk_field tmk_fields[] = {
 		   TMK_WANTS_DETAILS | TMK_WANTS_DATA | TMK_WANTS_VMLINUX),
 	ON_REQUEST(cacheline, HEX, TMK_WANTS_DETAILS),
 	ON_REQUEST(page, HEX, TMK_WANTS_DETAILS),
+	ON_REQUEST(trace, TEXT, TMK_WANTS_CHAINS),
 	{},
 };
 

@@ -129,6 +129,20 @@ static void explain(const struct sched *sched)
 	}
 }
 
+static void explain_tracepoints(const struct tmk_recording *recording)
+{
+	const struct tmk_sideband *sideband = recording->sideband;
+
+	if (sideband->tracepoint_flaw && !sideband->hook.present)
+		tmk_note(recording->notes,
+			 "sched_switch is no whole account, since it %s",
+			 sideband->tracepoint_flaw);
+	if (sideband->records_have_some_irqs && !recording->reach.has_irqs)
+		tmk_note(
+			recording->notes,
+			"irq_ns needs the entry and exit of irq_handler and softirq, and on x86 of local_timer, reschedule, call_function and call_function_single");
+}
+
 static int sched_end(struct tmk_output *output, GString *bytes,
 		     struct tmk_error *err)
 {
@@ -140,6 +154,7 @@ static int sched_end(struct tmk_output *output, GString *bytes,
 	all = (struct sums *)g_array_set_size(sched->threads,
 					      recording->tasks->all->len)
 		      ->data;
+	explain_tracepoints(recording);
 	if (!recording->reach.has_switches)
 		return tmk_fail(err, ENODATA, TMK_NO_HISTORY);
 	recording->tell_history(recording,

@@ -53,10 +53,15 @@ static void *script_create_part(struct tmk_output *output,
 static void script_add(void *data, const struct tmk_row *rows, size_t count,
 		       GString *bytes)
 {
-	const struct part *part = data;
+	struct part *part = data;
 	const struct script *script = part->script;
 	struct tmk_cell cells[TMK_MAX_COLUMNS];
 
+	/* A formatter knows a text by its address, and a tracepoint's lives only as long as its row. */
+	if (script->output.wants & TMK_WANTS_CHAINS) {
+		tmk_formatter_destroy(part->formatter);
+		part->formatter = tmk_formatter_create(script->format);
+	}
 	cells[script->count] =
 		tmk_cell_text(script->output.recording.sideband->host);
 	cells[script->count + 1] = tmk_cell_text(script->output.recording.path);

@@ -12,6 +12,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.perf_clockid = TMK_NO_CLOCKID,
 		.calls = tmk_array_new(struct tmk_timed_call),
 		.switchers = g_hash_table_new(NULL, NULL),
+		.remote_accounts = tmk_array_new(struct tmk_account),
 		.traced = g_hash_table_new(hash_ids, NULL),
 		.tasks = tmk_array_new(struct tmk_task_event),
 		.maps = tmk_array_new(struct tmk_mapping),
@@ -43,6 +44,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 	tmk_switch_log_deinit(&sideband->unplaced_switches);
 	g_hash_table_unref(sideband->switchers);
 	g_hash_table_unref(sideband->traced);
+	g_array_unref(sideband->remote_accounts);
 	g_array_unref(sideband->calls);
 	g_array_unref(sideband->tasks);
 	g_array_unref(sideband->maps);

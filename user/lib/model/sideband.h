@@ -143,6 +143,13 @@ struct tmk_lost_maps {
 	u32 pid;
 };
 
+/* By the scheduler's account, @tid had just run for @runtime on some CPU. */
+struct tmk_account {
+	u64 time;
+	u32 runtime;
+	u32 tid;
+};
+
 struct tmk_sideband {
 	int machine; /* EM_*, or 0 */
 	const char *host; /* may be NULL */
@@ -161,9 +168,13 @@ struct tmk_sideband {
 	struct tmk_period
 		perf_recorded; /* over perf's switches, samples and execs */
 	bool has_switch_records;
+	bool records_are_tracepoints; /* sched_switch stands in for switch records */
+	const char *tracepoint_flaw; /* why that misses switches, or NULL */
 	bool records_follow_tasks; /* only traced tasks have them */
 	bool records_have_wakeups; /* all of them, from tracepoints */
+	u64 perf_activity_from; /* if not 0, tracepoints began later than switch records */
 	bool records_have_irqs;
+	bool records_have_some_irqs; /* too few to be used */
 	bool records_tell_states; /* perf's say whether a task was preempted */
 	bool records_miss_cpus; /* they are of some CPUs only */
 	bool perf_cut_short;
@@ -182,9 +193,11 @@ struct tmk_sideband {
 	struct tmk_switch_log unplaced_switches;
 	/* Wake-ups and interrupts. */
 	struct tmk_switch_log activity[TMK_ORIGINS];
-	/* The tids under which perf wrote a record of a switch. */
+	/* The tids under which perf wrote a record of a switch, or a tracepoint. */
 	GHashTable *switchers;
 	u32 just_switched[256]; /* some of those, by tid */
+	/* Those that another CPU gave, by time. They are kept only if tasks are hidden. */
+	GArray *remote_accounts;
 	struct tmk_trigger trigger;
 	GArray *calls; /* struct tmk_timed_call */
 	GArray *tasks; /* struct tmk_task_event */
@@ -257,8 +270,9 @@ static inline bool
 tmk_prefers_switch_records(const struct tmk_sideband *sideband)
 {
 	return sideband->hook.present && !sideband->hook.has_end_stamp &&
-	       sideband->has_switch_records && !sideband->perf_lost_anywhere &&
-	       !sideband->perf_times_unusable;
+	       sideband->has_switch_records &&
+	       !sideband->records_are_tracepoints &&
+	       !sideband->perf_lost_anywhere && !sideband->perf_times_unusable;
 }
 
 /* Once all is read, puts each list in order of time. The sort is stable. */

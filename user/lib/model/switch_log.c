@@ -111,6 +111,15 @@ u64 tmk_switch_log_latest(const struct tmk_switch_log *log, int number)
 	return page ? page->latest : 0;
 }
 
+size_t tmk_switch_log_cpus(const struct tmk_switch_log *log)
+{
+	size_t count = 0;
+
+	for (unsigned int i = 0; i < log->cpus->len; i++)
+		count += !!log->cpus->pdata[i];
+	return count;
+}
+
 int tmk_switch_log_read(const struct tmk_switch_log *log, int number,
 			size_t index, GArray *events, struct tmk_error *err)
 {

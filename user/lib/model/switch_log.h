@@ -10,7 +10,7 @@
 #include "util/file.h"
 
 enum tmk_sched_kind {
-	TMK_SCHED_SWITCH, /* a marker: @prev to @next within the two times */
+	TMK_SCHED_SWITCH, /* a marker or sched_switch: @prev to @next within the two times */
 	TMK_SCHED_OUT, /* @prev to @next, soon after @begin */
 	TMK_SCHED_IN, /* @prev to @next, shortly before @begin */
 	TMK_SCHED_TASK_OUT, /* the same, seen by traced tasks only */
@@ -18,7 +18,7 @@ enum tmk_sched_kind {
 	TMK_SCHED_START, /* @next runs, and switches are recorded from here */
 	TMK_SCHED_STOP, /* and no further than here */
 	TMK_SCHED_EXIT, /* @prev, which runs, is exiting */
-	TMK_SCHED_RAN, /* by the scheduler's account, @next has run between the two times */
+	TMK_SCHED_RAN, /* by the scheduler's account, @next has just run for @runtime */
 	TMK_SCHED_TRACE_ON, /* the trace unit starts under @next */
 	TMK_SCHED_TRACE_OFF, /* it has stopped under @next */
 	TMK_SCHED_LOST, /* switches between the two times are missing */
@@ -55,6 +55,7 @@ struct tmk_sched_event {
 	union {
 		struct tmk_ids prev;
 		u64 address;
+		u64 runtime;
 		const char *name;
 	};
 	struct tmk_ids next;
@@ -112,6 +113,9 @@ void tmk_switch_log_break(struct tmk_switch_log *log, int cpu);
 
 /* The time of the last event of @cpu so far, or 0. */
 u64 tmk_switch_log_latest(const struct tmk_switch_log *log, int cpu);
+
+/* How many CPUs have events. */
+size_t tmk_switch_log_cpus(const struct tmk_switch_log *log);
 
 /* Replaces the contents of @events. */
 int tmk_switch_log_read(const struct tmk_switch_log *log, int cpu, size_t page,

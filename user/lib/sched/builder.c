@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sched/builder.h"
 
+#include "sched/accounts.h"
 #include "sched/reaped.h"
 
 /* The latest time by which the last interval is known to have begun. */
@@ -272,11 +273,14 @@ static void on_start(struct tmk_builder *b, const struct tmk_sched_event *event)
 static void on_ran(struct tmk_builder *b, const struct tmk_sched_event *event)
 {
 	const struct tmk_task *task = get(b, event->next, event->end);
-	u64 since = MAX(event->begin, last_seen(b));
+	u64 since;
 
+	if (b->nameless)
+		expect(b, event->next, event->end);
 	if (!task || !b->last.task || task == b->last.task ||
 	    !tmk_is_hidden(b->sideband, b->last.task))
 		return;
+	since = tmk_running_since(b->sideband, event, last_seen(b));
 	lose_track(b);
 	push(b, since, since, task, TMK_RUN_NO_SWITCH | TMK_RUN_ARRIVED);
 }
@@ -355,12 +359,25 @@ void tmk_builder_init(struct tmk_builder *b,
 	};
 }
 
+static bool has_tracepoints(const struct tmk_builder *b)
+{
+	return b->origin == TMK_FROM_PERF &&
+	       b->sideband->records_are_tracepoints;
+}
+
 void tmk_builder_add(struct tmk_builder *b, const GArray *events,
 		     GArray *finished)
 {
 	const struct tmk_sched_event *event;
 
 	b->finished = finished;
+	/* Tracepoints say nothing of the time before all CPUs were recording. */
+	if (has_tracepoints(b) && b->nameless && !b->last.begin &&
+	    events->len) {
+		push_gap(b, b->sideband->perf_recorded.from,
+			 TMK_GAP_UNRECORDED);
+		b->nameless = true;
+	}
 	tmk_array_for_each(event, events)
 		apply(b, event);
 }
@@ -379,6 +396,12 @@ void tmk_builder_finish(struct tmk_builder *b, GArray *finished)
 	b->finished = finished;
 	if (may_be_cut(b))
 		push_gap(b, last_seen(b), TMK_GAP_LOST);
+	if (has_tracepoints(b) && b->last.task &&
+	    tmk_is_hidden(b->sideband, b->last.task))
+		lose_track(b);
+	if (has_tracepoints(b))
+		push_gap(b, b->sideband->perf_recorded.until,
+			 TMK_GAP_UNRECORDED);
 	push_gap(b, TMK_TIME_MAX, TMK_GAP_UNRECORDED);
 	g_array_append_val(finished, b->last);
 }

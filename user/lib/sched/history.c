@@ -26,6 +26,7 @@ struct history {
 	struct tmk_losses losses;
 	u64 start; /* of the evidence */
 	u64 now;
+	bool follows_hidden; /* a hidden task had the CPU up to this step */
 };
 
 static void begin(struct thread *thread, enum tmk_state state, u64 time)
@@ -175,7 +176,7 @@ static void arrive(struct history *h, struct thread *thread,
 		   const struct tmk_step *step)
 {
 	/* It may have been running already when the evidence of this CPU began. */
-	if (!step->is_switch && thread->is_new)
+	if (!step->is_switch && thread->is_new && !h->follows_hidden)
 		thread->now.begin = h->now;
 	else if (!step->is_switch || thread->now.state == TMK_RUNNING)
 		thread->now.state = TMK_UNSEEN;
@@ -259,6 +260,7 @@ static void take_step(void *data, const struct tmk_step *step)
 
 	h->now = step->time;
 	h->start = h->start ?: step->time;
+	h->follows_hidden = tmk_losses_of(&h->losses, step->cpu)->is_hidden;
 	tmk_losses_follow(&h->losses, step);
 	thread = actions[step->kind] ? thread_of(h, step) : NULL;
 	if (thread)
@@ -331,6 +333,9 @@ void tmk_tell_history(const struct tmk_timeline *timeline,
 
 	tmk_losses_init(&h.losses, tmk_timeline_cpu_limit(timeline),
 			timeline->misses_cpus);
+	if (timeline->origin == TMK_FROM_PERF)
+		tmk_losses_delay_activity(
+			&h.losses, timeline->sideband->perf_activity_from);
 	if (timeline->cpus->len)
 		tmk_merge_steps(timeline, take_step, &h);
 	else if (tmk_has_unplaced_steps(timeline->sideband))

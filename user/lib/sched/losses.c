@@ -34,6 +34,13 @@ void tmk_losses_deinit(struct tmk_losses *losses)
 	g_array_unref(losses->periods);
 }
 
+void tmk_losses_delay_activity(struct tmk_losses *losses, u64 time)
+{
+	losses->wakeups_until = time;
+	for (size_t i = 0; time && i < losses->cpu_count; i++)
+		losses->cpus[i].irqs = (struct tmk_period){ 1, time };
+}
+
 static void lose_activity(struct tmk_losses *losses,
 			  const struct tmk_step *step)
 {

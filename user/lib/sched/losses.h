@@ -29,6 +29,9 @@ struct tmk_losses {
 void tmk_losses_init(struct tmk_losses *losses, size_t cpus, bool misses_cpus);
 void tmk_losses_deinit(struct tmk_losses *losses);
 
+/* Wake-ups and interrupts are recorded only from @time on. */
+void tmk_losses_delay_activity(struct tmk_losses *losses, u64 time);
+
 void tmk_losses_follow(struct tmk_losses *losses, const struct tmk_step *step);
 
 static inline struct tmk_cpu_losses *tmk_losses_of(struct tmk_losses *losses,
