@@ -13,12 +13,15 @@
 	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size \
 	";\tsigned:" #is_signed ";\n"
 /* clang-format off */
-#define COMMON \
-	FIELD("unsigned short common_type", 0, 2, 0) \
-	FIELD("unsigned char common_flags", 2, 1, 0) \
-	FIELD("unsigned char common_preempt_count", 3, 1, 0) \
-	FIELD("int common_pid", 4, 4, 1)
-#define TASK FIELD("char comm[16]", 8, 16, 0) FIELD("pid_t pid", 24, 4, 1)
+#define TASK \
+	"\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n" \
+	"\tfield:pid_t pid;\toffset:24;\tsize:4;\tsigned:1;\n"
+
+static const char common[] =
+	FIELD("unsigned short common_type", 0, 2, 0)
+	FIELD("unsigned char common_flags", 2, 1, 0)
+	FIELD("unsigned char common_preempt_count", 3, 1, 0)
+	FIELD("int common_pid", 4, 4, 1);
 
 static const struct {
 	const char *system;
@@ -51,9 +54,9 @@ static void put_text(GByteArray *to, const char *text)
 static void put_system(GByteArray *to, int which, const char *states)
 {
 	g_autofree char *format = g_strdup_printf(
-		"name: %s\nID: %d\nformat:\n" COMMON
+		"name: %s\nID: %d\nformat:\n%s"
 		"\n%s\nprint fmt: \"%%s\", __print_flags(REC->prev_state, \"|\", %s)\n",
-		tracepoints[which].name, FIRST_ID + which,
+		tracepoints[which].name, FIRST_ID + which, common,
 		tracepoints[which].fields, states);
 
 	put_text(to, tracepoints[which].system);

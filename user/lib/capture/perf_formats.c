@@ -13,12 +13,14 @@
 #define MAX_FORMAT_SIZE (1 << 20)
 #define MAX_LINE 512
 
-#define WORD "[A-Za-z_]\\w*+"
-#define HEAD "\\Aname: \\w{1,256}\nID: (\\d{1,5})\nformat:\n"
+/* To GLib, \w is more than ASCII. */
+#define ALNUM "A-Za-z0-9_"
+#define WORD "[A-Za-z_][" ALNUM "]*+"
+#define HEAD "\\Aname: [" ALNUM "-]{1,256}\nID: ([0-9]{1,5})\nformat:\n"
 #define FIELD                                                         \
-	"\\A\tfield: ?(" WORD "(\\[\\])?[ *]++)++" WORD               \
-	"(\\[[\\w ()+*/<-]*+\\])?;\toffset:\\d{1,5};\tsize:\\d{1,5};" \
-	"(\tsigned:[01];)?\\z"
+	"\\A\tfield: ?(" WORD "(\\[\\])?[ *]++)++" WORD "(\\[[" ALNUM \
+	" ()+*/<-]*+\\])?;"                                           \
+	"\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};(\tsigned:[01];)?\\z"
 
 struct tmk_formats {
 	struct tep_handle *tep;
@@ -56,6 +58,8 @@ static void copy_fields(struct parser *parser, const char *text, GString *to)
 			g_string_append_c(to, '\n');
 		is_common &= !!**line;
 	}
+	if (is_common)
+		g_string_append_c(to, '\n');
 	g_string_append(to, PRINT_FMT "\"\"\n");
 }
 

@@ -130,8 +130,8 @@ struct tmk_sample {
 	const char *cgroup; /* may be NULL */
 	u64 number; /* among the SAMPLE records of its capture */
 	const struct tmk_chain *chain; /* with TMK_HAS_CHAIN */
-	const char *
-		fields; /* of a tracepoint, or NULL; it lives as long as a chain */
+	/* Of a tracepoint, or NULL. It lives as long as a chain does. */
+	const char *fields;
 };
 
 /* Instructions of one function that PT or ETM shows to have run in a row. */
