@@ -10,7 +10,10 @@ struct tmk_caller {
 	u64 mode;
 };
 
-/* Replaces the contents of @callers with struct tmk_caller, the innermost first. */
+/*
+ * Replaces the contents of @callers with struct tmk_caller, the innermost first.
+ * A stack that is known to end early ends in a frame named [truncated].
+ */
 void tmk_list_callers(struct tmk_namer *namer, const struct tmk_row *row,
 		      GArray *callers);
 

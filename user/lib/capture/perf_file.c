@@ -3,6 +3,8 @@
 
 #include "capture/perf_file.h"
 
+#include "capture/perf_chain.h"
+
 #include "capture/perf_events.h"
 #include "capture/perf_tracing.h"
 
@@ -329,6 +331,7 @@ struct tmk_perf_file *tmk_perf_file_open(const char *path,
 		.cpus_by_id = g_hash_table_new(NULL, NULL),
 		.task_bound_ids = g_hash_table_new(NULL, NULL),
 		.cgroups = g_hash_table_new(NULL, NULL),
+		.deferred = tmk_perf_deferred_create(),
 		.one_layout = true,
 	};
 	if (open_files(perf, path, err))
@@ -348,6 +351,7 @@ void tmk_perf_file_close(struct tmk_perf_file *perf)
 	g_hash_table_unref(perf->cpus_by_id);
 	g_hash_table_unref(perf->task_bound_ids);
 	g_hash_table_unref(perf->cgroups);
+	tmk_set_destroy(perf->deferred);
 	g_free(perf);
 }
 

@@ -22,9 +22,9 @@ struct tmk_perf_event {
 	bool has_unknown_bits; /* in its attributes */
 	u64 trailer_type; /* the PERF_SAMPLE_* that end its other records */
 	size_t trailer_size;
-	const struct tmk_format_of_event
-		*format; /* of its raw samples, or NULL */
+	const struct tmk_format_of_event *format; /* may be NULL */
 	struct tmk_tracepoint *tracepoint; /* NULL unless it may be evidence */
+	size_t most_branch_bytes; /* in one of its samples */
 };
 
 /* A run of whole records. */
@@ -56,6 +56,7 @@ struct tmk_perf_file {
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
 	GHashTable *cgroups; /* paths by id */
 	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
+	struct tmk_set *deferred; /* parts of call chains */
 	const char *cpuid; /* may be NULL */
 	GArray *features; /* struct tmk_perf_feature */
 	struct tmk_perf_tracing *tracing; /* NULL without tracing data */

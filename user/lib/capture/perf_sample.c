@@ -8,8 +8,7 @@
 #define DETAILS                                                              \
 	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT_TYPE | \
 	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | \
-	 PERF_SAMPLE_AUX)
-#define BRANCH_ENTRY_SIZE 24
+	 PERF_SAMPLE_AUX | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER)
 #define BRANCH_COUNTERS BIT(19)
 
 static size_t words(u64 fields)
@@ -104,20 +103,33 @@ static struct tmk_cursor take_read(struct tmk_cursor *c, u64 format)
 	return tmk_take(&start, start.left - c->left);
 }
 
-static void skip_branches(struct tmk_cursor *c, u64 branch_type)
+static struct tmk_cursor take_branches(struct tmk_cursor *c, u64 branch_type)
 {
 	u64 count = tmk_take_u64(c);
+	struct tmk_cursor branches;
 
 	take_if(c, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
-	tmk_take_array(c, count, BRANCH_ENTRY_SIZE);
+	branches = tmk_take_array(c, count, sizeof(struct perf_branch_entry));
 	if (branch_type & BRANCH_COUNTERS)
 		tmk_take_array(c, count, sizeof(u64));
+	return branches;
 }
 
-static void skip_registers(struct tmk_cursor *c, u64 mask)
+static struct tmk_stack_copy take_registers(struct tmk_cursor *c, u64 mask)
 {
-	if (tmk_take_u64(c) != PERF_SAMPLE_REGS_ABI_NONE)
-		tmk_take(c, words(mask));
+	struct tmk_stack_copy copy = { .abi = tmk_take_u64(c), .mask = mask };
+
+	if (copy.abi != PERF_SAMPLE_REGS_ABI_NONE)
+		copy.registers = tmk_take(c, words(mask));
+	return copy;
+}
+
+/* A second size says how much of the room the kernel could fill. */
+static struct tmk_cursor take_stack(struct tmk_cursor *c)
+{
+	struct tmk_cursor room = tmk_take(c, tmk_take_u64(c));
+
+	return tmk_take(&room, take_if(c, room.left));
 }
 
 static void take_details(struct tmk_cursor *c,
@@ -126,26 +138,25 @@ static void take_details(struct tmk_cursor *c,
 {
 	u64 type = attr->sample_type;
 
-	if (type & PERF_SAMPLE_CALLCHAIN) {
-		sample->chain = *c;
-		tmk_take_array(c, tmk_take_u64(c), sizeof(u64));
-		sample->chain.left -= c->left;
-	}
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		sample->chain = tmk_take_array(c, tmk_take_u64(c), sizeof(u64));
 	if (type & PERF_SAMPLE_RAW)
 		sample->raw = tmk_take(c, tmk_take_u32(c));
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(c, attr->branch_sample_type);
+		sample->branches = take_branches(c, attr->branch_sample_type);
 	if (type & PERF_SAMPLE_REGS_USER)
-		skip_registers(c, attr->sample_regs_user);
+		sample->copy = take_registers(c, attr->sample_regs_user);
 	if (type & PERF_SAMPLE_STACK_USER)
-		take_if(c, tmk_take(c, tmk_take_u64(c)).left);
+		sample->copy.bytes = take_stack(c);
+	else
+		sample->copy = (struct tmk_stack_copy){};
 	sample->weight = take_if(c, type & PERF_SAMPLE_WEIGHT_TYPE);
 	if (type & PERF_SAMPLE_WEIGHT_STRUCT)
 		sample->weight &= UINT32_MAX;
 	sample->data_source = take_if(c, type & PERF_SAMPLE_DATA_SRC);
 	take_if(c, type & PERF_SAMPLE_TRANSACTION);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		skip_registers(c, attr->sample_regs_intr);
+		take_registers(c, attr->sample_regs_intr);
 	sample->physical_address = take_if(c, type & PERF_SAMPLE_PHYS_ADDR);
 }
 

@@ -19,7 +19,9 @@ struct tmk_perf_sample {
 	u64 weight;
 	u64 data_source;
 	u64 physical_address;
-	struct tmk_cursor chain; /* with its count */
+	struct tmk_cursor chain;
+	struct tmk_cursor branches;
+	struct tmk_stack_copy copy;
 	struct tmk_cursor read;
 	struct tmk_cursor raw;
 	struct tmk_cursor aux;

@@ -2,6 +2,7 @@
 #include "capture/perf_samples.h"
 
 #include "capture/perf_formats.h"
+#include "capture/perf_chain.h"
 #include "capture/perf_reading.h"
 
 struct walk {
@@ -52,12 +53,6 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 	}
 	tmk_perf_sample_to_event(record, &sample, &event);
 	event.sample.number = number;
-	if (walk->chains && sample.chain.left) {
-		g_ptr_array_add(walk->chains,
-				g_memdup2(sample.chain.pos, sample.chain.left));
-		event.sample.chain = walk->chains->pdata[walk->chains->len - 1];
-		event.has |= TMK_HAS_CHAIN;
-	}
 	if (walk->chains && sample.event->format) {
 		char *fields = tmk_fields_text(sample.event->format->event,
 					       sample.raw);
@@ -65,6 +60,10 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 		g_ptr_array_add(walk->chains, fields);
 		event.sample.fields = fields;
 	}
+	if (walk->chains)
+		event.sample.chain = tmk_perf_keep_chain(capture->perf, &sample,
+							 walk->chains);
+	event.has |= event.sample.chain ? TMK_HAS_CHAIN : 0;
 	if (sample.cgroup)
 		event.sample.cgroup =
 			g_hash_table_lookup(capture->perf->cgroups,

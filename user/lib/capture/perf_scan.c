@@ -2,6 +2,7 @@
 #include "capture/perf_scan.h"
 
 #include "capture/perf_aux.h"
+#include "capture/perf_chain.h"
 #include "capture/perf_events.h"
 #include "capture/perf_losses.h"
 #include "capture/perf_reading.h"
@@ -212,6 +213,9 @@ static bool read_kernel_record(struct scan *scan,
 		return false;
 	if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 		return tmk_perf_aux_add_id(&scan->aux, record->body, &trailer);
+	if (record->type == TMK_PERF_CALLCHAIN_DEFERRED)
+		return tmk_perf_add_deferred(scan->perf, scan->file, record,
+					     &trailer);
 	/* A loss is dated from the record before it, so it is logged last. */
 	is_sound = tmk_perf_add_sideband(scan->perf, record, &trailer);
 	locate_switch(scan, record, &trailer);
@@ -269,6 +273,8 @@ static void read_sample(struct scan *scan, const struct tmk_perf_record *record)
 		return;
 	sample.event->has_samples = true;
 	tmk_perf_losses_see(&scan->losses, record->type, &sample);
+	sample.event->most_branch_bytes =
+		MAX(sample.event->most_branch_bytes, sample.branches.left);
 	if (sample.time)
 		tmk_period_add(&scan->perf->sideband->perf_recorded,
 			       sample.time);

@@ -44,6 +44,7 @@ struct tmk_source_frame {
 	const char *function; /* NULL for the one that has the symbol */
 	const char *file; /* may be NULL */
 	u32 line;
+	u32 start_line; /* of the function, or 0 */
 };
 
 /* What debug information says of an address. It lasts as long as the decode. */

@@ -3,7 +3,7 @@
 #ifndef TMK_MODEL_EVENT_H
 #define TMK_MODEL_EVENT_H
 
-#include "util/types.h"
+#include "model/chain.h"
 
 #define TMK_NO_ID UINT32_MAX
 #define TMK_NO_CPU (-1)
@@ -147,12 +147,6 @@ struct tmk_block {
 	bool is_handler; /* an interrupt or exception led here */
 	bool is_entry; /* it begins at the start of its function */
 	bool skips_kernel; /* only untraced kernel code ran in the gap before it */
-};
-
-/* As in PERF_SAMPLE_CALLCHAIN: innermost first, with PERF_CONTEXT_* marks. */
-struct tmk_chain {
-	u64 count;
-	u64 ips[];
 };
 
 struct tmk_event {

@@ -15,6 +15,12 @@ struct tmk_namer {
 	/* The address that is @count instructions after @ip, in the block @row. */
 	u64 (*skip)(struct tmk_namer *namer, const struct tmk_row *row, u64 ip,
 		    u64 count);
+
+	/* The addresses of the frames in @copy, valid until the next call. */
+	const GArray *(*unwind)(struct tmk_namer *namer,
+				const struct tmk_row *row,
+				const struct tmk_stack_copy *copy,
+				bool *is_whole);
 };
 
 #endif

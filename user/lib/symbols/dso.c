@@ -4,6 +4,7 @@
 #include "symbols/debug.h"
 
 #include "capture/layout.h"
+#include "symbols/cfi.h"
 #include "symbols/demangle.h"
 #include "symbols/lines.h"
 #include "symbols/namesakes.h"
@@ -33,6 +34,7 @@ static void destroy_dso(void *data)
 
 	g_clear_pointer(&dso->symbols, g_array_unref);
 	g_free(dso->namesakes);
+	g_clear_pointer(&dso->cfi, tmk_cfi_destroy);
 	g_clear_pointer(&dso->lines, tmk_lines_table_destroy);
 	tmk_elf_close(dso->mini_debug);
 	tmk_elf_close(dso->debug);

@@ -27,7 +27,8 @@ struct tmk_dso {
 	bool is_stripped;
 	bool noted_stripped;
 	struct tmk_program program;
-	struct tmk_lines_table *lines; /* made when it is first needed */
+	struct tmk_lines_table *lines; /* each is made when it is first needed */
+	struct tmk_cfi *cfi;
 };
 
 /* Directories in which to look. Each may be NULL. */

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/lines.h"
+
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <stdlib.h>
 
 #include "symbols/debug.h"
 #include "symbols/demangle.h"
-#include "symbols/lines.h"
+#include "symbols/dwarf_file.h"
+#include "symbols/scopes.h"
 #include "util/text.h"
 
 struct unit_range {
@@ -15,9 +16,12 @@ struct unit_range {
 };
 
 struct tmk_lines_table {
+	const char *path;
+	struct tmk_notes *notes;
 	struct tmk_elf *fetched; /* may be NULL */
 	Dwarf *dwarf;
 	GArray *ranges; /* sorted */
+	GHashTable *scopes; /* by Dwarf_CU */
 	GHashTable *by_address;
 };
 
@@ -29,24 +33,31 @@ static void read_units(struct tmk_lines_table *table, const struct tmk_elf *elf)
 	Dwarf_Addr base;
 
 	dwarf_end(table->dwarf);
-	table->dwarf = dwarf_begin_elf(elf->elf, DWARF_C_READ, NULL);
+	table->dwarf = tmk_dwarf_open(elf, table->path, table->notes);
 	while (!dwarf_get_units(table->dwarf, unit, &unit, NULL, NULL,
 				&range.unit, NULL))
 		for (ptrdiff_t at = 0;
 		     (at = dwarf_ranges(&range.unit, at, &base, &range.start,
 					&range.end)) > 0;)
-			/* The linker puts code that it discards at 0. */
-			if (range.start && range.start < range.end)
+			if (tmk_range_is_kept(range.start, range.end))
 				g_array_append_val(table->ranges, range);
 	tmk_array_sort(table->ranges);
 }
 
-struct tmk_lines_table *tmk_lines_table_create(const struct tmk_elf *elf)
+struct tmk_lines_table *tmk_lines_table_create(const struct tmk_elf *elf,
+					       const char *path,
+					       struct tmk_notes *notes)
 {
-	struct tmk_lines_table *table = g_new0(struct tmk_lines_table, 1);
+	struct tmk_lines_table *table = g_new(struct tmk_lines_table, 1);
 
-	table->ranges = tmk_array_new(struct unit_range);
-	table->by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	*table = (struct tmk_lines_table){
+		.path = path,
+		.notes = notes,
+		.ranges = tmk_array_new(struct unit_range),
+		.scopes = g_hash_table_new_full(
+			NULL, NULL, NULL, (GDestroyNotify)tmk_scopes_destroy),
+		.by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
 	read_units(table, elf);
 	if (!table->ranges->len)
 		table->fetched = tmk_debuginfod_open(elf->build_id, true);
@@ -60,16 +71,67 @@ void tmk_lines_table_destroy(struct tmk_lines_table *table)
 	dwarf_end(table->dwarf);
 	tmk_elf_close(table->fetched);
 	g_array_unref(table->ranges);
+	g_hash_table_unref(table->scopes);
 	g_hash_table_unref(table->by_address);
 	g_free(table);
 }
 
-static const char *function_name(Dwarf_Die *die)
+/* With split DWARF, @unit has only the lines, and a .dwo file the rest. */
+static Dwarf_Die whole_unit(const struct tmk_lines_table *table,
+			    Dwarf_Die *unit)
+{
+	Dwarf_Die split = {};
+	u8 type = 0;
+
+	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	if (type != DW_UT_skeleton)
+		return *unit;
+	if (split.addr)
+		return split;
+	tmk_note(
+		table->notes,
+		"%s lacks inlined functions: its .dwo files are not where they were built (a .dwp file needs elfutils 0.191)",
+		table->path);
+	return *unit;
+}
+
+static const struct tmk_scopes *scopes_of(struct tmk_lines_table *table,
+					  Dwarf_Die *unit)
+{
+	struct tmk_scopes *scopes =
+		g_hash_table_lookup(table->scopes, unit->cu);
+
+	if (!scopes) {
+		Dwarf_Die whole = whole_unit(table, unit);
+
+		scopes = tmk_scopes_create(&whole);
+		g_hash_table_insert(table->scopes, unit->cu, scopes);
+	}
+	return scopes;
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static u64 number_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number = 0;
+
+	dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number);
+	return number;
+}
+
+static const char *function_name(Dwarf_Die *die)
+{
 	struct tmk_symbol symbol = {
-		.name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)) ?:
-				dwarf_diename(die)
+		.name = string_of(die, DW_AT_linkage_name)		?:
+				string_of(die, DW_AT_MIPS_linkage_name) ?:
+				string_of(die, DW_AT_name)
 	};
 
 	return symbol.name ? tmk_symbol_name(&symbol) : "[inlined]";
@@ -77,51 +139,54 @@ static const char *function_name(Dwarf_Die *die)
 
 static struct tmk_source_frame call_site(Dwarf_Die *unit, Dwarf_Die *die)
 {
-	Dwarf_Word file = 0, line = 0;
 	Dwarf_Files *files = NULL;
-	Dwarf_Attribute attribute;
 
-	dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file);
-	dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line);
 	dwarf_getsrcfiles(unit, &files, NULL);
 	return (struct tmk_source_frame){
-		NULL, dwarf_filesrc(files, file, NULL, NULL), line
+		.file = dwarf_filesrc(files, number_of(die, DW_AT_call_file),
+				      NULL, NULL),
+		.line = number_of(die, DW_AT_call_line),
 	};
 }
 
-/* The first call finds the innermost scope, and the second those that it was inlined into. */
-static void add_inlined(Dwarf_Die *unit, u64 address, GArray *frames)
+/* @frame has the file and line of @address. */
+static void add_frames(struct tmk_lines_table *table, Dwarf_Die *unit,
+		       u64 address, struct tmk_source_frame frame,
+		       GArray *frames)
 {
-	g_autofree Dwarf_Die *innermost = NULL, *scopes = NULL;
-	int count = dwarf_getscopes(unit, address, &innermost);
+	const struct tmk_scopes *scopes = scopes_of(table, unit);
+	struct tmk_scope *scope = tmk_scopes_find(scopes, address);
 
-	count = count > 0 ? dwarf_getscopes_die(innermost, &scopes) : 0;
-	for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram;
-	     i++) {
-		struct tmk_source_frame caller;
-
-		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
-			continue;
-		g_array_index(frames, struct tmk_source_frame, frames->len - 1)
-			.function = function_name(&scopes[i]);
-		caller = call_site(unit, &scopes[i]);
-		g_array_append_val(frames, caller);
+	for (; scope; scope = tmk_scope_caller(scopes, scope)) {
+		frame.start_line = number_of(&scope->die, DW_AT_decl_line);
+		if (!scope->caller)
+			break;
+		scope->name = scope->name ?: function_name(&scope->die);
+		frame.function = scope->name;
+		g_array_append_val(frames, frame);
+		frame = call_site(unit, &scope->die);
 	}
+	g_array_append_val(frames, frame);
 }
 
-static struct tmk_source_line *look_up(const struct tmk_lines_table *table,
-				       u64 address)
+static Dwarf_Die *find_unit(const struct tmk_lines_table *table, u64 address)
 {
 	size_t count = tmk_array_count_upto(table->ranges, struct unit_range,
 					    start, address);
-	struct unit_range *range = count ? &g_array_index(table->ranges,
-							  struct unit_range,
-							  count - 1) :
-					   NULL;
-	Dwarf_Line *line = range && address < range->end ?
-				   dwarf_getsrc_die(&range->unit, address) :
-				   NULL;
+	struct unit_range *range;
+
+	if (!count)
+		return NULL;
+	range = &g_array_index(table->ranges, struct unit_range, count - 1);
+	return address < range->end ? &range->unit : NULL;
+}
+
+static struct tmk_source_line *look_up(struct tmk_lines_table *table,
+				       u64 address)
+{
 	g_autoptr(GArray) frames = tmk_array_new(struct tmk_source_frame);
+	Dwarf_Die *unit = find_unit(table, address);
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
 	const char *file = dwarf_linesrc(line, NULL, NULL);
 	struct tmk_source_line *source;
 	g_autofree char *text = NULL;
@@ -129,9 +194,9 @@ static struct tmk_source_line *look_up(const struct tmk_lines_table *table,
 
 	if (!file || dwarf_lineno(line, &number))
 		return NULL;
-	g_array_append_vals(
-		frames, &(struct tmk_source_frame){ NULL, file, number }, 1);
-	add_inlined(&range->unit, address, frames);
+	add_frames(table, unit, address,
+		   (struct tmk_source_frame){ .file = file, .line = number },
+		   frames);
 
 	text = g_strdup_printf("%s:%d", file, number);
 	source = g_malloc(sizeof(*source) +

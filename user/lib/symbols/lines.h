@@ -5,11 +5,14 @@
 
 #include "model/code.h"
 #include "symbols/elf_file.h"
+#include "util/notes.h"
 
 struct tmk_lines_table;
 
 /* Without debug information in @elf, it asks debuginfod for some. */
-struct tmk_lines_table *tmk_lines_table_create(const struct tmk_elf *elf);
+struct tmk_lines_table *tmk_lines_table_create(const struct tmk_elf *elf,
+					       const char *path,
+					       struct tmk_notes *notes);
 void tmk_lines_table_destroy(struct tmk_lines_table *table);
 
 /* @address is one of the file's own. NULL if it has no line. */

@@ -3,6 +3,7 @@
 #include "arch/x86.h"
 #include "symbols/lines.h"
 #include "symbols/namer.h"
+#include "symbols/unwinder.h"
 
 #define CACHE_BITS 12
 
@@ -11,12 +12,20 @@ struct namer {
 	struct tmk_images *images;
 	struct tmk_locator *locator;
 
-	/* The tables of lines are shared, so asking them takes a lock. */
+	const struct tmk_row *row; /* that is being unwound */
+	GArray *ips;
+
+	/* The tables of lines and rules are shared, so asking them takes a lock. */
 	struct known_source {
 		const struct tmk_program *program;
 		u64 address;
 		const struct tmk_source_line *source;
 	} sources[BIT(CACHE_BITS)];
+	struct known_rule {
+		const struct tmk_dso *dso;
+		u64 offset;
+		const struct tmk_frame_rule *rule;
+	} rules[BIT(CACHE_BITS)];
 	struct known_size {
 		const u8 *bytes;
 		size_t size;
@@ -35,7 +44,9 @@ static const struct tmk_source_line *find_source(struct namer *n,
 	    known->address == place->address)
 		return known->source;
 	pthread_mutex_lock(&n->images->dsos.lock);
-	*table = *table ?: tmk_lines_table_create(elf);
+	*table = *table ?:
+			  tmk_lines_table_create(elf, place->program->path,
+						 n->images->dsos.notes);
 	*known = (struct known_source){ place->program, place->address,
 					tmk_lines_table_find(*table,
 							     place->address) };
@@ -101,6 +112,57 @@ static struct tmk_place find_place(struct tmk_namer *namer,
 	return place;
 }
 
+static const struct tmk_frame_rule *read_rule(struct tmk_dsos *dsos,
+					      struct tmk_dso *dso, u64 offset)
+{
+	const struct tmk_region *region = tmk_elf_region_of(dso->elf, offset);
+	const struct tmk_frame_rule *rule;
+
+	if (!region)
+		return NULL;
+	pthread_mutex_lock(&dsos->lock);
+	dso->cfi = dso->cfi ?:
+			      tmk_cfi_create(dso->elf, dso->debug, dso->path,
+					     dsos->notes);
+	rule = tmk_cfi_find(dso->cfi,
+			    offset - region->file_offset + region->address);
+	pthread_mutex_unlock(&dsos->lock);
+	return rule;
+}
+
+static const struct tmk_frame_rule *find_rule(void *data, u64 ip)
+{
+	struct namer *n = data;
+	const struct tmk_code *code = locate(n, n->row, ip, TMK_MODE_USER);
+	u64 offset = ip + code->bias;
+	struct tmk_dso *dso =
+		code->bytes ? tmk_locate_file(n->locator, n->row->who.owner.pid,
+					      code) :
+			      NULL;
+	struct known_rule *known =
+		&n->rules[tmk_hash(offset + (uintptr_t)dso, CACHE_BITS)];
+
+	if (!dso || !dso->elf)
+		return NULL;
+	if (known->dso != dso || known->offset != offset)
+		*known = (struct known_rule){
+			dso, offset, read_rule(&n->images->dsos, dso, offset)
+		};
+	return known->rule;
+}
+
+static const GArray *unwind(struct tmk_namer *namer, const struct tmk_row *row,
+			    const struct tmk_stack_copy *copy, bool *is_whole)
+{
+	struct namer *n = (struct namer *)namer;
+
+	n->row = row;
+	n->ips->len = 0;
+	*is_whole = tmk_unwind_copy(copy, n->images->dsos.sideband->machine,
+				    find_rule, n, n->ips);
+	return n->ips;
+}
+
 #ifdef TMK_HAVE_LIBIPT
 static u64 skip_x86(struct namer *n, const struct tmk_row *row, u64 ip,
 		    u64 count)
@@ -150,7 +212,8 @@ struct tmk_namer *tmk_namer_create(struct tmk_images *images,
 {
 	struct namer *n = g_new0(struct namer, 1);
 
-	n->namer = (struct tmk_namer){ find_place, skip };
+	n->namer = (struct tmk_namer){ find_place, skip, unwind };
+	n->ips = tmk_array_new(u64);
 	n->images = images;
 	n->locator = locator;
 	return &n->namer;
@@ -158,5 +221,6 @@ struct tmk_namer *tmk_namer_create(struct tmk_images *images,
 
 void tmk_namer_destroy(struct tmk_namer *namer)
 {
+	g_array_unref(((struct namer *)namer)->ips);
 	g_free(namer);
 }
