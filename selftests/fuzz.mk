@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The decoder under sanitizers: its tests, and fuzzers for our parsers.
 
-FUZZERS := perf markers spe kallsyms intervals etm \
+FUZZERS := perf markers spe kallsyms intervals etm unwind \
 	$(if $(filter %/pt.c,$(LIB_SRCS)),pt)
 FUZZ_SECONDS ?= 900
 FUZZ := $(O)/fuzz
