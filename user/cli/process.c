@@ -3,10 +3,15 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "util/file.h"
+
+/* libdw takes a third of this to read a table of lines. */
+#define STACK_RESERVE (512 << 10)
 
 static void exit_out_of_memory(void)
 {
@@ -50,12 +55,28 @@ static void reserve_standard_descriptors(void)
 			     fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/* A stack that cannot grow, under ulimit -v, is a segmentation fault. So it grows now. */
+static __attribute__((noinline)) void reserve_stack(void)
+{
+	struct rlimit limit = {};
+	size_t size;
+
+	getrlimit(RLIMIT_STACK, &limit);
+	size = MIN(STACK_RESERVE, limit.rlim_cur / 2);
+	if (munmap(mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			0),
+		   size))
+		exit_out_of_memory();
+	*(volatile char *)g_alloca(size) = 0;
+}
+
 void cli_guard_process(void)
 {
 	const struct sigaction action = { .sa_handler = on_abort,
 					  .sa_flags = SA_RESETHAND };
 
 	reserve_standard_descriptors();
+	reserve_stack();
 	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL,
 			  on_glib_error, NULL);
 	sigaction(SIGABRT, &action, NULL);

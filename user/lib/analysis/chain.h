@@ -10,6 +10,13 @@ struct tmk_caller {
 	u64 mode;
 };
 
+/* So that all of a function's own code is one frame. */
+static inline void tmk_keep_address_if_inlined(struct tmk_place *place)
+{
+	if (!place->source || place->source->count == 1)
+		*place = (struct tmk_place){ .location = place->location };
+}
+
 /*
  * Replaces the contents of @callers with struct tmk_caller, the innermost first.
  * A stack that is known to end early ends in a frame named [truncated].

@@ -43,9 +43,9 @@ struct tmk_caller tmk_frame_at(struct tmk_namer *namer,
 	struct tmk_place place =
 		namer->place(namer, block, ip, frame->mode, true);
 
-	if (!place.source || place.source->count == 1 ||
-	    !tmk_same_function(place.location, frame->location))
+	if (!tmk_same_function(place.location, frame->location))
 		place = (struct tmk_place){ .location = frame->location };
+	tmk_keep_address_if_inlined(&place);
 	return (struct tmk_caller){ place, frame->mode };
 }
 
@@ -90,8 +90,11 @@ const struct tmk_stretch *tmk_inlined_divide(struct tmk_inlined *inlined,
 	struct known_block key = {
 		.location = block->location,
 		.ip = e->ip,
-		.instructions = e->has & TMK_HAS_INSTRUCTIONS ? e->block.instructions : 0,
-		.process = e->mode == TMK_MODE_KERNEL ? 0 : block->who.owner.pid,
+		.instructions = e->has & TMK_HAS_INSTRUCTIONS ?
+					e->block.instructions :
+					0,
+		.process = e->mode == TMK_MODE_KERNEL ? 0 :
+							block->who.owner.pid,
 	};
 	struct known_block *known = tmk_set_get(inlined->blocks, &key);
 

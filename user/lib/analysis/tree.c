@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/tree.h"
+
+#include "analysis/inlined.h"
 #include "util/set.h"
 
 struct part {
@@ -7,6 +9,7 @@ struct part {
 	struct tmk_namer *namer;
 	const struct tmk_tree *tree;
 	struct tmk_stacks *stacks; /* made at the first block of a stream */
+	struct tmk_inlined *inlined;
 	GArray *callers;
 	struct tmk_node *thread; /* of the last row */
 };
@@ -65,44 +68,64 @@ static struct tmk_node *find_sample(struct part *part,
 		struct tmk_caller frame =
 			g_array_index(part->callers, struct tmk_caller, i);
 
-		if (!part->tree->by_address &&
-		    !(frame.place.source && frame.place.source->count > 1))
-			frame.place = (struct tmk_place){
-				.location = frame.place.location
-			};
+		if (!part->tree->by_address)
+			tmk_keep_address_if_inlined(&frame.place);
 		node = find_callee(part, node, frame);
 	}
 	return node;
 }
 
-static struct tmk_node *find_block(struct part *part, const struct tmk_row *row)
+/* The node that called the function of @row. Each frame keeps that of its caller. */
+static struct tmk_node *find_caller(struct part *part,
+				    const struct tmk_row *row)
 {
 	const struct tmk_node *before = part->thread;
-	struct tmk_node *node = find_thread(part, row);
+	struct tmk_node *thread = find_thread(part, row);
 	const struct tmk_stack *stack;
+	struct tmk_frame *frames;
 	size_t known;
 	bool follows;
 
-	if (!(row->event->has & TMK_HAS_IP))
-		return node;
 	part->stacks = part->stacks ?: tmk_stacks_create(part->tree->visits);
 	stack = tmk_stacks_step(part->stacks, row, &follows);
+	frames = tmk_stack_frame(stack, 0);
 	/* The thread may have another name by now. */
-	known = follows && before && node == before ? stack->frames->len : 0;
-	while (known && !tmk_stack_frame(stack, known - 1)->data)
+	known = follows && thread == before ? stack->frames->len - 1 : 0;
+	while (known && !frames[known].data)
 		known--;
-	if (known)
-		node = tmk_stack_frame(stack, known - 1)->data;
-	for (; known < stack->frames->len; known++) {
-		struct tmk_frame *frame = tmk_stack_frame(stack, known);
+	frames[0].data = thread;
+	for (; known + 1 < stack->frames->len; known++)
+		frames[known + 1].data = find_callee(
+			part, frames[known].data,
+			tmk_frame_at(part->namer, row, &frames[known],
+				     frames[known].last_ip));
+	return frames[known].data;
+}
 
-		node = find_callee(
-			part, node,
-			(struct tmk_caller){ { .location = frame->location },
-					     frame->mode });
-		frame->data = node;
+/* As in a report by line, the instructions of a block share its cycles evenly. */
+static void add_block(struct part *part, const struct tmk_row *row)
+{
+	const struct tmk_event *e = row->event;
+	u64 cycles = e->has & TMK_HAS_CYCLES ? e->block.cycles : 0;
+	u64 left = e->block.instructions;
+	struct tmk_node *caller = find_caller(part, row);
+	size_t count;
+	const struct tmk_stretch *stretch =
+		tmk_inlined_divide(part->inlined, row, &count);
+
+	for (size_t i = 0; i < count; i++, stretch++) {
+		u64 *weights =
+			find_callee(part, caller, stretch->frame)->weights;
+		u64 share = i + 1 < count ?
+				    cycles * stretch->instructions / left :
+				    cycles;
+
+		weights[TMK_CYCLES] += share;
+		weights[TMK_INSTRUCTIONS] += stretch->instructions;
+		weights[TMK_ROWS] += !i;
+		cycles -= share;
+		left -= stretch->instructions;
 	}
-	return node;
 }
 
 void *tmk_tree_part_create(struct tmk_tree *tree, struct tmk_namer *namer)
@@ -113,6 +136,7 @@ void *tmk_tree_part_create(struct tmk_tree *tree, struct tmk_namer *namer)
 		.nodes = tmk_set_new(struct tmk_node, weights),
 		.namer = namer,
 		.tree = tree,
+		.inlined = tmk_inlined_create(namer),
 		.callers = tmk_array_new(struct tmk_caller),
 	};
 	return part;
@@ -123,10 +147,16 @@ void tmk_tree_part_add(void *part, const struct tmk_row *rows, size_t count,
 {
 	for (const struct tmk_row *row = rows; row < rows + count; row++) {
 		const struct tmk_event *e = row->event;
-		u64 *weights = (tmk_event_is_flow(e) ? find_block(part, row) :
-						       find_sample(part, row))
-				       ->weights;
+		bool is_flow = tmk_event_is_flow(e);
+		u64 *weights;
 
+		if (is_flow && e->has & TMK_HAS_IP) {
+			add_block(part, row);
+			continue;
+		}
+		weights = (is_flow ? find_thread(part, row) :
+				     find_sample(part, row))
+				  ->weights;
 		weights[TMK_CYCLES] +=
 			e->has & TMK_HAS_CYCLES ? e->block.cycles : 0;
 		weights[TMK_INSTRUCTIONS] += e->has & TMK_HAS_INSTRUCTIONS ?
@@ -170,6 +200,7 @@ void tmk_tree_part_finish(struct tmk_tree *tree, void *data)
 		}
 	}
 	tmk_set_destroy(part->nodes);
+	tmk_inlined_destroy(part->inlined);
 	g_array_unref(part->callers);
 	g_free(part);
 }
@@ -209,7 +240,8 @@ GPtrArray *tmk_tree_list(const struct tmk_tree *tree)
 	struct tmk_node *node;
 
 	tmk_set_for_each(node, tree->nodes)
-		if (node->weights[TMK_ROWS] || node->weights[TMK_CYCLES])
+		if (node->weights[TMK_ROWS] || node->weights[TMK_CYCLES] ||
+		    node->weights[TMK_INSTRUCTIONS])
 			g_ptr_array_add(list, node);
 	g_ptr_array_sort(list, compare_nodes);
 	return list;

@@ -19,7 +19,7 @@ enum tmk_weight {
 struct tmk_node {
 	struct tmk_node *parent;
 	union {
-		/* Of PT and ETM, only the function is known. */
+		/* Of PT and ETM, only inlined code has its address. */
 		struct tmk_caller frame;
 		struct {
 			struct tmk_ids ids;

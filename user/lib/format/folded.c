@@ -2,6 +2,7 @@
 /* One line for each call stack of each thread, as flame graph tools read it. */
 #include <inttypes.h>
 
+#include "format/frames.h"
 #include "format/profile.h"
 #include "util/text.h"
 
@@ -10,21 +11,12 @@ struct line {
 	u64 weight;
 };
 
-static void put_name(GString *to, const char *name)
-{
-	for (; *name; name++)
-		if (*name == ';')
-			g_string_append(to, "\\x3b");
-		else
-			g_string_append_c(to, *name);
-}
-
 static void put_thread(GString *to, const struct tmk_node *node)
 {
 	g_autofree char *name =
 		tmk_text_for_terminal(node->comm ?: "[unknown]");
 
-	put_name(to, name);
+	tmk_put_frame_name(to, name);
 	if (node->ids.tid == TMK_NO_ID)
 		return;
 	if (node->ids.pid == TMK_NO_ID)
@@ -34,37 +26,14 @@ static void put_thread(GString *to, const struct tmk_node *node)
 				       node->ids.tid);
 }
 
-static void put_function(GString *to, struct tmk_location location,
-			 const char *suffix)
-{
-	g_autofree char *name = tmk_frame_name(location);
-	g_autoptr(GString) text = g_string_new(name);
-	const char *word = strrchr(name, ' ');
-
-	/* A number at the end would be read as a second count. */
-	if (word && !word[1 + strspn(word + 1, "0123456789.")])
-		g_string_replace(text, " ", "\\x20", 0);
-	g_string_append_c(to, ';');
-	put_name(to, text->str);
-	g_string_append(to, suffix);
-}
-
 static char *format_node(const struct tmk_node *node)
 {
-	const struct tmk_source_line *source = node->frame.place.source;
 	GString *text = g_string_new(NULL);
 
-	if (!node->parent) {
+	if (node->parent)
+		tmk_put_frame(text, &node->frame);
+	else
 		put_thread(text, node);
-		return g_string_free(text, FALSE);
-	}
-	put_function(text, node->frame.place.location,
-		     node->frame.mode == TMK_MODE_KERNEL ? "_[k]" : "");
-	for (size_t i = source ? source->count - 1 : 0; i--;)
-		put_function(text,
-			     (struct tmk_location){
-				     .symbol = source->frames[i].function },
-			     "_[i]");
 	return g_string_free(text, FALSE);
 }
 
