@@ -64,12 +64,7 @@ test_unreadable_debug_information_is_told()
 
 test_python_unwinds_as_in_perf()
 {
-	record -F 2000 --call-graph dwarf,32768 /usr/bin/python3 -c '
-import difflib, json, re, time
-while time.process_time() < 0.5:
-    text = json.dumps([{"key": str(i), "value": i / 7} for i in range(300)], indent=1)
-    sorted(json.loads(text), key=lambda item: re.sub("[0-4]", "x", item["key"]))
-    list(difflib.unified_diff(text.split(), text.replace("7", "8").split()))'
+	record -F 2000 --call-graph dwarf,32768 /usr/bin/python3 "$STACKS/churn.py" 0.5
 	"$STACKS/against-perf" perf.data
 }
 

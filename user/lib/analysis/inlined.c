@@ -16,7 +16,7 @@ struct known_block {
 struct tmk_inlined {
 	struct tmk_namer *namer;
 	struct tmk_set *blocks;
-	GArray *stretches;
+	GArray *portions;
 };
 
 struct tmk_inlined *tmk_inlined_create(struct tmk_namer *namer)
@@ -25,14 +25,14 @@ struct tmk_inlined *tmk_inlined_create(struct tmk_namer *namer)
 
 	inlined->namer = namer;
 	inlined->blocks = tmk_set_new(struct known_block, first);
-	inlined->stretches = tmk_array_new(struct tmk_stretch);
+	inlined->portions = tmk_array_new(struct tmk_portion);
 	return inlined;
 }
 
 void tmk_inlined_destroy(struct tmk_inlined *inlined)
 {
 	tmk_set_destroy(inlined->blocks);
-	g_array_unref(inlined->stretches);
+	g_array_unref(inlined->portions);
 	g_free(inlined);
 }
 
@@ -64,25 +64,25 @@ static void divide(struct tmk_inlined *inlined, const struct tmk_row *block,
 	const struct tmk_frame frame = { .location = block->location,
 					 .mode = block->event->mode };
 	struct tmk_namer *namer = inlined->namer;
-	struct tmk_stretch *last = NULL;
+	struct tmk_portion *last = NULL;
 	u64 ip = known->ip;
 
-	known->first = inlined->stretches->len;
+	known->first = inlined->portions->len;
 	for (u64 i = 0; i < MAX(known->instructions, 1); i++) {
-		struct tmk_stretch next = {};
+		struct tmk_portion next = {};
 
 		ip = namer->skip(namer, block, ip, !!i);
 		next.frame = tmk_frame_at(namer, block, &frame, ip);
 		if (!last || !is_same_source(last->frame.place.source,
 					     next.frame.place.source))
-			g_array_append_val(inlined->stretches, next);
-		last = tmk_array_last(inlined->stretches, struct tmk_stretch);
+			g_array_append_val(inlined->portions, next);
+		last = tmk_array_last(inlined->portions, struct tmk_portion);
 		last->instructions += !!known->instructions;
 	}
-	known->count = inlined->stretches->len - known->first;
+	known->count = inlined->portions->len - known->first;
 }
 
-const struct tmk_stretch *tmk_inlined_divide(struct tmk_inlined *inlined,
+const struct tmk_portion *tmk_inlined_divide(struct tmk_inlined *inlined,
 					     const struct tmk_row *block,
 					     size_t *count)
 {
@@ -101,6 +101,6 @@ const struct tmk_stretch *tmk_inlined_divide(struct tmk_inlined *inlined,
 	if (!known->count)
 		divide(inlined, block, known);
 	*count = known->count;
-	return &g_array_index(inlined->stretches, struct tmk_stretch,
+	return &g_array_index(inlined->portions, struct tmk_portion,
 			      known->first);
 }

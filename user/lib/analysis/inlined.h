@@ -7,7 +7,7 @@
 #include "analysis/stack.h"
 
 /* Instructions in a row that have the same inlined frames, or none. */
-struct tmk_stretch {
+struct tmk_portion {
 	struct tmk_caller frame;
 	u64 instructions;
 };
@@ -18,8 +18,8 @@ struct tmk_inlined;
 struct tmk_inlined *tmk_inlined_create(struct tmk_namer *namer);
 void tmk_inlined_destroy(struct tmk_inlined *inlined);
 
-/* @block has an address. The @count stretches are valid until the next call. */
-const struct tmk_stretch *tmk_inlined_divide(struct tmk_inlined *inlined,
+/* @block has an address. The @count portions are valid until the next call. */
+const struct tmk_portion *tmk_inlined_divide(struct tmk_inlined *inlined,
 					     const struct tmk_row *block,
 					     size_t *count);
 

@@ -110,21 +110,21 @@ static void add_block(struct part *part, const struct tmk_row *row)
 	u64 left = e->block.instructions;
 	struct tmk_node *caller = find_caller(part, row);
 	size_t count;
-	const struct tmk_stretch *stretch =
+	const struct tmk_portion *portion =
 		tmk_inlined_divide(part->inlined, row, &count);
 
-	for (size_t i = 0; i < count; i++, stretch++) {
+	for (size_t i = 0; i < count; i++, portion++) {
 		u64 *weights =
-			find_callee(part, caller, stretch->frame)->weights;
+			find_callee(part, caller, portion->frame)->weights;
 		u64 share = i + 1 < count ?
-				    cycles * stretch->instructions / left :
+				    cycles * portion->instructions / left :
 				    cycles;
 
 		weights[TMK_CYCLES] += share;
-		weights[TMK_INSTRUCTIONS] += stretch->instructions;
+		weights[TMK_INSTRUCTIONS] += portion->instructions;
 		weights[TMK_ROWS] += !i;
 		cycles -= share;
-		left -= stretch->instructions;
+		left -= portion->instructions;
 	}
 }
 
