@@ -83,6 +83,14 @@ TEST(symbols, kallsyms_must_fit_the_mapping_of_perf)
 		       "other: *no function where the kernel ran");
 }
 
+TEST(symbols, kallsyms_of_the_running_kernel_needs_its_build_id)
+{
+	save_switch(c);
+	run(SCRIPT "perf.data --kallsyms /proc/kallsyms");
+	expect_status(1);
+	expect_message("another kernel build*build id");
+}
+
 TEST(symbols, kallsyms_must_agree_with_that_of_the_capture)
 {
 	save_switch(c);

@@ -80,7 +80,7 @@ static void switch_on(const char *cpus)
 }
 
 /* perf answers from its main loop, and reads its rings again after that. */
-static bool ping(int control)
+static bool perf_answers(int control)
 {
 	static const char text[] = "ping\n";
 	char answer[sizeof("ack\n")];
@@ -131,11 +131,11 @@ static int run_perf(char **argv, const char *cpus,
 
 	if (control < 0)
 		return control;
-	if (ping(control)) {
+	if (perf_answers(control)) {
 		tmk_child_release(command);
 		tmk_child_await(perf, command->pid);
 		switch_on(cpus);
-		if (ping(control))
+		if (perf_answers(control))
 			kill(perf, SIGINT);
 	}
 	*status = tmk_child_reap(perf);

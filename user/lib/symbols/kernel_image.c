@@ -12,6 +12,7 @@
 #include "util/file.h"
 #include "util/text.h"
 
+#define RUNNING_KALLSYMS "/proc/kallsyms"
 #define NAMES_CHUNK_SIZE (64 << 10)
 
 static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
@@ -210,7 +211,7 @@ static void use_running_kernel(struct tmk_kernel_image *image,
 			       const struct tmk_witness *witness,
 			       struct tmk_notes *notes)
 {
-	static const char path[] = "/proc/kallsyms";
+	static const char path[] = RUNNING_KALLSYMS;
 	GArray *symbols = image->kernel.symbols;
 	struct tmk_error err;
 
@@ -256,8 +257,8 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 			  const struct tmk_sideband *sideband,
 			  struct tmk_notes *notes, struct tmk_error *err)
 {
-	bool searches = !paths->saved_kallsyms && !paths->kallsyms &&
-			!paths->vmlinux;
+	/* What is found also serves to check a list that the user gives. */
+	bool searches = !paths->saved_kallsyms && !paths->vmlinux;
 	struct tmk_witness witness = {};
 	int ret = 0;
 
@@ -284,11 +285,17 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 			   &witness, notes);
 
 	if (witness.build_id && !paths->vmlinux &&
-	    ((searches && !image->kernel.symbols->len) ||
+	    ((searches && !paths->kallsyms && !image->kernel.symbols->len) ||
 	     (paths->wants_vmlinux && witness.address)))
 		use_installed_vmlinux(image, sideband->release ?: "", &witness,
 				      notes);
-	if (paths->kallsyms)
+	if (!g_strcmp0(paths->kallsyms, RUNNING_KALLSYMS) && witness.build_id &&
+	    !is_running(sideband, witness.build_id))
+		ret = tmk_fail(
+			err, EINVAL,
+			"%s: of another kernel build: the running kernel does not have the capture's build id, %s",
+			paths->kallsyms, witness.build_id);
+	else if (paths->kallsyms)
 		ret = use_kallsyms(image, paths->kallsyms, &witness,
 				   sideband->machine, err);
 	if (!ret && paths->vmlinux) {
