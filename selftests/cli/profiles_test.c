@@ -52,6 +52,42 @@ TEST(profiles, pprof_reads_stacks_lines_and_labels)
 	run_ok("grep -A1 ' inner /.*prog.c:5' raw | grep ' outer /.*prog.c:9'");
 }
 
+#define PPROF \
+	EXPORT "pprof -o out %s && go tool pprof -symbolize=none -raw out >raw"
+
+TEST(profiles, pprof_has_first_lines)
+{
+	if (!require_program("go"))
+		return;
+	save_chain(c, &ann);
+	run_ok(PPROF, "");
+	run_ok("grep -o ' s=[0-9]*' raw | xargs");
+	expect_output("s=0 s=3 s=7 s=11\n");
+}
+
+TEST(profiles, pprof_has_the_program_first_and_true_flags)
+{
+	if (!require_program("go"))
+		return;
+	compiled_load(c, &ann);
+	run_ok("strip -R .note.gnu.build-id -o root/stripped root/prog");
+	perf_comm(c, &bob);
+	perf_mmap(c, &bob, COMPILED_BASE, 0x1000, "/stripped");
+	perf_mmap(c, &ann, 0x400000, 0x2000, "/a.so");
+	for (uint64_t time = 1; time <= 3; time++)
+		perf_sample(c, time * 1000000000, &ann, USER_PC);
+	perf_sample(c, 4000000000, &ann, compiled_address("label"));
+	perf_sample(c, 5000000000, &bob, compiled_address("label"));
+	perf_sample(c, 6000000000, &bob, compiled_address("outer"));
+	capture_save(c);
+	run_ok(PPROF, "");
+	run_ok("sed '1,/^Mappings/d' raw | cut -d' ' -f3,5 && grep ^Duration raw");
+	expect_output(
+		"/stripped \n/a.so \n/prog [FN][FL][LN][IN]\nDuration: 5s\n");
+	run_ok(PPROF " && grep ^Duration raw", "--time '0,2 3.5,5.5'");
+	expect_output("Duration: 3s\n");
+}
+
 static void add_branch(struct capture *c, const struct task *task,
 		       uint64_t from, uint64_t to, uint64_t events)
 {

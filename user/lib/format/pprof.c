@@ -17,22 +17,36 @@
 struct numbered_place {
 	struct tmk_place place;
 	u64 id;
+	struct mapping *program; /* its mapping, if that is a program's */
 };
 
-/* A mapping or a function, by the numbers of its two names. */
-struct numbered_pair {
-	s64 names[2];
+/* Names are numbers of strings. */
+struct mapping {
+	s64 filename;
+	s64 build_id;
+	u64 id;
+	u64 weight; /* of the stacks that it is the program of */
+	bool lacks_functions;
+	bool lacks_lines;
+};
+
+struct function {
+	s64 name;
+	s64 filename;
+	s64 start_line;
 	u64 id;
 };
 
 struct writer {
 	GString *bytes;
+	GHashTable *build_ids; /* by path */
 	GHashTable *strings;
 	struct tmk_set *places;
 	struct tmk_set *mappings;
 	struct tmk_set *functions;
 	enum tmk_weight weights[TMK_WEIGHTS];
 	size_t weight_count;
+	enum tmk_weight measure; /* the one that stands for time */
 };
 
 static void put_profile(struct writer *w,
@@ -72,35 +86,80 @@ static s64 string_of(struct writer *w, const char *text)
 	return GPOINTER_TO_UINT(number);
 }
 
-static u64 mapping_of(struct writer *w, const struct tmk_place *place)
+static struct mapping *mapping_of(struct writer *w,
+				  const struct tmk_place *place)
 {
-	struct Tmk__Pprof__Mapping mapping = TMK__PPROF__MAPPING__INIT;
-	struct numbered_pair *known;
+	const char *path = place->location.dso ?: "";
+	s64 filename = string_of(w, path);
+	s64 build_id = string_of(
+		w, place->program ? place->program->build_id :
+				    g_hash_table_lookup(w->build_ids, path));
+	struct mapping *mapping =
+		tmk_set_get(w->mappings, (s64[]){ filename, build_id });
 
-	mapping.filename = string_of(w, place->location.dso);
-	mapping.build_id =
-		string_of(w, place->program ? place->program->build_id : NULL);
-	known = tmk_set_get(w->mappings,
-			    (s64[]){ mapping.filename, mapping.build_id });
-	if (known->id)
-		return known->id;
-	known->id = w->mappings->count;
-	mapping.id = known->id;
-	mapping.memory_limit = UINT64_MAX;
-	mapping.has_functions = true;
-	PUT(w, mapping, &mapping);
-	return known->id;
+	mapping->id = mapping->id ?: w->mappings->count;
+	mapping->lacks_functions |= !place->location.symbol;
+	mapping->lacks_lines |= !place->source;
+	return mapping;
 }
 
-static u64 function_of(struct writer *w, const char *name, const char *file)
+/* pprof looks for more names only in a file that has none of the flags. */
+static void put_mapping(struct writer *w, const struct mapping *known)
+{
+	struct Tmk__Pprof__Mapping mapping = TMK__PPROF__MAPPING__INIT;
+
+	mapping.id = known->id;
+	mapping.filename = known->filename;
+	mapping.build_id = known->build_id;
+	mapping.memory_limit = UINT64_MAX;
+	mapping.has_functions = !known->lacks_functions;
+	mapping.has_filenames = mapping.has_functions && !known->lacks_lines;
+	mapping.has_line_numbers = mapping.has_filenames;
+	mapping.has_inline_frames = mapping.has_filenames;
+	PUT(w, mapping, &mapping);
+}
+
+/* The first must be the main program. Of several, that is the one that ran most. */
+static void put_mappings(struct writer *w)
+{
+	const struct mapping *mapping, *first = NULL;
+
+	tmk_set_for_each(mapping, w->mappings)
+		if (!first || mapping->weight > first->weight)
+			first = mapping;
+	if (first)
+		put_mapping(w, first);
+	tmk_set_for_each(mapping, w->mappings)
+		if (mapping != first)
+			put_mapping(w, mapping);
+}
+
+/* Where the file is missing, and in a stack of PT or ETM, only its name can tell. */
+static bool is_in_program(const struct tmk_place *place)
+{
+	const char *path = place->location.dso, *name;
+
+	if (place->program)
+		return place->program->is_executable;
+	if (!path || *path != '/' || g_str_has_prefix(path, "//"))
+		return false;
+	name = strrchr(path, '/');
+	return !strstr(name, ".so.") && !g_str_has_suffix(name, ".so") &&
+	       !strstr(name, ".ko") && !g_str_has_suffix(name, ".map");
+}
+
+static u64 function_of(struct writer *w, const char *name,
+		       const struct tmk_source_frame *frame)
 {
 	struct Tmk__Pprof__Function function = TMK__PPROF__FUNCTION__INIT;
-	struct numbered_pair *known;
+	struct function *known;
 
-	function.name = string_of(w, name);
-	function.filename = string_of(w, file);
+	function.name = string_of(w, frame->function ?: name);
+	function.filename = string_of(w, frame->file);
+	function.start_line = frame->start_line;
 	known = tmk_set_get(w->functions,
-			    (s64[]){ function.name, function.filename });
+			    (s64[]){ function.name, function.filename,
+				     function.start_line });
 	if (known->id)
 		return known->id;
 	known->id = w->functions->count;
@@ -110,7 +169,7 @@ static u64 function_of(struct writer *w, const char *name, const char *file)
 }
 
 static void put_location(struct writer *w, const struct tmk_place *place,
-			 u64 id)
+			 u64 id, const struct mapping *mapping)
 {
 	static const struct tmk_source_frame no_source;
 	const struct tmk_source_frame *frames =
@@ -125,28 +184,31 @@ static void put_location(struct writer *w, const struct tmk_place *place,
 
 	for (size_t i = 0; i < count; i++) {
 		tmk__pprof__line__init(&lines[i]);
-		lines[i].function_id = function_of(
-			w, frames[i].function ?: name, frames[i].file);
+		lines[i].function_id = function_of(w, name, &frames[i]);
 		lines[i].line = frames[i].line;
 		list[i] = &lines[i];
 	}
 	location.id = id;
-	location.mapping_id = mapping_of(w, place);
+	location.mapping_id = mapping->id;
 	location.address = place->address;
 	location.n_line = count;
 	location.line = list;
 	PUT(w, location, &location);
 }
 
-static u64 location_of(struct writer *w, const struct tmk_place *place)
+static const struct numbered_place *location_of(struct writer *w,
+						const struct tmk_place *place)
 {
 	struct numbered_place *known = tmk_set_get(w->places, place);
+	struct mapping *mapping;
 
-	if (!known->id) {
-		known->id = w->places->count;
-		put_location(w, place, known->id);
-	}
-	return known->id;
+	if (known->id)
+		return known;
+	mapping = mapping_of(w, place);
+	known->id = w->places->count;
+	known->program = is_in_program(place) ? mapping : NULL;
+	put_location(w, place, known->id, mapping);
+	return known;
 }
 
 static void add_label(struct writer *w, struct Tmk__Pprof__Sample *sample,
@@ -177,17 +239,24 @@ static void put_sample(struct writer *w, const struct tmk_node *node)
 	struct Tmk__Pprof__Label labels[LABELS], *list[LABELS];
 	struct Tmk__Pprof__Sample sample = TMK__PPROF__SAMPLE__INIT;
 	g_autofree u64 *locations = g_new(u64, node->depth + 1);
-	u64 values[TMK_WEIGHTS];
+	u64 values[TMK_WEIGHTS], weight = node->weights[w->measure];
+	struct mapping *program = NULL;
 
 	for (; sample.n_value < w->weight_count; sample.n_value++)
 		values[sample.n_value] =
 			node->weights[w->weights[sample.n_value]];
-	for (; node->parent; node = node->parent)
-		locations[sample.n_location_id++] =
+	for (; node->parent; node = node->parent) {
+		const struct numbered_place *place =
 			location_of(w, &node->frame.place);
+
+		locations[sample.n_location_id++] = place->id;
+		program = program ?: place->program;
+	}
+	if (program)
+		program->weight += weight;
 	if (!sample.n_location_id)
 		locations[sample.n_location_id++] =
-			location_of(w, &(struct tmk_place){});
+			location_of(w, &(struct tmk_place){})->id;
 	for (size_t i = 0; i < LABELS; i++)
 		list[i] = &labels[i];
 	sample.value = values;
@@ -224,6 +293,33 @@ static void put_types(struct writer *w, const struct tmk_tree *tree,
 	}
 }
 
+static struct tmk_period find_recorded(const struct tmk_sideband *sideband)
+{
+	struct tmk_period period = sideband->recorded;
+
+	if (sideband->perf_recorded.until) {
+		tmk_period_add(&period, sideband->perf_recorded.from);
+		tmk_period_add(&period, sideband->perf_recorded.until);
+	}
+	return period;
+}
+
+/* As much of the recording as the filter wants. */
+static void put_period(struct writer *w, const struct tmk_recording *recording)
+{
+	struct tmk_period rest = find_recorded(recording->sideband),
+			  part = rest;
+	struct Tmk__Pprof__Profile profile = TMK__PPROF__PROFILE__INIT;
+
+	while (rest.from < rest.until &&
+	       tmk_filter_first_period(recording->filter, &part)) {
+		profile.duration_nanos += (s64)(part.until - part.from);
+		rest.from = MAX(part.until, rest.from + 1);
+		part = rest;
+	}
+	put_profile(w, &profile);
+}
+
 static int gzip(const GString *plain, GString *to, struct tmk_error *err)
 {
 	z_stream stream = { .next_in = (u8 *)plain->str,
@@ -256,10 +352,12 @@ static int write_pprof(const struct tmk_tree *tree,
 	g_autoptr(GString) plain = g_string_new(NULL);
 	struct writer w = {
 		.bytes = plain,
+		.build_ids = recording->sideband->build_ids,
+		.measure = tmk_profile_weight(tree),
 		.strings = strings,
 		.places = tmk_set_new(struct numbered_place, id),
-		.mappings = tmk_set_new(struct numbered_pair, id),
-		.functions = tmk_set_new(struct numbered_pair, id),
+		.mappings = tmk_set_new(struct mapping, id),
+		.functions = tmk_set_new(struct function, id),
 	};
 
 	string_of(&w, "");
@@ -267,6 +365,8 @@ static int write_pprof(const struct tmk_tree *tree,
 		  recording->events->len ? recording->events->pdata[0] : "");
 	for (unsigned int i = 0; i < nodes->len; i++)
 		put_sample(&w, nodes->pdata[i]);
+	put_mappings(&w);
+	put_period(&w, recording);
 	tmk_set_destroy(w.places);
 	tmk_set_destroy(w.mappings);
 	tmk_set_destroy(w.functions);
