@@ -1,8 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+
 #include "analysis/edges.h"
 #include "analysis/stack.h"
 
 #define MAX_INSTRUCTION_SIZE 15
+
+/* The third word of struct perf_branch_entry. */
+#define BRANCH_MISPREDICTED BIT(0)
+#define BRANCH_ABORTED BIT(3)
+#define BRANCH_TYPE(flags) ((flags) >> 20 & 15)
+#define BRANCH_IS_WRONG_PATH(flags) (((flags) >> 24 & 3) == 1)
+/* PERF_BR_SYSCALL, SYSRET, ERET, IRQ and SERROR. Older headers lack some. */
+#define EXCEPTION_TYPES (BIT(7) | BIT(8) | BIT(11) | BIT(12) | BIT(13))
+/* The bits from PERF_SAMPLE_BRANCH_ANY_CALL to _CALL each choose a kind of branch. */
+#define BRANCH_FILTERS \
+	(2 * PERF_SAMPLE_BRANCH_CALL - PERF_SAMPLE_BRANCH_ANY_CALL)
+
+struct stacked_branch {
+	u64 from;
+	u64 to;
+	u64 flags;
+};
 
 /* Code that has run since the last taken branch. */
 struct range {
@@ -16,6 +35,8 @@ struct range {
 struct part {
 	struct tmk_set *edges;
 	struct tmk_namer *namer;
+	GHashTable *
+		unfiltered; /* the names of events whose stacks have every branch */
 	struct tmk_kept_row last;
 	/* A user's range goes on after an interrupt. */
 	struct range user;
@@ -149,12 +170,112 @@ static void add_sample(struct part *part, const struct tmk_row *row)
 			   e->op.events & TMK_EVENT_MISPREDICTED);
 }
 
-void *tmk_edges_part_create(struct tmk_namer *namer)
+static struct stacked_branch take_branch(struct tmk_cursor *stack)
+{
+	struct stacked_branch branch;
+
+	branch.from = tmk_take_u64(stack);
+	branch.to = tmk_take_u64(stack);
+	branch.flags = tmk_take_u64(stack);
+	return branch;
+}
+
+static struct tmk_place place_of(struct part *part, const struct tmk_row *row,
+				 u64 ip)
+{
+	return part->namer->place(part->namer, row, ip,
+				  ip >> 63 ? TMK_MODE_KERNEL : TMK_MODE_USER,
+				  false);
+}
+
+/* The kernel writes 0 for an address of its own that the user may not see. */
+static bool is_ordinary(struct stacked_branch branch)
+{
+	return branch.from && branch.to && !((branch.from ^ branch.to) >> 63) &&
+	       !(branch.flags & BRANCH_ABORTED) &&
+	       !(BIT(BRANCH_TYPE(branch.flags)) & EXCEPTION_TYPES);
+}
+
+static void add_stacked_range(struct part *part, struct tmk_place first,
+			      struct tmk_place last)
+{
+	struct tmk_edge edge = { .program = first.program,
+				 .kind = TMK_EDGE_RANGE,
+				 .from = first.address,
+				 .to = last.address,
+				 .count = 1 };
+
+	if (first.program != last.program || first.address > last.address)
+		return;
+	add_edge(part->edges, edge);
+	edge.kind = TMK_EDGE_BLOCK;
+	add_edge(part->edges, edge);
+}
+
+/* The code from the target of one branch to the next branch ran, if none was left out. */
+static void add_stack(struct part *part, const struct tmk_row *row)
+{
+	const struct tmk_sample *sample = &row->event->sample;
+	bool has_ranges = g_hash_table_contains(part->unfiltered, sample->name);
+	struct tmk_cursor stack = sample->chain->branches;
+	struct tmk_place next = {}, to;
+
+	while (stack.left) {
+		struct stacked_branch branch = take_branch(&stack);
+
+		if (BRANCH_IS_WRONG_PATH(branch.flags))
+			continue;
+		to = place_of(part, row, branch.to);
+		if (has_ranges)
+			add_stacked_range(part, to, next);
+		next = place_of(part, row, branch.from);
+		if (is_ordinary(branch))
+			add_branch(part, next, to,
+				   branch.flags & BRANCH_MISPREDICTED);
+	}
+}
+
+/* With --call-graph lbr, the stack has the callers, and says nothing of how often they call. */
+static bool has_stack(const struct tmk_event *e)
+{
+	return e->has & TMK_HAS_CHAIN && !e->sample.chain->branches_are_calls &&
+	       (e->mode == TMK_MODE_USER || e->mode == TMK_MODE_KERNEL);
+}
+
+/* perf inject names no kind at all for the stacks that it makes of a trace. */
+static bool is_unfiltered(const struct tmk_original_event *event)
+{
+	struct tmk_cursor attr = tmk_cursor(g_bytes_get_data(event->attr, NULL),
+					    g_bytes_get_size(event->attr));
+	u64 kinds;
+
+	tmk_take(&attr, offsetof(struct perf_event_attr, branch_sample_type));
+	kinds = tmk_take_u64(&attr);
+	return kinds & PERF_SAMPLE_BRANCH_ANY || !(kinds & BRANCH_FILTERS);
+}
+
+static GHashTable *list_unfiltered(const struct tmk_original *original)
+{
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (unsigned int i = 0; original && i < original->events->len; i++) {
+		const struct tmk_original_event *event =
+			original->events->pdata[i];
+
+		if (is_unfiltered(event))
+			g_hash_table_add(names, (void *)event->name);
+	}
+	return names;
+}
+
+void *tmk_edges_part_create(struct tmk_namer *namer,
+			    const struct tmk_original *original)
 {
 	struct part *part = g_new0(struct part, 1);
 
 	part->edges = tmk_edges_create();
 	part->namer = namer;
+	part->unfiltered = list_unfiltered(original);
 	return part;
 }
 
@@ -168,6 +289,8 @@ void tmk_edges_part_add(void *part, const struct tmk_row *rows, size_t count,
 			add_block(part, row);
 		else if (row->event->source == TMK_SOURCE_SPE)
 			add_sample(part, row);
+		else if (has_stack(row->event))
+			add_stack(part, row);
 	}
 }
 
@@ -180,5 +303,6 @@ void tmk_edges_part_finish(struct tmk_set *edges, void *data)
 	tmk_set_for_each(edge, part->edges)
 		add_edge(edges, *edge);
 	tmk_set_destroy(part->edges);
+	g_hash_table_unref(part->unfiltered);
 	g_free(part);
 }

@@ -4,10 +4,15 @@
 #define TMK_ANALYSIS_EDGES_H
 
 #include "model/namer.h"
+#include "model/original.h"
 #include "util/set.h"
 
 enum tmk_edge_kind {
-	TMK_EDGE_BLOCK, /* from its first instruction to its last, with no branch before that */
+	/*
+	 * From its first instruction to its last, with no branch before that. A branch
+	 * stack shows only taken branches, so there it is the same as a range.
+	 */
+	TMK_EDGE_BLOCK,
 	TMK_EDGE_RANGE, /* the same, over branches that were not taken */
 	TMK_EDGE_BRANCH,
 };
@@ -27,7 +32,8 @@ struct tmk_edge {
 struct tmk_set *tmk_edges_create(void);
 
 /* One thread's counts, with the functions that struct tmk_output_ops needs. */
-void *tmk_edges_part_create(struct tmk_namer *namer);
+void *tmk_edges_part_create(struct tmk_namer *namer,
+			    const struct tmk_original *original);
 void tmk_edges_part_add(void *part, const struct tmk_row *rows, size_t count,
 			GString *bytes);
 void tmk_edges_part_gap(void *part);

@@ -121,7 +121,7 @@ static int refuse(const GPtrArray *programs, const char *why,
 	if (!programs->len)
 		return tmk_fail(
 			err, ENODATA,
-			"no program that was found has SPE, PT or ETM trace");
+			"no program that was found has SPE, PT or ETM trace, or branch stacks (perf record -b)");
 	for (unsigned int i = 0; i < MIN(programs->len, MAX_LISTED); i++)
 		g_string_append_printf(
 			list, "%s%s", i ? ", " : "",
@@ -173,10 +173,19 @@ static int compare_edges(const void *left, const void *right)
 		       tmk_compare(a->count, b->count);
 }
 
+/* Beside a trace, branch stacks would count the same branches again. */
+static void counts_begin(struct tmk_output *output, GString *bytes)
+{
+	const struct tmk_recording *recording = &output->recording;
+
+	if (!recording->streams->len || recording->filter->events)
+		output->wants |= TMK_WANTS_CHAINS;
+}
+
 static void *counts_create_part(struct tmk_output *output,
 				struct tmk_namer *namer)
 {
-	return tmk_edges_part_create(namer);
+	return tmk_edges_part_create(namer, output->recording.original);
 }
 
 static void counts_finish_part(struct tmk_output *output, void *part)
@@ -208,6 +217,7 @@ static void counts_deinit(struct tmk_output *output)
 }
 
 static const struct tmk_output_ops counts_ops = {
+	.begin = counts_begin,
 	.create_part = counts_create_part,
 	.add = tmk_edges_part_add,
 	.gap = tmk_edges_part_gap,
@@ -225,7 +235,8 @@ static struct tmk_output *create(struct tmk_binary binary,
 	*counts = (struct counts){
 		.output.ops = &counts_ops,
 		.output.wants = TMK_WANTS_STREAMS | TMK_WANTS_BLOCKS |
-				TMK_WANTS_DETAILS | TMK_WANTS_SPACES,
+				TMK_WANTS_DETAILS | TMK_WANTS_SPACES |
+				TMK_WANTS_RECORDS,
 		.binary = binary,
 		.edges = tmk_edges_create(),
 		.write = write,
