@@ -4,7 +4,7 @@
 
 static const struct task leader = { 100, 100, "leader" };
 
-static void export(struct capture *c, const char *options)
+static void export_trace(struct capture *c, const char *options)
 {
 	capture_save(c);
 	run_ok("tidemark export capture --format perfetto %s | protoc --decode_raw >raw",
@@ -14,9 +14,9 @@ static void export(struct capture *c, const char *options)
 /* As TIME:STATE. 2 is runnable, 3 running, 4 asleep, 6 stopped, 7 and 8 dead. */
 static void expect_states(const struct task *task, const char *states)
 {
-	run_ok("awk '/^  8:/ { time = $2 } /^  117 / { inside = 1 } /^  }/ { inside = 0 }"
-	       " inside && /^    3:/ { tid = $2 }"
-	       " inside && /^    4:/ && tid == %u { print time \":\" $2 }' raw | xargs",
+	run_ok("awk '%s %s %s' tid=%u raw | xargs", "/^  8:/ { time = $2 }",
+	       "/^  117 / { inside = 1 } /^  }/ { inside = 0 } /^    3:/ { id = $2 }",
+	       "inside && /^    4:/ && id == tid { print time \":\" $2 }",
 	       task->tid);
 	expect_output(states);
 }
@@ -35,7 +35,7 @@ TEST(perfetto, a_leader_dies_after_its_threads)
 	exit_leader(c);
 	mark_switch_flagged(c, 3000, 3000, &ann, &bob, MARK_DEAD);
 	mark_stop(c, 4000, &bob);
-	export(c, "");
+	export_trace(c, "");
 	expect_states(&ann, "1000:4 2000:3 3000:7 3001:8\n");
 	expect_states(&leader, "1000:3 2000:6 3002:7 3003:8\n");
 }
@@ -46,7 +46,7 @@ TEST(perfetto, a_leader_stays_while_a_thread_lives)
 		return;
 	exit_leader(c);
 	mark_stop(c, 4000, &ann);
-	export(c, "");
+	export_trace(c, "");
 	expect_states(&leader, "1000:3 2000:6\n");
 }
 
@@ -64,7 +64,7 @@ TEST(perfetto, no_thread_has_two_states_at_one_time)
 	mark_start(c, 1000, &idle);
 	mark_switch(c, 3000, 3000, &idle, &ann);
 	mark_stop(c, 4000, &ann);
-	export(c, "");
+	export_trace(c, "");
 	expect_states(&ann, "1000:3 3000:6 3001:3 4000:6\n");
 	expect_states(&bob, "1000:4 2000:2\n");
 }
@@ -85,13 +85,13 @@ TEST(perfetto, wakers_and_an_ordinary_priority)
 	mark_wakeup(c, 4500, NULL, &ann);
 	mark_switch(c, 5000, 5000, &bob, &ann);
 	mark_stop(c, 6000, &ann);
-	export(c, "");
+	export_trace(c, "");
 	run_ok("grep -A5 '^  117 {' raw | grep '^    5: ' | sort -u | xargs");
 	expect_output("5: 120\n");
 	/* Each has the time, the waker, the flags, the woken thread and its CPU. */
 	run_ok(WAKEUPS);
 	expect_output("2500 201 0 101 0 4500 0 8 101 0\n");
-	export(c, "--tid 101");
+	export_trace(c, "--tid 101");
 	run_ok(WAKEUPS);
 	expect_output("4500 0 8 101 0\n");
 	expect_states(&ann,

@@ -81,11 +81,27 @@ TEST(profiles, pprof_has_the_program_first_and_true_flags)
 	perf_sample(c, 6000000000, &bob, compiled_address("outer"));
 	capture_save(c);
 	run_ok(PPROF, "");
-	run_ok("sed '1,/^Mappings/d' raw | cut -d' ' -f3,5 && grep ^Duration raw");
-	expect_output(
-		"/stripped \n/a.so \n/prog [FN][FL][LN][IN]\nDuration: 5s\n");
+	run_ok("sed '1,/^Mappings/d' raw | cut -d' ' -f3,5 | xargs && grep ^Duration raw");
+	expect_output("/stripped /a.so /prog [FN][FL][LN][IN]\nDuration: 5s\n");
 	run_ok(PPROF " && grep ^Duration raw", "--time '0,2 3.5,5.5'");
 	expect_output("Duration: 3s\n");
+}
+
+TEST(profiles, pprof_has_the_time_of_day_if_the_capture_does)
+{
+	g_autofree char *readings = g_strdup_printf(
+		"tidemark wall-clock 1\ncounter\t%" G_GUINT64_FORMAT
+		"\t86400000000000\n",
+		capture_counter(c, 1000));
+
+	if (!require_program("go"))
+		return;
+	save_chain(c, &ann);
+	run_ok(PPROF " && ! grep ^Time raw", "");
+	expect_no_message("wall_time");
+	save_data("capture/wall-clock", readings, strlen(readings));
+	run_ok("export TZ=UTC && " PPROF " && grep ^Time raw", "");
+	expect_output("Time: 1970-01-02 00:00:00 +0000 UTC\n");
 }
 
 static void add_branch(struct capture *c, const struct task *task,

@@ -35,8 +35,8 @@ struct range {
 struct part {
 	struct tmk_set *edges;
 	struct tmk_namer *namer;
-	GHashTable *
-		unfiltered; /* the names of events whose stacks have every branch */
+	/* The names of the events whose stacks have every branch. */
+	GHashTable *unfiltered;
 	struct tmk_kept_row last;
 	/* A user's range goes on after an interrupt. */
 	struct range user;

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "format/profile.h"
+#include "model/wall_clock.h"
 #include "pprof.pb-c.h"
 #include "util/text.h"
 
@@ -297,11 +298,29 @@ static struct tmk_period find_recorded(const struct tmk_sideband *sideband)
 {
 	struct tmk_period period = sideband->recorded;
 
+	if (sideband->perf_times_unusable)
+		return sideband->perf_recorded;
 	if (sideband->perf_recorded.until) {
 		tmk_period_add(&period, sideband->perf_recorded.from);
 		tmk_period_add(&period, sideband->perf_recorded.until);
 	}
 	return period;
+}
+
+/* 0 if it is not known. The notes on that speak of rows, and so are dropped. */
+static u64 find_wall_time(struct tmk_recording recording, u64 time)
+{
+	struct tmk_event event = { .has = TMK_HAS_TIME,
+				   .source = TMK_SOURCE_SAMPLE,
+				   .time = time };
+	struct tmk_wall_clock *wall;
+
+	recording.notes = tmk_notes_create();
+	wall = tmk_wall_clock_create(&recording);
+	time = tmk_wall_time(wall, &event);
+	tmk_wall_clock_destroy(wall);
+	tmk_notes_destroy(recording.notes);
+	return time;
 }
 
 /* As much of the recording as the filter wants. */
@@ -311,6 +330,8 @@ static void put_period(struct writer *w, const struct tmk_recording *recording)
 			  part = rest;
 	struct Tmk__Pprof__Profile profile = TMK__PPROF__PROFILE__INIT;
 
+	if (rest.until && tmk_filter_first_period(recording->filter, &part))
+		profile.time_nanos = (s64)find_wall_time(*recording, part.from);
 	while (rest.from < rest.until &&
 	       tmk_filter_first_period(recording->filter, &part)) {
 		profile.duration_nanos += (s64)(part.until - part.from);
