@@ -70,6 +70,48 @@ TEST(context, runs_ahead_at_the_end_of_switch_to)
 	expect_owners(c);
 }
 
+static void mark_ann_then_bob(struct capture *c)
+{
+	perf_comm(c, &cyd);
+	mark_start(c, 100, &ann);
+	mark_switch(c, 2000, 4000, &ann, &bob);
+	mark_stop(c, 9000, &bob);
+}
+
+TEST(context, that_the_markers_rule_out_is_contested)
+{
+	mark_ann_then_bob(c);
+	spe(c, .time = 1000, .context_el1 = &cyd);
+	next_row(c, either(&ann, &cyd));
+	expect_owners(c);
+	expect_message("contradicts itself in 1 rows");
+}
+
+TEST(context, that_names_neither_task_of_a_switch_is_contested)
+{
+	mark_ann_then_bob(c);
+	spe(c, .time = 3000, .pc = kernel_pc("__schedule"),
+	    .context_el1 = &cyd);
+	spe(c, .time = 4100, .latency = 1500, .context_el1 = &cyd);
+	capture_save(c);
+	run_ok(SCRIPT "capture -F confidence,other_tid");
+	expect_rows("ambiguous,301", "ambiguous,301");
+	expect_message("contradicts itself in 2 rows");
+}
+
+TEST(context, outweighs_switch_records_in_user_code_only)
+{
+	perf_comm(c, &cyd);
+	perf_switch(c, 2000, 4000, &ann, &bob);
+	spe(c, .time = 3000, .pc = kernel_pc("__schedule"),
+	    .context_el1 = &cyd);
+	spe(c, .time = 5000, .context_el1 = &cyd);
+	spe(c, .time = 6000, .pc = kernel_pc("vfs_read"), .context_el1 = &cyd);
+	capture_save(c);
+	run_ok(SCRIPT "capture -F tid,confidence");
+	expect_rows("301,ambiguous", "301,exact", "301,ambiguous");
+}
+
 TEST(context, may_be_ahead_where_trace_begins)
 {
 	perf_comm(c, &bob);

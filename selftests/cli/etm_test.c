@@ -335,6 +335,29 @@ TEST(etm, program_before_an_exec_is_a_rival_too)
 	expect_rows("101,,ambiguous");
 }
 
+/* bob's run lies between two of ann's, and its markers are lost. */
+TEST(etm, no_program_is_guessed_where_markers_are_lost)
+{
+	use_different_programs(c);
+	etm_start(c, &ann, ETM_TEXT);
+	etm_time(c, 2000);
+	etm_exception(c, ETM_TEXT + 4);
+	etm_context(c, 1, NULL);
+	etm_address(c, 0xffff800008000000);
+	etm_atoms(c, "E");
+	etm_context(c, 0, NULL);
+	etm_address(c, ETM_TEXT);
+	etm_atoms(c, "EEE");
+	etm_time(c, 30000);
+	mark_start(c, 1000, &ann);
+	mark_lost(c, 10000, 20000, 2);
+	mark_stop(c, 40000, &ann);
+	save(c);
+	run_ok(BLOCKS "-F instructions,mode | grep -v kernel | uniq");
+	expect_rows(",user");
+	expect_message("may be of several programs");
+}
+
 /* Between ann and bob, @processes take @switches turns with no stamp. */
 static void run_bob_after_a_crowd(struct capture *c, int switches,
 				  int processes)

@@ -37,8 +37,9 @@ static void check_doubts(const struct scenario *scenario,
 	}
 }
 
-static void test_scenario(const void *scenario)
+static void test_scenario(const void *data)
 {
+	const struct scenario *scenario = data;
 	size_t exact = 0, all = 0;
 
 	for (u32 seed = 1; seed <= SEEDS; seed++) {
@@ -52,8 +53,7 @@ static void test_scenario(const void *scenario)
 		trial_deinit(&trial);
 	}
 	/* Never being sure would pass all the rest. */
-	g_test_message("%zu of %zu are exact", exact, all);
-	g_assert_cmpuint(exact, >, all / 4);
+	trial_check_share("exact", exact, all, scenario->floor);
 }
 
 void add_attribution_tests(void)
@@ -62,51 +62,63 @@ void add_attribution_tests(void)
 		{ "/samples/markers",
 		  { TMK_FROM_MARKERS, NO_FAULT },
 		  trial_sample,
-		  false },
+		  false,
+		  77 },
 		{ "/samples/lost-markers",
 		  { TMK_FROM_MARKERS, LOSES },
 		  trial_sample,
-		  false },
+		  false,
+		  63 },
 		{ "/samples/records",
 		  { TMK_FROM_PERF, NO_FAULT },
 		  trial_sample,
-		  false },
+		  false,
+		  57 },
 		{ "/samples/lost-records",
 		  { TMK_FROM_PERF, LOSES },
 		  trial_sample,
-		  false },
+		  false,
+		  40 },
 		{ "/context/markers",
 		  { TMK_FROM_MARKERS, NO_FAULT },
 		  trial_sample,
-		  true },
+		  true,
+		  86 },
 		{ "/context/lost-markers",
 		  { TMK_FROM_MARKERS, LOSES },
 		  trial_sample,
-		  true },
+		  true,
+		  86 },
 		{ "/context/records",
 		  { TMK_FROM_PERF, NO_FAULT },
 		  trial_sample,
-		  true },
+		  true,
+		  87 },
 		{ "/context/lost-records",
 		  { TMK_FROM_PERF, LOSES },
 		  trial_sample,
-		  true },
+		  true,
+		  87 },
 		{ "/flow/markers",
 		  { TMK_FROM_MARKERS, NO_FAULT },
 		  trial_follow,
-		  false },
+		  false,
+		  98 },
 		{ "/flow/lost-markers",
 		  { TMK_FROM_MARKERS, LOSES },
 		  trial_follow,
-		  false },
+		  false,
+		  66 },
 		{ "/flow/records",
 		  { TMK_FROM_PERF, NO_FAULT },
 		  trial_follow,
-		  false },
+		  false,
+		  99 },
 		{ "/flow/lost-records",
 		  { TMK_FROM_PERF, LOSES },
 		  trial_follow,
-		  false },
+		  false,
+		  65 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)

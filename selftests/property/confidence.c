@@ -8,65 +8,141 @@
 
 #define SEEDS 60
 
-static const struct {
-	const char *name;
-	struct settings settings;
-} faults[] = {
-	{ "shifted-stamps", { TMK_FROM_MARKERS, SHIFTS_STAMPS } },
-	{ "clock-goes-back", { TMK_FROM_MARKERS, CLOCK_GOES_BACK } },
-	{ "dropped-markers", { TMK_FROM_MARKERS, DROPS } },
-	{ "dropped-records", { TMK_FROM_PERF, DROPS } },
-	{ "foreign-code-at-hook", { TMK_FROM_MARKERS, RUNS_FOREIGN_CODE } },
-	{ "foreign-code-in-records", { TMK_FROM_PERF, RUNS_FOREIGN_CODE } },
-	{ "unknown-attribute", { TMK_FROM_PERF, HAS_UNKNOWN_ATTRIBUTE } },
-	{ "reordered-with-markers", { TMK_FROM_MARKERS, REORDERS } },
-	{ "reordered-with-records", { TMK_FROM_PERF, REORDERS } },
-	{ "stamp-error", { TMK_FROM_MARKERS, BLURS_STAMPS } },
-	{ "stamp-error-beside-records",
-	  { TMK_FROM_MARKERS, BLURS_STAMPS_BESIDE_RECORDS } },
+enum {
+	SAMPLES,
+	CONTEXT,
+	FLOW,
+	FLOW_CONTEXT,
+	TRACES
 };
 
-static void test_fault(const void *data)
-{
-	const struct scenario *scenario = data;
-	enum fault fault = scenario->settings.fault;
-	size_t exact = 0, all = 0;
+/*
+ * Doubt has to stay near its cause, so the floors lie just below what is measured.
+ * They are in percent, for each kind of trace.
+ */
+static const struct breakage {
+	const char *name;
+	struct settings settings;
+	int exact[TRACES];
+	int followed[2]; /* entries to user code whose program is read, for flow */
+} breakages[] = {
+	{ "none",
+	  { TMK_FROM_MARKERS, NO_FAULT },
+	  { 77, 86, 98, 99 },
+	  { 99, 99 } },
+	{ "lost-markers",
+	  { TMK_FROM_MARKERS, LOSES },
+	  { 63, 86, 65, 95 },
+	  { 59, 99 } },
+	{ "lost-records",
+	  { TMK_FROM_PERF, LOSES },
+	  { 40, 87, 65, 95 },
+	  { 58, 99 } },
+	{ "false-contexts",
+	  { TMK_FROM_MARKERS, MISNAMES },
+	  { 78, 77, 98, 89 },
+	  { 99, 89 } },
+	{ "shifted-stamps",
+	  { TMK_FROM_MARKERS, SHIFTS_STAMPS },
+	  { 64, 86, 76, 96 },
+	  { 65, 99 } },
+	{ "clock-goes-back",
+	  { TMK_FROM_MARKERS, CLOCK_GOES_BACK },
+	  { 0, 87, 0, 88 },
+	  { 0, 99 } },
+	{ "dropped-markers",
+	  { TMK_FROM_MARKERS, DROPS },
+	  { 62, 86, 68, 95 },
+	  { 52, 99 } },
+	{ "dropped-records",
+	  { TMK_FROM_PERF, DROPS },
+	  { 35, 87, 37, 92 },
+	  { 20, 99 } },
+	{ "foreign-code-at-hook",
+	  { TMK_FROM_MARKERS, RUNS_FOREIGN_CODE },
+	  { 61, 86, 98, 99 },
+	  { 99, 99 } },
+	{ "foreign-code-in-records",
+	  { TMK_FROM_PERF, RUNS_FOREIGN_CODE },
+	  { 55, 88, 99, 99 },
+	  { 99, 99 } },
+	{ "unknown-attribute",
+	  { TMK_FROM_PERF, HAS_UNKNOWN_ATTRIBUTE },
+	  { 17, 87, 0, 88 },
+	  { 0, 99 } },
+	{ "reordered-with-markers",
+	  { TMK_FROM_MARKERS, REORDERS },
+	  { 77, 86, 98, 99 },
+	  { 99, 99 } },
+	{ "reordered-with-records",
+	  { TMK_FROM_PERF, REORDERS },
+	  { 57, 87, 99, 99 },
+	  { 99, 99 } },
+	{ "stamp-error",
+	  { TMK_FROM_MARKERS, BLURS_STAMPS },
+	  { 27, 87, 91, 99 },
+	  { 99, 99 } },
+	{ "stamp-error-beside-records",
+	  { TMK_FROM_MARKERS, BLURS_STAMPS_BESIDE_RECORDS },
+	  { 47, 87, 85, 98 },
+	  { 97, 99 } },
+};
 
+static const struct scenario traces[TRACES] = {
+	{ .name = "samples", .trace = trial_sample },
+	{ .name = "context", .trace = trial_sample, .context = true },
+	{ .name = "flow", .trace = trial_follow },
+	{ .name = "flow-context", .trace = trial_follow, .context = true },
+};
+
+/* A row is contested if its context is false, and with no other fault only then. */
+static void check_contested(const struct trial *trial)
+{
+	const struct tmk_row *row;
+
+	tmk_array_for_each(row, trial->rows) {
+		if (row->who.contested)
+			g_assert_cmpuint(row->who.confidence, ==,
+					 TMK_AMBIGUOUS);
+		if (trial->machine.settings.fault == MISNAMES &&
+		    trial->with_context)
+			g_assert_cmpuint(row->who.contested, ==,
+					 row->event->context == STRANGER);
+	}
+}
+
+static void test_breakage(const void *data)
+{
+	size_t exact = 0, all = 0, answers = 0, questions = 0;
+	const struct breakage *b = &breakages[GPOINTER_TO_SIZE(data) / TRACES];
+	size_t kind = GPOINTER_TO_SIZE(data) % TRACES;
+	struct scenario scenario = traces[kind];
+
+	scenario.settings = b->settings;
 	for (u32 seed = 1; seed <= SEEDS; seed++) {
 		struct trial trial;
 
-		trial_run(&trial, scenario, seed);
+		trial_run(&trial, &scenario, seed);
+		check_contested(&trial);
 		exact += trial_check_exact(&trial, seed);
 		all += trial.events->len;
+		answers += trial.answers;
+		questions += trial.questions;
 		trial_deinit(&trial);
 	}
-	/* Doubt has to stay near its cause, unless that affects the whole recording. */
-	g_test_message("%zu of %zu are exact", exact, all);
-	if (fault == BLURS_STAMPS)
-		g_assert_cmpuint(exact, >, all / 4);
-	else if (fault != CLOCK_GOES_BACK && fault != HAS_UNKNOWN_ATTRIBUTE)
-		g_assert_cmpuint(exact, >, all / 3);
+	trial_check_share("exact", exact, all, b->exact[kind]);
+	if (kind >= FLOW)
+		trial_check_share("followed", answers, questions,
+				  b->followed[kind - FLOW]);
 }
 
 void add_confidence_tests(void)
 {
-	static const struct scenario traces[] = {
-		{ .name = "samples", .trace = trial_sample },
-		{ .name = "context", .trace = trial_sample, .context = true },
-		{ .name = "flow", .trace = trial_follow },
-	};
+	for (size_t i = 0; i < ARRAY_SIZE(breakages) * TRACES; i++) {
+		g_autofree char *name = g_strdup_printf(
+			"/confidence/%s/%s", breakages[i / TRACES].name,
+			traces[i % TRACES].name);
 
-	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(traces); j++) {
-			struct scenario *scenario =
-				g_memdup2(&traces[j], sizeof(*scenario));
-			g_autofree char *name =
-				g_strdup_printf("/confidence/%s/%s",
-						faults[i].name, scenario->name);
-
-			scenario->settings = faults[i].settings;
-			g_test_add_data_func_full(name, scenario, test_fault,
-						  g_free);
-		}
+		g_test_add_data_func(name, GSIZE_TO_POINTER(i), test_breakage);
 	}
 }

@@ -37,6 +37,7 @@ enum fault {
 	REORDERS, /* records in the file, and samples in the trace */
 	BLURS_STAMPS, /* of markers that have only one, by an error that it states */
 	BLURS_STAMPS_BESIDE_RECORDS, /* the same, with perf's records, which have gaps */
+	MISNAMES, /* some context packets name a task that never ran */
 };
 
 struct settings {

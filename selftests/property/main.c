@@ -6,6 +6,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	add_attribution_tests();
+	add_candidates_tests();
 	add_confidence_tests();
 	add_flight_tests();
 	g_test_add_func("/spe/layouts", test_spe_layouts);

@@ -3,6 +3,7 @@
 #define PROPERTY_H
 
 void add_attribution_tests(void);
+void add_candidates_tests(void);
 void add_confidence_tests(void);
 void add_flight_tests(void);
 

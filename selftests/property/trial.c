@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trial.h"
 
+#include "attrib/lookahead.h"
+
 static void add_event(struct trial *trial, const struct step *step,
 		      struct tmk_event event)
 {
@@ -8,6 +10,11 @@ static void add_event(struct trial *trial, const struct step *step,
 	event.ip = event.ip ?: step->ip;
 	event.mode = step->ip >> 63 ? TMK_MODE_KERNEL : TMK_MODE_USER;
 	event.context = step->context;
+	/* An event with no lower bound may be from before the markers began. */
+	if (trial->machine.settings.fault == MISNAMES && event.earliest &&
+	    event.latest != TMK_TIME_MAX &&
+	    !machine_random(&trial->machine, 0, 9))
+		event.context = STRANGER;
 	event.has |= TMK_HAS_IP | (trial->with_context ? TMK_HAS_CONTEXT : 0);
 	g_array_append_val(trial->events, event);
 	g_array_append_vals(trial->truth, step, 1);
@@ -88,36 +95,99 @@ static void swap_neighbours(struct trial *trial)
 	}
 }
 
-static GArray *attribute(struct trial *trial, u32 page_size,
-			 bool avoids_fast_path)
+/* Asks at each entry to user code, as a decoder does, with only the events before it. */
+static void look_ahead(struct trial *trial,
+		       const struct tmk_attributor *attributor, u32 seed)
+{
+	const struct tmk_event *events = (void *)trial->events->data;
+	g_autofree struct tmk_row *rows =
+		g_new(struct tmk_row, trial->events->len);
+	struct tmk_lookahead ahead = {};
+	u32 pids[TMK_LOOKAHEAD_PIDS];
+
+	tmk_lookahead_reset(&ahead, attributor, rows);
+	for (size_t i = 1; i < trial->events->len; i++) {
+		u32 pid =
+			pid_of(g_array_index(trial->truth, struct step, i).tid);
+		size_t count;
+
+		if (events[i].mode != TMK_MODE_USER ||
+		    events[i - 1].mode == TMK_MODE_USER)
+			continue;
+		count = tmk_lookahead_pids(&ahead, events, i, &events[i], pids);
+		trial->questions++;
+		trial->answers += pids[0] != TMK_NO_ID;
+		while (count && pids[count - 1] != pid)
+			count--;
+		if (!count && pids[0] != TMK_NO_ID)
+			g_error("seed %u: event %zu would be read from the code of %u, but %u ran it",
+				seed, i, pids[0], pid);
+	}
+}
+
+static void read_evidence(struct machine *machine, u32 page_size,
+			  struct tmk_evidence_base *base,
+			  struct tmk_notes *notes)
+{
+	machine_write_log(machine, page_size);
+	tmk_evidence_init(base, &machine->sideband, 1, notes);
+	tmk_rule_init(&base->rule, &machine->kernel, &machine->sideband);
+}
+
+static GArray *attribute(struct trial *trial,
+			 const struct tmk_evidence_base *base,
+			 bool avoids_fast_path, u32 seed)
 {
 	GArray *rows = g_array_set_size(tmk_array_new(struct tmk_row),
 					trial->events->len);
-	struct tmk_notes *notes = tmk_notes_create();
-	struct machine *machine = &trial->machine;
-	struct tmk_evidence_base base = {};
 	struct tmk_attributor attributor;
 
-	machine_write_log(machine, page_size);
-	tmk_evidence_init(&base, &machine->sideband, 1, notes);
-	tmk_rule_init(&base.rule, &machine->kernel, &machine->sideband);
-	tmk_attributor_init(&attributor, &base, false);
+	tmk_attributor_init(&attributor, base, false);
 	attributor.avoids_fast_path = avoids_fast_path;
+	if (!avoids_fast_path && tmk_event_is_flow((void *)trial->events->data))
+		look_ahead(trial, &attributor, seed);
 	tmk_attribute(&attributor, (void *)trial->events->data, rows->len,
 		      (void *)rows->data);
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		trial->resyncs += attributor.matchers[origin].resyncs;
-
 	tmk_attributor_deinit(&attributor);
-	tmk_evidence_deinit(&base);
-	tmk_notes_destroy(notes);
 	return rows;
+}
+
+static void check_same(struct tmk_attribution a, struct tmk_attribution b)
+{
+	g_assert_cmpuint(a.owner.pid, ==, b.owner.pid);
+	g_assert_cmpuint(a.owner.tid, ==, b.owner.tid);
+	g_assert_cmpuint(tmk_owner_lifetime(&a.owner), ==,
+			 tmk_owner_lifetime(&b.owner));
+	g_assert_cmpstr(tmk_owner_comm(&a.owner), ==, tmk_owner_comm(&b.owner));
+	g_assert_cmpuint(a.other_tid, ==, b.other_tid);
+	g_assert_cmpuint(a.confidence, ==, b.confidence);
+	g_assert_cmpuint(a.evidence, ==, b.evidence);
+	g_assert_cmpuint(a.context_ahead, ==, b.context_ahead);
+	g_assert_cmpuint(a.contested, ==, b.contested);
+}
+
+static void attribute_both_ways(struct trial *trial, u32 seed)
+{
+	struct tmk_evidence_base paged = {}, whole = {};
+	struct tmk_notes *notes = tmk_notes_create();
+	g_autoptr(GArray) plain = NULL;
+
+	read_evidence(&trial->machine, 1 + seed % 7, &paged, notes);
+	trial->rows = attribute(trial, &paged, false, seed);
+	read_evidence(&trial->machine, UINT32_MAX, &whole, notes);
+	plain = attribute(trial, &whole, true, seed);
+	for (size_t i = 0; i < plain->len; i++)
+		check_same(g_array_index(trial->rows, struct tmk_row, i).who,
+			   g_array_index(plain, struct tmk_row, i).who);
+	tmk_evidence_deinit(&paged);
+	tmk_evidence_deinit(&whole);
+	tmk_notes_destroy(notes);
 }
 
 void trial_run(struct trial *trial, const struct scenario *scenario, u32 seed)
 {
-	g_autoptr(GArray) plain = NULL;
-
 	*trial = (struct trial){
 		.with_context = scenario->context,
 		.events = tmk_array_new(struct tmk_event),
@@ -128,19 +198,7 @@ void trial_run(struct trial *trial, const struct scenario *scenario, u32 seed)
 	if (scenario->settings.fault == REORDERS &&
 	    scenario->trace == trial_sample)
 		swap_neighbours(trial);
-
-	trial->rows = attribute(trial, 1 + seed % 7, false);
-	plain = attribute(trial, UINT32_MAX, true);
-	for (size_t i = 0; i < plain->len; i++) {
-		struct tmk_attribution a =
-			g_array_index(trial->rows, struct tmk_row, i).who;
-		struct tmk_attribution b =
-			g_array_index(plain, struct tmk_row, i).who;
-
-		g_assert_cmpuint(a.owner.tid, ==, b.owner.tid);
-		g_assert_cmpuint(a.other_tid, ==, b.other_tid);
-		g_assert_cmpuint(a.confidence, ==, b.confidence);
-	}
+	attribute_both_ways(trial, seed);
 }
 
 void trial_deinit(struct trial *trial)
@@ -168,4 +226,10 @@ size_t trial_check_exact(const struct trial *trial, u32 seed)
 		exact++;
 	}
 	return exact;
+}
+
+void trial_check_share(const char *what, size_t part, size_t all, int floor)
+{
+	g_test_message("%zu of %zu are %s", part, all, what);
+	g_assert_cmpuint(100 * part, >=, floor * all);
 }

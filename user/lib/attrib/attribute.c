@@ -3,12 +3,17 @@
 
 #include "attrib/fast_path.h"
 
+/* A range is listed in full for an intersection if it has no more intervals than this. */
+#define MAX_LISTED 256
+
 void tmk_attributor_init(struct tmk_attributor *attributor,
 			 const struct tmk_evidence_base *base,
 			 bool wants_methods)
 {
 	attributor->base = base;
 	attributor->wants_methods = wants_methods;
+	attributor->avoids_fast_path = false;
+	attributor->all_candidates = NULL;
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		tmk_matcher_init(&attributor->matchers[origin], origin);
 	tmk_attributor_restart(attributor, TMK_NO_ID);
@@ -34,14 +39,15 @@ struct matches {
 	const struct tmk_match *by[TMK_ORIGINS];
 };
 
-static struct tmk_candidates
-candidates_in(const struct tmk_attributor *attributor, struct matches matches,
-	      enum tmk_origin origin, const struct tmk_event *event)
+static u32 likeliest_in(const struct tmk_attributor *attributor,
+			struct matches matches, enum tmk_origin origin,
+			const struct tmk_event *event)
 {
-	if (!matches.by[origin])
-		return TMK_ANYONE;
-	return tmk_matcher_candidates(&attributor->matchers[origin],
-				      matches.by[origin], event);
+	struct tmk_candidates set;
+
+	tmk_matcher_candidates(&attributor->matchers[origin],
+			       matches.by[origin], event, 0, &set);
+	return tmk_likeliest_tid(&set);
 }
 
 /* perf changes the owner at each switch-out record. */
@@ -63,57 +69,103 @@ static void compare_methods(const struct tmk_attributor *attributor,
 	if (event->has & TMK_HAS_CONTEXT)
 		tids[TMK_METHOD_CONTEXT] = event->context;
 	tids[TMK_METHOD_MARKERS] =
-		candidates_in(attributor, matches, TMK_FROM_MARKERS, event)
-			.likely.tid;
+		likeliest_in(attributor, matches, TMK_FROM_MARKERS, event);
 	if (!matches.by[TMK_FROM_PERF] || !(event->has & TMK_HAS_BOUNDS))
 		return;
 	tids[TMK_METHOD_BRACKET] =
-		candidates_in(attributor, matches, TMK_FROM_PERF, event)
-			.likely.tid;
+		likeliest_in(attributor, matches, TMK_FROM_PERF, event);
 	tids[TMK_METHOD_RECORDS] = tid_as_perf(
 		&attributor->matchers[TMK_FROM_PERF].cpu, event->time);
 }
 
-/* The other timeline stands in where the preferred one has a gap. */
+static bool ends_in_gap(const struct tmk_cpu_evidence *cpu,
+			const struct tmk_match *match)
+{
+	return !tmk_interval(cpu, match->range.first).task ||
+	       !tmk_interval(cpu, match->range.last).task;
+}
+
+/* The other timeline stands in where the preferred one has a gap. Returns the one that tells more. */
 static enum tmk_origin
 narrow_by_timelines(const struct tmk_attributor *attributor,
 		    struct matches matches, const struct tmk_event *event,
-		    struct tmk_candidates *set)
+		    u32 reach, struct tmk_candidates *set)
 {
 	enum tmk_origin preferred = attributor->base->preferred;
 	enum tmk_origin fallback = tmk_fallback(attributor->base);
+	const struct tmk_matcher *matcher = &attributor->matchers[preferred];
+	const struct tmk_match *match = matches.by[preferred];
 	struct tmk_candidates other;
+	u32 likely;
 
-	*set = candidates_in(attributor, matches, preferred, event);
-	if (tmk_names_any(set) && !set->is_open)
+	if (!match) {
+		tmk_matcher_candidates(&attributor->matchers[fallback],
+				       matches.by[fallback], event, reach, set);
+		return fallback;
+	}
+	tmk_matcher_candidates(matcher, match, event, reach, set);
+	if (!set->is_open || !matches.by[fallback] ||
+	    !ends_in_gap(&matcher->cpu, match))
 		return preferred;
-	other = candidates_in(attributor, matches, fallback, event);
-	if (tmk_names_any(set) && !tmk_is_single(&other))
+	tmk_matcher_candidates(&attributor->matchers[fallback],
+			       matches.by[fallback], event, reach, &other);
+	likely = tmk_likeliest_tid(set);
+	if (likely != TMK_NO_ID && other.is_open)
 		return preferred;
-	*set = other;
+	tmk_candidates_intersect(set, &other);
+	if (likely != TMK_NO_ID)
+		tmk_candidates_prefer(set, likely);
 	return fallback;
 }
 
-static struct tmk_candidates find_candidates(struct tmk_attributor *attributor,
-					     struct matches matches,
-					     const struct tmk_event *event)
+static void narrow_to_task(const struct tmk_task *task,
+			   const struct tmk_event *event,
+			   struct tmk_candidates *set)
+{
+	struct tmk_candidates only;
+
+	tmk_candidates_init(&only, TMK_BY_BUFFER);
+	tmk_candidates_add_task(&only, task, tmk_event_moment(event));
+	tmk_candidates_intersect(set, &only);
+}
+
+/* A row names two tasks, so the rest are listed only if something depends on them. */
+static u32 reach_for(const struct tmk_attributor *attributor,
+		     struct matches matches, const struct tmk_event *event)
+{
+	bool has_both = matches.by[TMK_FROM_MARKERS] &&
+			matches.by[TMK_FROM_PERF];
+
+	if (attributor->all_candidates)
+		return UINT32_MAX;
+	return has_both || event->has & TMK_HAS_CONTEXT ? MAX_LISTED : 0;
+}
+
+static void find_candidates(struct tmk_attributor *attributor,
+			    struct matches matches,
+			    const struct tmk_event *event,
+			    struct tmk_candidates *set)
 {
 	const struct tmk_evidence_base *base = attributor->base;
-	struct tmk_candidates set;
 	enum tmk_origin origin;
 
-	if (event->has & TMK_IS_ONLY_CYCLES)
-		return TMK_ANYONE;
-	origin = narrow_by_timelines(attributor, matches, event, &set);
+	if (event->has & TMK_IS_ONLY_CYCLES) {
+		tmk_candidates_init(set, TMK_BY_NOTHING);
+		tmk_candidates_add(set, TMK_ANY_TASK);
+		return;
+	}
+	origin = narrow_by_timelines(attributor, matches, event,
+				     reach_for(attributor, matches, event),
+				     set);
 	if (event->has & TMK_HAS_CONTEXT)
 		tmk_context_narrow(base, &attributor->history,
 				   &attributor->matchers[origin],
-				   matches.by[origin], event, &set);
-	else if (!tmk_is_single(&set) && base->sole_traced &&
+				   matches.by[origin], event, set);
+	else if (!tmk_is_single(set) && base->sole_traced &&
 		 event->source != TMK_SOURCE_SAMPLE)
-		set = tmk_only_task(base->sole_traced, tmk_event_moment(event),
-				    TMK_BY_BUFFER);
-	return set;
+		narrow_to_task(base->sole_traced, event, set);
+	if (tmk_is_single(set) && tmk_is_user_code(event))
+		tmk_candidates_exclude(set, TMK_IDLE_TID);
 }
 
 static bool needs_fallback(const struct tmk_attributor *attributor,
@@ -125,8 +177,7 @@ static bool needs_fallback(const struct tmk_attributor *attributor,
 	if (!matches || attributor->wants_methods)
 		return true;
 	for (size_t i = 0; i < count; i++)
-		if (!tmk_interval(cpu, matches[i].range.first).task ||
-		    !tmk_interval(cpu, matches[i].range.last).task)
+		if (ends_in_gap(cpu, &matches[i]))
 			return true;
 	return false;
 }
@@ -141,6 +192,7 @@ static size_t attribute_fully(struct tmk_attributor *attributor,
 	struct tmk_matcher *second = &attributor->matchers[tmk_fallback(base)];
 	const struct tmk_match *by_first = NULL, *by_second = NULL;
 	bool may_stop = !attributor->wants_methods;
+	struct tmk_candidates own, *set = attributor->all_candidates ?: &own;
 
 	if (tmk_matcher_select(first, base, events))
 		by_first = tmk_matcher_run(first, events, &count, may_stop);
@@ -153,13 +205,12 @@ static size_t attribute_fully(struct tmk_attributor *attributor,
 
 	for (size_t i = 0; i < count; i++) {
 		struct matches matches = {};
-		struct tmk_candidates set;
 
 		matches.by[first->origin] = by_first ? &by_first[i] : NULL;
 		matches.by[second->origin] = by_second ? &by_second[i] : NULL;
-		set = find_candidates(attributor, matches, &events[i]);
+		find_candidates(attributor, matches, &events[i], set);
 		rows[i].event = &events[i];
-		rows[i].who = tmk_decide(&set);
+		rows[i].who = tmk_decide(set);
 		if (attributor->wants_methods)
 			compare_methods(attributor, matches, &rows[i]);
 	}
@@ -215,11 +266,10 @@ static void attribute_by_ids(const struct tmk_tasks *tasks,
 	u64 time = tmk_event_moment(event);
 	const struct tmk_task *task = tmk_tasks_find(tasks, ids, time);
 	struct tmk_owner unlisted = { ids.pid, ids.tid, NULL };
-	struct tmk_candidates set = tmk_only(
-		task ? tmk_task_owner(task, time) : unlisted, evidence);
 
 	row->event = event;
-	row->who = tmk_decide(&set);
+	row->who = tmk_decide_only(task ? tmk_task_owner(task, time) : unlisted,
+				   evidence);
 	memset(row->by_method, 0xff, sizeof(row->by_method));
 }
 
@@ -248,6 +298,21 @@ void tmk_attribute(struct tmk_attributor *attributor,
 		else
 			attribute_on_cpu(attributor, event, 1, &rows[i]);
 	}
+}
+
+void tmk_attributor_peek(const struct tmk_attributor *attributor,
+			 const struct tmk_event *event,
+			 struct tmk_candidates *set)
+{
+	struct tmk_attributor copy = *attributor;
+	struct tmk_row row;
+
+	tmk_candidates_init(set, TMK_BY_NOTHING);
+	copy.all_candidates = set;
+	tmk_attribute(&copy, event, 1, &row);
+	/* The fast path, and ids from the kernel, leave one task and build no set. */
+	if (!set->count)
+		tmk_candidates_add(set, row.who.owner);
 }
 
 bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,

@@ -9,6 +9,8 @@ struct tmk_attributor {
 	const struct tmk_evidence_base *base;
 	bool wants_methods; /* fill in @by_method */
 	bool avoids_fast_path; /* to test it against the other */
+	/* If not NULL, gets the whole set of the last event. */
+	struct tmk_candidates *all_candidates;
 	u32 buffer_tid;
 	struct tmk_matcher matchers[TMK_ORIGINS];
 	int cpu;
@@ -31,6 +33,11 @@ void tmk_attributor_restart(struct tmk_attributor *attributor, u32 buffer_tid);
 void tmk_attribute(struct tmk_attributor *attributor,
 		   const struct tmk_event *events, size_t count,
 		   struct tmk_row *rows);
+
+/* Makes @set all candidates that @event would have if it came next. */
+void tmk_attributor_peek(const struct tmk_attributor *attributor,
+			 const struct tmk_event *event,
+			 struct tmk_candidates *set);
 
 /* Whether time alone places @event, so that later events cannot help earlier ones. */
 bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,

@@ -19,7 +19,9 @@ static const struct tmk_task *heir_of(const struct tmk_tasks *tasks,
 
 	if (!task || task->ids.tid == task->ids.pid || task->exited)
 		return NULL;
-	heir = tmk_tasks_takeover(tasks, task->ids.pid, task->born);
+	/* A thread from before the recording is as old as its leader. */
+	heir = tmk_tasks_takeover(tasks, task->ids.pid,
+				  tmk_plus(task->born, 1));
 	return heir && tmk_may_have_become(task, heir) ? heir : NULL;
 }
 
@@ -122,100 +124,110 @@ static void remember(struct tmk_context_history *history,
 		history->is_recent = false;
 }
 
-static struct tmk_candidates either(struct tmk_owner likely, u32 rival)
+static struct tmk_owner owner_or_any(const struct tmk_tasks *tasks, u32 context,
+				     u64 time)
 {
-	struct tmk_candidates set = tmk_only(likely, TMK_BY_CONTEXT);
-
-	tmk_add_rival(&set, rival);
-	return set;
+	return context == TMK_NO_ID ? TMK_ANY_TASK :
+				      owner_of(tasks, context, time);
 }
 
-static struct tmk_candidates
-without_timeline(const struct tmk_evidence_base *base,
-		 const struct tmk_context_history *history, u8 zones,
-		 struct tmk_owner named, const struct tmk_event *event)
+/* With no timeline, the task before the named one is that of the context before. */
+static void add_by_history(const struct tmk_tasks *tasks,
+			   const struct tmk_context_history *history, u8 zones,
+			   const struct tmk_event *event,
+			   struct tmk_candidates *admitted)
 {
 	/* The address itself may show that a switch is under way. */
 	bool switching = zones & TMK_ZONE_CONTEXT_AHEAD &&
 			 !(zones & TMK_ZONE_BODY);
-	const struct tmk_task *rival = exec_rival(&base->tasks, event);
+	const struct tmk_task *rival = exec_rival(tasks, event);
 	u32 previous = history->is_recent ? history->previous : TMK_NO_ID;
+	u64 moment = tmk_event_moment(event);
+	struct tmk_owner before = owner_or_any(tasks, previous, moment);
 
-	if (switching && previous != TMK_NO_ID)
-		return either(owner_of(&base->tasks, previous,
-				       tmk_event_moment(event)),
-			      named.tid);
 	if (switching || (zones & TMK_ZONE_CONTEXT_AHEAD && history->is_recent))
-		return either(named, previous);
-	return rival ? either(named, rival->ids.tid) :
-		       tmk_only(named, TMK_BY_CONTEXT);
+		tmk_candidates_add(admitted, before);
+	if (switching && previous != TMK_NO_ID)
+		tmk_candidates_prefer(admitted, before.tid);
+	if (rival)
+		tmk_candidates_add_task(admitted, rival, moment);
 }
 
-/* An interval that the event can be in, and after which @tid may be switched in. */
-struct predecessor {
-	bool exists;
-	u32 tid; /* may be TMK_NO_ID */
-	bool ends_disturbed;
-};
+/* Whether the switch from interval @index to @tid may have begun by @event. */
+static bool may_give_way(const struct tmk_cpu_evidence *cpu, u32 index,
+			 const struct tmk_event *event, u32 tid)
+{
+	const struct tmk_task *task = tmk_interval(cpu, index).task;
+	struct tmk_run_interval next = tmk_interval(cpu, index + 1);
 
-static struct predecessor find_predecessor(const struct tmk_cpu_evidence *cpu,
-					   struct tmk_candidate_range range,
-					   const struct tmk_event *event,
-					   u32 tid)
+	if (tmk_cpu_skips(cpu, index))
+		return false;
+	return !task || (next.begin <= tmk_plus(event->latest, cpu->error) &&
+			 (!next.task || next.task->ids.tid == tid) &&
+			 task->ids.tid != tid);
+}
+
+/* In a disturbed bracket, other code can run after the context has changed. */
+static bool may_run_ahead(u8 zones, struct tmk_run_interval next)
+{
+	return zones & TMK_ZONE_CONTEXT_AHEAD ||
+	       (next.flags & TMK_RUN_DISTURBED &&
+		zones & (TMK_ZONE_STRAY | TMK_ZONE_TRACER));
+}
+
+/* Adds the tasks in @range that may be giving way to the one that is named. */
+static void add_predecessors(const struct tmk_cpu_evidence *cpu,
+			     struct tmk_candidate_range range, u8 zones,
+			     const struct tmk_event *event,
+			     struct tmk_candidates *admitted)
 {
 	u32 first =
 		MAX(range.first, tmk_minus(range.last, MAX_INTERVALS_SEARCHED));
+	u32 named = tmk_likeliest_tid(admitted);
 
-	for (u32 i = range.last + 1; i-- > first;) {
-		const struct tmk_task *task = tmk_interval(cpu, i).task;
-		struct tmk_run_interval next = tmk_interval(cpu, i + 1);
-
-		if (tmk_cpu_skips(cpu, i))
-			continue;
-		if (!task ||
-		    (next.begin <= tmk_plus(event->latest, cpu->error) &&
-		     (!next.task || next.task->ids.tid == tid) &&
-		     task->ids.tid != tid))
-			return (struct predecessor){
-				true, task ? task->ids.tid : TMK_NO_ID,
-				next.flags & TMK_RUN_DISTURBED
-			};
-	}
-	return (struct predecessor){};
+	for (u32 i = range.last + 1; i-- > first;)
+		if (may_give_way(cpu, i, event, named) &&
+		    may_run_ahead(zones, tmk_interval(cpu, i + 1)))
+			tmk_candidates_add_task(admitted,
+						tmk_interval(cpu, i).task,
+						tmk_event_moment(event));
+	if (first > range.first && zones & TMK_ZONE_CONTEXT_AHEAD)
+		tmk_candidates_add(admitted, TMK_ANY_TASK);
 }
 
-static void with_timeline(const struct tmk_matcher *matcher,
-			  const struct tmk_match *match, u8 zones,
-			  struct tmk_owner named, const struct tmk_event *event,
-			  struct tmk_candidates *set)
+static void add_by_timeline(const struct tmk_cpu_evidence *cpu,
+			    struct tmk_candidate_range range, u8 zones,
+			    const struct tmk_event *event,
+			    const struct tmk_candidates *set,
+			    struct tmk_candidates *admitted)
 {
-	struct predecessor old =
-		find_predecessor(&matcher->cpu, match->range, event, named.tid);
-	bool agrees = set->likely.tid == named.tid;
-	bool single = tmk_is_single(set);
+	u32 named = tmk_likeliest_tid(admitted),
+	    likely = tmk_likeliest_tid(set);
 
-	if (old.ends_disturbed && zones & (TMK_ZONE_STRAY | TMK_ZONE_TRACER))
+	/* The rule does not know all code that runs there, and a timeline can show more. */
+	if (tmk_is_single(set) && may_be_ahead(event))
 		zones |= TMK_ZONE_CONTEXT_AHEAD;
+	add_predecessors(cpu, range, zones, event, admitted);
+	if (likely == named || !tmk_candidates_lists(admitted, likely))
+		return;
+	/* The timeline's likeliest task is one that gives way, and it stays first. */
+	tmk_candidates_prefer(admitted, likely);
+	admitted->context_ahead = true;
+	admitted->evidence = set->evidence;
+}
 
-	if (old.exists && single && !agrees && may_be_ahead(event)) {
-		set->context_ahead = true;
-	} else if (single && agrees) {
-		set->evidence = TMK_BY_CONTEXT;
-	} else if (single && matcher->origin == TMK_FROM_MARKERS) {
-		/* Both kinds of evidence are reliable, so a premise has failed. */
-		tmk_add_rival(set, named.tid);
-		set->contested = true;
-	} else if (single && may_be_ahead(event)) {
-		/* Either a record is missing, or the context is ahead. */
-		*set = either(named, set->likely.tid);
-	} else if (!old.exists || !(zones & TMK_ZONE_CONTEXT_AHEAD)) {
-		*set = tmk_only(named, TMK_BY_CONTEXT);
-	} else if (set->likely.tid == old.tid) {
-		tmk_add_rival(set, named.tid);
-		set->context_ahead = true;
-	} else {
-		*set = either(named, old.tid);
-	}
+/*
+ * perf's records can be missing without a word, and a context that they do not
+ * admit shows that some are. They then rule out nothing, and cannot tell whether
+ * the context is ahead.
+ */
+static void withdraw_records(struct tmk_candidates *set,
+			     const struct tmk_event *event,
+			     struct tmk_candidates *admitted)
+{
+	tmk_candidates_add(set, TMK_ANY_TASK);
+	if (may_be_ahead(event))
+		tmk_candidates_add(admitted, TMK_ANY_TASK);
 }
 
 void tmk_context_narrow(const struct tmk_evidence_base *base,
@@ -225,21 +237,35 @@ void tmk_context_narrow(const struct tmk_evidence_base *base,
 			const struct tmk_event *event,
 			struct tmk_candidates *set)
 {
+	bool agrees = tmk_is_single(set) &&
+		      tmk_likeliest_tid(set) == event->context;
+	bool has_timeline = tmk_names_any(set);
+	struct tmk_candidates admitted;
 	u8 zones = TMK_ZONE_BODY;
-	struct tmk_owner named;
 
 	remember(history, event);
-	if (tmk_is_single(set) && set->likely.tid == event->context) {
+	tmk_candidates_init(&admitted, TMK_BY_CONTEXT);
+	if (agrees) {
 		history->is_recent = false;
-		set->evidence = TMK_BY_CONTEXT;
+		tmk_candidates_add(&admitted, set->members[0]);
+		tmk_candidates_intersect(set, &admitted);
 		return;
 	}
+	if (has_timeline &&
+	    may_be_stale(&matcher->cpu, match->range, event->context))
+		return;
 
-	named = owner_of(&base->tasks, event->context, tmk_event_moment(event));
+	tmk_candidates_add(&admitted, owner_of(&base->tasks, event->context,
+					       tmk_event_moment(event)));
 	if (may_be_ahead(event))
 		zones = tmk_event_zones(&base->rule, event);
-	if (!tmk_names_any(set))
-		*set = without_timeline(base, history, zones, named, event);
-	else if (!may_be_stale(&matcher->cpu, match->range, event->context))
-		with_timeline(matcher, match, zones, named, event, set);
+	if (has_timeline)
+		add_by_timeline(&matcher->cpu, match->range, zones, event, set,
+				&admitted);
+	else
+		add_by_history(&base->tasks, history, zones, event, &admitted);
+	if (matcher->origin == TMK_FROM_PERF &&
+	    !tmk_candidates_meet(set, &admitted))
+		withdraw_records(set, event, &admitted);
+	tmk_candidates_intersect(set, &admitted);
 }

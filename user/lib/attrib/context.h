@@ -23,8 +23,8 @@ struct tmk_context_history {
 	((struct tmk_context_history){ .context = TMK_NO_ID })
 
 /*
- * Narrows @set by the context of @event. If @set names any task, it came from
- * @match in the timeline of @matcher.
+ * Intersects @set with the tasks that the context of @event admits. If @set names
+ * any task, it came from @match in the timeline of @matcher.
  */
 void tmk_context_narrow(const struct tmk_evidence_base *base,
 			struct tmk_context_history *history,

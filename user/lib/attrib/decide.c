@@ -3,6 +3,8 @@
 
 struct tmk_attribution tmk_decide(const struct tmk_candidates *set)
 {
+	bool is_exact = tmk_is_single(set) && !set->contested;
+
 	if (!tmk_names_any(set))
 		return (struct tmk_attribution){
 			.owner = TMK_NOBODY,
@@ -11,11 +13,21 @@ struct tmk_attribution tmk_decide(const struct tmk_candidates *set)
 			.evidence = TMK_BY_NOTHING,
 		};
 	return (struct tmk_attribution){
-		.owner = set->likely,
-		.other_tid = set->rival,
-		.confidence = tmk_is_single(set) ? TMK_EXACT : TMK_AMBIGUOUS,
+		.owner = set->members[0],
+		.other_tid = set->count > 1 ? set->members[1].tid : TMK_NO_ID,
+		.confidence = is_exact ? TMK_EXACT : TMK_AMBIGUOUS,
 		.evidence = set->evidence,
 		.context_ahead = set->context_ahead,
 		.contested = set->contested,
 	};
+}
+
+struct tmk_attribution tmk_decide_only(struct tmk_owner owner,
+				       enum tmk_evidence evidence)
+{
+	struct tmk_candidates set;
+
+	tmk_candidates_init(&set, evidence);
+	tmk_candidates_add(&set, owner);
+	return tmk_decide(&set);
 }

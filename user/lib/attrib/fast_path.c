@@ -4,6 +4,7 @@
 /* One interval, with its times as an event's bounds are to be compared with them. */
 struct run {
 	const struct tmk_task *task;
+	u32 tid;
 	/* Only this interval is possible strictly between these. */
 	u64 surely_after;
 	u64 surely_before;
@@ -24,6 +25,7 @@ static bool load_run(const struct tmk_cpu_evidence *cpu, u32 index,
 		return false;
 	*run = (struct run){
 		.task = interval.task,
+		.tid = interval.task->ids.tid,
 		.surely_after = tmk_plus(interval.end, early),
 		.surely_before = tmk_minus(next.begin, cpu->error),
 		.possibly_from = tmk_minus(interval.begin, cpu->error),
@@ -58,6 +60,17 @@ static bool is_tied(const struct run *run, const struct tmk_event *event)
 	       event->earliest <= run->possibly_until;
 }
 
+/* Whether anything but its time could speak against @run as the owner of @event. */
+static bool needs_more_steps(const struct run *run,
+			     const struct tmk_event *event)
+{
+	return (event->has & (TMK_IS_ONLY_CYCLES | TMK_HAS_BOUNDS)) !=
+		       TMK_HAS_BOUNDS ||
+	       event->link == TMK_LINK_SWITCH ||
+	       (event->has & TMK_HAS_CONTEXT && event->context != run->tid) ||
+	       (run->tid == TMK_IDLE_TID && event->mode == TMK_MODE_USER);
+}
+
 size_t tmk_fast_path(const struct tmk_matcher *matcher,
 		     const struct tmk_event *events, size_t count,
 		     struct tmk_row *rows)
@@ -66,8 +79,8 @@ size_t tmk_fast_path(const struct tmk_matcher *matcher,
 		tmk_matcher_evidence(matcher, TMK_REASON_TIME);
 	enum tmk_evidence by_flow =
 		tmk_matcher_evidence(matcher, TMK_REASON_FLOW);
-	struct tmk_attribution who;
-	struct tmk_candidates set;
+	struct tmk_attribution who = { .evidence = TMK_BY_NOTHING };
+	struct tmk_owner owner;
 	struct run run;
 	bool renamed;
 	size_t i;
@@ -75,29 +88,26 @@ size_t tmk_fast_path(const struct tmk_matcher *matcher,
 	if (matcher->carried.first != matcher->carried.last ||
 	    !load_run(&matcher->cpu, matcher->carried.first, &run))
 		return 0;
-	set = tmk_only_task(run.task, 0, by_time);
-	who = tmk_decide(&set);
+	owner = tmk_task_owner(run.task, 0);
 	renamed = run.task->identity_count > 1;
 
 	for (i = 0; i < count; i++) {
 		const struct tmk_event *e = &events[i];
 		bool timed = is_timed(&run, e);
+		enum tmk_evidence evidence = timed ? by_time : by_flow;
 
-		if ((e->has & (TMK_IS_ONLY_CYCLES | TMK_HAS_BOUNDS)) !=
-			    TMK_HAS_BOUNDS ||
-		    e->link == TMK_LINK_SWITCH ||
-		    (e->has & TMK_HAS_CONTEXT && e->context != who.owner.tid) ||
-		    (!timed && !is_tied(&run, e)))
+		if (needs_more_steps(&run, e) || (!timed && !is_tied(&run, e)))
 			break;
+		if (e->has & TMK_HAS_CONTEXT)
+			evidence = TMK_BY_CONTEXT;
+		if (renamed)
+			owner = tmk_task_owner(run.task, tmk_event_moment(e));
+		/* The same set has the same decision. */
+		if (evidence != who.evidence ||
+		    owner.identity != who.owner.identity)
+			who = tmk_decide_only(owner, evidence);
 		rows[i].event = e;
 		rows[i].who = who;
-		if (renamed)
-			rows[i].who.owner =
-				tmk_task_owner(run.task, tmk_event_moment(e));
-		if (e->has & TMK_HAS_CONTEXT)
-			rows[i].who.evidence = TMK_BY_CONTEXT;
-		else if (!timed)
-			rows[i].who.evidence = by_flow;
 	}
 	return i;
 }

@@ -19,55 +19,30 @@ static void catch_up(struct tmk_lookahead *ahead,
 	ahead->seen = count;
 }
 
-static void add_rival(struct tmk_rivals *rivals, u32 pid)
+static bool has_pid(const u32 *pids, size_t count, u32 pid)
 {
-	for (size_t i = 0; i < rivals->count; i++)
-		if (rivals->pids[i] == pid)
-			return;
-	if (rivals->count < TMK_MAX_RIVALS)
-		rivals->pids[rivals->count++] = pid;
-	else
-		rivals->too_many = true;
+	for (size_t i = 0; i < count; i++)
+		if (pids[i] == pid)
+			return true;
+	return false;
 }
 
-static void find_rivals(struct tmk_rivals *rivals,
-			const struct tmk_cpu_evidence *cpu,
-			struct tmk_candidate_range range)
+/* A task that is not known, as where markers are lost, may run any program. */
+static size_t list_pids(const struct tmk_candidates *set, u32 *pids)
 {
-	if (rivals->timeline == cpu->cursor.cpu &&
-	    rivals->first == range.first && rivals->last == range.last)
-		return;
-	*rivals = (struct tmk_rivals){ .timeline = cpu->cursor.cpu,
-				       .first = range.first,
-				       .last = range.last };
-	for (u32 i = range.first; i <= range.last && !rivals->too_many; i++) {
-		const struct tmk_task *task = tmk_interval(cpu, i).task;
+	size_t count = 0;
 
-		if (task && !tmk_cpu_skips(cpu, i))
-			add_rival(rivals, task->ids.pid);
+	for (u32 i = 0; i < set->count; i++) {
+		u32 pid = set->members[i].pid;
+
+		if (has_pid(pids, count, pid))
+			continue;
+		if (pid == TMK_NO_ID || count == TMK_LOOKAHEAD_PIDS) {
+			pids[0] = TMK_NO_ID;
+			return 1;
+		}
+		pids[count++] = pid;
 	}
-}
-
-/* Adds the processes of the intervals that the last event may lie in. */
-static size_t list_rivals(struct tmk_rivals *rivals,
-			  const struct tmk_attributor *probe, u32 *pids)
-{
-	const struct tmk_matcher *matcher =
-		&probe->matchers[tmk_fallback(probe->base)];
-	size_t count = 1;
-
-	if (matcher->selected == TMK_NO_CPU)
-		matcher = &probe->matchers[probe->base->preferred];
-	if (matcher->selected == TMK_NO_CPU)
-		return 1;
-	find_rivals(rivals, &matcher->cpu, matcher->carried);
-	if (rivals->too_many) {
-		pids[0] = TMK_NO_ID;
-		return 1;
-	}
-	for (size_t i = 0; i < rivals->count; i++)
-		if (rivals->pids[i] != pids[0])
-			pids[count++] = rivals->pids[i];
 	return count;
 }
 
@@ -77,9 +52,9 @@ size_t tmk_lookahead_pids(struct tmk_lookahead *ahead,
 			  u32 pids[TMK_LOOKAHEAD_PIDS])
 {
 	bool same = ahead->sure_pid != TMK_NO_ID && next->link == TMK_LINK_SAME;
-	struct tmk_attributor probe;
+	struct tmk_candidates set;
+	struct tmk_attribution who;
 	struct tmk_event event;
-	struct tmk_row row;
 
 	for (; same && ahead->checked < count; ahead->checked++)
 		same = events[ahead->checked].link == TMK_LINK_SAME;
@@ -89,16 +64,13 @@ size_t tmk_lookahead_pids(struct tmk_lookahead *ahead,
 
 	catch_up(ahead, events, count);
 	ahead->checked = count;
-	probe = ahead->attributor;
 	event = *next;
 	event.has |= TMK_HAS_IP;
-	tmk_attribute(&probe, &event, 1, &row);
-	ahead->sure_pid = row.who.confidence == TMK_EXACT ? row.who.owner.pid :
-							    TMK_NO_ID;
-	pids[0] = row.who.owner.pid;
-	if (row.who.confidence != TMK_AMBIGUOUS)
-		return 1;
-	return list_rivals(&ahead->rivals, &probe, pids);
+	tmk_attributor_peek(&ahead->attributor, &event, &set);
+	who = tmk_decide(&set);
+	ahead->sure_pid = who.confidence == TMK_EXACT ? who.owner.pid :
+							TMK_NO_ID;
+	return list_pids(&set, pids);
 }
 
 /* Whether each timeline in use has come down to one interval. */

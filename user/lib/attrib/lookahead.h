@@ -9,18 +9,8 @@
 
 #include "attrib/attribute.h"
 
-#define TMK_MAX_RIVALS 64
-#define TMK_LOOKAHEAD_PIDS (1 + TMK_MAX_RIVALS)
-
-/* The processes of a range of intervals, kept since a range can be very long. */
-struct tmk_rivals {
-	const struct tmk_cpu_timeline *timeline;
-	u32 first;
-	u32 last;
-	bool too_many;
-	size_t count;
-	u32 pids[TMK_MAX_RIVALS];
-};
+/* The code of more processes than this is not compared. */
+#define TMK_LOOKAHEAD_PIDS 64
 
 struct tmk_lookahead {
 	struct tmk_attributor attributor;
@@ -28,7 +18,6 @@ struct tmk_lookahead {
 	size_t seen; /* how many of those it has attributed */
 	u32 sure_pid; /* its last answer, if that was exact */
 	size_t checked; /* no switch lies between that answer and this event */
-	struct tmk_rivals rivals;
 };
 
 /* Starts again where @attributor is, with an empty batch. */
@@ -38,8 +27,8 @@ void tmk_lookahead_reset(struct tmk_lookahead *ahead,
 
 /*
  * Lists the processes that may run @next, as far as the @count events before it
- * tell, and returns how many. The first is the likeliest, or else TMK_NO_ID.
- * If there are too many, it lists only TMK_NO_ID.
+ * tell, and returns how many. The first is the likeliest. If they are too many,
+ * or one of them is not known, it lists only TMK_NO_ID.
  */
 size_t tmk_lookahead_pids(struct tmk_lookahead *ahead,
 			  const struct tmk_event *events, size_t count,

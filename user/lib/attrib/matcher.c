@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/matcher.h"
 
-/* If a range is wider than this, the rest of it counts as a rival unseen. */
+/* The second likeliest task is sought this many intervals from the first. */
 #define MAX_RIVAL_DISTANCE 256
 #define CACHED_PAGES 16
 
@@ -10,6 +10,7 @@ void tmk_matcher_init(struct tmk_matcher *matcher, enum tmk_origin origin)
 	*matcher = (struct tmk_matcher){
 		.origin = origin,
 		.matches = g_array_new(FALSE, FALSE, sizeof(struct tmk_match)),
+		.listed = g_new0(struct tmk_range_tasks, 1),
 		.cache = tmk_timeline_cache_create(CACHED_PAGES),
 		.selected = TMK_NO_CPU,
 	};
@@ -18,6 +19,7 @@ void tmk_matcher_init(struct tmk_matcher *matcher, enum tmk_origin origin)
 void tmk_matcher_deinit(struct tmk_matcher *matcher)
 {
 	g_array_unref(matcher->matches);
+	g_free(matcher->listed);
 	tmk_timeline_cache_destroy(matcher->cache);
 }
 
@@ -61,6 +63,19 @@ static bool needs_no_later_event(const struct tmk_cpu_evidence *cpu,
 		range->reason == TMK_REASON_TIME);
 }
 
+/*
+ * Flow from an event that is placed counts as the reason, even if the address
+ * would have done too. The fast path then need not look addresses up.
+ */
+static bool is_tied(const struct tmk_cpu_evidence *cpu,
+		    const struct tmk_candidate_range *range,
+		    const struct tmk_candidate_range *before)
+{
+	return !range->is_timed && range->link == TMK_LINK_SAME &&
+	       before->first == before->last && range->last == before->last &&
+	       !(tmk_interval(cpu, range->last + 1).flags & TMK_RUN_NO_SWITCH);
+}
+
 /* Returns whether any event is left with more than one interval. */
 static bool walk_forward(struct tmk_matcher *matcher,
 			 const struct tmk_event *events,
@@ -83,6 +98,8 @@ static bool walk_forward(struct tmk_matcher *matcher,
 				tmk_interval(cpu, range->first).task &&
 				tmk_interval(cpu, range->last).task;
 		}
+		if (is_tied(cpu, range, before))
+			range->reason = TMK_REASON_FLOW;
 		doubt |= range->first != range->last;
 		before = range;
 		if (may_stop &&
@@ -220,52 +237,109 @@ static bool is_rival(const struct tmk_cpu_evidence *cpu,
 	       tmk_interval(cpu, index).task != task;
 }
 
-/* Adds the nearest interval to @guess that has another task, if there is one. */
+/* Adds the task of the nearest interval to @guess that has another, if one is near. */
 static void add_rival(const struct tmk_cpu_evidence *cpu,
-		      struct tmk_candidate_range range, u32 guess,
+		      struct tmk_candidate_range range, u32 guess, u64 moment,
 		      struct tmk_candidates *set)
 {
-	const struct tmk_task *task = tmk_interval(cpu, guess).task, *rival;
+	const struct tmk_task *task = tmk_interval(cpu, guess).task;
+	u32 distance = MIN(range.last - range.first, MAX_RIVAL_DISTANCE);
 
-	for (u32 step = 1; step <= range.last - range.first; step++) {
+	for (u32 step = 1; step <= distance; step++) {
 		u32 index = is_rival(cpu, range, guess - step, task) ?
 				    guess - step :
 				    guess + step;
 
-		if (step > MAX_RIVAL_DISTANCE) {
-			tmk_add_rival(set, TMK_NO_ID);
-			return;
-		}
 		if (is_rival(cpu, range, index, task)) {
-			rival = tmk_interval(cpu, index).task;
-			tmk_add_rival(set, rival ? rival->ids.tid : TMK_NO_ID);
+			tmk_candidates_add_task(
+				set, tmk_interval(cpu, index).task, moment);
 			return;
 		}
 	}
 }
 
-struct tmk_candidates tmk_matcher_candidates(const struct tmk_matcher *matcher,
-					     const struct tmk_match *match,
-					     const struct tmk_event *event)
+static void list_task(struct tmk_range_tasks *list, const struct tmk_task *task)
 {
-	u64 time = event->has & TMK_IS_NEAR_LATEST ? event->latest :
-						     event->time;
-	const struct tmk_cpu_evidence *cpu = &matcher->cpu;
-	struct tmk_candidate_range range = match->range;
-	struct tmk_candidates set;
-	u32 guess = range.first;
+	for (u32 i = 0; i < list->count; i++)
+		if (list->tasks[i] == task)
+			return;
+	list->tasks[list->count++] = task;
+}
 
-	if (range.first != range.last) {
-		/* With no stamp at all, one interval is as likely as any other. */
-		if (!(event->has & TMK_HAS_BOUNDS) ||
-		    (!time && range.last - range.first > 1))
-			return TMK_ANYONE;
-		guess = tmk_range_guess(cpu, match->likely, time);
+static void list_tasks(struct tmk_range_tasks *list,
+		       const struct tmk_cpu_evidence *cpu,
+		       struct tmk_candidate_range range)
+{
+	if (list->timeline == cpu->cursor.cpu && list->first == range.first &&
+	    list->last == range.last && list->only_listed == cpu->only_listed)
+		return;
+	list->timeline = cpu->cursor.cpu;
+	list->first = range.first;
+	list->last = range.last;
+	list->only_listed = cpu->only_listed;
+	list->count = 0;
+	for (u32 i = range.first;
+	     i <= range.last && list->count < ARRAY_SIZE(list->tasks); i++)
+		if (!tmk_cpu_skips(cpu, i))
+			list_task(list, tmk_interval(cpu, i).task);
+}
+
+/* Adds the tasks of @range after the one at @guess. */
+static void add_others(const struct tmk_matcher *matcher,
+		       struct tmk_candidate_range range, u32 guess, u32 reach,
+		       u64 moment, struct tmk_candidates *set)
+{
+	u32 width = range.last - range.first + 1;
+
+	add_rival(&matcher->cpu, range, guess, moment, set);
+	/* In these cases the search for a rival has seen every interval. */
+	if (width == 2 || (set->count == 1 && width <= MAX_RIVAL_DISTANCE))
+		return;
+	if (width > reach) {
+		tmk_candidates_add(set, TMK_ANY_TASK);
+		return;
 	}
-	set = tmk_only_task(tmk_interval(cpu, guess).task,
-			    tmk_event_moment(event),
-			    tmk_matcher_evidence(matcher, range.reason));
-	if (tmk_names_any(&set))
-		add_rival(cpu, range, guess, &set);
-	return set;
+	list_tasks(matcher->listed, &matcher->cpu, range);
+	for (u32 i = 0; i < matcher->listed->count; i++)
+		tmk_candidates_add_task(set, matcher->listed->tasks[i], moment);
+}
+
+static u64 likeliest_time(const struct tmk_event *event)
+{
+	return event->has & TMK_IS_NEAR_LATEST ? event->latest : event->time;
+}
+
+/* With no stamp at all, one interval is as likely as any other. */
+static bool has_likeliest(struct tmk_candidate_range range,
+			  const struct tmk_event *event)
+{
+	return range.first == range.last ||
+	       (event->has & TMK_HAS_BOUNDS &&
+		(likeliest_time(event) || range.first + 1 == range.last));
+}
+
+void tmk_matcher_candidates(const struct tmk_matcher *matcher,
+			    const struct tmk_match *match,
+			    const struct tmk_event *event, u32 reach,
+			    struct tmk_candidates *set)
+{
+	const struct tmk_cpu_evidence *cpu = &matcher->cpu;
+	u64 moment = tmk_event_moment(event);
+	struct tmk_candidate_range range;
+	u32 guess;
+
+	if (!match || !has_likeliest(match->range, event)) {
+		tmk_candidates_init(set, TMK_BY_NOTHING);
+		tmk_candidates_add(set, TMK_ANY_TASK);
+		return;
+	}
+	range = match->range;
+	guess = range.first;
+	if (range.first != range.last)
+		guess = tmk_range_guess(cpu, match->likely,
+					likeliest_time(event));
+	tmk_candidates_init(set, tmk_matcher_evidence(matcher, range.reason));
+	tmk_candidates_add_task(set, tmk_interval(cpu, guess).task, moment);
+	if (range.first != range.last && !set->is_open)
+		add_others(matcher, range, guess, reach, moment, set);
 }

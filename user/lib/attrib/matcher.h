@@ -16,10 +16,22 @@ struct tmk_match {
 	struct tmk_candidate_range likely;
 };
 
+/* The tasks of a range of intervals. Many events in a row can have one long range. */
+struct tmk_range_tasks {
+	const struct tmk_cpu_timeline *timeline;
+	u32 first;
+	u32 last;
+	bool only_listed;
+	u32 count;
+	/* NULL is any task. One more than a set can list makes that set open. */
+	const struct tmk_task *tasks[TMK_MAX_CANDIDATES + 1];
+};
+
 struct tmk_matcher {
 	enum tmk_origin origin;
 	struct tmk_timeline_cache *cache;
 	GArray *matches;
+	struct tmk_range_tasks *listed;
 
 	/* The next run may go on from the last event of the run before. */
 	int selected; /* the CPU, or TMK_NO_CPU */
@@ -45,10 +57,15 @@ const struct tmk_match *tmk_matcher_run(struct tmk_matcher *matcher,
 					const struct tmk_event *events,
 					size_t *count, bool may_stop);
 
-/* The tasks of the intervals in @match. */
-struct tmk_candidates tmk_matcher_candidates(const struct tmk_matcher *matcher,
-					     const struct tmk_match *match,
-					     const struct tmk_event *event);
+/*
+ * Makes @set the tasks of the intervals in @match, or any task if that is NULL.
+ * Of a range with more than @reach intervals it lists only the two likeliest
+ * tasks, and leaves the set open.
+ */
+void tmk_matcher_candidates(const struct tmk_matcher *matcher,
+			    const struct tmk_match *match,
+			    const struct tmk_event *event, u32 reach,
+			    struct tmk_candidates *set);
 
 static inline enum tmk_evidence
 tmk_matcher_evidence(const struct tmk_matcher *matcher, enum tmk_reason reason)

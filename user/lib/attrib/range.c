@@ -109,26 +109,49 @@ static bool trim(const struct tmk_cpu_evidence *cpu,
 	return true;
 }
 
+static struct window window_of(const struct tmk_cpu_evidence *cpu,
+			       const struct tmk_event *event)
+{
+	if (!(event->has & TMK_HAS_BOUNDS))
+		return (struct window){ 0, TMK_TIME_MAX };
+	return (struct window){
+		tmk_minus(event->earliest, cpu->tick - 1 + cpu->error),
+		tmk_plus(event->latest, cpu->error),
+	};
+}
+
 struct tmk_candidate_range tmk_range_find(struct tmk_cpu_evidence *cpu,
 					  const struct tmk_event *event)
 {
-	struct window window = { 0, TMK_TIME_MAX };
 	struct tmk_candidate_range range = { .link = event->link };
+	struct window window = window_of(cpu, event);
 
-	if (event->has & TMK_HAS_BOUNDS)
-		window = (struct window){
-			tmk_minus(event->earliest, cpu->tick - 1 + cpu->error),
-			tmk_plus(event->latest, cpu->error),
-		};
 	range.last = tmk_cpu_last_begun(cpu, window.to);
 	range.first = first_unfinished(cpu, range.last, window.from);
 	cpu->recent = range.last;
+	range.is_timed = range.first == range.last;
 	if (range.first != range.last &&
 	    trim(cpu, &range, window, TMK_ZONE_ANY, TMK_REASON_TIME) &&
 	    range.first != range.last)
 		trim(cpu, &range, window, tmk_event_zones(cpu->rule, event),
 		     TMK_REASON_ADDRESS);
 	return range;
+}
+
+bool tmk_cpu_admits_user_code(struct tmk_cpu_evidence *cpu,
+			      const struct tmk_event *event)
+{
+	struct tmk_candidate_range range = tmk_range_find(cpu, event);
+
+	for (u32 i = range.first; i <= range.last; i++) {
+		const struct tmk_task *task = tmk_interval(cpu, i).task;
+
+		if ((!task || task->ids.tid != TMK_IDLE_TID) &&
+		    admits(cpu, i, window_of(cpu, event),
+			   tmk_event_zones(cpu->rule, event)))
+			return true;
+	}
+	return false;
 }
 
 static bool begins_without_switch(const struct tmk_cpu_evidence *cpu, u32 index)

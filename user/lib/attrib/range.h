@@ -17,6 +17,7 @@
 #ifndef TMK_ATTRIB_RANGE_H
 #define TMK_ATTRIB_RANGE_H
 
+#include "attrib/candidates.h"
 #include "sched/cursor.h"
 #include "switchmap/rule.h"
 
@@ -33,6 +34,7 @@ struct tmk_candidate_range {
 	u32 last;
 	u8 reason;
 	u8 link; /* to the event before, as far as it held */
+	bool is_timed; /* its time touches no other interval */
 };
 
 /* What is known of the switches on one CPU. */
@@ -59,6 +61,17 @@ u32 tmk_cpu_last_begun(const struct tmk_cpu_evidence *cpu, u64 time);
 /* By the event's own time and address. */
 struct tmk_candidate_range tmk_range_find(struct tmk_cpu_evidence *cpu,
 					  const struct tmk_event *event);
+
+/* Whether, at the time of @event, any task but the idle one can be outside a switch. */
+bool tmk_cpu_admits_user_code(struct tmk_cpu_evidence *cpu,
+			      const struct tmk_event *event);
+
+/* User code that really ran, which the idle task cannot have done. */
+static inline bool tmk_is_user_code(const struct tmk_event *event)
+{
+	return event->mode == TMK_MODE_USER &&
+	       (event->has & (TMK_HAS_IP | TMK_IS_SPECULATIVE)) == TMK_HAS_IP;
+}
 
 /* Returns false, and changes nothing, if no interval would be left. */
 bool tmk_range_narrow(const struct tmk_cpu_evidence *cpu,

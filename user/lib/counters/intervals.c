@@ -45,9 +45,10 @@ struct company {
 static void meet(const struct reader *reader, struct company *company,
 		 const struct tmk_task *task, int cpu)
 {
-	struct tmk_candidates set =
-		tmk_only_task(task, reader->end.after, TMK_BY_MARKERS);
+	struct tmk_candidates set;
 
+	tmk_candidates_init(&set, TMK_BY_MARKERS);
+	tmk_candidates_add_task(&set, task, reader->end.after);
 	g_hash_table_add(company->tasks, (void *)task);
 	company->selected |= tmk_selection_has(reader->report->selection, task,
 					       cpu, reader->end.after,

@@ -151,9 +151,10 @@ struct tmk_attribution tmk_counter_find_owner(struct tmk_counter_owners *owners,
 	if (d->cause)
 		d->task = NULL;
 
-	set = tmk_only_task(d->task, d->time, TMK_BY_SAMPLE);
+	tmk_candidates_init(&set, TMK_BY_SAMPLE);
+	tmk_candidates_add_task(&set, d->task, d->time);
 	if (others_may_have_run)
-		tmk_add_rival(&set, TMK_NO_ID);
+		tmk_candidates_add(&set, TMK_ANY_TASK);
 	return tmk_decide(&set);
 }
 

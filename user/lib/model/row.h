@@ -81,7 +81,7 @@ struct tmk_attribution {
 	u8 confidence;
 	u8 evidence;
 	bool context_ahead; /* CONTEXTIDR already names the next task */
-	bool contested; /* its context and the markers disagree */
+	bool contested; /* the evidence contradicts itself */
 };
 
 struct tmk_row {

@@ -6,6 +6,7 @@
 
 #include "sched/history.h"
 #include "sched/runs.h"
+#include "session/clock_check.h"
 #include "session/events.h"
 #include "session/lost_maps.h"
 #include "session/worker.h"
@@ -139,8 +140,8 @@ static void explain(const struct tmk_job *job, struct tmk_notes *notes)
 	if (job->troubles.contested)
 		tmk_note_damage(
 			notes,
-			"context packets contradict the markers in %" PRIu64
-			" rows, which are ambiguous",
+			"the evidence contradicts itself in %" PRIu64
+			" rows, which are ambiguous: context packets contradict the markers, or the idle task would have run user code",
 			job->troubles.contested);
 	if (job->troubles.resyncs)
 		tmk_note_damage(
@@ -319,6 +320,18 @@ static int count_totals(struct tmk_job job, struct tmk_error *err)
 	return ret;
 }
 
+static int plan_work(const struct tmk_session *session, GArray *plan,
+		     struct tmk_error *err)
+{
+	bool clock_holds;
+	int ret = tmk_check_clock(session, &clock_holds, err);
+
+	if (ret)
+		return ret;
+	return tmk_plan(session->capture, &session->filter, clock_holds, plan,
+			err);
+}
+
 int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
 		       struct tmk_output *output, int fd,
 		       struct tmk_summary *summary, struct tmk_error *err)
@@ -346,7 +359,7 @@ int tmk_session_decode(struct tmk_session *session, struct tmk_images *images,
 	if (!ret && !output->skips_rows)
 		ret = read_images(&job, cache, err);
 	if (!ret && !output->skips_rows)
-		ret = tmk_plan(session->capture, &session->filter, plan, err);
+		ret = plan_work(session, plan, err);
 	ret = ret ?: tmk_notes_check(session->notes, err);
 	if (ret)
 		return ret;

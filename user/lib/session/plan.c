@@ -10,6 +10,8 @@
 #define SYNC_OVERLAP 64
 /* Trace with no sync point for this long is cut anyway. */
 #define MAX_CHUNK_SIZE (16 << 20)
+/* A piece for tmk_plan_pieces() reaches this far to either side of its place. */
+#define PIECE_REACH (8 << 10)
 
 #define ENDS_RUN (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)
 
@@ -124,9 +126,15 @@ static GArray *find_runs(const struct planner *p)
 	return runs;
 }
 
+static bool has_stamps(const struct planner *p, struct tmk_notes *notes)
+{
+	return !p->source->stamps_are_usable ||
+	       p->source->stamps_are_usable(p->work.stream->unit, notes);
+}
+
 static int plan_stream(const struct tmk_capture *capture,
-		       const struct tmk_stream *stream, GArray *plan,
-		       struct tmk_error *err)
+		       const struct tmk_stream *stream, bool clock_holds,
+		       GArray *plan, struct tmk_error *err)
 {
 	struct planner p = {
 		.source = tmk_source(stream->unit->source),
@@ -144,14 +152,94 @@ static int plan_stream(const struct tmk_capture *capture,
 	ret = p.source->check ? p.source->check(stream->unit, err) : 0;
 	if (ret)
 		return ret;
-	p.work.stamps_are_usable =
-		!p.source->stamps_are_usable ||
-		p.source->stamps_are_usable(stream->unit, capture->notes);
+	p.work.stamps_are_usable = has_stamps(&p, capture->notes) &&
+				   clock_holds;
 	runs = find_runs(&p);
 
 	for (size_t i = 0; !ret && i < runs->len; i++)
 		ret = cut_run(&p, &g_array_index(runs, struct tmk_work, i));
 	return ret;
+}
+
+/* Adds the part of @run between @from and @to, from its first sync point on. */
+static int add_piece(struct planner *p, const struct tmk_work *run, u64 from,
+		     u64 to)
+{
+	struct tmk_work piece = p->work;
+	int ret;
+
+	to = MIN(to, run->position + run->size + run->after);
+	piece.position = MAX(from, run->position);
+	ret = from > run->position ? find_cut(p, &piece.position, to) : 0;
+	piece.before = piece.position - run->position;
+	piece.size = tmk_minus(to, piece.position);
+	if (!ret && piece.size)
+		g_array_append_val(p->plan, piece);
+	return ret;
+}
+
+/* Both lists take in their first and last place. The result is sorted. */
+static GArray *find_places(const struct tmk_stream *stream, u64 size, u32 count)
+{
+	const struct tmk_span *spans = (const void *)stream->spans->data;
+	GArray *places = tmk_array_new(u64);
+
+	for (u64 i = 0; i < count; i++) {
+		u64 place = size / (count - 1) * i;
+
+		g_array_append_val(places, place);
+		if (!stream->spans->len)
+			continue;
+		place = spans[(stream->spans->len - 1) * i / (count - 1)].end;
+		g_array_append_val(places, place);
+	}
+	g_array_sort(places, tmk_compare_u64);
+	return places;
+}
+
+static int add_pieces(struct planner *p, const GArray *runs, u32 count)
+{
+	const struct tmk_work *run = (const void *)runs->data;
+	const struct tmk_work *last = run + runs->len - 1;
+	g_autoptr(GArray) places =
+		find_places(p->work.stream,
+			    last->position + last->size + last->after, count);
+	const u64 *place;
+	u64 to = 0;
+	int ret = 0;
+
+	tmk_array_for_each(place, places) {
+		u64 from = MAX(to, tmk_minus(*place, PIECE_REACH));
+
+		to = *place + PIECE_REACH;
+		while (run < last && run[1].position <= from)
+			run++;
+		for (const struct tmk_work *each = run;
+		     !ret && each <= last && each->position < to; each++)
+			ret = add_piece(p, each, from, to);
+	}
+	return ret;
+}
+
+int tmk_plan_pieces(const struct tmk_stream *stream, u32 places, GArray *plan,
+		    struct tmk_notes *notes, struct tmk_error *err)
+{
+	struct planner p = {
+		.source = tmk_source(stream->unit->source),
+		.work = { .stream = stream, .stamps_are_usable = true },
+		.plan = plan,
+		.err = err,
+	};
+	g_autoptr(GArray) runs = NULL;
+	/* tmk_plan() reports this, if the stream is wanted. */
+	struct tmk_error refusal;
+
+	if (!p.source ||
+	    (p.source->check && p.source->check(stream->unit, &refusal)) ||
+	    !has_stamps(&p, notes))
+		return 0;
+	runs = find_runs(&p);
+	return runs->len ? add_pieces(&p, runs, places) : 0;
 }
 
 static int compare_streams(const void *left, const void *right)
@@ -187,7 +275,7 @@ static bool mixes_cpus(const struct tmk_stream *stream)
 }
 
 int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
-	     GArray *plan, struct tmk_error *err)
+	     bool clock_holds, GArray *plan, struct tmk_error *err)
 {
 	const struct tmk_perf_segment *segment;
 	bool mixed = false;
@@ -203,7 +291,8 @@ int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 		mixed |= mixes_cpus(stream);
 		if (mixes_cpus(stream) ||
 		    tmk_filter_wants_cpu(filter, stream->cpu))
-			ret = plan_stream(capture, stream, plan, err);
+			ret = plan_stream(capture, stream, clock_holds, plan,
+					  err);
 	}
 	/* A CPU's trace is then in order only as the sink gave it out. */
 	if (mixed)

@@ -20,9 +20,19 @@ struct tmk_work {
 	bool stamps_are_usable;
 };
 
-/* Adds struct tmk_work to @plan, in the order of the output. */
+/*
+ * Adds struct tmk_work to @plan, in the order of the output. Without @clock_holds,
+ * no stamp of the trace is used.
+ */
 int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
-	     GArray *plan, struct tmk_error *err);
+	     bool clock_holds, GArray *plan, struct tmk_error *err);
+
+/*
+ * Adds short pieces of @stream to @plan: around the ends of @places spans, and at
+ * as many places spread over its bytes. It adds none if there are no usable stamps.
+ */
+int tmk_plan_pieces(const struct tmk_stream *stream, u32 places, GArray *plan,
+		    struct tmk_notes *notes, struct tmk_error *err);
 
 /*
  * Where in @plan each item begins that one thread must take whole, and where

@@ -174,10 +174,10 @@ static int decode_samples(struct tmk_worker *worker,
 		add_sample, &worker->batch, &worker->err);
 }
 
-static struct tmk_chunk describe_chunk(const struct tmk_job *job,
-				       const struct tmk_work *work)
+struct tmk_chunk tmk_chunk_of(const struct tmk_session *session,
+			      const struct tmk_work *work,
+			      struct tmk_notes *notes)
 {
-	const struct tmk_session *session = job->session;
 	const struct tmk_sideband *sideband = &session->capture->sideband;
 	const struct tmk_clock *clock = &sideband->clock;
 	u32 khz = session->options->min_core_mhz ?
@@ -195,29 +195,51 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 		.clock = clock->known && work->stamps_are_usable ? clock : NULL,
 		.min_core_khz = khz ?: DEFAULT_MIN_CORE_KHZ,
 		.switch_ip = session->evidence.rule.switch_ip,
-		.joins = job->output->wants & TMK_WANTS_SUMS,
-		.by_call = job->output->wants &
-			   (TMK_WANTS_CALLS | TMK_WANTS_BLOCKS),
-		.by_block = job->output->wants & TMK_WANTS_BLOCKS,
-		.skips_details = !(job->output->wants & TMK_WANTS_DETAILS),
 		.ignores_context = session->options->ignore &
 				   TMK_IGNORE_CONTEXT,
-		.notes = job->notes,
+		.notes = notes,
 	};
+}
+
+int tmk_chunk_read(struct tmk_chunk *chunk, GByteArray *buffer,
+		   struct tmk_error *err)
+{
+	size_t size = chunk->size + chunk->overlap;
+
+	g_byte_array_set_size(buffer, size + TMK_CHUNK_SLACK);
+	memset(buffer->data + size, 0, TMK_CHUNK_SLACK);
+	chunk->data = buffer->data;
+	return tmk_stream_read(chunk->stream, chunk->position, buffer->data,
+			       size, err);
+}
+
+void tmk_batch_deinit(struct tmk_batch *batch)
+{
+	for (int id = 0; id < TMK_SOURCES; id++)
+		if (batch->cache[id])
+			tmk_source(id)->free_cache(batch->cache[id]);
+	g_free(batch->events);
+}
+
+static struct tmk_chunk describe_chunk(const struct tmk_job *job,
+				       const struct tmk_work *work)
+{
+	struct tmk_chunk chunk = tmk_chunk_of(job->session, work, job->notes);
+	u32 wants = job->output->wants;
+
+	chunk.joins = wants & TMK_WANTS_SUMS;
+	chunk.by_call = wants & (TMK_WANTS_CALLS | TMK_WANTS_BLOCKS);
+	chunk.by_block = wants & TMK_WANTS_BLOCKS;
+	chunk.skips_details = !(wants & TMK_WANTS_DETAILS);
+	return chunk;
 }
 
 static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 {
 	const struct tmk_job *job = worker->job;
 	struct tmk_chunk chunk = describe_chunk(job, work);
-	size_t size = work->size + work->overlap;
-	int ret;
+	int ret = tmk_chunk_read(&chunk, worker->trace, &worker->err);
 
-	g_byte_array_set_size(worker->trace, size + TMK_CHUNK_SLACK);
-	memset(worker->trace->data + size, 0, TMK_CHUNK_SLACK);
-	chunk.data = worker->trace->data;
-	ret = tmk_stream_read(work->stream, work->position, worker->trace->data,
-			      size, &worker->err);
 	if (ret)
 		return ret;
 	worker->batch.is_interrupted &= work->continues;
@@ -317,9 +339,7 @@ void tmk_worker_finish(struct tmk_worker *worker)
 	if (job->output->ops->finish_part)
 		job->output->ops->finish_part(job->output, worker->part);
 
-	for (int id = 0; id < TMK_SOURCES; id++)
-		if (worker->batch.cache[id])
-			tmk_source(id)->free_cache(worker->batch.cache[id]);
+	tmk_batch_deinit(&worker->batch);
 	tmk_attributor_deinit(&worker->attributor);
 	tmk_handlers_deinit(&worker->handlers);
 	tmk_namer_destroy(worker->naming.namer);
@@ -327,7 +347,6 @@ void tmk_worker_finish(struct tmk_worker *worker)
 	g_ptr_array_unref(worker->chains);
 	g_byte_array_unref(worker->trace);
 	g_string_free(worker->bytes, TRUE);
-	g_free(worker->batch.events);
 	g_free(worker->rows);
 	g_free(worker);
 }

@@ -4,6 +4,7 @@
 #define TMK_SESSION_WORKER_H
 
 #include "arch/spe_memory.h"
+#include "decode/source.h"
 #include "session/decode.h"
 #include "session/plan.h"
 #include "session/queue.h"
@@ -30,6 +31,15 @@ struct tmk_job {
 	struct tmk_summary summary;
 	struct tmk_troubles troubles;
 };
+
+/* Describes the chunk of @work, but for what the output wants of it. */
+struct tmk_chunk tmk_chunk_of(const struct tmk_session *session,
+			      const struct tmk_work *work,
+			      struct tmk_notes *notes);
+/* Reads its trace into @buffer, and points it there. */
+int tmk_chunk_read(struct tmk_chunk *chunk, GByteArray *buffer,
+		   struct tmk_error *err);
+void tmk_batch_deinit(struct tmk_batch *batch);
 
 struct tmk_worker;
 
