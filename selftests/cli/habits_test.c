@@ -136,3 +136,34 @@ TEST(habits, record_without_markers_keeps_the_last_capture)
 		run_ok("tidemark record --markers perf --no-kernel-text -e cpu-clock:u true");
 	run_ok("ls tidemark.data/perf.data tidemark.data.old/perf.data");
 }
+
+TEST(habits, script_names_the_event_if_there_are_several)
+{
+	int cycles = perf_add_event(
+		c, "cycles",
+		(struct perf_event_attr){ .sample_type = PERF_SAMPLE_PERIOD });
+	int faults = perf_add_event(
+		c, "faults",
+		(struct perf_event_attr){ .sample_type = PERF_SAMPLE_PERIOD });
+
+	perf_sample_with(c, cycles, 1000, &ann, 1);
+	perf_sample_with(c, faults, 2000, &ann, 1);
+	capture_save(c);
+	run_ok("tidemark script capture");
+	expect_rows("* cycles", "* faults");
+	run_ok(SCRIPT "capture -F time,sym | head -1");
+	expect_output("time_ns,symbol\n");
+}
+
+TEST(habits, sched_gives_times_a_unit)
+{
+	mark_start(c, 1000, &ann);
+	mark_switch(c, 2500000900, 2500001000, &ann, &bob);
+	mark_stop(c, 2500901000, &bob);
+	capture_save(c);
+	run_ok("tidemark sched capture >out && head -1 out | grep ' run ' >/dev/null && cat out");
+	expect_rows("*101*  2.500 s  *", "*201* 900.0 us  *");
+	run_ok("tidemark sched capture --format csv");
+	keep_columns("run_ns");
+	expect_rows("2500000000", "900000");
+}

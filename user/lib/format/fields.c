@@ -122,6 +122,8 @@ FIELD(level, tmk_cell_text(tmk_event_is_class(e, TMK_CLASS_MEMORY) ?
 FIELD(data, tmk_cell_text(row->data))
 FIELD(trace,
       tmk_cell_text(e->source == TMK_SOURCE_SAMPLE ? e->sample.fields : NULL))
+/* Only script has the wall clock, and fills this in. */
+FIELD(wall_time, tmk_cell_text(NULL))
 FIELD(handler, tmk_cell_text(handlers[row->handler]))
 HEX(cacheline, TMK_HAS_ADDRESS(TMK_ADDRESS_DATA),
     e->op.address[TMK_ADDRESS_DATA] & -(u64)TMK_CACHE_LINE)
@@ -162,8 +164,8 @@ const struct tmk_field tmk_fields[] = {
 	COLUMN(operation_bits, TMK_WANTS_DETAILS),
 	COLUMN(events, 0),
 	COLUMN(total_latency, 0),
-	COLUMN(issue_latency, TMK_WANTS_DETAILS),
-	COLUMN(translation_latency, TMK_WANTS_DETAILS),
+	COLUMN(issue_latency, 0),
+	COLUMN(translation_latency, 0),
 	COLUMN(data_address, TMK_WANTS_DETAILS),
 	COLUMN(physical_address, TMK_WANTS_DETAILS),
 	COLUMN(data_source, TMK_WANTS_DETAILS),
@@ -180,6 +182,7 @@ const struct tmk_field tmk_fields[] = {
 	ON_REQUEST(cacheline, HEX, TMK_WANTS_DETAILS),
 	ON_REQUEST(page, HEX, TMK_WANTS_DETAILS),
 	ON_REQUEST(trace, TEXT, TMK_WANTS_CHAINS),
+	ON_REQUEST(wall_time, DATE, 0),
 	{},
 };
 

@@ -54,7 +54,7 @@ static void add_interrupt(void *data, const struct tmk_interrupt *interrupt)
 static void add_ns(struct tmk_table_row *row, const char *name, bool is_known,
 		   u64 ns)
 {
-	tmk_table_add(row, name, tmk_cell_if(is_known, TMK_CELL_NUMBER, ns));
+	tmk_table_add(row, name, tmk_cell_if(is_known, TMK_CELL_DURATION, ns));
 }
 
 static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
@@ -78,7 +78,8 @@ static void fill_row(const void *data, size_t index, struct tmk_table_row *row)
 	tmk_table_add(row, "pid", tmk_cell_id(owner.pid));
 	tmk_table_add(row, "tid", tmk_cell_id(owner.tid));
 	tmk_table_add(row, "comm", tmk_cell_text(tmk_owner_comm(&owner)));
-	add_ns(row, "switches", knows_runs, sums->switches);
+	tmk_table_add(row, "switches",
+		      tmk_cell_if(knows_runs, TMK_CELL_NUMBER, sums->switches));
 	add_ns(row, "run_ns", knows_own_time,
 	       tmk_minus(ns[TMK_RUNNING], sums->irq_ns));
 	add_ns(row, "wait_ns", knows_waits, ns[TMK_PREEMPTED] + ns[TMK_WOKEN]);

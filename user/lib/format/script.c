@@ -2,6 +2,7 @@
 /* One row for each event. */
 #include "format/fields.h"
 #include "format/table.h"
+#include "model/wall_clock.h"
 
 #define ROWS_AHEAD 4
 #define TEXT_FIELDS \
@@ -10,6 +11,9 @@
 struct script {
 	struct tmk_output output;
 	enum tmk_format format;
+	bool has_usual_text; /* the user chose neither fields nor format */
+	struct tmk_wall_clock *wall; /* NULL without wall_time */
+	size_t wall_column;
 	size_t count;
 	size_t columns; /* the fields, and then the origin */
 	const struct tmk_field *fields[TMK_MAX_COLUMNS];
@@ -21,10 +25,43 @@ struct part {
 	struct tmk_formatter *formatter;
 };
 
+static void add_field(struct script *script, const struct tmk_field *field)
+{
+	for (size_t i = 0; i < script->count; i++)
+		if (script->fields[i] == field)
+			return;
+	script->fields[script->count] = field;
+	script->names[script->count++] = field->name;
+	script->output.wants |= field->wants;
+}
+
+static void fit_capture(struct script *script)
+{
+	const struct tmk_recording *recording = &script->output.recording;
+
+	if (script->has_usual_text && recording->events->len > 1)
+		add_field(script, tmk_field_named("event"));
+	for (size_t i = 0; i < script->count; i++) {
+		if (script->fields[i] != tmk_field_named("wall_time"))
+			continue;
+		script->wall = tmk_wall_clock_create(recording);
+		script->wall_column = i;
+	}
+}
+
+static struct tmk_cell wall_time_of(const struct script *script,
+				    const struct tmk_row *row)
+{
+	u64 ns = tmk_wall_time(script->wall, row->event);
+
+	return tmk_cell_if(ns, TMK_CELL_DATE, ns);
+}
+
 static void script_begin(struct tmk_output *output, GString *bytes)
 {
 	struct script *script = (struct script *)output;
 
+	fit_capture(script);
 	script->columns = script->count;
 	if (output->shows_origin) {
 		script->names[script->columns++] = "host";
@@ -77,6 +114,9 @@ static void script_add(void *data, const struct tmk_row *rows, size_t count,
 			continue;
 		for (size_t field = 0; field < script->count; field++)
 			cells[field] = script->fields[field]->get(&rows[i]);
+		if (script->wall)
+			cells[script->wall_column] =
+				wall_time_of(script, &rows[i]);
 		tmk_format_row(part->formatter, script->names, cells,
 			       script->columns, bytes);
 		g_string_append_c(bytes, '\n');
@@ -91,21 +131,34 @@ static void script_finish_part(struct tmk_output *output, void *data)
 	g_free(part);
 }
 
+static void script_deinit(struct tmk_output *output)
+{
+	g_clear_pointer(&((struct script *)output)->wall,
+			tmk_wall_clock_destroy);
+}
+
 static const struct tmk_output_ops script_ops = {
 	.begin = script_begin,
 	.create_part = script_create_part,
 	.add = script_add,
 	.finish_part = script_finish_part,
+	.deinit = script_deinit,
 };
 
-static void add_field(struct script *script, const struct tmk_field *field)
+/* perf script has names of its own for some fields. */
+static const struct tmk_field *find_field(const char *name)
 {
-	for (size_t i = 0; i < script->count; i++)
-		if (script->fields[i] == field)
-			return;
-	script->fields[script->count] = field;
-	script->names[script->count++] = field->name;
-	script->output.wants |= field->wants;
+	static const char *const aliases[][2] = {
+		{ "sym", "symbol" },
+		{ "time", "time_ns" },
+		{ "tod", "wall_time" },
+		{ "addr", "data_address" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (!strcmp(name, aliases[i][0]))
+			return tmk_field_named(aliases[i][1]);
+	return tmk_field_named(name);
 }
 
 static void *refuse_field(const char *name, struct tmk_error *err)
@@ -129,14 +182,15 @@ struct tmk_output *tmk_script_create(enum tmk_format format, const char *fields,
 	script->output.ops = &script_ops;
 	script->output.wants = TMK_WANTS_RECORDS;
 	script->format = format;
-	if (!fields && format == TMK_FORMAT_TEXT)
+	script->has_usual_text = !fields && format == TMK_FORMAT_TEXT;
+	if (script->has_usual_text)
 		fields = TEXT_FIELDS;
 	for (field = tmk_fields; !fields && field->name; field++)
 		if (!field->on_request)
 			add_field(script, field);
 	names = g_strsplit(fields ?: "", ",", 0);
 	for (char **name = names; *name; name++) {
-		field = tmk_field_named(*name);
+		field = find_field(*name);
 		if (!field)
 			return refuse_field(*name, err);
 		add_field(script, field);
