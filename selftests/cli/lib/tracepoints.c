@@ -54,8 +54,7 @@ static void put_text(GByteArray *to, const char *text)
 static void put_system(GByteArray *to, int which, const char *states)
 {
 	g_autofree char *format = g_strdup_printf(
-		"name: %s\nID: %d\nformat:\n%s"
-		"\n%s\nprint fmt: \"%%s\", __print_flags(REC->prev_state, \"|\", %s)\n",
+		"name: %s\nID: %d\nformat:\n%s\n%s\nprint fmt: \"%%s\", __print_flags(REC->prev_state, \"|\", %s)\n",
 		tracepoints[which].name, FIRST_ID + which, common,
 		tracepoints[which].fields, states);
 

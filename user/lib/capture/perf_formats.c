@@ -17,9 +17,10 @@
 #define ALNUM "A-Za-z0-9_"
 #define WORD "[A-Za-z_][" ALNUM "]*+"
 #define HEAD "\\Aname: [" ALNUM "-]{1,256}\nID: ([0-9]{1,5})\nformat:\n"
-#define FIELD                                                         \
-	"\\A\tfield: ?(" WORD "(\\[\\])?[ *]++)++" WORD "(\\[[" ALNUM \
-	" ()+*/<-]*+\\])?;"                                           \
+#define PLAIN "(" WORD "[ *]++)++" WORD "(\\[[" ALNUM " ()+*/<-]*+\\])?"
+#define DYNAMIC "__(data|rel)_loc( " WORD ")++\\[\\] " WORD
+#define FIELD                                   \
+	"\\A\tfield: ?(" PLAIN "|" DYNAMIC ");" \
 	"\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};(\tsigned:[01];)?\\z"
 
 struct tmk_formats {

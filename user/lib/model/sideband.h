@@ -167,12 +167,14 @@ struct tmk_sideband {
 
 	struct tmk_period
 		perf_recorded; /* over perf's switches, samples and execs */
+	/* If not 0, tracepoints began only then, after the switch records. */
+	u64 perf_activity_from;
+	/* Why sched_switch misses switches, or NULL. */
+	const char *tracepoint_flaw;
 	bool has_switch_records;
 	bool records_are_tracepoints; /* sched_switch stands in for switch records */
-	const char *tracepoint_flaw; /* why that misses switches, or NULL */
 	bool records_follow_tasks; /* only traced tasks have them */
 	bool records_have_wakeups; /* all of them, from tracepoints */
-	u64 perf_activity_from; /* if not 0, tracepoints began later than switch records */
 	bool records_have_irqs;
 	bool records_have_some_irqs; /* too few to be used */
 	bool records_tell_states; /* perf's say whether a task was preempted */
