@@ -75,3 +75,46 @@ TEST(growth, inject_writes_an_inherited_mapping_once)
 	run_ok("! grep -a /later out && perf script -i out --show-task-events --show-mmap-events >text");
 	run_ok("! grep -E '[( ](50|1000)[:/]' text");
 }
+
+TEST(growth, events_of_an_interval_share_its_threads)
+{
+	g_autoptr(GString)
+		text = g_string_new("tidemark intervals 1\ncpu\t0\t0\n");
+
+	mark_start(c, 100, &ann);
+	mark_switch(c, 4900, 5000, &ann, &bob);
+	mark_stop(c, 9000, &bob);
+	capture_save(c);
+	for (uint64_t time = 2000; time <= 6000; time += 2000) {
+		g_string_append_printf(text, "read\t%" G_GUINT64_FORMAT "\t0\n",
+				       capture_counter(c, time));
+		g_string_append(text, "count\t0\ta\t1\t\t100.00\n");
+		g_string_append(text, "count\t0\tb\t1\t\t100.00\n");
+	}
+	save_data("capture/intervals", text->str, text->len);
+	run_ok("tidemark counters capture --by interval --format csv");
+	keep_columns("event,threads");
+	expect_rows("a,101", "b,101", "a,101 201", "b,101 201");
+}
+
+TEST(growth, each_run_has_its_own_share_of_a_function)
+{
+	const uint64_t other = USER_PC + FUNCTION_SIZE;
+
+	elf_save("root/prog", 0x400000, LIST("work", "wait", NULL),
+		 "the id of a program.");
+	perf_mmap(c, &ann, 0x400000, 0x2000, "/prog");
+	mark_start(c, 1000, &ann);
+	spe(c, .time = 1200);
+	spe(c, .time = 1400, .pc = other);
+	spe(c, .time = 1600);
+	mark_switch(c, 1900, 2000, &ann, &bob);
+	mark_switch(c, 2900, 3000, &bob, &ann);
+	spe(c, .time = 3200, .pc = other);
+	spe(c, .time = 3400);
+	spe(c, .time = 3600, .pc = other);
+	mark_stop(c, 4000, &ann);
+	capture_save(c);
+	run_ok("tidemark sched capture --symfs root --timeline --tid 101 --format csv | cut -d, -f10");
+	expect_rows("work", "*", "wait");
+}

@@ -32,6 +32,8 @@ struct reader {
 	GArray *rows;
 	GStringChunk *strings;
 	GHashTable *sockets; /* by CPU */
+	GHashTable *
+		threads; /* by socket: its list for this interval, once it is made */
 	struct moment start;
 	struct moment end;
 	u64 reads;
@@ -114,6 +116,17 @@ static const char *list_threads(const struct reader *reader, u64 socket)
 	return g_string_chunk_insert_const(reader->strings, text->str + 1);
 }
 
+/* All events of a socket share one list. */
+static const char *threads_of(const struct reader *reader, u64 socket)
+{
+	void *key = GSIZE_TO_POINTER(socket);
+
+	if (!g_hash_table_contains(reader->threads, key))
+		g_hash_table_insert(reader->threads, key,
+				    (void *)list_threads(reader, socket));
+	return g_hash_table_lookup(reader->threads, key);
+}
+
 static void fill_row(const void *rows, size_t index,
 		     struct tmk_table_row *table)
 {
@@ -175,7 +188,7 @@ static bool read_count(struct reader *reader, char **fields)
 		return true;
 	row.event = text_cell(reader, fields[1]);
 	row.unit = text_cell(reader, fields[3]);
-	row.threads = tmk_cell_text(list_threads(reader, row.socket));
+	row.threads = tmk_cell_text(threads_of(reader, row.socket));
 	if (row.threads.text)
 		g_array_append_val(reader->rows, row);
 	return true;
@@ -196,6 +209,7 @@ static bool read_moment(struct reader *reader, char **fields)
 	reader->end.before = tmk_minus(time, skew);
 	reader->end.after = tmk_plus(time, reader->report->markers->tick);
 	reader->reads++;
+	g_hash_table_remove_all(reader->threads);
 	return reader->start.after <= reader->end.after;
 }
 
@@ -209,6 +223,7 @@ static bool read_cpu(struct reader *reader, char **fields)
 		return false;
 	g_hash_table_insert(reader->sockets, GINT_TO_POINTER(cpu),
 			    GSIZE_TO_POINTER(socket));
+	g_hash_table_remove_all(reader->threads);
 	return true;
 }
 
@@ -232,12 +247,14 @@ static int print_lines(const struct tmk_interval_report *report,
 	/* The element after the last is zero, and serves for the header. */
 	g_autoptr(GArray) rows = g_array_new(TRUE, TRUE, sizeof(struct row));
 	g_autoptr(GHashTable) sockets = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
 	struct reader reader = {
 		.report = report,
 		.rows = rows,
 		.strings = strings,
 		.sockets = sockets,
+		.threads = threads,
 	};
 	const char *line;
 
