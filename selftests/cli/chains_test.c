@@ -125,3 +125,21 @@ TEST(chains, chain_at_the_kernels_limit_is_truncated)
 	run_ok(SCRIPT "capture --symfs root --fields stack");
 	expect_output("stack\n[unknown]\n\"[truncated];_start;[unknown]\"\n");
 }
+
+#ifdef TMK_HAVE_LIBIPT
+TEST(chains, traced_instructions_have_their_inlined_functions)
+{
+	c->unit = &pt_unit;
+	c->trace_attr.exclude_kernel = true;
+	compiled_load(c, &ann);
+	mark_start(c, 100, &ann);
+	pt_sync(c, 1000);
+	pt_enable(c, compiled_address("_start"));
+	pt_disable(c);
+	pt_time(c, 9000);
+	mark_stop(c, 10000, &ann);
+	expect_stacks(c, "_start 1\n_start;outer 1\n_start;outer;inner_[i] 2\n");
+	run_ok(SCRIPT "capture --symfs root --fields instructions,stack");
+	expect_rows("1,_start", "3,\"_start;outer;inner_[i]\"");
+}
+#endif
