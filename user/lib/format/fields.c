@@ -124,6 +124,8 @@ FIELD(trace,
       tmk_cell_text(e->source == TMK_SOURCE_SAMPLE ? e->sample.fields : NULL))
 /* Only script has the wall clock, and fills this in. */
 FIELD(wall_time, tmk_cell_text(NULL))
+/* Likewise, since it depends on the rows before. */
+FIELD(stack, tmk_cell_text(NULL))
 FIELD(handler, tmk_cell_text(handlers[row->handler]))
 HEX(cacheline, TMK_HAS_ADDRESS(TMK_ADDRESS_DATA),
     e->op.address[TMK_ADDRESS_DATA] & -(u64)TMK_CACHE_LINE)
@@ -183,6 +185,9 @@ const struct tmk_field tmk_fields[] = {
 	ON_REQUEST(page, HEX, TMK_WANTS_DETAILS),
 	ON_REQUEST(trace, TEXT, TMK_WANTS_CHAINS),
 	ON_REQUEST(wall_time, DATE, 0),
+	ON_REQUEST(stack, TEXT,
+		   TMK_WANTS_STREAMS | TMK_WANTS_LOCATIONS | TMK_WANTS_CALLS |
+			   TMK_WANTS_CHAINS),
 	{},
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One row for each event. */
 #include "format/fields.h"
+#include "format/frames.h"
 #include "format/table.h"
 #include "model/wall_clock.h"
 
@@ -18,11 +19,14 @@ struct script {
 	size_t columns; /* the fields, and then the origin */
 	const struct tmk_field *fields[TMK_MAX_COLUMNS];
 	const char *names[TMK_MAX_COLUMNS];
+	GHashTable *visits; /* NULL without stack */
+	size_t stack_column;
 };
 
 struct part {
 	const struct script *script;
 	struct tmk_formatter *formatter;
+	struct tmk_stack_texts *stacks; /* may be NULL */
 };
 
 static void add_field(struct script *script, const struct tmk_field *field)
@@ -62,6 +66,12 @@ static void script_begin(struct tmk_output *output, GString *bytes)
 	struct script *script = (struct script *)output;
 
 	fit_capture(script);
+	for (size_t i = 0; i < script->count; i++) {
+		if (script->fields[i] != tmk_field_named("stack"))
+			continue;
+		script->visits = tmk_visits_create(&output->recording);
+		script->stack_column = i;
+	}
 	script->columns = script->count;
 	if (output->shows_origin) {
 		script->names[script->columns++] = "host";
@@ -80,10 +90,13 @@ static void script_begin(struct tmk_output *output, GString *bytes)
 static void *script_create_part(struct tmk_output *output,
 				struct tmk_namer *namer)
 {
-	struct part *part = g_new(struct part, 1);
+	struct part *part = g_new0(struct part, 1);
 
 	part->script = (struct script *)output;
 	part->formatter = tmk_formatter_create(part->script->format);
+	if (part->script->visits)
+		part->stacks =
+			tmk_stack_texts_create(namer, part->script->visits);
 	return part;
 }
 
@@ -94,11 +107,13 @@ static void script_add(void *data, const struct tmk_row *rows, size_t count,
 	const struct script *script = part->script;
 	struct tmk_cell cells[TMK_MAX_COLUMNS];
 
-	/* A formatter knows a text by its address, and a tracepoint's lives only as long as its row. */
+	/* A formatter knows a text by its address, and stacks and tracepoints' fields do not last. */
 	if (script->output.wants & TMK_WANTS_CHAINS) {
 		tmk_formatter_destroy(part->formatter);
 		part->formatter = tmk_formatter_create(script->format);
 	}
+	if (part->stacks)
+		tmk_stack_texts_clear(part->stacks);
 	cells[script->count] =
 		tmk_cell_text(script->output.recording.sideband->host);
 	cells[script->count + 1] = tmk_cell_text(script->output.recording.path);
@@ -117,10 +132,29 @@ static void script_add(void *data, const struct tmk_row *rows, size_t count,
 		if (script->wall)
 			cells[script->wall_column] =
 				wall_time_of(script, &rows[i]);
+		if (part->stacks)
+			cells[script->stack_column] = tmk_cell_text(
+				tmk_stack_text(part->stacks, &rows[i]));
 		tmk_format_row(part->formatter, script->names, cells,
 			       script->columns, bytes);
 		g_string_append_c(bytes, '\n');
 	}
+}
+
+static void script_gap(void *data)
+{
+	const struct part *part = data;
+
+	if (part->stacks)
+		tmk_stack_texts_gap(part->stacks);
+}
+
+static void script_end_stream(void *data, GString *bytes)
+{
+	const struct part *part = data;
+
+	if (part->stacks)
+		tmk_stack_texts_end_stream(part->stacks);
 }
 
 static void script_finish_part(struct tmk_output *output, void *data)
@@ -128,19 +162,24 @@ static void script_finish_part(struct tmk_output *output, void *data)
 	struct part *part = data;
 
 	tmk_formatter_destroy(part->formatter);
+	g_clear_pointer(&part->stacks, tmk_stack_texts_destroy);
 	g_free(part);
 }
 
 static void script_deinit(struct tmk_output *output)
 {
-	g_clear_pointer(&((struct script *)output)->wall,
-			tmk_wall_clock_destroy);
+	struct script *script = (struct script *)output;
+
+	g_clear_pointer(&script->wall, tmk_wall_clock_destroy);
+	g_clear_pointer(&script->visits, g_hash_table_unref);
 }
 
 static const struct tmk_output_ops script_ops = {
 	.begin = script_begin,
 	.create_part = script_create_part,
 	.add = script_add,
+	.gap = script_gap,
+	.end_stream = script_end_stream,
 	.finish_part = script_finish_part,
 	.deinit = script_deinit,
 };
