@@ -35,13 +35,13 @@ static void expect_stacks(struct capture *c, const char *stacks)
 	expect_output(stacks);
 }
 
-static void add_copy(struct capture *c, int event, const char *function,
-		     uint64_t filled)
+static void add_copy(struct capture *c, int event, uint64_t time,
+		     const char *function, uint64_t filled)
 {
 	uint64_t into_start = compiled_address("_start") + 4;
 	uint64_t into_work = compiled_address("work") + 16;
 
-	perf_sample_with(c, event, 1000, &ann, 0, PERF_SAMPLE_REGS_ABI_64,
+	perf_sample_with(c, event, time, &ann, 0, PERF_SAMPLE_REGS_ABI_64,
 			 SP + 8, into_work, SP, compiled_address(function), 24,
 			 1, 2, into_start | SIGNATURE, filled);
 }
@@ -60,12 +60,16 @@ TEST(chains, arm64_copy_is_unwound_on_any_host)
 	run_ok("mkdir root && aarch64-linux-gnu-gcc -nostdlib -static-pie -Wl,--build-id -o root/prog prog.s");
 	perf_comm(c, &ann);
 	perf_mmap(c, &ann, COMPILED_BASE, 0x1000, "/prog");
-	add_copy(c, event, "leaf", 24);
-	add_copy(c, event, "leaf", 16);
-	add_copy(c, event, "bare", 24);
+	add_copy(c, event, 1000, "leaf", 24);
+	add_copy(c, event, 1000, "leaf", 16);
+	add_copy(c, event, 1000, "bare", 24);
+	/* After a loss, only a whole stack vouches for the mapping. */
+	perf_lost(c, 2000, &ann, 1);
+	add_copy(c, event, 3000, "leaf", 24);
+	add_copy(c, event, 3000, "leaf", 16);
 	expect_stacks(
 		c,
-		"[truncated];bare 1\n[truncated];work;leaf 1\n_start;work;leaf 1\n");
+		"[truncated];[unknown] 1\n[truncated];bare 1\n[truncated];work;leaf 1\n_start;work;leaf 2\n");
 }
 
 TEST(chains, lbr_takes_the_place_of_frame_pointers)
@@ -138,7 +142,8 @@ TEST(chains, traced_instructions_have_their_inlined_functions)
 	pt_disable(c);
 	pt_time(c, 9000);
 	mark_stop(c, 10000, &ann);
-	expect_stacks(c, "_start 1\n_start;outer 1\n_start;outer;inner_[i] 2\n");
+	expect_stacks(c,
+		      "_start 1\n_start;outer 1\n_start;outer;inner_[i] 2\n");
 	run_ok(SCRIPT "capture --symfs root --fields instructions,stack");
 	expect_rows("1,_start", "3,\"_start;outer;inner_[i]\"");
 }

@@ -235,32 +235,32 @@ static const struct tmk_mapping *search(const struct tmk_spaces *spaces,
 	return NULL;
 }
 
-/* Whether no lost record can have replaced @mapping, which @space has at @time. */
-static bool survives(const struct tmk_spaces *spaces, const struct space *space,
-		     const struct tmk_mapping *mapping, u64 time,
-		     struct tmk_code *code)
+/* Tells @code whether a lost record can have replaced @mapping by @time. */
+static void check_losses(const struct tmk_spaces *spaces,
+			 const struct space *space,
+			 const struct tmk_mapping *mapping, u64 time,
+			 struct tmk_code *code)
 {
 	u64 loss;
 
 	if (space->pid == TMK_NO_ID || !g_hash_table_size(spaces->losses))
-		return true;
+		return;
 	loss = mapping->time < space->heritage_since ?
 		       0 :
 		       tmk_map_losses_next(spaces->losses, space->pid,
 					   MAX(mapping->time, space->born));
 	if (loss == TMK_TIME_MAX)
-		return true;
+		return;
 	code->is_withdrawn = time >= loss;
 	if (code->is_withdrawn)
 		code->from = MAX(code->from, loss);
 	else
 		code->until = MIN(code->until, loss - 1);
-	return !code->is_withdrawn;
 }
 
-const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
-					  u32 pid, u64 time, u64 address,
-					  struct tmk_code *code)
+const struct tmk_mapping *tmk_spaces_find_last(const struct tmk_spaces *spaces,
+					       u32 pid, u64 time, u64 address,
+					       struct tmk_code *code)
 {
 	size_t place = place_after(spaces, pid, time), count;
 	const struct space *space = listed_at(spaces, place - 1, pid);
@@ -289,7 +289,19 @@ const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 		count = space->inherited;
 		space = space_at(spaces, space->parent);
 	}
-	return found && survives(spaces, own, found, time, code) ? found : NULL;
+	if (found)
+		check_losses(spaces, own, found, time, code);
+	return found;
+}
+
+const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
+					  u32 pid, u64 time, u64 address,
+					  struct tmk_code *code)
+{
+	const struct tmk_mapping *last =
+		tmk_spaces_find_last(spaces, pid, time, address, code);
+
+	return last && !code->is_withdrawn ? last : NULL;
 }
 
 bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time)

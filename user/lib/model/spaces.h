@@ -30,6 +30,10 @@ void tmk_spaces_list(const struct tmk_spaces *spaces, u32 pid,
 const struct tmk_mapping *tmk_spaces_find(const struct tmk_spaces *spaces,
 					  u32 pid, u64 time, u64 address,
 					  struct tmk_code *code);
+/* The same, but returns a mapping that is withdrawn too. */
+const struct tmk_mapping *tmk_spaces_find_last(const struct tmk_spaces *spaces,
+					       u32 pid, u64 time, u64 address,
+					       struct tmk_code *code);
 
 /* Whether the capture has every mapping in which @pid can be traced at @time. */
 bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time);

@@ -4,10 +4,30 @@
 #include "session/naming.h"
 #include "symbols/data.h"
 
+/* A whole stack shows that its mappings still hold after a loss. */
+static bool confirm_mappings(const struct tmk_naming *naming,
+			     const struct tmk_row *row)
+{
+	const struct tmk_event *e = row->event;
+	bool is_whole = false;
+
+	if (e->has & TMK_HAS_CHAIN && e->mode == TMK_MODE_USER &&
+	    naming->images->dsos.sideband->lost_maps->len)
+		naming->namer->unwind(naming->namer, row,
+				      &e->sample.chain->copy, &is_whole);
+	return is_whole;
+}
+
 static void locate(const struct tmk_naming *naming, struct tmk_row *row)
 {
 	row->location = (struct tmk_location){};
-	if (row->event->has & TMK_HAS_IP)
+	if (confirm_mappings(naming, row))
+		row->location = naming->namer
+					->place(naming->namer, row,
+						row->event->ip, TMK_MODE_USER,
+						false)
+					.location;
+	else if (row->event->has & TMK_HAS_IP)
 		row->location = tmk_locate(naming->locator, row->event,
 					   row->who.owner.pid)
 					->location;
@@ -65,8 +85,10 @@ void tmk_name_rows(const struct tmk_naming *naming, struct tmk_row *rows,
 {
 	if (naming->wants & TMK_WANTS_LOCATIONS)
 		locate_all(naming, rows, count);
-	for (size_t i = 0; naming->wants & TMK_WANTS_LINES && i < count; i++)
+	for (size_t i = 0; naming->wants & TMK_WANTS_LINES && i < count; i++) {
+		confirm_mappings(naming, &rows[i]);
 		find_line(naming, &rows[i]);
+	}
 	for (size_t i = 0; naming->wants & TMK_WANTS_MEMORY && i < count; i++)
 		rows[i].memory = memory_of(naming, rows[i].event);
 	for (size_t i = 0; naming->wants & TMK_WANTS_DATA && i < count; i++)

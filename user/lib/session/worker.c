@@ -164,14 +164,14 @@ static int decode_samples(struct tmk_worker *worker,
 	const struct tmk_session *session = worker->job->session;
 	bool by_member = !(worker->job->output->wants & TMK_WANTS_RECORDS) ||
 			 session->filter.events;
+	bool needs_chains = worker->job->output->wants & TMK_WANTS_CHAINS ||
+			    session->capture->sideband.lost_maps->len;
 
 	g_ptr_array_set_size(worker->chains, 0);
 	tmk_attributor_restart(&worker->attributor, TMK_NO_ID);
-	return tmk_perf_walk_samples(
-		session->capture, segment, by_member,
-		worker->job->output->wants & TMK_WANTS_CHAINS ? worker->chains :
-								NULL,
-		add_sample, &worker->batch, &worker->err);
+	return tmk_perf_walk_samples(session->capture, segment, by_member,
+				     needs_chains ? worker->chains : NULL,
+				     add_sample, &worker->batch, &worker->err);
 }
 
 struct tmk_chunk tmk_chunk_of(const struct tmk_session *session,

@@ -6,12 +6,15 @@
 #include "symbols/dwarf_file.h"
 
 #define X86_REGISTERS 17
+/* The dynamic linker starts with so much code that has no rules. */
+#define ENTRY_SIZE 64
 
 struct tmk_cfi {
 	const struct tmk_elf *debug;
 	const char *path;
 	struct tmk_notes *notes;
 	int registers;
+	u64 entry; /* of the dynamic linker; 0 in other files */
 	Dwarf_CFI *eh_frame; /* either may be NULL */
 	Dwarf *dwarf;
 	GHashTable *by_address;
@@ -33,6 +36,10 @@ struct tmk_cfi *tmk_cfi_create(const struct tmk_elf *elf,
 		.notes = notes,
 		.registers = header.e_machine == EM_X86_64 ? X86_REGISTERS :
 							     TMK_REGISTERS,
+		.entry = tmk_elf_is_library(elf) &&
+					 !tmk_elf_has_tag(elf, DT_NEEDED) ?
+				 header.e_entry :
+				 0,
 		.eh_frame = dwarf_getcfi_elf(elf->elf),
 		.by_address = g_hash_table_new(NULL, NULL),
 		.rules = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -124,15 +131,18 @@ static struct tmk_frame_rule *read_rule(struct tmk_cfi *cfi, Dwarf_Frame *frame)
 			 sizeof(*rule) + rule->count * sizeof(*rule->saved));
 }
 
-static struct tmk_frame_rule *look_up(struct tmk_cfi *cfi, u64 address)
+static const struct tmk_frame_rule *look_up(struct tmk_cfi *cfi, u64 address)
 {
+	static const struct tmk_frame_rule outermost = { .is_outermost = true };
 	struct tmk_frame_rule *rule;
 	Dwarf_Frame *frame;
 	Dwarf_Addr end;
 
 	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) &&
 	    dwarf_cfi_addrframe(debug_frame(cfi), address, &frame))
-		return NULL;
+		return cfi->entry && address - cfi->entry < ENTRY_SIZE ?
+			       &outermost :
+			       NULL;
 	dwarf_frame_info(frame, NULL, &end, NULL);
 	rule = g_hash_table_lookup(cfi->rules, GSIZE_TO_POINTER(end));
 	if (!rule) {
@@ -148,7 +158,7 @@ const struct tmk_frame_rule *tmk_cfi_find(struct tmk_cfi *cfi, u64 address)
 	void *key = GSIZE_TO_POINTER(address), *rule;
 
 	if (!g_hash_table_lookup_extended(cfi->by_address, key, NULL, &rule)) {
-		rule = look_up(cfi, address);
+		rule = (void *)look_up(cfi, address);
 		g_hash_table_insert(cfi->by_address, key, rule);
 	}
 	return rule;

@@ -49,6 +49,7 @@ struct tmk_locator {
 	struct tmk_images *images;
 	struct tmk_code found;
 	struct tmk_code nowhere;
+	bool trusts_withdrawn;
 	void *memory;
 };
 
@@ -70,6 +71,11 @@ struct tmk_locator *tmk_locator_create(struct tmk_images *images, bool is_small)
 void tmk_locator_destroy(struct tmk_locator *locator)
 {
 	g_free(locator->memory);
+}
+
+void tmk_locator_trust(struct tmk_locator *locator, bool trusts)
+{
+	locator->trusts_withdrawn = trusts;
 }
 
 static bool holds(const struct tmk_code *code, u64 time, u64 address)
@@ -127,8 +133,8 @@ static const struct view *find_view(struct tmk_locator *locator, u32 pid,
 	if (view->pid == pid && holds(&view->bounds, time, address))
 		return view;
 	*view = (struct view){ .pid = pid };
-	mapping = tmk_spaces_find(locator->images->spaces, pid, time, address,
-				  &view->bounds);
+	mapping = tmk_spaces_find_last(locator->images->spaces, pid, time,
+				       address, &view->bounds);
 	if (mapping)
 		view->bounds.location.dso = mapping->file->dso->path;
 	if (mapping && !mapping->file->dso->is_anonymous) {
@@ -168,6 +174,7 @@ static const struct tmk_code *withdraw(struct tmk_locator *locator,
 		locator->images->dsos.notes, &locator->images->noted_lost_maps,
 		"some code has no names, as records that perf lost may have replaced its mapping (record with a larger -m)");
 	locator->found = view->bounds;
+	locator->found.location.dso = NULL;
 	locator->found.pid = view->pid;
 	return &locator->found;
 }
@@ -180,7 +187,8 @@ static const struct tmk_code *in_process(struct tmk_locator *locator, u32 pid,
 	struct tmk_code *code = &locator->found;
 	const struct function *function;
 
-	if (view->bounds.is_withdrawn)
+	if (view->bounds.is_withdrawn &&
+	    !(view->file && locator->trusts_withdrawn))
 		return withdraw(locator, view);
 	function = find_function(locator, view, offset);
 	code->is_withdrawn = false;
@@ -236,7 +244,7 @@ static bool is_mapped(struct tmk_locator *locator,
 	       view->bounds.from > event->earliest)
 		view = find_view(locator, pid, view->bounds.from - 1,
 				 event->ip);
-	return view->bounds.location.dso;
+	return view->bounds.location.dso && !view->bounds.is_withdrawn;
 }
 
 static bool lacks_mappings(const struct tmk_locator *locator,

@@ -12,6 +12,9 @@ struct tmk_locator *tmk_locator_create(struct tmk_images *images,
 				       bool is_small);
 void tmk_locator_destroy(struct tmk_locator *locator);
 
+/* Whether to use the files of mappings that a lost record may have replaced. */
+void tmk_locator_trust(struct tmk_locator *locator, bool trusts);
+
 /* Only user code needs a @pid. The result is valid until the next call. */
 const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 				  const struct tmk_event *event, u32 pid);

@@ -14,6 +14,9 @@ struct namer {
 
 	const struct tmk_row *row; /* that is being unwound */
 	GArray *ips;
+	const struct tmk_event
+		*trusted; /* its stack fits the mappings on record */
+	u64 trusted_number;
 
 	/* The tables of lines and rules are shared, so asking them takes a lock. */
 	struct known_source {
@@ -88,10 +91,16 @@ static const struct tmk_code *locate(struct namer *n, const struct tmk_row *row,
 				     u64 ip, enum tmk_mode mode)
 {
 	struct tmk_event there = *row->event;
+	const struct tmk_code *code;
 
 	there.ip = ip;
 	there.mode = mode;
-	return tmk_locate(n->locator, &there, row->who.owner.pid);
+	tmk_locator_trust(n->locator,
+			  row->event == n->trusted &&
+				  there.sample.number == n->trusted_number);
+	code = tmk_locate(n->locator, &there, row->who.owner.pid);
+	tmk_locator_trust(n->locator, false);
+	return code;
 }
 
 static struct tmk_place find_place(struct tmk_namer *namer,
@@ -151,15 +160,30 @@ static const struct tmk_frame_rule *find_rule(void *data, u64 ip)
 	return known->rule;
 }
 
+static bool unwind_once(struct namer *n, const struct tmk_stack_copy *copy)
+{
+	n->ips->len = 0;
+	return tmk_unwind_copy(copy, n->images->dsos.sideband->machine,
+			       find_rule, n, n->ips);
+}
+
+/*
+ * After a loss of records any mapping may have been replaced. But the rules of
+ * the wrong file would not lead from frame to frame, all the way to the outermost.
+ */
 static const GArray *unwind(struct tmk_namer *namer, const struct tmk_row *row,
 			    const struct tmk_stack_copy *copy, bool *is_whole)
 {
 	struct namer *n = (struct namer *)namer;
 
 	n->row = row;
-	n->ips->len = 0;
-	*is_whole = tmk_unwind_copy(copy, n->images->dsos.sideband->machine,
-				    find_rule, n, n->ips);
+	n->trusted = row->event;
+	n->trusted_number = row->event->sample.number;
+	*is_whole = unwind_once(n, copy) && n->ips->len > 1;
+	if (*is_whole)
+		return n->ips;
+	n->trusted = NULL;
+	*is_whole = unwind_once(n, copy);
 	return n->ips;
 }
 
