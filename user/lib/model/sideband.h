@@ -162,15 +162,17 @@ struct tmk_sideband {
 	struct tmk_hook_info hook;
 	struct tmk_period recorded; /* from the first record to the last */
 
-	bool markers_cut_short;
-	bool markers_miss_cpus; /* one had no ring, or the file ends before its first record */
-
-	struct tmk_period
-		perf_recorded; /* over perf's switches, samples and execs */
+	/* Over perf's switches, samples and execs. */
+	struct tmk_period perf_recorded;
 	/* If not 0, tracepoints began only then, after the switch records. */
 	u64 perf_activity_from;
 	/* Why sched_switch misses switches, or NULL. */
 	const char *tracepoint_flaw;
+	struct tmk_period perf_gaps; /* all records that are missing lie in it */
+	u64 perf_lost_until; /* the time of its last LOST record, or 0 */
+
+	bool markers_cut_short;
+	bool markers_miss_cpus; /* one had no ring, or the file ends before its first record */
 	bool has_switch_records;
 	bool records_are_tracepoints; /* sched_switch stands in for switch records */
 	bool records_follow_tasks; /* only traced tasks have them */
@@ -180,8 +182,6 @@ struct tmk_sideband {
 	bool records_tell_states; /* perf's say whether a task was preempted */
 	bool records_miss_cpus; /* they are of some CPUs only */
 	bool perf_cut_short;
-	struct tmk_period perf_gaps; /* all records that are missing lie in it */
-	u64 perf_lost_until; /* the time of its last LOST record, or 0 */
 	bool perf_lost_anywhere; /* it lost some, and did not say where or when */
 	bool perf_times_unusable; /* they are not on @clock */
 	/* If only some tasks were traced, these and their descendants were. */

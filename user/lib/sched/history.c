@@ -288,16 +288,16 @@ static void finish(struct history *h, struct thread *thread, bool has_drained)
 {
 	struct tmk_stretch *now = &thread->now;
 
-	if (now->state == TMK_RUNNING) {
-		/* Only records with no CPU leave a run open. Its end may be missing. */
-		if (h->losses.lost_cpus)
-			now->state = TMK_UNSEEN;
-	} else if (now->task->exited && now->task->exit_time <= h->now) {
+	if (now->state != TMK_RUNNING && now->task->exited &&
+	    now->task->exit_time <= h->now) {
 		finish_exited(h, thread);
 		return;
-	} else {
-		pass_losses(h, thread, h->now);
 	}
+	/* Only records with no CPU leave a run open. Its end may be missing. */
+	if (now->state != TMK_RUNNING)
+		pass_losses(h, thread, h->now);
+	else if (h->losses.lost_cpus)
+		now->state = TMK_UNSEEN;
 	if (!h->timeline->has_wakeups ||
 	    (!has_drained &&
 	     (thread->is_woken_early || !has_all_wakeups(h, thread))))
