@@ -32,8 +32,8 @@ struct reader {
 	GArray *rows;
 	GStringChunk *strings;
 	GHashTable *sockets; /* by CPU */
-	GHashTable *
-		threads; /* by socket: its list for this interval, once it is made */
+	/* By socket: its list for this interval, once that is made. */
+	GHashTable *threads;
 	struct moment start;
 	struct moment end;
 	u64 reads;
