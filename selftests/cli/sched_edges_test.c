@@ -152,9 +152,8 @@ TEST(edges, the_parts_of_a_filter_add_up)
 	mark_rename(c, 7000, &renamed);
 	mark_stop(c, 9000, &renamed);
 	capture_save(c);
-	run_ok("for f in '--comm ann' '--comm new' '--cpu 0' "
-	       "'--time ,0.000003' '--time 0.000003,0.00000425' '--time 0.00000425,'; "
-	       "do " SCHED "$f; done | awk 'NR == 1 || !(NR %% 2)'");
+	run_ok("for f in '--comm ann' '--comm new' '--cpu 0' '--time ,0.000003' '--time 0.000003,0.00000425' '--time 0.00000425,'; do " SCHED
+	       "$f; done | awk 'NR == 1 || !(NR %% 2)'");
 	keep_columns("comm,switches,run_ns,irq_ns,lifetime_ns");
 	expect_rows("ann,1,3500,500,6000", "new,0,2000,0,2000",
 		    "new,1,5500,500,8000", "ann,0,0,0,2000",

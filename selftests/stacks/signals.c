@@ -5,29 +5,29 @@
 
 #define noinline __attribute__((noinline))
 
-static volatile unsigned long sink;
+#define use(value) asm volatile("" : : "r"(value) : "memory")
 
 static noinline void spin(void)
 {
 	while (clock() < CLOCKS_PER_SEC / 5)
 		for (int i = 0; i < 1000000; i++)
-			sink++;
+			use(i);
 }
 
 static void handle(int number)
 {
 	spin();
-	sink++;
+	use(number);
 }
 
 static noinline void realign(int size)
 {
-	volatile char aligned[64] __attribute__((aligned(64)));
-	volatile char *varying = __builtin_alloca(size);
+	char aligned[64] __attribute__((aligned(64)));
+	char *varying = __builtin_alloca(size);
 
-	aligned[0] = *varying = 1;
+	use(aligned);
 	raise(SIGUSR1);
-	sink += aligned[0] + *varying;
+	use(varying);
 }
 
 int main(int argc, char **argv)

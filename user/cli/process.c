@@ -67,7 +67,7 @@ static __attribute__((noinline)) void reserve_stack(void)
 			0),
 		   size))
 		exit_out_of_memory();
-	*(volatile char *)g_alloca(size) = 0;
+	explicit_bzero(g_alloca(size), 1);
 }
 
 void cli_guard_process(void)

@@ -97,7 +97,8 @@ static void add_frame(struct tmk_stack_texts *texts, struct tmk_caller frame)
 		g_autoptr(GString) text = g_string_new(NULL);
 
 		tmk_put_frame(text, &frame);
-		label->text = g_string_chunk_insert(texts->label_texts, text->str);
+		label->text =
+			g_string_chunk_insert(texts->label_texts, text->str);
 	}
 	g_string_append(texts->text, label->text);
 }
@@ -119,7 +120,8 @@ static void add_block(struct tmk_stack_texts *texts, const struct tmk_row *row)
 	stack = tmk_stacks_step(texts->stacks, row, &follows);
 	for (size_t i = 0; i < stack->frames->len; i++) {
 		const struct tmk_frame *frame = tmk_stack_frame(stack, i);
-		u64 ip = i + 1 < stack->frames->len ? frame->last_ip : row->event->ip;
+		u64 ip = i + 1 < stack->frames->len ? frame->last_ip :
+						      row->event->ip;
 
 		add_frame(texts, tmk_frame_at(texts->namer, row, frame, ip));
 	}
@@ -134,7 +136,8 @@ const char *tmk_stack_text(struct tmk_stack_texts *texts,
 	else if (row->event->has & TMK_HAS_IP)
 		add_block(texts, row);
 	return texts->text->len ?
-		       g_string_chunk_insert_const(texts->texts, texts->text->str + 1) :
+		       g_string_chunk_insert_const(texts->texts,
+						   texts->text->str + 1) :
 		       NULL;
 }
 
