@@ -47,7 +47,7 @@ lint-tidy:
 		--sysroot=$$(selftests/guest/fetch sysroot arm64)
 
 # Unless told of a type, checkpatch takes "GArray *a" for a product.
-TYPEDEFS := 'G[A-Z][a-z]\w+' 'Elf\w*' 'GElf_\w+' 'ZSTD_[CD]\w+' FILE DIR gboolean \
+TYPEDEFS := 'G[A-Z][a-z]\w+' 'Elf\w*' 'GElf_\w+' 'Dwarf\w*' 'ZSTD_[CD]\w+' FILE DIR gboolean \
 	'g_auto(?:ptr)?\(\w+\)\x20' 'g_autofree\x20(?:const\x20|struct\x20)*\w+'
 CHECKPATCH = $(KSELFTEST_TREE)/scripts/checkpatch.pl \
 	--typedefsfile $(LINT)/typedefs --file

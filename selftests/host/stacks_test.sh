@@ -80,4 +80,13 @@ test_signals_and_realigned_stacks()
 	done
 }
 
+test_vdso_needs_no_copy()
+{
+	record --no-buildid -F 2000 --call-graph dwarf,32768 -m 2048 /usr/bin/python3 -c '
+import time
+for i in range(2000000): time.monotonic()'
+	tidemark script perf.data --fields dso,stack | grep '^\[vdso\]' >stacks
+	exits 1 grep truncated stacks
+}
+
 run_tests

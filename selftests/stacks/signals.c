@@ -5,10 +5,14 @@
 
 #define noinline __attribute__((noinline))
 
-#define use(value) asm volatile("" : : "r"(value) : "memory")
+static inline void use(unsigned long value)
+{
+	asm volatile("" : : "r"(value) : "memory");
+}
 
 static noinline void spin(void)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): only raise() is interrupted. */
 	while (clock() < CLOCKS_PER_SEC / 5)
 		for (int i = 0; i < 1000000; i++)
 			use(i);
@@ -25,9 +29,9 @@ static noinline void realign(int size)
 	char aligned[64] __attribute__((aligned(64)));
 	char *varying = __builtin_alloca(size);
 
-	use(aligned);
+	use((unsigned long)aligned);
 	raise(SIGUSR1);
-	use(varying);
+	use((unsigned long)varying);
 }
 
 int main(int argc, char **argv)

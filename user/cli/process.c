@@ -4,14 +4,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "util/file.h"
 
-/* libdw takes a third of this to read a table of lines. */
-#define STACK_RESERVE (512 << 10)
+#define SIGNAL_STACK_SIZE (64 << 10)
+/* More than a stack grows by at once. */
+#define PROBE_SIZE (1 << 20)
 
 static void exit_out_of_memory(void)
 {
@@ -29,10 +29,15 @@ static void on_glib_error(const char *domain, GLogLevelFlags level,
 	g_log_default_handler(domain, level, message, data);
 }
 
-/* Libraries abort when they cannot allocate even the text of that error. */
-static void on_abort(int number)
+/*
+ * Libraries abort when they cannot allocate even the text of that error, and libdw
+ * follows null pointers. A stack that cannot grow is a segmentation fault too.
+ */
+static void on_crash(int number)
 {
-	if (errno == ENOMEM)
+	if (errno == ENOMEM ||
+	    mmap(NULL, PROBE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		 0) == MAP_FAILED)
 		exit_out_of_memory();
 
 	raise(number);
@@ -55,30 +60,19 @@ static void reserve_standard_descriptors(void)
 			     fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-/* A stack that cannot grow, under ulimit -v, is a segmentation fault. So it grows now. */
-static __attribute__((noinline)) void reserve_stack(void)
-{
-	struct rlimit limit = {};
-	size_t size;
-
-	getrlimit(RLIMIT_STACK, &limit);
-	size = MIN(STACK_RESERVE, limit.rlim_cur / 2);
-	if (munmap(mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
-			0),
-		   size))
-		exit_out_of_memory();
-	explicit_bzero(g_alloca(size), 1);
-}
-
 void cli_guard_process(void)
 {
-	const struct sigaction action = { .sa_handler = on_abort,
-					  .sa_flags = SA_RESETHAND };
+	static char room[SIGNAL_STACK_SIZE];
+	const stack_t stack = { .ss_sp = room, .ss_size = sizeof(room) };
+	const struct sigaction action = {
+		.sa_handler = on_crash, .sa_flags = SA_RESETHAND | SA_ONSTACK
+	};
 
 	reserve_standard_descriptors();
-	reserve_stack();
 	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL,
 			  on_glib_error, NULL);
+	sigaltstack(&stack, NULL);
+	sigaction(SIGSEGV, &action, NULL);
 	sigaction(SIGABRT, &action, NULL);
 	sigaction(SIGTRAP, &action, NULL);
 	atexit(check_stdout);

@@ -32,7 +32,7 @@ static void add_mark(GArray *marks, const struct tmk_step *step)
 		mark.is_soft = step->irq.is_soft;
 		mark.is_hard = !step->irq.is_soft;
 	} else if (mark.handler ==
-		   tmk_array_last(marks, struct mark)->handler) {
+		   g_array_index(marks, struct mark, marks->len - 1).handler) {
 		return;
 	}
 	g_array_append_val(marks, mark);

@@ -32,8 +32,10 @@ struct reader {
 	GArray *rows;
 	GStringChunk *strings;
 	GHashTable *sockets; /* by CPU */
+
 	/* By socket: its list for this interval, once that is made. */
 	GHashTable *threads;
+
 	struct moment start;
 	struct moment end;
 	u64 reads;

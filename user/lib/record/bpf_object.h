@@ -13,6 +13,8 @@ struct tmk_bpf_image {
 	u8 bytes[];
 };
 
+extern const struct tmk_bpf_image tmk_markers_image;
+
 /* Fails, with the remedy, unless this process can trace the kernel with BPF. */
 int tmk_bpf_check(struct tmk_error *err);
 

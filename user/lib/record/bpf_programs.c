@@ -12,8 +12,6 @@
 /* With the context and prev_state, as from Linux 5.18. */
 #define SWITCH_ARGUMENTS 5
 
-extern const struct tmk_bpf_image tmk_markers_image;
-
 /* The type of a tracepoint's probes, or NULL if the kernel lacks it. */
 static const struct btf_type *find_tracepoint(const struct btf *btf,
 					      const char *name)

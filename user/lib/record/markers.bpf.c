@@ -122,9 +122,9 @@ static __always_inline struct task_struct *current_task(void)
 /* A task that has been reaped has no struct pid, and gets 0. */
 static __always_inline __u32 innermost_id(struct pid *pid)
 {
-	struct upid *id = (void *)&pid->numbers[0] +
-			  (__u64)BPF_CORE_READ(pid, level) *
-				  bpf_core_type_size(struct upid);
+	struct upid *id =
+		(void *)&pid->numbers + (__u64)BPF_CORE_READ(pid, level) *
+						bpf_core_type_size(struct upid);
 
 	return BPF_CORE_READ(id, nr);
 }
@@ -627,4 +627,15 @@ int BPF_PROG(tmk_irq_soft_entry, unsigned int number)
 			.name = #vector });                  \
 	}
 
-TMK_BPF_VECTORS(VECTOR_PROGRAMS)
+/* x86 interrupts that have tracepoints of their own, if the kernel has them at all. */
+VECTOR_PROGRAMS(local_timer)
+VECTOR_PROGRAMS(reschedule)
+VECTOR_PROGRAMS(call_function)
+VECTOR_PROGRAMS(call_function_single)
+VECTOR_PROGRAMS(irq_work)
+VECTOR_PROGRAMS(x86_platform_ipi)
+VECTOR_PROGRAMS(spurious_apic)
+VECTOR_PROGRAMS(error_apic)
+VECTOR_PROGRAMS(thermal_apic)
+VECTOR_PROGRAMS(threshold_apic)
+VECTOR_PROGRAMS(deferred_error_apic)

@@ -38,13 +38,4 @@ struct tmk_bpf_cpu {
 	__u32 is_live; /* between its START and STOP records */
 } __attribute__((aligned(128)));
 
-/* x86 interrupts that have tracepoints of their own, if the kernel has them at all. */
-/* clang-format off */
-#define TMK_BPF_VECTORS(each)						\
-	each(local_timer) each(reschedule) each(call_function)		\
-	each(call_function_single) each(irq_work) each(x86_platform_ipi) \
-	each(spurious_apic) each(error_apic) each(thermal_apic)		\
-	each(threshold_apic) each(deferred_error_apic)
-/* clang-format on */
-
 #endif

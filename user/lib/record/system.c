@@ -127,7 +127,7 @@ u64 tmk_system_counter_hz(void)
 	g_usleep(CALIBRATION_US);
 	to = tmk_system_clock_pair(CLOCK_MONOTONIC_RAW);
 	return (__uint128_t)(to.stamp - from.stamp) * NSEC_PER_SEC /
-	       (to.ns - from.ns);
+	       MAX(to.ns - from.ns, 1);
 #endif
 }
 

@@ -39,7 +39,7 @@ static void announce(const struct tmk_record_options *options,
 {
 	const struct way *way = &ways[options->way], *better = way - 1;
 
-	if (options->way != TMK_WAY_MODULE)
+	if (!rings || options->way != TMK_WAY_MODULE)
 		options->warn("switches come from %s; %s would %s%s%s",
 			      way->title, better->title, better->gain,
 			      obstacle ? ", but " : "", obstacle ?: "");

@@ -37,8 +37,8 @@ struct tmk_step {
 		} irq;
 		struct {
 			const struct tmk_task *waker; /* may be NULL */
-			const char *
-				irq; /* in its place; empty if it has no name */
+			/* In its place; empty if it has no name. */
+			const char *irq;
 		} wakeup;
 		struct {
 			struct tmk_period period;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/dso.h"
 
+#include <sys/utsname.h>
+
 #include "symbols/debug.h"
 
 #include "capture/layout.h"
@@ -9,6 +11,8 @@
 #include "symbols/lines.h"
 #include "symbols/namesakes.h"
 #include "symbols/plt.h"
+
+#define VDSO "[vdso]"
 
 static unsigned int hash_dso(const void *key)
 {
@@ -125,7 +129,7 @@ static void list_copies(const struct tmk_dsos *dsos, const struct tmk_dso *dso,
 {
 	g_autofree char *name = g_path_get_basename(dso->path);
 	const struct tmk_dso_paths *paths = &dsos->paths;
-	bool is_vdso = !strcmp(name, "[vdso]");
+	bool is_vdso = !strcmp(name, VDSO);
 	const char *id = dso->build_id;
 
 	if (paths->capture && is_vdso)
@@ -217,6 +221,34 @@ static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 					     !tmk_elf_is_library(dso->elf) };
 }
 
+/* Without a build id: the same kernel, on the same host, and no 32-bit task. */
+static bool had_our_vdso(const struct tmk_sideband *sideband)
+{
+	const struct tmk_mapping *map;
+	struct utsname system;
+
+	if (uname(&system) || g_strcmp0(sideband->host, system.nodename) ||
+	    g_strcmp0(sideband->release, system.release))
+		return false;
+	tmk_array_for_each(map, sideband->maps)
+		if (map->start <= UINT32_MAX && !strcmp(map->file->path, VDSO))
+			return false;
+	return true;
+}
+
+static struct tmk_elf *open_our_vdso(const struct tmk_dsos *dsos,
+				     const struct tmk_dso *dso)
+{
+	struct tmk_elf *elf = strcmp(dso->path, VDSO) ? NULL :
+							tmk_elf_open_vdso();
+
+	if (elf && !(dso->build_id ?
+			     tmk_build_ids_match(dso->build_id, elf->build_id) :
+			     had_our_vdso(dsos->sideband)))
+		g_clear_pointer(&elf, tmk_elf_close);
+	return elf;
+}
+
 static void search(struct tmk_dsos *dsos, struct tmk_dso *dso)
 {
 	g_autoptr(GPtrArray) paths = tmk_ptr_array_new(g_free);
@@ -248,6 +280,7 @@ static void search(struct tmk_dsos *dsos, struct tmk_dso *dso)
 				path, difference);
 	}
 
+	dso->elf = dso->elf ?: open_our_vdso(dsos, dso);
 	dso->elf = dso->elf ?: tmk_debuginfod_open(dso->build_id, false);
 	if (dso->elf)
 		read_symbols(dsos, dso);

@@ -3,6 +3,7 @@
 
 #include <gelf.h>
 #include <lzma.h>
+#include <sys/auxv.h>
 
 #include "util/file.h"
 #include "util/text.h"
@@ -176,6 +177,25 @@ struct tmk_elf *tmk_elf_open_mini_debug(const struct tmk_elf *elf)
 	mini->regions = tmk_array_new(struct tmk_region);
 	mini->elf = elf_memory((char *)plain->data, plain->len);
 	return mini;
+}
+
+/* Its section headers come last. */
+struct tmk_elf *tmk_elf_open_vdso(void)
+{
+	const Elf64_Ehdr *image = (void *)getauxval(AT_SYSINFO_EHDR);
+	struct tmk_elf *elf;
+
+	if (!image || image->e_ident[EI_CLASS] != ELFCLASS64)
+		return NULL;
+	elf_version(EV_CURRENT);
+	elf = g_new0(struct tmk_elf, 1);
+	elf->regions = tmk_array_new(struct tmk_region);
+	elf->memory = g_byte_array_append(
+		g_byte_array_new(), (const u8 *)image,
+		image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr));
+	elf->elf = elf_memory((char *)elf->memory->data, elf->memory->len);
+	read_segments(elf);
+	return elf;
 }
 
 void tmk_elf_close(struct tmk_elf *elf)

@@ -14,7 +14,7 @@
 struct tmk_elf {
 	struct Elf *elf;
 	char *build_id; /* in hex, or NULL */
-	GByteArray *memory; /* that holds the file, if it was compressed */
+	GByteArray *memory; /* that holds the file, if it is not on disk */
 	struct tmk_file_identity identity;
 	GArray *regions; /* struct tmk_region: what is loaded, sorted */
 	struct tmk_region text; /* the first that is executable */
@@ -23,6 +23,8 @@ struct tmk_elf {
 struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err);
 /* The symbols that Fedora and others keep compressed in a stripped file, or NULL. */
 struct tmk_elf *tmk_elf_open_mini_debug(const struct tmk_elf *elf);
+/* That of this process, or NULL. */
+struct tmk_elf *tmk_elf_open_vdso(void);
 void tmk_elf_close(struct tmk_elf *elf);
 
 /* Unsorted. The names last as long as @elf. Returns false if it is stripped. */
