@@ -145,39 +145,55 @@ static u64 evaluate(const struct unwinder *u, struct tmk_expression expression,
 	return pop(o);
 }
 
-static void restore(const struct unwinder *u,
+/* Nearly every register is saved at an offset from the CFA. */
+static u64 locate(const struct unwinder *u, struct tmk_expression where,
+		  struct operands *o)
+{
+	if (where.count != 2 || where.ops[0].atom != DW_OP_call_frame_cfa ||
+	    where.ops[1].atom != DW_OP_plus_uconst)
+		return evaluate(u, where, o);
+	o->failed = false;
+	return u->cfa + where.ops[1].number;
+}
+
+/* Returns whether the caller's @value is known. */
+static bool recover(const struct unwinder *u,
 		    const struct tmk_saved_register *saved, bool is_innermost,
-		    struct registers *caller)
+		    u64 *value)
 {
 	u8 last = saved->where.ops[saved->where.count - 1].atom;
 	struct operands o;
-	u64 value = evaluate(u, saved->where, &o);
 
-	if (last != DW_OP_stack_value && last != DW_OP_regx) {
-		/* An epilogue has popped it, and compilers do not update the rule. */
-		if (!o.failed && is_innermost && value < u->base)
-			return;
-		value = load(u, value, &o);
-	}
-	caller->values[saved->number] = value;
-	caller->known &= ~BIT(saved->number);
-	caller->known |= o.failed ? 0 : BIT(saved->number);
+	*value = locate(u, saved->where, &o);
+	if (last == DW_OP_stack_value || last == DW_OP_regx)
+		return !o.failed;
+	/* An epilogue has popped it, and compilers do not update the rule. */
+	if (is_innermost && *value < u->base)
+		*value = get(u, saved->number, &o);
+	else
+		*value = load(u, *value, &o);
+	return !o.failed;
 }
 
 static bool step(struct unwinder *u, const struct tmk_frame_rule *rule,
 		 bool is_innermost)
 {
-	struct registers caller = u->registers;
-	u64 sp = caller.values[u->layout->sp];
+	u64 sp = u->registers.values[u->layout->sp];
+	u64 values[TMK_REGISTERS], known = u->registers.known;
 	struct operands o;
 
 	u->cfa = evaluate(u, rule->cfa, &o);
 	if (o.failed)
 		return false;
-	caller.values[u->layout->sp] = u->cfa;
+	for (u32 i = 0; i < rule->count; i++) {
+		known &= ~BIT(rule->saved[i].number);
+		if (recover(u, &rule->saved[i], is_innermost, &values[i]))
+			known |= BIT(rule->saved[i].number);
+	}
+	u->registers.known = known;
+	u->registers.values[u->layout->sp] = u->cfa;
 	for (u32 i = 0; i < rule->count; i++)
-		restore(u, &rule->saved[i], is_innermost, &caller);
-	u->registers = caller;
+		u->registers.values[rule->saved[i].number] = values[i];
 	u->ip = get(u, rule->return_register, &o) & u->layout->address_mask;
 	/* A function that has made a call has a frame, or it would be its own caller. */
 	return !o.failed && (get(u, u->layout->sp, &o) > sp || is_innermost ||
