@@ -191,7 +191,7 @@ static const struct tmk_code *in_process(struct tmk_locator *locator, u32 pid,
 	    !(view->file && locator->trusts_withdrawn))
 		return withdraw(locator, view);
 	function = find_function(locator, view, offset);
-	code->is_withdrawn = false;
+	code->is_withdrawn = view->bounds.is_withdrawn;
 	code->start = MAX(view->bounds.start,
 			  tmk_minus(address, offset - function->start));
 	code->end = MIN(view->bounds.end,

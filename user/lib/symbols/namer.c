@@ -7,6 +7,19 @@
 
 #define CACHE_BITS 12
 
+/* An address of a process. Most of a sample's frames are those of the last. */
+struct site {
+	u64 ip;
+	u32 pid;
+	bool has_source; /* these two say whether it was looked for */
+	bool has_rule;
+	struct tmk_period
+		period; /* in which this holds; empty if it may not be kept */
+	struct tmk_dso *dso; /* NULL unless @place has a program */
+	struct tmk_place place;
+	const struct tmk_frame_rule *rule;
+};
+
 struct namer {
 	struct tmk_namer namer;
 	struct tmk_images *images;
@@ -14,21 +27,17 @@ struct namer {
 
 	const struct tmk_row *row; /* that is being unwound */
 	GArray *ips;
-	const struct tmk_event
-		*trusted; /* its stack fits the mappings on record */
+	/* The sample whose stack fits the mappings on record. */
+	const struct tmk_event *trusted;
 	u64 trusted_number;
 
-	/* The tables of lines and rules are shared, so asking them takes a lock. */
+	struct site sites[BIT(CACHE_BITS)];
+	/* The tables of lines are shared, so asking them takes a lock. */
 	struct known_source {
 		const struct tmk_program *program;
 		u64 address;
 		const struct tmk_source_line *source;
 	} sources[BIT(CACHE_BITS)];
-	struct known_rule {
-		const struct tmk_dso *dso;
-		u64 offset;
-		const struct tmk_frame_rule *rule;
-	} rules[BIT(CACHE_BITS)];
 	struct known_size {
 		const u8 *bytes;
 		size_t size;
@@ -72,19 +81,16 @@ static void place_in_kernel(struct namer *n, bool with_source,
 			find_source(n, place, &image->lines, image->vmlinux);
 }
 
-static void place_in_file(struct namer *n, struct tmk_dso *dso, u64 offset,
-			  bool with_source, struct tmk_place *place)
+static void place_in_file(struct site *site, struct tmk_dso *dso, u64 offset)
 {
 	const struct tmk_region *region =
 		dso && dso->elf ? tmk_elf_region_of(dso->elf, offset) : NULL;
 
 	if (!region)
 		return;
-	place->program = &dso->program;
-	place->address = offset - region->file_offset + region->address;
-	if (with_source)
-		place->source = find_source(n, place, &dso->lines,
-					    dso->debug ?: dso->elf);
+	site->dso = dso;
+	site->place.program = &dso->program;
+	site->place.address = offset - region->file_offset + region->address;
 }
 
 static const struct tmk_code *locate(struct namer *n, const struct tmk_row *row,
@@ -103,61 +109,74 @@ static const struct tmk_code *locate(struct namer *n, const struct tmk_row *row,
 	return code;
 }
 
+static struct site *find_site(struct namer *n, const struct tmk_row *row,
+			      u64 ip, enum tmk_mode mode)
+{
+	u64 moment = tmk_event_moment(row->event);
+	u32 pid = row->who.owner.pid;
+	struct site *site =
+		&n->sites[tmk_hash(ip + ((u64)pid << 40), CACHE_BITS)];
+	const struct tmk_code *code;
+
+	if (site->ip == ip && site->pid == pid && mode == TMK_MODE_USER &&
+	    site->period.until && moment >= site->period.from &&
+	    moment <= site->period.until)
+		return site;
+	code = locate(n, row, ip, mode);
+	*site = (struct site){ .ip = ip,
+			       .pid = pid,
+			       .place = { .location = code->location,
+					  .address = ip } };
+	if (code->location.dso && !code->is_withdrawn && mode == TMK_MODE_USER)
+		site->period = (struct tmk_period){ code->from, code->until };
+	if (code->bytes)
+		place_in_file(site, tmk_locate_file(n->locator, pid, code),
+			      ip + code->bias);
+	return site;
+}
+
 static struct tmk_place find_place(struct tmk_namer *namer,
 				   const struct tmk_row *row, u64 ip,
 				   enum tmk_mode mode, bool with_source)
 {
 	struct namer *n = (struct namer *)namer;
-	const struct tmk_code *code = locate(n, row, ip, mode);
-	struct tmk_place place = { .location = code->location, .address = ip };
+	struct site *site;
 
-	if (mode == TMK_MODE_KERNEL)
+	if (mode == TMK_MODE_KERNEL) {
+		struct tmk_place place = {
+			.location = locate(n, row, ip, mode)->location,
+			.address = ip
+		};
+
 		place_in_kernel(n, with_source, &place);
-	else if (code->bytes)
-		place_in_file(n,
-			      tmk_locate_file(n->locator, row->who.owner.pid,
-					      code),
-			      ip + code->bias, with_source, &place);
-	return place;
-}
-
-static const struct tmk_frame_rule *read_rule(struct tmk_dsos *dsos,
-					      struct tmk_dso *dso, u64 offset)
-{
-	const struct tmk_region *region = tmk_elf_region_of(dso->elf, offset);
-	const struct tmk_frame_rule *rule;
-
-	if (!region)
-		return NULL;
-	pthread_mutex_lock(&dsos->lock);
-	dso->cfi = dso->cfi ?:
-			      tmk_cfi_create(dso->elf, dso->debug, dso->path,
-					     dsos->notes);
-	rule = tmk_cfi_find(dso->cfi,
-			    offset - region->file_offset + region->address);
-	pthread_mutex_unlock(&dsos->lock);
-	return rule;
+		return place;
+	}
+	site = find_site(n, row, ip, mode);
+	if (with_source && site->dso && !site->has_source)
+		site->place.source =
+			find_source(n, &site->place, &site->dso->lines,
+				    site->dso->debug ?: site->dso->elf);
+	site->has_source |= with_source;
+	return site->place;
 }
 
 static const struct tmk_frame_rule *find_rule(void *data, u64 ip)
 {
 	struct namer *n = data;
-	const struct tmk_code *code = locate(n, n->row, ip, TMK_MODE_USER);
-	u64 offset = ip + code->bias;
-	struct tmk_dso *dso =
-		code->bytes ? tmk_locate_file(n->locator, n->row->who.owner.pid,
-					      code) :
-			      NULL;
-	struct known_rule *known =
-		&n->rules[tmk_hash(offset + (uintptr_t)dso, CACHE_BITS)];
+	struct site *site = find_site(n, n->row, ip, TMK_MODE_USER);
+	struct tmk_dsos *dsos = &n->images->dsos;
+	struct tmk_dso *dso = site->dso;
 
-	if (!dso || !dso->elf)
-		return NULL;
-	if (known->dso != dso || known->offset != offset)
-		*known = (struct known_rule){
-			dso, offset, read_rule(&n->images->dsos, dso, offset)
-		};
-	return known->rule;
+	if (!dso || site->has_rule)
+		return site->rule;
+	pthread_mutex_lock(&dsos->lock);
+	dso->cfi = dso->cfi ?:
+			      tmk_cfi_create(dso->elf, dso->debug, dso->path,
+					     dsos->notes);
+	site->rule = tmk_cfi_find(dso->cfi, site->place.address);
+	pthread_mutex_unlock(&dsos->lock);
+	site->has_rule = true;
+	return site->rule;
 }
 
 static bool unwind_once(struct namer *n, const struct tmk_stack_copy *copy)
