@@ -17,6 +17,7 @@ struct tmk_inlined {
 	struct tmk_namer *namer;
 	struct tmk_set *blocks;
 	GArray *portions;
+	struct tmk_portion whole; /* of a row that cannot be divided */
 };
 
 struct tmk_inlined *tmk_inlined_create(struct tmk_namer *namer)
@@ -96,8 +97,17 @@ const struct tmk_portion *tmk_inlined_divide(struct tmk_inlined *inlined,
 		.process = e->mode == TMK_MODE_KERNEL ? 0 :
 							block->who.owner.pid,
 	};
-	struct known_block *known = tmk_set_get(inlined->blocks, &key);
+	struct known_block *known;
 
+	if (!e->block.is_straight) {
+		inlined->whole = (struct tmk_portion){
+			{ { .location = block->location }, e->mode },
+			key.instructions
+		};
+		*count = 1;
+		return &inlined->whole;
+	}
+	known = tmk_set_get(inlined->blocks, &key);
 	if (!known->count)
 		divide(inlined, block, known);
 	*count = known->count;

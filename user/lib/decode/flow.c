@@ -306,7 +306,10 @@ void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 		event->block.instructions += count;
 		event->block.last_ip = last_ip;
 		event->block.branch = TMK_BRANCH_NONE;
-		flow->open = !flow->chunk->by_block;
+		event->block.is_straight =
+			flow->chunk->by_block ||
+			(flow->chunk->by_inlined && flow->code.has_lines);
+		flow->open = !event->block.is_straight;
 	}
 
 	flow->follows_kernel = switch_ip && flow->next.mode == TMK_MODE_KERNEL;

@@ -30,6 +30,7 @@ struct tmk_chunk {
 	bool joins; /* one event may stand for many runs of one task between two stamps */
 	bool by_call; /* an event ends at each call, return or indirect jump */
 	bool by_block; /* one event for each block, and not for each function */
+	bool by_inlined; /* the same, but only in code that has lines */
 	bool skips_details; /* see TMK_WANTS_DETAILS */
 	bool ignores_context;
 	struct tmk_notes *notes;

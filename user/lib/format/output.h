@@ -40,6 +40,8 @@ enum tmk_format {
 #define TMK_WANTS_HANDLERS BIT(16)
 /* This alone saves time: one row of PT or ETM may stand for several. */
 #define TMK_WANTS_SUMS BIT(17)
+/* As TMK_WANTS_BLOCKS, but only where functions may have been inlined. */
+#define TMK_WANTS_INLINED BIT(18)
 
 struct tmk_output;
 

@@ -59,7 +59,7 @@ struct tmk_output *tmk_profile_create(tmk_profile_fn write, bool by_address)
 		.ops = &profile_ops,
 		.takes_one_event = true,
 		.wants = TMK_WANTS_STREAMS | TMK_WANTS_LOCATIONS |
-			 TMK_WANTS_BLOCKS | TMK_WANTS_CHAINS,
+			 TMK_WANTS_CALLS | TMK_WANTS_INLINED | TMK_WANTS_CHAINS,
 	};
 	profile->write = write;
 	profile->tree.by_address = by_address;

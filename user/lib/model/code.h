@@ -25,6 +25,7 @@ struct tmk_code {
 	u64 bias; /* from an address to its offset in the file, in user code */
 	struct tmk_location location;
 	u32 pid; /* whose mapping it is, in user code */
+	bool has_lines; /* its file may have debug information */
 	bool is_withdrawn; /* a lost record may have replaced its mapping */
 
 	/* The times between which this holds. */

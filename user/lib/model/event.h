@@ -146,6 +146,7 @@ struct tmk_block {
 	u8 branch; /* at its end */
 	bool is_handler; /* an interrupt or exception led here */
 	bool is_entry; /* it begins at the start of its function */
+	bool is_straight; /* no branch was taken before its end */
 	bool skips_kernel; /* only untraced kernel code ran in the gap before it */
 };
 

@@ -229,6 +229,7 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 
 	chunk.joins = wants & TMK_WANTS_SUMS;
 	chunk.by_call = wants & (TMK_WANTS_CALLS | TMK_WANTS_BLOCKS);
+	chunk.by_inlined = wants & TMK_WANTS_INLINED;
 	chunk.by_block = wants & TMK_WANTS_BLOCKS;
 	chunk.skips_details = !(wants & TMK_WANTS_DETAILS);
 	return chunk;

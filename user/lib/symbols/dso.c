@@ -199,6 +199,7 @@ static const char *find_difference(const struct tmk_dsos *dsos,
 
 static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 {
+	GElf_Shdr header;
 	bool has_symtab;
 
 	dso->symbols = tmk_array_new(struct tmk_symbol);
@@ -212,6 +213,10 @@ static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 		has_symtab |= tmk_elf_add_symbols(dso->debug ?: dso->mini_debug,
 						  dso->symbols);
 	dso->is_stripped = !has_symtab;
+	dso->has_lines = tmk_elf_section(dso->debug ?: dso->elf, ".debug_info",
+					 &header) ||
+			 tmk_elf_section(dso->elf, ".zdebug_info", &header) ||
+			 g_getenv("DEBUGINFOD_URLS");
 	tmk_plt_add_symbols(dso->elf, dso->symbols);
 	tmk_symtab_finish(dso->symbols);
 	tmk_find_overloads(dso->symbols);

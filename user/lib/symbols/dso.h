@@ -24,6 +24,7 @@ struct tmk_dso {
 	char *namesakes; /* see namesakes.h */
 	struct tmk_elf *debug; /* either may be NULL */
 	struct tmk_elf *mini_debug;
+	bool has_lines; /* or debuginfod may have them */
 	bool is_stripped;
 	bool noted_stripped;
 	struct tmk_program program;

@@ -94,6 +94,7 @@ void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			kernel_symbol(&images->kernel_image, address, code);
 
 	code->location.dso = kernel_dso;
+	code->has_lines = images->kernel_image.vmlinux;
 	if (!is_announced && !kernel->symbols->len)
 		tmk_note_once(
 			images->dsos.notes, &images->noted_kernel,
@@ -149,6 +150,7 @@ void tmk_images_in_file(struct tmk_images *images, struct tmk_dso *dso,
 			"%s is stripped and no debug file was found, so some of its code has no names",
 			dso->path);
 	code->location.symbol = tmk_symbol_name(symbol);
+	code->has_lines = dso->has_lines;
 	code->start = tmk_minus(offset, inside - start);
 	code->end = tmk_plus(offset, end - inside);
 	set_bytes(code, offset, region, inside - region->address);

@@ -31,6 +31,7 @@ struct function {
 	const u8 *bytes;
 	size_t size;
 	struct tmk_location location;
+	bool has_lines;
 } __aligned(CACHE_LINE);
 
 /* Few slots collide, and yet the entries lie close. The oldest makes room. */
@@ -162,8 +163,9 @@ static const struct function *find_function(struct tmk_locator *locator,
 		tmk_images_in_file(locator->images, view->file, offset, &code);
 	else
 		tmk_images_in_jit(locator->images, view->jit, offset, &code);
-	*function = (struct function){ image,	   code.start, code.end,
-				       code.bytes, code.size,  code.location };
+	*function = (struct function){ image,	      code.start, code.end,
+				       code.bytes,    code.size,  code.location,
+				       code.has_lines };
 	return function;
 }
 
@@ -197,6 +199,7 @@ static const struct tmk_code *in_process(struct tmk_locator *locator, u32 pid,
 	code->end = MIN(view->bounds.end,
 			tmk_plus(address, MAX(function->end - offset, 1)));
 	code->bias = view->bias;
+	code->has_lines = function->has_lines;
 	code->pid = pid;
 	code->from = view->bounds.from;
 	code->until = view->bounds.until;
