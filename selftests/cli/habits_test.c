@@ -112,7 +112,7 @@ TEST(habits, a_key_without_values_is_explained)
 
 TEST(habits, each_help_has_an_example)
 {
-	run_ok("tidemark --help | grep '^    tidemark record'");
+	run_ok("tidemark --help | grep '^Example: tidemark record'");
 	run_ok("for each in $(tidemark --help | awk '/^  [a-z]/ { print $1 }'); do tidemark $each --help | grep -q \"^    tidemark $each\" || echo $each; done");
 	expect_output("");
 }

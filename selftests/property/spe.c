@@ -87,7 +87,8 @@ void test_spe_layouts(void)
 					 .can_flush = can_flush,
 					 .flush = collect },
 				       events };
-	struct tmk_stream *stream = tmk_stream_create(NULL, 0);
+	struct tmk_unit unit = {};
+	struct tmk_stream *stream = tmk_stream_create(&unit, 0);
 	struct tmk_chunk chunk = { .stream = stream, .min_core_khz = 1 };
 	static const u8 slack[TMK_CHUNK_SLACK];
 	unsigned int start = 0, *end;

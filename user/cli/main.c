@@ -32,7 +32,7 @@ static void usage(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i].name,
 			commands[i].summary);
-	fputs("\nExample:\n    tidemark record -g -- ./server\n    tidemark report --children\n",
+	fputs("\nExample: tidemark record -g -- ./server && tidemark report --children\n",
 	      out);
 	fputs("\n'tidemark help COMMAND' lists a command's options.\n", out);
 }
