@@ -4,6 +4,8 @@
 
 #define CHILDREN 100
 #define SWITCHES 400000
+/* AddressSanitizer would hold on to what is freed. */
+#define WEIGH "env ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0 time "
 
 static void save_switches(struct capture *c)
 {
@@ -23,8 +25,9 @@ TEST(growth, perfetto_writes_as_it_goes)
 	if (!require_program("time"))
 		return;
 	save_switches(c);
-	run_ok("env time -f %%M -o base tidemark sched capture >/dev/null");
-	run_ok("env time -f %%M -o peak tidemark export capture --format perfetto -o out");
+	run_ok(WEIGH "-f %%M -o base tidemark sched capture >/dev/null");
+	run_ok(WEIGH
+	       "-f %%M -o peak tidemark export capture --format perfetto -o out");
 	run_ok("test $(($(cat peak) - $(cat base))) -lt $(($(wc -c <out) / 1024 / 2))");
 	run("tidemark export capture --format perfetto >/dev/full");
 	expect_status(1);
