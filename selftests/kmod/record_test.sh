@@ -81,8 +81,7 @@ test_markers_only()
 	exits 5 markers --perf /missing sh -c 'echo hello; exit 5'
 	says hello
 	is_whole
-	[ "$(echo tidemark.data/*)" = \
-		"tidemark.data/kallsyms tidemark.data/markers" ]
+	[ "$(cd tidemark.data && echo *)" = "kallsyms markers wall-clock" ]
 	exits 143 markers sh -c 'kill $$'
 }
 
@@ -262,7 +261,7 @@ test_hidden_kernel()
 	exits 0 unshare -m sh -c 'mount --bind zeros /proc/kallsyms &&
 		tidemark record --markers-only true'
 	says 'hides its addresses.*no names'
-	[ "$(echo tidemark.data/*)" = "tidemark.data/markers tidemark.data/vdso" ]
+	[ "$(cd tidemark.data && echo *)" = "markers vdso wall-clock" ]
 
 	exits 0 unshare -m sh -c 'mount --bind zeros /proc/kcore &&
 		tidemark record --markers-only true'

@@ -200,7 +200,8 @@ int tmk_check_clock(const struct tmk_session *session, bool *holds,
 	int ret = 0;
 
 	*holds = true;
-	if (!streams->len || !session->capture->sideband.clock.known)
+	if (!streams->len || session->options->trusts_clock ||
+	    !session->capture->sideband.clock.known)
 		return 0;
 	checker_init(&checker, session);
 	for (unsigned int i = 0; !ret && *holds && i < streams->len; i++)

@@ -22,6 +22,7 @@ struct tmk_options {
 	int min_core_mhz;
 	int jobs;
 	u32 ignore;
+	bool trusts_clock; /* even where the capture contradicts it */
 	struct tmk_filter_options filter;
 	/* Optional. Called now and then, by one thread at a time. */
 	void (*progress)(size_t done, size_t total);

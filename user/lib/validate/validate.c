@@ -269,7 +269,10 @@ int tmk_validate(const char *capture, GArray *checks, struct tmk_notes *notes,
 	struct scorer s = { .output = { .ops = &ops,
 					.wants = TMK_WANTS_METHODS },
 			    .witnesses = witnesses };
-	struct tmk_options options = { .capture = (char *)capture, .jobs = 1 };
+	/* A wrong clock has to show as a failure, and not as doubt. */
+	struct tmk_options options = { .capture = (char *)capture,
+				       .jobs = 1,
+				       .trusts_clock = true };
 	int ret = tmk_truth_read(&s.truth, capture, err);
 	struct tmk_summary summary;
 
