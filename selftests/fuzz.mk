@@ -34,8 +34,23 @@ check-sanitized: export G_SLICE = always-malloc
 check-sanitized:
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) O=$(O)/sanitized \
 		CFLAGS='$(SANITIZE)' all property-tests >/dev/null
+	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) cli-tests >/dev/null
+	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) -k -Orecurse \
+		sanitized-slow sanitized-rest sanitized-property
+
+# These run side by side, since sanitizers make each start of the command slow.
+SLOW_GROUPS := /limits /history
+CLI_GROUPS = $(shell $(CLI_TEST) -l | grep -o '/[a-z_0-9]*/' | sed 's,/$$,,' | sort -u)
+
+.PHONY: sanitized-slow sanitized-rest sanitized-property
+sanitized-slow: GROUPS = $(SLOW_GROUPS)
+sanitized-rest: GROUPS = $(filter-out $(SLOW_GROUPS),$(CLI_GROUPS))
+sanitized-slow sanitized-rest:
+	@$(MAKE) $(SUBMAKE_FLAGS) CLI_TESTED=$(O)/sanitized \
+		CLI_ARGS='$(GROUPS:%=-p %)' check-cli
+
+sanitized-property:
 	@$(MAKE) $(SUBMAKE_FLAGS) O=$(O)/sanitized check-property
-	@$(MAKE) $(SUBMAKE_FLAGS) CLI_TESTED=$(O)/sanitized check-cli
 
 # These time and weigh the decoder, which the sanitizer makes slow and heavy.
 RACES_SKIP := perf_data_cut_at_1000_offsets markers_cut_at_1000_offsets \
