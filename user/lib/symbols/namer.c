@@ -13,8 +13,8 @@ struct site {
 	u32 pid;
 	bool has_source; /* these two say whether it was looked for */
 	bool has_rule;
-	struct tmk_period
-		period; /* in which this holds; empty if it may not be kept */
+	/* In which this holds. It is empty if the site may not be kept. */
+	struct tmk_period period;
 	struct tmk_dso *dso; /* NULL unless @place has a program */
 	struct tmk_place place;
 	const struct tmk_frame_rule *rule;
@@ -196,12 +196,14 @@ static const GArray *unwind(struct tmk_namer *namer, const struct tmk_row *row,
 	struct namer *n = (struct namer *)namer;
 
 	n->row = row;
-	n->trusted = row->event;
-	n->trusted_number = row->event->sample.number;
-	*is_whole = unwind_once(n, copy) && n->ips->len > 1;
-	if (*is_whole)
-		return n->ips;
-	n->trusted = NULL;
+	if (n->images->dsos.sideband->lost_maps->len) {
+		n->trusted = row->event;
+		n->trusted_number = row->event->sample.number;
+		*is_whole = unwind_once(n, copy) && n->ips->len > 1;
+		if (*is_whole)
+			return n->ips;
+		n->trusted = NULL;
+	}
 	*is_whole = unwind_once(n, copy);
 	return n->ips;
 }
