@@ -9,6 +9,7 @@ struct walk {
 	const struct tmk_capture *capture;
 	const struct tmk_perf_segment *segment;
 	bool by_member;
+	bool with_fields;
 	struct tmk_reading reading;
 	tmk_event_fn fn;
 	void *data;
@@ -53,7 +54,7 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 	}
 	tmk_perf_sample_to_event(record, &sample, &event);
 	event.sample.number = number;
-	if (walk->chains && sample.event->format) {
+	if (walk->with_fields && sample.event->format) {
 		char *fields = tmk_fields_text(sample.event->format->event,
 					       sample.raw);
 
@@ -80,12 +81,18 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 
 int tmk_perf_walk_samples(const struct tmk_capture *capture,
 			  const struct tmk_perf_segment *segment,
-			  bool by_member, GPtrArray *chains, tmk_event_fn fn,
-			  void *data, struct tmk_error *err)
+			  bool by_member, bool with_fields, GPtrArray *chains,
+			  tmk_event_fn fn, void *data, struct tmk_error *err)
 {
 	struct walk walk = {
-		capture, segment, by_member, {},
-		fn,	 data,	  chains,    segment->first_sample
+		.capture = capture,
+		.segment = segment,
+		.by_member = by_member,
+		.with_fields = with_fields,
+		.fn = fn,
+		.data = data,
+		.chains = chains,
+		.number = segment->first_sample,
 	};
 	struct tmk_perf_reader reader;
 	struct tmk_perf_record record;

@@ -11,11 +11,12 @@ typedef int (*tmk_event_fn)(void *data, const struct tmk_event *event);
 /*
  * With @by_member, a sample that reads a group gives an event for each member.
  * As in perf, that weighs what the member counted since its last read.
- * Events have their call chains and tracepoints' fields if @chains is there to own them.
+ * Events have their call chains if @chains is there to own them. With @with_fields,
+ * it must be, and owns the text of each tracepoint's fields too.
  */
 int tmk_perf_walk_samples(const struct tmk_capture *capture,
 			  const struct tmk_perf_segment *segment,
-			  bool by_member, GPtrArray *chains, tmk_event_fn fn,
-			  void *data, struct tmk_error *err);
+			  bool by_member, bool with_fields, GPtrArray *chains,
+			  tmk_event_fn fn, void *data, struct tmk_error *err);
 
 #endif

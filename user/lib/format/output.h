@@ -42,6 +42,8 @@ enum tmk_format {
 #define TMK_WANTS_SUMS BIT(17)
 /* As TMK_WANTS_BLOCKS, but only where functions may have been inlined. */
 #define TMK_WANTS_INLINED BIT(18)
+/* With TMK_WANTS_CHAINS: the text of each tracepoint's fields. */
+#define TMK_WANTS_FIELDS BIT(19)
 
 struct tmk_output;
 
