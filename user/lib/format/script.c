@@ -39,18 +39,25 @@ static void add_field(struct script *script, const struct tmk_field *field)
 	script->output.wants |= field->wants;
 }
 
+static bool find_column(const struct script *script, const char *name,
+			size_t *column)
+{
+	for (*column = 0; *column < script->count; ++*column)
+		if (!strcmp(script->names[*column], name))
+			return true;
+	return false;
+}
+
 static void fit_capture(struct script *script)
 {
 	const struct tmk_recording *recording = &script->output.recording;
 
 	if (script->has_usual_text && recording->events->len > 1)
 		add_field(script, tmk_field_named("event"));
-	for (size_t i = 0; i < script->count; i++) {
-		if (script->fields[i] != tmk_field_named("wall_time"))
-			continue;
+	if (find_column(script, "wall_time", &script->wall_column))
 		script->wall = tmk_wall_clock_create(recording);
-		script->wall_column = i;
-	}
+	if (find_column(script, "stack", &script->stack_column))
+		script->visits = tmk_visits_create(recording);
 }
 
 static struct tmk_cell wall_time_of(const struct script *script,
@@ -66,12 +73,6 @@ static void script_begin(struct tmk_output *output, GString *bytes)
 	struct script *script = (struct script *)output;
 
 	fit_capture(script);
-	for (size_t i = 0; i < script->count; i++) {
-		if (script->fields[i] != tmk_field_named("stack"))
-			continue;
-		script->visits = tmk_visits_create(&output->recording);
-		script->stack_column = i;
-	}
 	script->columns = script->count;
 	if (output->shows_origin) {
 		script->names[script->columns++] = "host";
