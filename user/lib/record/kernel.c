@@ -1,23 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/kernel.h"
 
-#include <sys/auxv.h>
-#include <elf.h>
-
 #include "capture/layout.h"
 #include "record/directory.h"
+#include "symbols/elf_file.h"
 
-/* All 64-bit tasks share it. The kernel maps the whole file, which ends with its sections. */
 static int save_vdso(int dir, struct tmk_error *err)
 {
-	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+	size_t size;
+	const void *image = tmk_vdso_image(&size);
 
-	if (!image)
-		return 0;
-	return tmk_directory_save(dir, TMK_FILE_VDSO, image,
-				  image->e_shoff + (size_t)image->e_shnum *
-							   image->e_shentsize,
-				  err);
+	return image ? tmk_directory_save(dir, TMK_FILE_VDSO, image, size,
+					  err) :
+		       0;
 }
 
 #define NO_SYMBOLS "%s: kernel code will have no names"

@@ -179,20 +179,29 @@ struct tmk_elf *tmk_elf_open_mini_debug(const struct tmk_elf *elf)
 	return mini;
 }
 
-/* Its section headers come last. */
-struct tmk_elf *tmk_elf_open_vdso(void)
+/* The kernel maps the whole file, which ends with its section headers. */
+const void *tmk_vdso_image(size_t *size)
 {
-	const Elf64_Ehdr *image = (void *)getauxval(AT_SYSINFO_EHDR);
-	struct tmk_elf *elf;
+	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
 
 	if (!image || image->e_ident[EI_CLASS] != ELFCLASS64)
+		return NULL;
+	*size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
+	return image;
+}
+
+struct tmk_elf *tmk_elf_open_vdso(void)
+{
+	size_t size;
+	const void *image = tmk_vdso_image(&size);
+	struct tmk_elf *elf;
+
+	if (!image)
 		return NULL;
 	elf_version(EV_CURRENT);
 	elf = g_new0(struct tmk_elf, 1);
 	elf->regions = tmk_array_new(struct tmk_region);
-	elf->memory = g_byte_array_append(
-		g_byte_array_new(), (const u8 *)image,
-		image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr));
+	elf->memory = g_byte_array_append(g_byte_array_new(), image, size);
 	elf->elf = elf_memory((char *)elf->memory->data, elf->memory->len);
 	read_segments(elf);
 	return elf;

@@ -23,7 +23,8 @@ struct tmk_elf {
 struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err);
 /* The symbols that Fedora and others keep compressed in a stripped file, or NULL. */
 struct tmk_elf *tmk_elf_open_mini_debug(const struct tmk_elf *elf);
-/* That of this process, or NULL. */
+/* Both give that of this process, which all 64-bit tasks share, or NULL. */
+const void *tmk_vdso_image(size_t *size);
 struct tmk_elf *tmk_elf_open_vdso(void);
 void tmk_elf_close(struct tmk_elf *elf);
 
