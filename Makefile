@@ -12,7 +12,8 @@ PKGS := glib-2.0 json-c libbpf libdw libelf liblzma libnl-genl-3.0 \
 	libopencsd libprotobuf-c libtraceevent libzstd zlib
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes
 TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/lib -isystem $(O)/proto $(WARNINGS) \
+	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/include -Iuser/lib \
+	-isystem $(O)/proto $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
 TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lopencsd_c_api -liberty -pthread
 

@@ -35,7 +35,7 @@ static struct tmk_caller name(const struct listing *l, u64 ip,
 			      enum tmk_mode mode)
 {
 	return (struct tmk_caller){
-		l->namer->place(l->namer, l->row, ip, mode, true), mode
+		tmk_namer_place(l->namer, l->row, ip, mode, true), mode
 	};
 }
 
@@ -85,7 +85,7 @@ static void add_calls(struct listing *l, struct tmk_cursor branches)
 static bool add_unwound(struct listing *l, const struct tmk_stack_copy *copy)
 {
 	bool is_whole;
-	const GArray *ips = l->namer->unwind(l->namer, l->row, copy, &is_whole);
+	const GArray *ips = tmk_namer_unwind(l->namer, l->row, copy, &is_whole);
 	const u64 *ip;
 
 	l->user = MIN(l->user, l->callers->len);

@@ -3,7 +3,7 @@
 #ifndef TMK_ANALYSIS_CHAIN_H
 #define TMK_ANALYSIS_CHAIN_H
 
-#include "model/namer.h"
+#include "symbols/namer.h"
 
 struct tmk_caller {
 	struct tmk_place place;

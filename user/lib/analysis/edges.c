@@ -119,7 +119,7 @@ static void add_block(struct part *part, const struct tmk_row *row)
 	struct range *range = e->mode == TMK_MODE_KERNEL ? &part->kernel :
 							   &part->user;
 	struct tmk_place place =
-		part->namer->place(part->namer, row, e->ip, e->mode, false);
+		tmk_namer_place(part->namer, row, e->ip, e->mode, false);
 	u64 last = place.address + e->block.last_ip - e->ip;
 
 	if (!goes_on(part, row))
@@ -156,7 +156,7 @@ static void add_sample(struct part *part, const struct tmk_row *row)
 	const struct tmk_event *e = row->event;
 	struct tmk_namer *namer = part->namer;
 	struct tmk_place place =
-		namer->place(namer, row, e->ip, e->mode, false);
+		tmk_namer_place(namer, row, e->ip, e->mode, false);
 	u64 target = e->op.address[TMK_ADDRESS_TARGET];
 
 	if (e->has & TMK_IS_SPECULATIVE)
@@ -166,7 +166,7 @@ static void add_sample(struct part *part, const struct tmk_row *row)
 				    place.address, place.address, 1, 0 });
 	if (tmk_event_is_taken_branch(e) && !((target ^ e->ip) >> 63))
 		add_branch(part, place,
-			   namer->place(namer, row, target, e->mode, false),
+			   tmk_namer_place(namer, row, target, e->mode, false),
 			   e->op.events & TMK_EVENT_MISPREDICTED);
 }
 
@@ -183,9 +183,9 @@ static struct stacked_branch take_branch(struct tmk_cursor *stack)
 static struct tmk_place place_of(struct part *part, const struct tmk_row *row,
 				 u64 ip)
 {
-	return part->namer->place(part->namer, row, ip,
-				  ip >> 63 ? TMK_MODE_KERNEL : TMK_MODE_USER,
-				  false);
+	return tmk_namer_place(part->namer, row, ip,
+			       ip >> 63 ? TMK_MODE_KERNEL : TMK_MODE_USER,
+			       false);
 }
 
 /* The kernel writes 0 for an address of its own that the user may not see. */

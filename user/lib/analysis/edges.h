@@ -3,7 +3,7 @@
 #ifndef TMK_ANALYSIS_EDGES_H
 #define TMK_ANALYSIS_EDGES_H
 
-#include "model/namer.h"
+#include "symbols/namer.h"
 #include "model/original.h"
 #include "util/set.h"
 

@@ -42,7 +42,7 @@ struct tmk_caller tmk_frame_at(struct tmk_namer *namer,
 			       const struct tmk_frame *frame, u64 ip)
 {
 	struct tmk_place place =
-		namer->place(namer, block, ip, frame->mode, true);
+		tmk_namer_place(namer, block, ip, frame->mode, true);
 
 	if (!tmk_same_function(place.location, frame->location))
 		place = (struct tmk_place){ .location = frame->location };
@@ -72,7 +72,7 @@ static void divide(struct tmk_inlined *inlined, const struct tmk_row *block,
 	for (u64 i = 0; i < MAX(known->instructions, 1); i++) {
 		struct tmk_portion next = {};
 
-		ip = namer->skip(namer, block, ip, !!i);
+		ip = tmk_namer_skip(namer, block, ip, !!i);
 		next.frame = tmk_frame_at(namer, block, &frame, ip);
 		if (!last || !is_same_source(last->frame.place.source,
 					     next.frame.place.source))

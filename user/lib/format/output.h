@@ -3,7 +3,7 @@
 #ifndef TMK_FORMAT_OUTPUT_H
 #define TMK_FORMAT_OUTPUT_H
 
-#include "model/namer.h"
+#include "symbols/namer.h"
 #include "model/recording.h"
 #include "util/error.h"
 

@@ -221,7 +221,7 @@ static const char *find_call(struct story *story,
 	struct tmk_row row = { .event = &event,
 			       .who.owner = tmk_task_owner(stretch->task,
 							   stretch->begin) };
-	struct tmk_place place = story->namer->place(
+	struct tmk_place place = tmk_namer_place(
 		story->namer, &row, stretch->address, TMK_MODE_USER, false);
 
 	return place.location.dso || place.location.symbol ?

@@ -177,9 +177,9 @@ static void count_instructions(struct tmk_inject_flow *flow,
 		    share = cycles * count / left;
 
 		if (e->has & TMK_HAS_IP)
-			ip = flow->namer->skip(flow->namer, row, ip,
-					       count - (left ==
-							e->block.instructions));
+			ip = tmk_namer_skip(flow->namer, row, ip,
+					    count - (left ==
+						     e->block.instructions));
 		thread->instructions = period;
 		thread->cycles += share;
 		put_instructions(flow, thread, row, ip, true, bytes);

@@ -155,7 +155,7 @@ static void put_event_names(const struct writer *w, GString *to)
 /* perf c2c needs CPUs and nodes, so a capture that names none gets one node. */
 static void make_feature(const struct writer *w, int feature, GString *to)
 {
-	int machine = w->inject->output.recording.sideband->machine;
+	int machine = w->inject->recording->sideband->machine;
 	g_autofree char *cpus = NULL;
 
 	switch (feature) {
@@ -261,10 +261,9 @@ int tmk_inject_finish(const struct tmk_inject *inject, const GString *build_ids,
 {
 	g_autoptr(GString) header = g_string_new(TMK_PERF_MAGIC);
 	g_autoptr(GArray) events = tmk_array_new(struct event);
-	struct writer w = { inject, inject->output.recording.original,
-			    build_ids, events, 0 };
-	u64 base = lseek(inject->output.fd, 0, SEEK_CUR), features = 0, end,
-	    attrs;
+	struct writer w = { inject, inject->recording->original, build_ids,
+			    events, 0 };
+	u64 base = lseek(inject->fd, 0, SEEK_CUR), features = 0, end, attrs;
 
 	/* perf takes a file with no records for one that was interrupted. */
 	if (base == TMK_INJECT_HEADER_SIZE)
@@ -284,7 +283,7 @@ int tmk_inject_finish(const struct tmk_inject *inject, const GString *build_ids,
 	tmk_put_section(header, 0, 0);
 	tmk_put_u64(header, features);
 	tmk_put_zeros(header, (FEATURE_WORDS - 1) * sizeof(u64));
-	if (pwrite(inject->output.fd, header->str, header->len, 0) !=
+	if (pwrite(inject->fd, header->str, header->len, 0) !=
 	    (ssize_t)header->len)
 		return tmk_fail_errno(err, "writing the output");
 	return 0;

@@ -71,6 +71,8 @@ static void inject_begin(struct tmk_output *output, GString *bytes)
 	struct tmk_inject *inject = (struct tmk_inject *)output;
 	const struct tmk_sideband *sideband = recording->sideband;
 
+	inject->recording = recording;
+	inject->fd = output->fd;
 	inject->is_filtered = !tmk_filter_is_empty(recording->filter);
 	inject->writes_switches =
 		sideband->hook.present &&

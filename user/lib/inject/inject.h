@@ -25,6 +25,8 @@ struct tmk_inject_users {
 
 struct tmk_inject {
 	struct tmk_output output;
+	const struct tmk_recording *recording;
+	int fd;
 	struct tmk_itrace itrace;
 	u64 address_period;
 	bool is_filtered;

@@ -14,7 +14,7 @@ struct choice {
 static bool is_of_user(const struct tmk_inject *inject,
 		       const struct tmk_original_record *record)
 {
-	const struct tmk_recording *recording = &inject->output.recording;
+	const struct tmk_recording *recording = inject->recording;
 
 	return tmk_inject_has_rows(inject,
 				   tmk_tasks_find(recording->tasks, record->ids,
@@ -32,10 +32,9 @@ static void hide_other_task(struct choice *choice,
 	struct tmk_ids other = tmk_take_ids(&body);
 
 	if (!other.tid ||
-	    tmk_inject_has_rows(
-		    choice->inject,
-		    tmk_tasks_find(choice->inject->output.recording.tasks,
-				   other, record->time)))
+	    tmk_inject_has_rows(choice->inject,
+				tmk_tasks_find(choice->inject->recording->tasks,
+					       other, record->time)))
 		return;
 	tmk_put_u64(g_string_truncate(choice->body, 0), UINT64_MAX);
 	record->body = tmk_cursor(choice->body->str, choice->body->len);
@@ -99,16 +98,16 @@ static void name_after_exit(struct choice *choice,
 			    const struct tmk_original_record *record)
 {
 	const struct tmk_inject *inject = choice->inject;
-	const struct tmk_task *task =
-		tmk_tasks_find(inject->output.recording.tasks,
-			       take_task(record->body), record->time);
+	const struct tmk_task *task = tmk_tasks_find(inject->recording->tasks,
+						     take_task(record->body),
+						     record->time);
 	const struct tmk_identity *identity =
 		task ? tmk_task_owner(task, record->time).identity : NULL;
 	const struct tmk_period *period =
 		g_hash_table_lookup(inject->users.periods, identity);
 
 	if (identity && period && period->until > record->time &&
-	    inject->output.recording.streams->len)
+	    inject->recording->streams->len)
 		tmk_inject_comm(choice->added, task->ids, identity->comm,
 				record->time + 1);
 }
@@ -146,7 +145,7 @@ static bool keeps(void *data, struct tmk_original_record *record)
 /* The markers know tasks that perf has no record of. */
 static void name_the_rest(struct choice *choice)
 {
-	const GPtrArray *tasks = choice->inject->output.recording.tasks->all;
+	const GPtrArray *tasks = choice->inject->recording->tasks->all;
 
 	for (unsigned int i = 0; i < tasks->len; i++) {
 		const struct tmk_task *task = tasks->pdata[i];
@@ -165,7 +164,7 @@ static void name_the_rest(struct choice *choice)
 
 int tmk_inject_original(const struct tmk_inject *inject, struct tmk_error *err)
 {
-	const struct tmk_recording *recording = &inject->output.recording;
+	const struct tmk_recording *recording = inject->recording;
 	g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) body = g_string_new(NULL);
 	g_autoptr(GString) added = g_string_new(NULL);
@@ -176,12 +175,12 @@ int tmk_inject_original(const struct tmk_inject *inject, struct tmk_error *err)
 		.members = recording->filter->events,
 		.keeps = keeps,
 		.data = &choice,
-		.fd = inject->output.fd,
+		.fd = inject->fd,
 	};
 	int ret = recording->original->copy(recording->original, &copier, err);
 
 	if (ret || inject->is_copy || inject->is_filtered)
 		return ret;
 	name_the_rest(&choice);
-	return tmk_write_text(inject->output.fd, added, err);
+	return tmk_write_text(inject->fd, added, err);
 }

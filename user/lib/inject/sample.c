@@ -69,8 +69,7 @@ void tmk_inject_head(struct tmk_inject_part *part, const struct tmk_row *row,
 	words[1] = TMK_KIND_ID(head.kind);
 	words[2] = e->has & TMK_HAS_IP ? head.ip : 0;
 	words[3] = row->who.owner.pid | (u64)row->who.owner.tid << 32;
-	words[4] = e->time ?:
-			     make_up_time(&part->inject->output.recording, row);
+	words[4] = e->time ?: make_up_time(part->inject->recording, row);
 	words[5] = head.address;
 	words[6] = (u32)e->cpu;
 	words[7] = head.period;

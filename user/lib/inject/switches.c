@@ -66,7 +66,7 @@ static void add_run(void *data, const struct tmk_run *run)
 
 int tmk_inject_switches(const struct tmk_inject *inject, struct tmk_error *err)
 {
-	const struct tmk_recording *recording = &inject->output.recording;
+	const struct tmk_recording *recording = inject->recording;
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct walk walk = { .inject = inject,
 			     .is_cpu_wide = !inject->is_filtered &&
@@ -77,5 +77,5 @@ int tmk_inject_switches(const struct tmk_inject *inject, struct tmk_error *err)
 	for (int cpu = 0; !walk.status && cpu < TMK_MAX_CPUS; cpu++)
 		if (tmk_filter_wants_cpu(recording->filter, cpu))
 			recording->walk_runs(recording, cpu, add_run, &walk);
-	return walk.status ?: tmk_write_text(inject->output.fd, bytes, err);
+	return walk.status ?: tmk_write_text(inject->fd, bytes, err);
 }

@@ -326,14 +326,14 @@ static void list_forks(struct lister *l, GString *to)
 void tmk_inject_tasks(const struct tmk_inject *inject, GString *records,
 		      GString *build_ids)
 {
-	const GPtrArray *tasks = inject->output.recording.tasks->all;
+	const GPtrArray *tasks = inject->recording->tasks->all;
 	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) rest = g_string_new(NULL);
 	void *kernel = GUINT_TO_POINTER(TMK_NO_ID);
 	struct lister l = {
 		.inject = inject,
-		.recording = &inject->output.recording,
+		.recording = inject->recording,
 		.listed = listed,
 		.pids = pids,
 		.forks = tmk_set_create(sizeof(struct fork),

@@ -24,6 +24,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.news = tmk_set_new(struct tmk_task_news, cgroup),
 		.files = tmk_set_new(struct tmk_mapped_file, pid),
 		.strings = g_string_chunk_new(4096),
+		.names = tmk_names_create(),
 		.seen = g_hash_table_new(hash_ids, NULL),
 	};
 	memset(sideband->just_seen, 0xff, sizeof(sideband->just_seen));
@@ -57,6 +58,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 	tmk_set_destroy(sideband->files);
 	g_hash_table_unref(sideband->seen);
 	g_string_chunk_free(sideband->strings);
+	tmk_names_destroy(sideband->names);
 }
 
 void tmk_sideband_add_task(struct tmk_sideband *sideband, u64 time,

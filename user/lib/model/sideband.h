@@ -11,6 +11,7 @@
 #include "model/kernel.h"
 #include "model/switch_log.h"
 #include "util/cursor.h"
+#include "util/names.h"
 #include "util/set.h"
 
 enum tmk_origin {
@@ -212,6 +213,7 @@ struct tmk_sideband {
 	struct tmk_set *news; /* struct tmk_task_news */
 	struct tmk_set *files; /* struct tmk_mapped_file */
 	GStringChunk *strings;
+	struct tmk_names *names; /* for text that is found while decoding too */
 
 	GHashTable *seen; /* pairs of ids that @tasks has */
 	struct tmk_ids just_seen[1024]; /* some of those, by tid */

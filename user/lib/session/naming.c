@@ -13,8 +13,8 @@ static bool confirm_mappings(const struct tmk_naming *naming,
 
 	if (e->has & TMK_HAS_CHAIN && e->mode == TMK_MODE_USER &&
 	    naming->images->dsos.sideband->lost_maps->len)
-		naming->namer->unwind(naming->namer, row,
-				      &e->sample.chain->copy, &is_whole);
+		tmk_namer_unwind(naming->namer, row, &e->sample.chain->copy,
+				 &is_whole);
 	return is_whole;
 }
 
@@ -22,8 +22,7 @@ static void locate(const struct tmk_naming *naming, struct tmk_row *row)
 {
 	row->location = (struct tmk_location){};
 	if (confirm_mappings(naming, row))
-		row->location = naming->namer
-					->place(naming->namer, row,
+		row->location = tmk_namer_place(naming->namer, row,
 						row->event->ip, TMK_MODE_USER,
 						false)
 					.location;
@@ -64,8 +63,7 @@ static void find_line(const struct tmk_naming *naming, struct tmk_row *row)
 {
 	const struct tmk_event *e = row->event;
 	const struct tmk_source_line *source =
-		e->has & TMK_HAS_IP ? naming->namer
-					      ->place(naming->namer, row, e->ip,
+		e->has & TMK_HAS_IP ? tmk_namer_place(naming->namer, row, e->ip,
 						      e->mode, true)
 					      .source :
 				      NULL;
@@ -116,8 +114,8 @@ void tmk_split_block(const struct tmk_naming *naming,
 	tmk_keep_row(&one, block);
 	one.event.block.instructions = 1;
 	for (u64 i = 0; i < whole->instructions; i++) {
-		one.event.ip = naming->namer->skip(naming->namer, block,
-						   one.event.ip, !!i);
+		one.event.ip =
+			tmk_namer_skip(naming->namer, block, one.event.ip, !!i);
 		one.event.block.last_ip = one.event.ip;
 		one.event.block.cycles =
 			share_of(whole->cycles, i, whole->instructions);

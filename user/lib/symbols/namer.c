@@ -20,8 +20,7 @@ struct site {
 	const struct tmk_frame_rule *rule;
 };
 
-struct namer {
-	struct tmk_namer namer;
+struct tmk_namer {
 	struct tmk_images *images;
 	struct tmk_locator *locator;
 
@@ -44,7 +43,7 @@ struct namer {
 	} sizes[BIT(CACHE_BITS)];
 };
 
-static const struct tmk_source_line *find_source(struct namer *n,
+static const struct tmk_source_line *find_source(struct tmk_namer *n,
 						 const struct tmk_place *place,
 						 struct tmk_lines_table **table,
 						 const struct tmk_elf *elf)
@@ -66,7 +65,7 @@ static const struct tmk_source_line *find_source(struct namer *n,
 	return known->source;
 }
 
-static void place_in_kernel(struct namer *n, bool with_source,
+static void place_in_kernel(struct tmk_namer *n, bool with_source,
 			    struct tmk_place *place)
 {
 	struct tmk_kernel_image *image = &n->images->kernel_image;
@@ -93,8 +92,9 @@ static void place_in_file(struct site *site, struct tmk_dso *dso, u64 offset)
 	site->place.address = offset - region->file_offset + region->address;
 }
 
-static const struct tmk_code *locate(struct namer *n, const struct tmk_row *row,
-				     u64 ip, enum tmk_mode mode)
+static const struct tmk_code *locate(struct tmk_namer *n,
+				     const struct tmk_row *row, u64 ip,
+				     enum tmk_mode mode)
 {
 	struct tmk_event there = *row->event;
 	const struct tmk_code *code;
@@ -109,7 +109,7 @@ static const struct tmk_code *locate(struct namer *n, const struct tmk_row *row,
 	return code;
 }
 
-static struct site *find_site(struct namer *n, const struct tmk_row *row,
+static struct site *find_site(struct tmk_namer *n, const struct tmk_row *row,
 			      u64 ip, enum tmk_mode mode)
 {
 	u64 moment = tmk_event_moment(row->event);
@@ -135,11 +135,9 @@ static struct site *find_site(struct namer *n, const struct tmk_row *row,
 	return site;
 }
 
-static struct tmk_place find_place(struct tmk_namer *namer,
-				   const struct tmk_row *row, u64 ip,
-				   enum tmk_mode mode, bool with_source)
+struct tmk_place tmk_namer_place(struct tmk_namer *n, const struct tmk_row *row,
+				 u64 ip, enum tmk_mode mode, bool with_source)
 {
-	struct namer *n = (struct namer *)namer;
 	struct site *site;
 
 	if (mode == TMK_MODE_KERNEL) {
@@ -162,7 +160,7 @@ static struct tmk_place find_place(struct tmk_namer *namer,
 
 static const struct tmk_frame_rule *find_rule(void *data, u64 ip)
 {
-	struct namer *n = data;
+	struct tmk_namer *n = data;
 	struct site *site = find_site(n, n->row, ip, TMK_MODE_USER);
 	struct tmk_dsos *dsos = &n->images->dsos;
 	struct tmk_dso *dso = site->dso;
@@ -179,7 +177,7 @@ static const struct tmk_frame_rule *find_rule(void *data, u64 ip)
 	return site->rule;
 }
 
-static bool unwind_once(struct namer *n, const struct tmk_stack_copy *copy)
+static bool unwind_once(struct tmk_namer *n, const struct tmk_stack_copy *copy)
 {
 	n->ips->len = 0;
 	return tmk_unwind_copy(copy, n->images->dsos.sideband->machine,
@@ -190,11 +188,10 @@ static bool unwind_once(struct namer *n, const struct tmk_stack_copy *copy)
  * After a loss of records any mapping may have been replaced. But the rules of
  * the wrong file would not lead from frame to frame, all the way to the outermost.
  */
-static const GArray *unwind(struct tmk_namer *namer, const struct tmk_row *row,
-			    const struct tmk_stack_copy *copy, bool *is_whole)
+const GArray *tmk_namer_unwind(struct tmk_namer *n, const struct tmk_row *row,
+			       const struct tmk_stack_copy *copy,
+			       bool *is_whole)
 {
-	struct namer *n = (struct namer *)namer;
-
 	n->row = row;
 	if (n->images->dsos.sideband->lost_maps->len) {
 		n->trusted = row->event;
@@ -209,7 +206,7 @@ static const GArray *unwind(struct tmk_namer *namer, const struct tmk_row *row,
 }
 
 #ifdef TMK_HAVE_LIBIPT
-static u64 skip_x86(struct namer *n, const struct tmk_row *row, u64 ip,
+static u64 skip_x86(struct tmk_namer *n, const struct tmk_row *row, u64 ip,
 		    u64 count)
 {
 	const struct tmk_code *code = locate(n, row, ip, row->event->mode);
@@ -242,12 +239,12 @@ static u64 skip_x86(struct namer *n, const struct tmk_row *row, u64 ip,
 }
 #endif
 
-static u64 skip(struct tmk_namer *namer, const struct tmk_row *row, u64 ip,
-		u64 count)
+u64 tmk_namer_skip(struct tmk_namer *n, const struct tmk_row *row, u64 ip,
+		   u64 count)
 {
 #ifdef TMK_HAVE_LIBIPT
 	if (row->event->source == TMK_SOURCE_PT && count)
-		return skip_x86((struct namer *)namer, row, ip, count);
+		return skip_x86(n, row, ip, count);
 #endif
 	return ip + count * A64_SIZE;
 }
@@ -255,17 +252,16 @@ static u64 skip(struct tmk_namer *namer, const struct tmk_row *row, u64 ip,
 struct tmk_namer *tmk_namer_create(struct tmk_images *images,
 				   struct tmk_locator *locator)
 {
-	struct namer *n = g_new0(struct namer, 1);
+	struct tmk_namer *n = g_new0(struct tmk_namer, 1);
 
-	n->namer = (struct tmk_namer){ find_place, skip, unwind };
 	n->ips = tmk_array_new(u64);
 	n->images = images;
 	n->locator = locator;
-	return &n->namer;
+	return n;
 }
 
 void tmk_namer_destroy(struct tmk_namer *namer)
 {
-	g_array_unref(((struct namer *)namer)->ips);
+	g_array_unref(namer->ips);
 	g_free(namer);
 }
