@@ -85,7 +85,10 @@ static bool ends_in_gap(const struct tmk_cpu_evidence *cpu,
 	       !tmk_interval(cpu, match->range.last).task;
 }
 
-/* The other timeline stands in where the preferred one has a gap. Returns the one that tells more. */
+/*
+ * Fills @set from the preferred timeline, and from the other where that has a gap.
+ * Returns the timeline that narrowed it last.
+ */
 static enum tmk_origin
 narrow_by_timelines(const struct tmk_attributor *attributor,
 		    struct matches matches, const struct tmk_event *event,
@@ -129,7 +132,7 @@ static void narrow_to_task(const struct tmk_task *task,
 	tmk_candidates_intersect(set, &only);
 }
 
-/* A row names two tasks, so the rest are listed only if something depends on them. */
+/* A row names only two tasks, so the rest are listed only for an intersection. */
 static u32 reach_for(const struct tmk_attributor *attributor,
 		     struct matches matches, const struct tmk_event *event)
 {
@@ -195,11 +198,11 @@ static size_t attribute_fully(struct tmk_attributor *attributor,
 	struct tmk_candidates own, *set = attributor->all_candidates ?: &own;
 
 	if (tmk_matcher_select(first, base, events))
-		by_first = tmk_matcher_run(first, events, &count, may_stop);
+		by_first = tmk_matcher_match(first, events, &count, may_stop);
 	if (needs_fallback(attributor, by_first, count) &&
 	    tmk_matcher_select(second, base, events))
-		by_second = tmk_matcher_run(second, events, &count,
-					    may_stop && !by_first);
+		by_second = tmk_matcher_match(second, events, &count,
+					      may_stop && !by_first);
 	else
 		second->selected = TMK_NO_CPU;
 

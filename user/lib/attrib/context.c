@@ -2,56 +2,57 @@
 #include "attrib/context.h"
 
 /*
- * With nothing but contexts to go by, kernel code is doubted after a change
- * for this long and this many events: far more than __switch_to() takes. Where
- * a chunk begins, a change may just have gone by.
+ * Without a timeline, kernel code is ambiguous for this long and for this many events
+ * after the context changes, which is far more than __switch_to() takes. The start of
+ * a chunk counts as a change, since one may just have happened.
  */
 #define DOUBT_NS 10000
 #define DOUBT_EVENTS 2
 #define DOUBT_EVENTS_WITHOUT_TIME 32
 #define MAX_INTERVALS_SEARCHED 64
 
-/* What a thread other than the leader became by its exec, if anything. */
-static const struct tmk_task *heir_of(const struct tmk_tasks *tasks,
-				      const struct tmk_task *task)
+/* A thread that calls exec takes its leader's tid. Returns the task that @task so became. */
+static const struct tmk_task *after_exec(const struct tmk_tasks *tasks,
+					 const struct tmk_task *task)
 {
-	const struct tmk_task *heir;
+	const struct tmk_task *execed;
 
 	if (!task || task->ids.tid == task->ids.pid || task->exited)
 		return NULL;
 	/* A thread from before the recording is as old as its leader. */
-	heir = tmk_tasks_takeover(tasks, task->ids.pid,
-				  tmk_plus(task->born, 1));
-	return heir && tmk_may_have_become(task, heir) ? heir : NULL;
+	execed = tmk_tasks_takeover(tasks, task->ids.pid,
+				    tmk_plus(task->born, 1));
+	return execed && tmk_may_have_become(task, execed) ? execed : NULL;
 }
 
 static struct tmk_owner owner_of(const struct tmk_tasks *tasks, u32 context,
 				 u64 time)
 {
-	const struct tmk_task *task, *heir;
+	const struct tmk_task *task, *execed;
 
 	task = tmk_tasks_find(tasks, (struct tmk_ids){ TMK_NO_ID, context },
 			      time);
 	if (!task)
 		return (struct tmk_owner){ .pid = TMK_NO_ID, .tid = context };
 	/* An exec changes the thread's tid, but not the register. */
-	heir = heir_of(tasks, task);
-	return tmk_task_owner(heir && heir->born <= time ? heir : task, time);
+	execed = after_exec(tasks, task);
+	return tmk_task_owner(execed && execed->born <= time ? execed : task,
+			      time);
 }
 
-/* Whether the exec that made @heir may have been under way at @event. */
+/* Whether the exec that made @execed may have been under way at @event. */
 static bool may_be_in_exec(const struct tmk_tasks *tasks,
-			   const struct tmk_task *heir,
+			   const struct tmk_task *execed,
 			   const struct tmk_event *event)
 {
 	u64 time = tmk_event_moment(event);
 
-	if (time >= tmk_surely_born(tasks, heir))
+	if (time >= tmk_surely_born(tasks, execed))
 		return false;
 	if (event->mode != TMK_MODE_KERNEL)
-		return tmk_plus(time, tasks->stamp_error) >= heir->born;
+		return tmk_plus(time, tasks->stamp_error) >= execed->born;
 	return tmk_plus(event->latest, tasks->stamp_error) >=
-	       heir->earlier->exit_time;
+	       execed->earlier->exit_time;
 }
 
 /*
@@ -64,17 +65,17 @@ static const struct tmk_task *exec_rival(const struct tmk_tasks *tasks,
 {
 	const struct tmk_ids ids = { TMK_NO_ID, event->context };
 	u64 time = tmk_event_moment(event);
-	const struct tmk_task *task, *heir;
+	const struct tmk_task *task, *execed;
 
 	task = tasks->has_takeovers ? tmk_tasks_find(tasks, ids, time) : NULL;
-	heir = heir_of(tasks, task);
-	if (heir && may_be_in_exec(tasks, heir, event))
-		return time < heir->born ? heir : task;
-	heir = task ? heir_of(tasks, task->earlier) : NULL;
-	if (heir &&
-	    (!heir->exited ||
-	     event->earliest <= tmk_plus(heir->exit_time, tasks->stamp_error)))
-		return heir;
+	execed = after_exec(tasks, task);
+	if (execed && may_be_in_exec(tasks, execed, event))
+		return time < execed->born ? execed : task;
+	execed = task ? after_exec(tasks, task->earlier) : NULL;
+	if (execed && (!execed->exited ||
+		       event->earliest <=
+			       tmk_plus(execed->exit_time, tasks->stamp_error)))
+		return execed;
 	return NULL;
 }
 
@@ -131,7 +132,7 @@ static struct tmk_owner owner_or_any(const struct tmk_tasks *tasks, u32 context,
 				      owner_of(tasks, context, time);
 }
 
-/* With no timeline, the task before the named one is that of the context before. */
+/* Without a timeline, only the previous context tells which task is leaving. */
 static void add_by_history(const struct tmk_tasks *tasks,
 			   const struct tmk_context_history *history, u8 zones,
 			   const struct tmk_event *event,
@@ -204,13 +205,16 @@ static void add_by_timeline(const struct tmk_cpu_evidence *cpu,
 	u32 named = tmk_likeliest_tid(admitted),
 	    likely = tmk_likeliest_tid(set);
 
-	/* The rule does not know all code that runs there, and a timeline can show more. */
+	/*
+	 * The timeline may show that the context is ahead in code that the rule does
+	 * not know.
+	 */
 	if (tmk_is_single(set) && may_be_ahead(event))
 		zones |= TMK_ZONE_CONTEXT_AHEAD;
 	add_predecessors(cpu, range, zones, event, admitted);
 	if (likely == named || !tmk_candidates_lists(admitted, likely))
 		return;
-	/* The timeline's likeliest task is one that gives way, and it stays first. */
+	/* The timeline favours the task that is leaving, so that stays the likeliest. */
 	tmk_candidates_prefer(admitted, likely);
 	admitted->context_ahead = true;
 	admitted->evidence = set->evidence;

@@ -102,7 +102,7 @@ size_t tmk_fast_path(const struct tmk_matcher *matcher,
 			evidence = TMK_BY_CONTEXT;
 		if (renamed)
 			owner = tmk_task_owner(run.task, tmk_event_moment(e));
-		/* The same set has the same decision. */
+		/* Decide again only if the owner or the evidence has changed. */
 		if (evidence != who.evidence ||
 		    owner.identity != who.owner.identity)
 			who = tmk_decide_only(owner, evidence);

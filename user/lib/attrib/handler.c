@@ -55,7 +55,7 @@ static enum tmk_handler handler_of_vector(const struct tmk_nesting *n,
 					   TMK_HANDLER_UNKNOWN;
 }
 
-/* What the last block's end and this one's start did to the levels. */
+/* Enters or leaves a handler, by how the last event ended and this one begins. */
 static void enter(struct tmk_nesting *n, const struct tmk_event *e,
 		  enum tmk_irq_role role)
 {

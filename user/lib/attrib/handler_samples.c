@@ -7,11 +7,11 @@
 #include "attrib/handler.h"
 #include "sched/states.h"
 
-/* That code is taken to run for no longer. */
+/* Entering or leaving an interrupt is taken to last no longer than this. */
 #define MARGIN_NS 20000
 #define PARTS 3
 
-/* From this time on, by the records. */
+/* The handler that runs from @time on, according to the records of interrupts. */
 struct mark {
 	u64 time;
 	u8 handler; /* TMK_HANDLER_TASK outside all brackets */
@@ -38,7 +38,10 @@ static void add_mark(GArray *marks, const struct tmk_step *step)
 	g_array_append_val(marks, mark);
 }
 
-/* The part and those on either side, so that the answer does not depend on what was read before. */
+/*
+ * Loads the part with both its neighbours, so that a sample near its edge gets the
+ * same answer whatever was loaded before.
+ */
 static void load(struct tmk_irq_window *window,
 		 const struct tmk_timeline *timeline, const GArray *places)
 {
@@ -103,7 +106,7 @@ enum tmk_handler tmk_handler_of_sample(struct tmk_handlers *handlers,
 		tmk_history_timeline(handlers->base);
 	u64 from = tmk_minus(e->earliest, timeline->tick + timeline->error);
 	u64 until = tmk_plus(e->latest, timeline->error);
-	/* The widened bounds are this near a record only if the true ones are near it. */
+	/* The bounds were widened by the stamps' error, so the margin shrinks by as much. */
 	u64 sure_margin = tmk_minus(MARGIN_NS, 2 * timeline->error);
 	const struct mark *mark;
 	bool is_after, is_before;

@@ -64,8 +64,9 @@ static bool needs_no_later_event(const struct tmk_cpu_evidence *cpu,
 }
 
 /*
- * Flow from an event that is placed counts as the reason, even if the address
- * would have done too. The fast path then need not look addresses up.
+ * Whether flow links the event to one whose interval is known. Its evidence is then
+ * flow, even if the address would have done too, so that the fast path gives the same
+ * answer without looking addresses up.
  */
 static bool is_tied(const struct tmk_cpu_evidence *cpu,
 		    const struct tmk_candidate_range *range,
@@ -167,9 +168,9 @@ static void lower_by_later(const struct tmk_cpu_evidence *cpu,
 }
 
 /* Near a switch, the callees of __switch_to() mostly run before it, and ftrace after. */
-static void lean(const struct tmk_matcher *matcher,
-		 const struct tmk_event *event,
-		 struct tmk_candidate_range *pair)
+static void prefer_by_address(const struct tmk_matcher *matcher,
+			      const struct tmk_event *event,
+			      struct tmk_candidate_range *pair)
 {
 	u8 zones = tmk_event_zones(matcher->cpu.rule, event);
 
@@ -197,7 +198,7 @@ static void weigh_by_order(const struct tmk_matcher *matcher,
 		likely->first = CLAMP(floor, likely->first, likely->last);
 		floor = likely->first;
 		if (likely->first + 1 == likely->last)
-			lean(matcher, &events[i], likely);
+			prefer_by_address(matcher, &events[i], likely);
 	}
 	for (size_t i = count; i--;) {
 		struct tmk_candidate_range *likely = &matches[i].likely;
@@ -207,9 +208,9 @@ static void weigh_by_order(const struct tmk_matcher *matcher,
 	}
 }
 
-const struct tmk_match *tmk_matcher_run(struct tmk_matcher *matcher,
-					const struct tmk_event *events,
-					size_t *count, bool may_stop)
+const struct tmk_match *tmk_matcher_match(struct tmk_matcher *matcher,
+					  const struct tmk_event *events,
+					  size_t *count, bool may_stop)
 {
 	u32 floor = matcher->carried.first;
 	struct tmk_match *matches;

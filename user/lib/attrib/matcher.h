@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Matches a run of one CPU's events with one timeline. Each event first gets a
+ * Matches consecutive events of one CPU with one timeline. Each event first gets a
  * range of intervals by itself, and then its neighbours narrow that.
  */
 #ifndef TMK_ATTRIB_MATCHER_H
@@ -12,7 +12,7 @@
 
 struct tmk_match {
 	struct tmk_candidate_range range;
-	/* The part of that in which it lies if the trace is in order of execution. */
+	/* The part of @range that is left if the trace is in order of execution. */
 	struct tmk_candidate_range likely;
 };
 
@@ -33,7 +33,7 @@ struct tmk_matcher {
 	GArray *matches;
 	struct tmk_range_tasks *listed;
 
-	/* The next run may go on from the last event of the run before. */
+	/* The next call goes on from the last event of the call before. */
 	int selected; /* the CPU, or TMK_NO_CPU */
 	struct tmk_cpu_evidence cpu;
 	struct tmk_candidate_range carried;
@@ -53,9 +53,9 @@ bool tmk_matcher_select(struct tmk_matcher *matcher,
  * lowers @count, to end at the first event that time alone has placed: later
  * events can tell no more about those before it.
  */
-const struct tmk_match *tmk_matcher_run(struct tmk_matcher *matcher,
-					const struct tmk_event *events,
-					size_t *count, bool may_stop);
+const struct tmk_match *tmk_matcher_match(struct tmk_matcher *matcher,
+					  const struct tmk_event *events,
+					  size_t *count, bool may_stop);
 
 /*
  * Makes @set the tasks of the intervals in @match, or any task if that is NULL.

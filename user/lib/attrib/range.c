@@ -8,7 +8,7 @@
 /* Looking further costs time, and a wider range has many candidates anyway. */
 #define MAX_COUNTED 64
 
-/* Stamps from @from to @to are those that the event cannot be told from. */
+/* A switch whose stamp lies in this range may be before or after the event. */
 struct window {
 	u64 from;
 	u64 to;

@@ -51,7 +51,7 @@ static struct waypoint scan(struct tmk_etm_path *path, u64 limit)
 static void run_until(struct tmk_etm_path *path, u64 end)
 {
 	if (end != path->ip)
-		tmk_flow_run_a64(&path->flow, path->ip,
+		tmk_flow_add_a64(&path->flow, path->ip,
 				 (end - path->ip) / A64_SIZE);
 	path->ip = end;
 	path->place = TMK_ETM_FOLLOWED;

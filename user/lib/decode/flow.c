@@ -192,7 +192,7 @@ const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 	u8 mode = next->mode;
 
 	aim(flow, ip);
-	/* The task that the stamp finds is the one that runs now. */
+	/* No switch comes before the next stamp, so look for the task at that stamp. */
 	if (next->has & TMK_IS_NEAR_LATEST && next->mode == TMK_MODE_USER)
 		next->earliest =
 			CLAMP(flow->stamp_earliest, earliest, next->latest);
@@ -236,7 +236,7 @@ static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)
 
 	if (may_flush(flow))
 		flush(flow);
-	/* The chunk before has told of any switch since the anchor. */
+	/* If a switch came since the anchor, the chunk before has already shown it. */
 	if (flow->follows_anchor && flow->next.link != TMK_LINK_SAME)
 		link_to_moment(flow, flow->next.latest);
 	flow->follows_anchor = false;
@@ -269,7 +269,11 @@ static void pass_switch(struct tmk_flow *flow)
 	forget_code(flow);
 }
 
-/* Where the context may be ahead, each function's address has a say. */
+/*
+ * Whether @event may take in other functions. It may not where CONTEXTIDR could
+ * already name the next task, because each function's address then helps to tell who
+ * ran it.
+ */
 static bool may_grow_past_function(const struct tmk_flow *flow,
 				   const struct tmk_event *event)
 {
@@ -281,13 +285,13 @@ static bool may_grow_past_function(const struct tmk_flow *flow,
 					  event->has & TMK_IS_CONTEXT_CURRENT);
 }
 
-void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
+void tmk_flow_add(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 {
 	struct tmk_batch *batch = flow->batch;
 	u64 switch_ip = flow->chunk->switch_ip;
 	struct tmk_event *event;
 
-	/* Joining may have left @code behind. */
+	/* After tmk_flow_join(), @code may still be that of an earlier function. */
 	flow->open &= tmk_flow_code(flow, ip)->start == flow->function ||
 		      flow->may_join;
 	if (!flow->open)
@@ -319,7 +323,7 @@ void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 		lose_count(flow);
 }
 
-void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count)
+void tmk_flow_add_a64(struct tmk_flow *flow, u64 ip, u64 count)
 {
 	while (count) {
 		const struct tmk_code *code = tmk_flow_code(flow, ip);
@@ -327,7 +331,7 @@ void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count)
 		u64 to_end = (code->end - ip - 1) / A64_SIZE + 1;
 		u64 part = MIN(count, MIN(to_switch, to_end));
 
-		tmk_flow_run(flow, ip, ip + (part - 1) * A64_SIZE, part);
+		tmk_flow_add(flow, ip, ip + (part - 1) * A64_SIZE, part);
 		ip += part * A64_SIZE;
 		count -= part;
 	}
@@ -349,7 +353,7 @@ void tmk_flow_address(struct tmk_flow *flow, u64 ip)
 	flow->follows_kernel = false;
 	if (!flow->muted)
 		add_event(flow, TMK_HAS_IP);
-	/* Entering the kernel leaves an address, so only there can a switch hide. */
+	/* The trace shows each entry to the kernel, so missing user code hides no switch. */
 	if (flow->next.mode == TMK_MODE_KERNEL) {
 		bool anchored = flow->anchored;
 
@@ -461,7 +465,7 @@ void tmk_flow_other_cycles(struct tmk_flow *flow, u32 kind, u64 cycles)
 	event->has &= TMK_HAS_TIME;
 	event->has |= kind | TMK_HAS_CYCLES;
 	event->block.cycles = cycles;
-	/* With no bounds of its own, it only hands on what is known so far. */
+	/* It has no time bounds, so its link only carries the last event's owner on. */
 	event->link = event->link == TMK_LINK_NONE ? TMK_LINK_NONE :
 						     TMK_LINK_SAME;
 	flow->uncounted = batch->count;

@@ -14,7 +14,7 @@ struct tmk_flow {
 	bool counts_cycles;
 	bool in_guest;
 	bool in_firmware;
-	bool muted; /* the chunk before this one tells of what runs now */
+	bool muted; /* what runs now gets its events from the chunk before */
 
 	const struct tmk_chunk *chunk;
 	struct tmk_batch *batch;
@@ -23,7 +23,7 @@ struct tmk_flow {
 	struct tmk_event next; /* how the next event begins */
 	struct tmk_code code; /* the last that was looked up */
 	bool open; /* the last event may grow, within @code */
-	bool may_join; /* and beyond it: nothing has been learnt since it began */
+	bool may_join; /* and beyond it, as no stamp or context has come since */
 	u64 function; /* where the code of its last block begins */
 	bool anchored; /* a stamp has come since switches were last countable */
 	bool placed; /* and an event has come since that stamp */
@@ -42,7 +42,7 @@ void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
 /* Flushes the batch, and returns flow->status. */
 int tmk_flow_finish(struct tmk_flow *flow);
 
-/* The stamps on either side of a stretch of trace. */
+/* The stamps on either side of a part of the trace. */
 struct tmk_stamps {
 	bool has_before;
 	bool has_after;
@@ -59,9 +59,9 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		   size_t offset);
 
 /*
- * The stamp before was taken just here. While muted, no event comes before it,
- * so this keeps what it says of the task that runs. A switch after it must show
- * in the flow, or as a break.
+ * Says that the stamp before was taken at this very point. A muted flow makes no
+ * events, so this keeps what the stamp shows of the running task. A switch after it
+ * must show in the flow, or as a break.
  */
 void tmk_flow_anchor(struct tmk_flow *flow, const struct tmk_stamps *stamps);
 
@@ -99,7 +99,7 @@ static inline const struct tmk_code *tmk_flow_code(struct tmk_flow *flow,
  * @count instructions ran, from @ip to @last_ip. They lie in one struct
  * tmk_code, and none but the last is at chunk->switch_ip.
  */
-void tmk_flow_run(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count);
+void tmk_flow_add(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count);
 
 /* Whether what runs next, in this mode, only adds to the last event. */
 static inline bool tmk_flow_is_joining(const struct tmk_flow *flow)
@@ -130,8 +130,8 @@ static inline void tmk_flow_join(struct tmk_flow *flow,
 	flow->function = path->last_function;
 }
 
-/* The same for any @count instructions of four bytes each, in a row. */
-void tmk_flow_run_a64(struct tmk_flow *flow, u64 ip, u64 count);
+/* As tmk_flow_add(), for any @count consecutive instructions of four bytes each. */
+void tmk_flow_add_a64(struct tmk_flow *flow, u64 ip, u64 count);
 
 /* Between two breaks: @count instructions ran somewhere, in the mode of @ip. */
 void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count);

@@ -15,13 +15,13 @@ enum state {
 	OFF, /* the unit traces nothing */
 	WALKING,
 	BLIND, /* code is missing, so only addresses tell what runs */
-	LOST, /* any address will do to go on from */
-	BROKEN, /* only a PSB will */
+	LOST, /* decoding goes on at the next address in the trace */
+	BROKEN, /* decoding goes on at the next PSB */
 };
 
 struct cache {
 	struct tmk_pt_cache blocks;
-	struct tmk_pt_runs runs;
+	struct tmk_pt_shortcuts shortcuts;
 	struct tmk_pt_step steps[TMK_PT_MAX_STEPS];
 };
 
@@ -36,10 +36,10 @@ struct decoder {
 	bool may_be_off; /* in spite of the FUP that came after an overflow */
 	bool finished;
 	u64 reached; /* an address that the code ran to and the walk has not, or 0 */
-	u64 counted; /* of the cycles that the next timed step brings */
+	u64 counted; /* how many of the next timed step's cycles are counted */
 
 	struct tmk_stamps stamps; /* on either side of the steps at hand */
-	struct tmk_stamps told; /* as the flow has them */
+	struct tmk_stamps told; /* those that tmk_flow_time() was last given */
 	bool told_is_stale;
 };
 
@@ -48,7 +48,7 @@ static void tell_time(struct decoder *d, const struct tmk_pt_step *step)
 	tmk_flow_time(d->flow, &d->told, step->offset);
 }
 
-/* The code that leads up to a step began to run at the step before. */
+/* The code before a step began at the previous step, so only the later stamp moves. */
 static void widen_time(struct decoder *d, const struct tmk_pt_step *step)
 {
 	if (!d->told_is_stale && step->offset < d->flow->span.end)
@@ -200,7 +200,7 @@ static enum tmk_pt_outcome walk(struct decoder *d,
 	}
 }
 
-/* Those of damaged trace are not held for the code after the next PSB. */
+/* The cycles of damaged trace go to no code, not even to that after the next PSB. */
 static void count_cycles(struct decoder *d, const struct tmk_pt_step *step)
 {
 	bool is_timed = step->kind <= TMK_PT_LAST_TIMED;
@@ -253,7 +253,7 @@ static void enable(struct decoder *d, const struct tmk_pt_step *step)
 	arrive(d, step);
 }
 
-/* With branch tracing off, as for PTWRITE alone, there are only such places. */
+/* With branch tracing off, as for PTWRITE alone, a FUP gives the only addresses. */
 static void place(struct decoder *d, const struct tmk_pt_step *step)
 {
 	if (d->state == OFF) {
@@ -277,7 +277,7 @@ static void synchronize(struct decoder *d, const struct tmk_pt_step *step)
 		tmk_flow_break(d->flow);
 }
 
-/* What holds from the moment of @step on. */
+/* Applies what @step changes for the code after it. */
 static void apply(struct decoder *d, const struct tmk_pt_step *step)
 {
 	switch (step->kind) {
@@ -306,7 +306,7 @@ static void apply(struct decoder *d, const struct tmk_pt_step *step)
 	}
 }
 
-/* Trouble that the packets show with no code at all. */
+/* Reports the damage and loss that can be seen without reading any code. */
 static void check(struct decoder *d, const struct tmk_pt_step *step)
 {
 	const struct tmk_chunk *chunk = d->flow->chunk;
@@ -440,10 +440,10 @@ static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 	g_autoptr(GArray) filters = tmk_pt_filters(chunk->stream->unit);
 	struct decoder d = {
 		.walker.cache = &cache->blocks,
-		.walker.runs = &cache->runs,
+		.walker.shortcuts = &cache->shortcuts,
 		.walker.filters = filters,
 		.walker.guess = &cache->blocks.blocks[0].after,
-		.walker.run_guess = cache->runs.runs[0].guesses,
+		.walker.shortcut_guess = cache->shortcuts.shortcuts[0].guesses,
 		.flow = &d.walker.flow,
 		.state = LOST,
 	};

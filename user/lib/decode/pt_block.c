@@ -55,7 +55,7 @@ static void decode(struct tmk_pt_block *block, const struct tmk_code *code,
 	struct tmk_cursor bytes = tmk_cursor(
 		block->bytes, tmk_minus(code->size, block->ip - code->start));
 
-	while (block->size < block->span && add_instruction(block, &bytes) &&
+	while (block->size < block->reach && add_instruction(block, &bytes) &&
 	       block->ip + block->last != switch_ip)
 		;
 }

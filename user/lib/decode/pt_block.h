@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Straight stretches of x86 code, each decoded once for a thread. */
+/* Blocks of x86 code, up to a branch. Each thread decodes a block only once. */
 #ifndef TMK_DECODE_PT_BLOCK_H
 #define TMK_DECODE_PT_BLOCK_H
 
@@ -8,12 +8,12 @@
 
 #define TMK_PT_SLOT_BITS 18
 /* Every instruction of a block begins within this many bytes. */
-#define TMK_PT_BLOCK_SPAN 64
+#define TMK_PT_BLOCK_REACH 64
 
 /* How the last instruction leads to the next. */
 enum tmk_pt_exit {
 	TMK_PT_EXIT_INVALID, /* not even the first can be decoded */
-	/* To @target, with no word from the trace. */
+	/* These lead to @target, and the trace has no packet for them. */
 	TMK_PT_EXIT_NEXT,
 	TMK_PT_EXIT_PTWRITE,
 	TMK_PT_EXIT_JUMP,
@@ -27,7 +27,7 @@ struct tmk_pt_block {
 	/* The key. */
 	const u8 *bytes;
 	u64 ip;
-	u8 span; /* in which its instructions may begin */
+	u8 reach; /* in which its instructions may begin */
 	u8 mode; /* 16, 32 or 64 bits */
 
 	u8 exit;
@@ -60,7 +60,7 @@ static inline struct tmk_pt_block tmk_pt_block_key(const struct tmk_code *code,
 	return (struct tmk_pt_block){
 		.bytes = code->bytes + (ip - code->start),
 		.ip = ip,
-		.span = MIN(code->end - ip, TMK_PT_BLOCK_SPAN),
+		.reach = MIN(code->end - ip, TMK_PT_BLOCK_REACH),
 		.mode = mode,
 	};
 }
@@ -71,7 +71,7 @@ static inline bool tmk_pt_block_is(const struct tmk_pt_block *block,
 	struct tmk_pt_block key = tmk_pt_block_key(code, ip, mode);
 
 	return block->bytes == key.bytes && block->ip == key.ip &&
-	       block->span == key.span && block->mode == key.mode;
+	       block->reach == key.reach && block->mode == key.mode;
 }
 
 /*

@@ -129,7 +129,7 @@ static size_t spoilt_size(u32 errata, const u8 *bytes, size_t size)
 	if (errata & TMK_PT_SKD007 && IS_LONG_CYC(*bytes) && size > 2 &&
 	    opcode_at(bytes + 1, size - 1) == OPCODE_OVF)
 		return 1;
-	/* Only reserved bits that are set give it away. */
+	/* The spoilt packet differs from a real one only in having reserved bits set. */
 	if (errata & TMK_PT_SKZ84 && opcode_at(bytes, size) == OPCODE_TMA &&
 	    size > TMA_SIZE && (bytes[4] || bytes[6] > 1))
 		return TMA_SIZE + 1;
@@ -165,7 +165,7 @@ int tmk_pt_packets_next(struct tmk_pt_packets *packets,
 
 	if (packets->offset >= packets->size)
 		return -pte_eos;
-	/* An item looks like a TNT packet to whoever missed its block's beginning. */
+	/* Outside its block, a PEBS item would be misread as a TNT packet. */
 	if (packets->item_size && IS_ITEM(*bytes))
 		return skip(packets, packets->item_size, packet);
 	size = (int)spoilt_size(packets->errata, bytes,
@@ -232,7 +232,7 @@ bool tmk_pt_packet_claims_fup(const struct tmk_pt_packets *packets,
 	}
 }
 
-/* Not a guest's, which has an offset. */
+/* A guest's stamp has an offset, so it is not returned. */
 bool tmk_pt_first_stamp(const u8 *data, size_t size, u64 *stamp)
 {
 	struct pt_packet packet = {};

@@ -12,10 +12,7 @@
  */
 #define CYCLE_WINDOW 2048
 
-/*
- * An address is best, since the next chunk can begin a row there even if the
- * code is missing.
- */
+/* A chunk best ends at an address, where the next can begin a row even without code. */
 static bool ends_window(const struct tmk_pt_reader *reader,
 			const struct tmk_pt_step *step)
 {
@@ -104,7 +101,7 @@ static void read_timing(struct tmk_pt_reader *reader,
 		reader->has_stamp = tmk_pt_time_update(&reader->time, packet);
 }
 
-/* Only an abort goes elsewhere; any other mode packet may have a FUP of its own. */
+/* Of the mode packets only an abort is a branch. Any other may have a FUP of its own. */
 static void read_mode(struct tmk_pt_reader *reader,
 		      const struct pt_packet_mode *mode)
 {
@@ -236,7 +233,10 @@ static void read_short_packets(struct tmk_pt_reader *reader)
 	    reader->next.is_abort ||
 	    reader->count + STEPS_PER_PACKET >= TMK_PT_MAX_STEPS)
 		return;
-	/* The CPU cannot predict which of the two comes, so each byte fills in a step. */
+	/*
+	 * The CPU cannot predict whether TNT or CYC is next, so each byte writes a
+	 * step, and only a TNT keeps it.
+	 */
 	for (; at < end; at++) {
 		unsigned int byte = packets->data[at];
 		bool is_cyc = (byte & 7) == SHORT_CYC;
@@ -304,7 +304,10 @@ void tmk_pt_read(struct tmk_pt_reader *reader)
 	}
 }
 
-/* Trace with no PSB for very long is cut anywhere, and cannot be taken over. */
+/*
+ * Where PSBs are far apart, a chunk may not begin at one. The chunk before then ends
+ * at the cut, and does not read on into the overlap.
+ */
 static size_t readable_size(const struct tmk_chunk *chunk)
 {
 	if (tmk_pt_find_sync(chunk->data + chunk->size, chunk->overlap))

@@ -12,7 +12,7 @@
 #include "decode/source.h"
 
 enum tmk_pt_step_kind {
-	/* Those that have an exact time, and so take the cycles before them. */
+	/* These steps have an exact time, so the cycles before them are counted there. */
 	TMK_PT_BITS, /* TNT */
 	TMK_PT_TARGET, /* TIP */
 	TMK_PT_ENABLE, /* TIP.PGE */

@@ -33,7 +33,7 @@ static bool apply_mtc(struct tmk_pt_time *time, u8 payload)
 		now = (u64)time->last_mtc << time->mtc_shift;
 	time->last_mtc = payload;
 	step = (((u64)payload << time->mtc_shift) - now) & (BIT(bits) - 1);
-	/* While nothing is traced, only each wrap of the bits may be told. */
+	/* While nothing is traced, the CPU may send an MTC only when the bits wrap. */
 	time->elapsed_ctc += step || !time->elapsed_ctc ? step : BIT(bits);
 	tsc = time->base_tsc +
 	      time->elapsed_ctc * time->numerator / time->denominator;

@@ -32,9 +32,10 @@ static bool pop(struct tmk_pt_walker *walker)
 }
 
 /* Leaves walker->ip at the block's target. */
-static inline void run(struct tmk_pt_walker *walker, struct tmk_pt_block *block)
+static inline void execute(struct tmk_pt_walker *walker,
+			   struct tmk_pt_block *block)
 {
-	tmk_flow_run(&walker->flow, block->ip, block->ip + block->last,
+	tmk_flow_add(&walker->flow, block->ip, block->ip + block->last,
 		     block->count);
 	tmk_flow_branch(&walker->flow, block->branch);
 	if (block->branch == TMK_BRANCH_CALL)
@@ -44,15 +45,15 @@ static inline void run(struct tmk_pt_walker *walker, struct tmk_pt_block *block)
 }
 
 /* Runs the part of @block before @ip, if one of its instructions is there. */
-static bool run_part(struct tmk_pt_walker *walker,
-		     const struct tmk_pt_block *block, u64 ip)
+static bool execute_part(struct tmk_pt_walker *walker,
+			 const struct tmk_pt_block *block, u64 ip)
 {
 	u64 offset = ip - block->ip, before;
 
-	if (offset >= TMK_PT_BLOCK_SPAN || !(block->starts & BIT(offset)))
+	if (offset >= TMK_PT_BLOCK_REACH || !(block->starts & BIT(offset)))
 		return false;
 	before = block->starts & (BIT(offset) - 1);
-	tmk_flow_run(&walker->flow, block->ip,
+	tmk_flow_add(&walker->flow, block->ip,
 		     block->ip + 63 - __builtin_clzll(before),
 		     __builtin_popcountll(before));
 	walker->ip = ip;
@@ -88,7 +89,7 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 				     walker->flow.chunk->switch_ip);
 		if (block->exit == TMK_PT_EXIT_INVALID)
 			return TMK_PT_BAD_CODE;
-		if (goal.ip && run_part(walker, block, *goal.ip))
+		if (goal.ip && execute_part(walker, block, *goal.ip))
 			break;
 		if (block->exit >= TMK_PT_EXIT_CONDITIONAL ||
 		    (goal.ptwrite && block->exit == TMK_PT_EXIT_PTWRITE)) {
@@ -97,7 +98,7 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 		}
 		if (block->target == landmark)
 			return TMK_PT_MISMATCH;
-		run(walker, block);
+		execute(walker, block);
 		ran_on = block->exit == TMK_PT_EXIT_NEXT;
 		if (!(blocks & (blocks - 1)))
 			landmark = walker->ip;
@@ -106,36 +107,37 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 }
 
 /*
- * The fast way to take bits. It stops before any that is not plain. The CPU cannot
- * predict the bits, so nothing here branches on them.
+ * Follows TNT bits by shortcuts, and stops at the first bit that needs a full walk.
+ * The CPU cannot predict the bits, so nothing here branches on them.
  */
-static inline void leap(struct tmk_pt_walker *walker, unsigned int keep)
+static inline void take_shortcuts(struct tmk_pt_walker *walker,
+				  unsigned int keep)
 {
 	unsigned int top = walker->top, depth = walker->depth;
 	unsigned int count = walker->bit_count;
 	u64 ip = walker->ip, bits = walker->bits;
 
 	for (; count > keep; count--, bits <<= 1) {
-		struct tmk_pt_run *run = tmk_pt_run(
-			walker->runs, walker->run_guess, &walker->flow,
-			walker->cache, ip, walker->mode);
+		struct tmk_pt_shortcut *shortcut = tmk_pt_shortcut(
+			walker->shortcuts, walker->shortcut_guess,
+			&walker->flow, walker->cache, ip, walker->mode);
 		bool taken = bits >> 63, returns;
 
-		if (!run)
+		if (!shortcut)
 			break;
-		returns = run->exit == TMK_PT_EXIT_RETURN;
-		if (G_UNLIKELY(!((run->exit == TMK_PT_EXIT_CONDITIONAL) |
+		returns = shortcut->exit == TMK_PT_EXIT_RETURN;
+		if (G_UNLIKELY(!((shortcut->exit == TMK_PT_EXIT_CONDITIONAL) |
 				 (returns & taken & !!depth))))
 			break;
-		tmk_flow_join(&walker->flow, &run->path);
-		for (size_t i = 0; i < TMK_PT_RUN_CALLS; i++)
+		tmk_flow_join(&walker->flow, &shortcut->path);
+		for (size_t i = 0; i < TMK_PT_SHORTCUT_CALLS; i++)
 			walker->stack[(top + i) % TMK_PT_STACK_SLOTS] =
-				run->returns[i];
-		top += run->call_count - returns;
-		depth = MIN(depth + run->call_count, TMK_PT_STACK_SIZE) -
+				shortcut->returns[i];
+		top += shortcut->call_count - returns;
+		depth = MIN(depth + shortcut->call_count, TMK_PT_STACK_SIZE) -
 			returns;
-		walker->run_guess = &run->guesses[taken];
-		ip = run->next[taken];
+		walker->shortcut_guess = &shortcut->guesses[taken];
+		ip = shortcut->next[taken];
 		ip ^= (ip ^ walker->stack[top % TMK_PT_STACK_SLOTS]) &
 		      -(u64)returns;
 	}
@@ -156,7 +158,7 @@ static enum tmk_pt_outcome walk_bit(struct tmk_pt_walker *walker)
 		return outcome;
 	if (block->exit == TMK_PT_EXIT_RETURN && !taken)
 		return TMK_PT_MISMATCH;
-	run(walker, block);
+	execute(walker, block);
 	walker->bits <<= 1;
 	walker->bit_count--;
 	if (!taken) {
@@ -177,7 +179,7 @@ enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 		unsigned int before;
 
 		if (tmk_flow_is_joining(&walker->flow))
-			leap(walker, keep);
+			take_shortcuts(walker, keep);
 		before = walker->bit_count;
 		if (before == keep)
 			break;
@@ -191,9 +193,10 @@ enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 }
 
 /* The CPU forgets a call at every return, also at one that goes elsewhere. */
-static void run_branch(struct tmk_pt_walker *walker, struct tmk_pt_block *block)
+static void execute_branch(struct tmk_pt_walker *walker,
+			   struct tmk_pt_block *block)
 {
-	run(walker, block);
+	execute(walker, block);
 	if (block->exit == TMK_PT_EXIT_RETURN)
 		pop(walker);
 }
@@ -207,7 +210,7 @@ enum tmk_pt_outcome tmk_pt_walk_indirect(struct tmk_pt_walker *walker)
 		return outcome;
 	if (block->exit == TMK_PT_EXIT_CONDITIONAL)
 		return TMK_PT_MISMATCH;
-	run_branch(walker, block);
+	execute_branch(walker, block);
 	return TMK_PT_ARRIVED;
 }
 
@@ -237,7 +240,7 @@ enum tmk_pt_outcome tmk_pt_walk_out(struct tmk_pt_walker *walker, const u64 *ip)
 				       .filters = ip ? NULL : walker->filters },
 			&block);
 	if (block)
-		run_branch(walker, block);
+		execute_branch(walker, block);
 	return outcome;
 }
 
@@ -251,7 +254,7 @@ enum tmk_pt_outcome tmk_pt_walk_ptwrite(struct tmk_pt_walker *walker)
 		return outcome;
 	if (block->exit != TMK_PT_EXIT_PTWRITE)
 		return TMK_PT_MISMATCH;
-	run(walker, block);
+	execute(walker, block);
 	return TMK_PT_ARRIVED;
 }
 
@@ -270,7 +273,7 @@ void tmk_pt_walk_vm_entry(struct tmk_pt_walker *walker)
 	struct tmk_pt_block *block = block_at(walker, walker->ip);
 
 	if (block && block->enters_vm && block->count == 1)
-		run(walker, block);
+		execute(walker, block);
 }
 
 bool tmk_pt_is_ahead(struct tmk_pt_walker *walker, u64 ip)

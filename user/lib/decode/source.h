@@ -27,7 +27,7 @@ struct tmk_chunk {
 	const struct tmk_clock *clock; /* NULL if stamps cannot be converted */
 	u32 min_core_khz;
 	u64 switch_ip; /* the instruction that changes current, or 0 */
-	bool joins; /* one event may stand for many runs of one task between two stamps */
+	bool joins; /* one event may span the functions of a task between two stamps */
 	bool by_call; /* an event ends at each call, return or indirect jump */
 	bool by_block; /* one event for each block, and not for each function */
 	bool by_inlined; /* the same, but only in code that has lines */

@@ -27,7 +27,7 @@ struct decoder {
 	unsigned int learned;
 	struct tmk_spe_layout layouts[LAYOUTS];
 	struct tmk_spe_layout parsed;
-	/* What is header or padding in all of them mostly tells them apart. */
+	/* The bytes that are header or padding in every layout. Their hash picks a guess. */
 	tmk_spe_vector_t telling[TMK_SPE_VECTORS];
 	const struct tmk_spe_layout *guesses[1 << GUESS_BITS];
 };
@@ -40,7 +40,10 @@ struct record {
 /* No record matches it. */
 static const struct tmk_spe_layout no_layout = { .fixed = { { 1 } } };
 
-/* By privilege and half. Linux runs in the upper; firmware and KVM's EL2 code do not. */
+/*
+ * Indexed by privilege and by the half of the address space. Linux runs in the upper
+ * half, and firmware and KVM's EL2 code in the lower.
+ */
 static const u8 modes[2][2] = {
 	{ TMK_MODE_USER, TMK_MODE_USER },
 	{ TMK_MODE_FIRMWARE, TMK_MODE_KERNEL },
@@ -217,7 +220,7 @@ static size_t find_records(struct decoder *d, size_t *offset,
 	return count;
 }
 
-/* In short loops, the CPU works on many records at once. */
+/* Several short loops are faster than one, as the CPU overlaps more records. */
 static void add_records(struct decoder *d, const struct record *records,
 			size_t count, struct tmk_batch *batch)
 {

@@ -47,7 +47,7 @@ static void add_packet(struct tmk_spe_layout *layout, u8 header, int index,
 		place(layout, TMK_SPE_DATA_SOURCE, TMK_HAS_DATA_SOURCE, offset);
 		layout->data_source_mask = payload_mask(header);
 	} else if (IS_CONTEXT(header)) {
-		/* With both, EL2's is the host's. */
+		/* If a record has the contexts of both EL1 and EL2, EL2's is the host's. */
 		if ((header & 3) == CONTEXT_EL2 ||
 		    !(layout->has & TMK_HAS_CONTEXT))
 			place(layout, TMK_SPE_CONTEXT, TMK_HAS_CONTEXT, offset);
@@ -83,7 +83,7 @@ enum tmk_spe_outcome tmk_spe_parse(struct tmk_cursor c,
 		if (IS_EXTENDED(header)) {
 			index = (header & 3) << 3;
 			header = take_header(&c, layout);
-			/* With a zero it is the old alignment packet. */
+			/* An extended header before a zero is the old alignment packet. */
 			broken |= header && !IS_ADDRESS(header) &&
 				  !IS_COUNTER(header);
 		}

@@ -63,7 +63,7 @@ enum tmk_branch {
 #define TMK_HAS_CYCLES BIT(19)
 #define TMK_HAS_CHAIN BIT(20)
 /* And what else is true of it. */
-/* After a gap, so @latest is its best time. */
+/* It follows a gap in the trace, so its likeliest time is @latest. */
 #define TMK_IS_NEAR_LATEST BIT(23)
 #define TMK_IS_SPECULATIVE BIT(24) /* it never retired */
 #define TMK_IS_MISTIMED BIT(26) /* its stamp lies outside its span of trace */
@@ -141,7 +141,7 @@ struct tmk_block {
 	u64 cycles;
 	u64 doubtful_cycles; /* those of @cycles that were shared over a switch */
 
-	u32 joined; /* runs in other functions that it stands for too */
+	u32 joined; /* how often it went on into another function */
 	s32 calls; /* less returns */
 	u8 branch; /* at its end */
 	bool is_handler; /* an interrupt or exception led here */

@@ -44,7 +44,7 @@ enum tmk_handler {
 	TMK_HANDLER_NMI,
 };
 
-/* How a task was known during one stretch of its life. */
+/* How a task was known during one part of its life. */
 struct tmk_identity {
 	u64 since;
 	u32 lifetime; /* tells apart tasks that had the same tid */

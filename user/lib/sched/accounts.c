@@ -5,7 +5,10 @@
 #define SLACK_NS 20000
 #define MAX_ACCOUNTS_SEARCHED 4096
 
-/* Each account begins where the one before it ended, and another CPU may have given that. */
+/*
+ * An account is the kernel's record of the time that a task ran since its last
+ * account. That one may be from another CPU, and so lie before this run.
+ */
 u64 tmk_running_since(const struct tmk_sideband *sideband,
 		      const struct tmk_sched_event *ran, u64 earliest)
 {

@@ -49,7 +49,7 @@ static const struct tmk_task *get(struct tmk_builder *b, struct tmk_ids ids,
 	return tmk_tasks_find(b->tasks, ids, time);
 }
 
-/* perf has no id for a task that was reaped, so that one fits any. */
+/* perf has no ids for a task that was reaped, so a missing id matches any task. */
 static bool fits(const struct tmk_task *task, struct tmk_ids ids)
 {
 	return ids.tid == TMK_NO_ID || (task && task->ids.tid == ids.tid);
@@ -58,17 +58,18 @@ static bool fits(const struct tmk_task *task, struct tmk_ids ids)
 /* An exec outside the leader exchanges two tids, at a moment nobody records. */
 static bool renumber(struct tmk_builder *b, struct tmk_ids ids, u64 time)
 {
-	const struct tmk_task *task = b->last.task, *heir;
+	const struct tmk_task *task = b->last.task, *execed;
 	u32 flags = TMK_RUN_OPEN_BEGIN | TMK_RUN_NO_SWITCH;
 
 	if (!task || task->ids.pid != ids.pid)
 		return false;
-	heir = tmk_tasks_takeover(b->tasks, ids.pid, b->last.begin);
-	if (heir && ids.tid == ids.pid && tmk_may_have_become(task, heir))
+	execed = tmk_tasks_takeover(b->tasks, ids.pid, b->last.begin);
+	if (execed && ids.tid == ids.pid && tmk_may_have_become(task, execed))
 		push(b, last_seen(b),
-		     MIN(tmk_surely_born(b->tasks, heir), time), heir, flags);
-	else if (heir && task->ids.tid == ids.pid &&
-		 (!heir->former_tid || heir->former_tid == ids.tid))
+		     MIN(tmk_surely_born(b->tasks, execed), time), execed,
+		     flags);
+	else if (execed && task->ids.tid == ids.pid &&
+		 (!execed->former_tid || execed->former_tid == ids.tid))
 		push(b, last_seen(b), time, get(b, ids, time), flags);
 	else
 		return false;
@@ -247,7 +248,7 @@ static void on_trace_off(struct tmk_builder *b,
 
 static void on_lost(struct tmk_builder *b, const struct tmk_sched_event *event)
 {
-	/* perf tells only when it could write again. */
+	/* perf's LOST record has the time at which the loss ended, and not its start. */
 	if (b->origin == TMK_FROM_PERF) {
 		push_gap(b, last_seen(b), TMK_GAP_LOST);
 	} else if (event->flags & TMK_SCHED_HIDDEN) {
@@ -269,7 +270,10 @@ static void on_start(struct tmk_builder *b, const struct tmk_sched_event *event)
 		     TMK_RUN_NO_SWITCH | flags);
 }
 
-/* After a task that is hidden, the next one's account of its own time tells when it came. */
+/*
+ * The switch from a hidden task has no record. The kernel's account of how long the
+ * next task has run tells when it happened.
+ */
 static void on_ran(struct tmk_builder *b, const struct tmk_sched_event *event)
 {
 	const struct tmk_task *task = get(b, event->next, event->end);
@@ -313,7 +317,7 @@ static void apply(struct tmk_builder *b, const struct tmk_sched_event *event)
 		push_gap(b, event->begin, TMK_GAP_UNRECORDED);
 		break;
 	case TMK_SCHED_EXIT:
-		/* A task that never left its CPU has no other record there. */
+		/* If a traced task never left its CPU, this is its only record on that CPU. */
 		if (b->nameless && b->sideband->records_follow_tasks)
 			expect(b, event->prev, event->begin);
 		break;

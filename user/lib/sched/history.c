@@ -82,7 +82,7 @@ static void doubt_sleep(struct thread *thread)
 	thread->now.has_slept = true;
 }
 
-/* The last of the losses from @loss on that may be told as one. */
+/* The last of the losses, from @loss on, that are merged into one gap. */
 static const struct tmk_period *
 join_losses(const struct history *h, const struct tmk_period *loss, size_t cuts)
 {
@@ -156,7 +156,7 @@ static struct thread *thread_of(struct history *h, const struct tmk_step *step)
 	return thread;
 }
 
-/* It is about to run, and no wake-up has come since it left. */
+/* The thread is about to run, and no wake-up has been recorded since it left. */
 static void settle_wait(const struct history *h, struct thread *thread, int cpu)
 {
 	struct tmk_stretch *now = &thread->now;

@@ -17,7 +17,7 @@ struct tmk_cpu_losses {
 struct tmk_losses {
 	struct tmk_cpu_losses *cpus; /* the first is for steps with no CPU */
 	size_t cpu_count;
-	/* In which any thread may have run unseen. The last may end at TMK_TIME_MAX. */
+	/* The periods in which any thread may have run unseen. The last may never end. */
 	GArray *periods;
 	u64 until; /* the end of the last of those */
 	u32 lost_cpus;

@@ -7,7 +7,7 @@ static void check(struct tmk_marker_order *order, struct tmk_sched_event *event,
 	u64 now = order->now;
 	/* If two stamps are in the wrong order, either may be the false one. */
 	bool is_ahead = next && next < event->end && next >= now;
-	/* The second is cleared only if the one after it also lies before the first. */
+	/* The second stamp is believed only if the third also lies before the first. */
 	bool is_behind = order->ahead && (!next || next >= order->ahead);
 
 	order->ahead = is_ahead ? event->end : 0;

@@ -57,7 +57,7 @@ void tmk_merge_steps(const struct tmk_timeline *timeline, tmk_step_fn fn,
 		struct source *source = &sources[first.cpu];
 		u64 time;
 
-		/* It stays the earliest while its steps have the same time. */
+		/* The same CPU stays the earliest while its steps have the same time. */
 		do {
 			fn(data, &source->reader.steps[source->at++]);
 			time = next_time(source);

@@ -13,7 +13,7 @@ bool tmk_nesting_enter(struct tmk_irq_nesting *nesting, bool is_soft,
 		nesting->hard_count = 0;
 		return is_whole;
 	}
-	/* Only an NMI can interrupt a handler, and never its own. */
+	/* Only an NMI can interrupt a hard interrupt, and no handler interrupts itself. */
 	is_whole = nesting->hard_count < TMK_MAX_HARD_IRQS;
 	for (int i = 0; i < nesting->hard_count; i++)
 		is_whole &= nesting->hard[i].name != irq.name;
@@ -40,7 +40,7 @@ struct tmk_open_irq tmk_nesting_exit(struct tmk_irq_nesting *nesting,
 	return irq;
 }
 
-/* One that is dropped for want of room shows later, as an exit without an entry. */
+/* If there is no room to keep the softirq, its exit will later seem to lack an entry. */
 struct tmk_open_irq tmk_nesting_preempt(struct tmk_irq_nesting *nesting,
 					const struct tmk_task *task)
 {

@@ -10,7 +10,10 @@ static struct tmk_owner owner_in(const struct tmk_task *task,
 		      TMK_NOBODY;
 }
 
-/* When the filter next changes its mind about @task, after @time; or else @until. */
+/*
+ * The first moment after @time at which the filter starts or stops passing @task, or
+ * else @until.
+ */
 static u64 next_change(const struct tmk_filter *filter,
 		       const struct tmk_task *task, u64 time, u64 until)
 {

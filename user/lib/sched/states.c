@@ -154,7 +154,7 @@ static void wake(struct tmk_state_reader *r,
 		irq ? NULL : tmk_tasks_find(tasks, event->prev, step->time);
 }
 
-/* Where switches are lost too, the gap tells of the wake-ups. */
+/* Where switches are lost too, their gap already marks the wake-ups as missing. */
 static void lose_activity(struct tmk_state_reader *r,
 			  const struct tmk_sched_event *event)
 {
@@ -300,7 +300,7 @@ static void arrive(struct tmk_state_reader *r,
 	place->nesting.knows_softirq |= is_switch;
 	if (!interval->task || is_born_later(r, interval)) {
 		add_gap(r, interval->task ? TMK_GAP_LOST : interval->gap);
-		/* Markers begin in an interrupt of their own, and not in a softirq's midst. */
+		/* The interrupt that starts the markers is taken to find no softirq open. */
 		place->nesting.knows_softirq |= interval->gap ==
 						TMK_GAP_UNRECORDED;
 		return;

@@ -25,7 +25,7 @@ struct tmk_state_place {
 	u64 time; /* of the last step */
 	struct tmk_page_place interval;
 	struct tmk_page_place activity;
-	bool has_left; /* the task before that interval has */
+	bool has_left; /* the previous interval's task has had its departure */
 	bool has_switched; /* since the evidence began or was lost */
 	const struct tmk_task *task;
 	u64 arrival;

@@ -35,11 +35,11 @@ struct tmk_timeline {
 	GPtrArray *cpus; /* NULL for a CPU with no evidence */
 	/* A stamp is less than this much before the moment when it was taken. */
 	u64 tick;
-	/* Besides, it may be off by this much either way from a time of the trace. */
+	/* A stamp may also be off by this much either way from a time of the trace. */
 	u64 error;
-	u64 longest_bracket; /* that is not taken for disturbed */
+	u64 longest_bracket; /* a longer one counts as disturbed */
 
-	/* What the records reach, for the steps of states.h. */
+	/* What the records cover. states.c needs these. */
 	struct tmk_period evidence; /* no step lies outside it */
 	const struct tmk_switch_log *activity;
 	bool tells_states;

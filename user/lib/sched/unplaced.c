@@ -82,7 +82,10 @@ static void walk_pages(const struct walk *walk)
 			tmk_note_failure(walk->timeline->notes, "%s",
 					 err.message);
 		g_array_append_vals(waiting, page->data, page->len);
-		/* Sorting only when they have doubled keeps the cost near linear. */
+		/*
+		 * Sorting only when the waiting events have doubled keeps the cost
+		 * near linear.
+		 */
 		if (waiting->len < 2 * left && i + 1 < pages->len)
 			continue;
 		tmk_array_sort(waiting);
