@@ -6,7 +6,8 @@ PROPERTY_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard selftests/property/*.c))
 
 $(PROPERTY_TEST): $(PROPERTY_OBJS) $(O)/libtidemark.a
 	@echo "  LINK    $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TMK_LIBS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=tmk_marker_read_events \
+		-o $@ $^ $(TMK_LIBS)
 
 .PHONY: property-tests check-property
 property-tests: $(PROPERTY_TEST)

@@ -3,6 +3,8 @@
 
 #include <elf.h>
 
+#include "capture/marker_record.h"
+
 #define TURNS 60
 #define FIRST_TID 100
 #define TASKS 4
@@ -265,14 +267,20 @@ static void blur(struct machine *machine)
 	}
 }
 
-static int read_range(const void *switches, const struct tmk_log_range *range,
-		      int cpu, GArray *events, struct tmk_error *err)
+/*
+ * These logs lie in memory: each range's file is an array of events. The linker puts
+ * this function in the place of the one that reads a marker file.
+ */
+typeof(tmk_marker_read_events)
+	read_simulated_events __asm__("__wrap_tmk_marker_read_events");
+
+int read_simulated_events(const struct tmk_switch_log *log,
+			  const struct tmk_log_range *range, GArray *events,
+			  struct tmk_error *err)
 {
-	g_array_append_vals(events,
-			    &g_array_index((const GArray *)switches,
-					   struct tmk_sched_event,
-					   range->offset),
-			    range->size);
+	const struct tmk_sched_event *all = (const void *)range->file;
+
+	g_array_append_vals(events, all + range->offset, range->size);
 	return 0;
 }
 
@@ -281,13 +289,12 @@ static void write_log(struct tmk_switch_log *log, const GArray *switches,
 {
 	tmk_switch_log_clear(log);
 	log->page_size = page_size;
-	log->read = read_range;
-	log->source = switches;
+	log->kind = TMK_LOG_MARKERS;
 	for (size_t i = 0; i < switches->len; i++)
-		tmk_switch_log_add(log, 0,
-				   &g_array_index(switches,
-						  struct tmk_sched_event, i),
-				   (struct tmk_log_range){ NULL, i, 1 });
+		tmk_switch_log_add(
+			log, 0,
+			&g_array_index(switches, struct tmk_sched_event, i),
+			(struct tmk_log_range){ (void *)switches->data, i, 1 });
 }
 
 void machine_write_log(struct machine *machine, u32 page_size)

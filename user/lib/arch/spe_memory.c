@@ -156,8 +156,7 @@ void tmk_spe_cores_init(struct tmk_spe_cores *cores,
 		read_cpu_blocks(cores, unit);
 		return;
 	}
-	cores->any.family =
-		family_of(g_ascii_strtoull(unit->cpuid ?: "", NULL, 16));
+	cores->any.family = family_of(g_ascii_strtoull(unit->cpuid, NULL, 16));
 	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++)
 		cores->by_cpu[cpu] = cores->any;
 }

@@ -66,6 +66,7 @@ static int read_perf(struct tmk_capture *capture, const char *path,
 					   capture->notes, err);
 	if (!capture->perf)
 		return -EBADMSG;
+	capture->sideband.perf = capture->perf;
 	return tmk_perf_scan(capture, err);
 }
 

@@ -489,10 +489,6 @@ int tmk_markers_read(const struct tmk_file *file, struct tmk_sideband *sideband,
 
 	g_array_set_clear_func(timed_blocks, clear_timed_block);
 	ret = read_file(&reader, err);
-	reader.log->read = tmk_marker_read_range;
-	reader.log->source = &sideband->clock;
-	reader.activity->read = tmk_marker_read_activity;
-	reader.activity->source = &sideband->clock;
 	if (!ret)
 		publish(&reader);
 	return ret;

@@ -2,7 +2,6 @@
 #include "capture/marker_record.h"
 
 #include "capture/layout.h"
-#include "util/text.h"
 
 static size_t least_size(u16 type)
 {
@@ -90,13 +89,16 @@ const char *tmk_softirq_name(u64 number)
 	return number < ARRAY_SIZE(softirqs) ? softirqs[number] : "softirq";
 }
 
-static const char *irq_name(const struct tmk_record_irq *irq)
+static const char *irq_name(struct tmk_names *names, struct tmk_cursor bytes)
 {
-	char name[sizeof(irq->name) + 1] = {};
+	struct tmk_record_irq irq;
+	char name[sizeof(irq.name) + 1] = {};
 
-	if (irq->header.flags & TMK_IRQ_SOFT)
-		return tmk_softirq_name(irq->number);
-	return tmk_intern_name(memcpy(name, irq->name, sizeof(irq->name)));
+	tmk_copy_padded(bytes, &irq, sizeof(irq));
+	if (irq.header.flags & TMK_IRQ_SOFT)
+		return tmk_softirq_name(irq.number);
+	return tmk_names_intern(names,
+				memcpy(name, irq.name, sizeof(irq.name)));
 }
 
 bool tmk_marker_activity(const struct tmk_marker_record *record,
@@ -130,9 +132,6 @@ bool tmk_marker_activity(const struct tmk_marker_record *record,
 		event->kind = record->type == TMK_RECORD_IRQ_ENTRY ?
 				      TMK_SCHED_IRQ_ENTRY :
 				      TMK_SCHED_IRQ_EXIT;
-		event->name = event->kind == TMK_SCHED_IRQ_ENTRY ?
-				      irq_name(&r.irq) :
-				      NULL;
 		event->flags =
 			(flags & TMK_IRQ_SOFT ? TMK_SCHED_SOFT :
 						TMK_SCHED_HARD) |
@@ -150,11 +149,12 @@ bool tmk_marker_activity_or_loss(const struct tmk_marker_record *record,
 	return true;
 }
 
-static inline int read_range(const struct tmk_clock *clock,
-			     const struct tmk_log_range *range,
-			     bool is_activity, GArray *events,
-			     struct tmk_error *err)
+int tmk_marker_read_events(const struct tmk_switch_log *log,
+			   const struct tmk_log_range *range, GArray *events,
+			   struct tmk_error *err)
 {
+	bool is_activity = log->kind == TMK_LOG_MARKER_ACTIVITY;
+	const struct tmk_clock *clock = &log->sideband->clock;
 	g_autofree void *bytes =
 		tmk_file_load(range->file, range->offset, range->size, err);
 	struct tmk_cursor c = tmk_cursor(bytes, range->size);
@@ -168,22 +168,12 @@ static inline int read_range(const struct tmk_clock *clock,
 			      tmk_marker_activity_or_loss(&record, &event) :
 			      tmk_marker_sched_event(&record, &event)))
 			continue;
+		if (event.kind == TMK_SCHED_IRQ_ENTRY)
+			event.name =
+				irq_name(log->sideband->names, record.bytes);
 		event.begin = tmk_clock_time(clock, event.begin);
 		event.end = tmk_clock_time(clock, event.end);
 		g_array_append_val(events, event);
 	}
 	return 0;
-}
-
-int tmk_marker_read_range(const void *clock, const struct tmk_log_range *range,
-			  int cpu, GArray *events, struct tmk_error *err)
-{
-	return read_range(clock, range, false, events, err);
-}
-
-int tmk_marker_read_activity(const void *clock,
-			     const struct tmk_log_range *range, int cpu,
-			     GArray *events, struct tmk_error *err)
-{
-	return read_range(clock, range, true, events, err);
 }

@@ -31,13 +31,10 @@ bool tmk_marker_activity(const struct tmk_marker_record *record,
 bool tmk_marker_activity_or_loss(const struct tmk_marker_record *record,
 				 struct tmk_sched_event *event);
 
-/* The read() of a struct tmk_switch_log whose source is the clock. */
-int tmk_marker_read_range(const void *clock, const struct tmk_log_range *range,
-			  int cpu, GArray *events, struct tmk_error *err);
-
-int tmk_marker_read_activity(const void *clock,
-			     const struct tmk_log_range *range, int cpu,
-			     GArray *events, struct tmk_error *err);
+/* Appends the events of @log in @range, with their times and their handlers' names. */
+int tmk_marker_read_events(const struct tmk_switch_log *log,
+			   const struct tmk_log_range *range, GArray *events,
+			   struct tmk_error *err);
 
 const char *tmk_softirq_name(u64 number);
 

@@ -3,7 +3,6 @@
 
 #include "capture/layout.h"
 #include "model/symtab.h"
-#include "util/text.h"
 
 #define X86_TRAP 0xcc
 #define A64_TRAP 0xd4202000
@@ -109,8 +108,8 @@ void tmk_marker_add_symbols(struct tmk_sideband *sideband,
 
 		if (g_strv_length(words) < 4 || *words[2] == '$')
 			continue;
-		next.name = tmk_intern_name(words[2]);
-		next.module = tmk_intern_name(words[3]);
+		next.name = tmk_names_intern(sideband->names, words[2]);
+		next.module = tmk_names_intern(sideband->names, words[3]);
 		next.is_code = strchr("tTwW", *words[1]);
 		g_array_append_val(symbols, next);
 	}

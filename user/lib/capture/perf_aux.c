@@ -378,7 +378,7 @@ static void describe_unit(struct tmk_perf_aux *aux)
 			unit->name);
 	}
 	unit->may_pause = aux->perf->has_aux_actions || unit->has_unknown_bits;
-	unit->cpuid = aux->perf->cpuid;
+	g_strlcpy(unit->cpuid, aux->perf->cpuid ?: "", sizeof(unit->cpuid));
 	sideband->machine = unit->source == TMK_SOURCE_PT ? EM_X86_64 :
 							    EM_AARCH64;
 	if (unit->source == TMK_SOURCE_ETM)

@@ -55,7 +55,8 @@ static bool take_cookie(struct tmk_cursor *ips, u64 *cookie)
 
 static struct tmk_cursor load_deferred(const struct tmk_perf_file *perf,
 				       const struct deferred *key,
-				       GPtrArray *memory)
+				       GPtrArray *memory,
+				       struct tmk_notes *notes)
 {
 	const struct deferred *deferred = tmk_set_find(perf->deferred, key);
 	struct tmk_error err;
@@ -66,7 +67,7 @@ static struct tmk_cursor load_deferred(const struct tmk_perf_file *perf,
 	ips = tmk_file_load(deferred->ips.file, deferred->ips.offset,
 			    deferred->ips.size, &err);
 	if (!ips) {
-		tmk_note_damage(perf->notes, "%s", err.message);
+		tmk_note_damage(notes, "%s", err.message);
 		return tmk_cursor(NULL, 0);
 	}
 	g_ptr_array_add(memory, ips);
@@ -103,7 +104,8 @@ static u8 *keep(struct tmk_cursor *part, u8 *to)
 
 const struct tmk_chain *
 tmk_perf_keep_chain(const struct tmk_perf_file *perf,
-		    const struct tmk_perf_sample *sample, GPtrArray *memory)
+		    const struct tmk_perf_sample *sample, GPtrArray *memory,
+		    struct tmk_notes *notes)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 	size_t size = sample->chain.left + sample->branches.left +
@@ -127,7 +129,7 @@ tmk_perf_keep_chain(const struct tmk_perf_file *perf,
 		.copy = sample->copy,
 	};
 	if (take_cookie(&chain->ips, &key.cookie)) {
-		chain->deferred = load_deferred(perf, &key, memory);
+		chain->deferred = load_deferred(perf, &key, memory, notes);
 		chain->ips_are_cut = !chain->deferred.pos ||
 				     is_full(chain->deferred, attr);
 	}

@@ -19,6 +19,7 @@ bool tmk_perf_add_deferred(struct tmk_perf_file *perf,
 /* A copy that outlasts the record, or NULL. @memory comes to own it. */
 const struct tmk_chain *
 tmk_perf_keep_chain(const struct tmk_perf_file *perf,
-		    const struct tmk_perf_sample *sample, GPtrArray *memory);
+		    const struct tmk_perf_sample *sample, GPtrArray *memory,
+		    struct tmk_notes *notes);
 
 #endif

@@ -264,7 +264,6 @@ void tmk_perf_choose_tracepoints(struct tmk_perf_file *perf, bool has_trace)
 	struct tmk_sideband *sideband = perf->sideband;
 	struct choice choice = { perf, sideband, whole };
 
-	tmk_perf_connect_tracepoints(perf);
 	if (perf->tracing->cpus->len) {
 		find_whole(&choice);
 		/* Switch records come first, as they bracket a switch on both sides. */

@@ -8,7 +8,8 @@
 struct walk {
 	const struct tmk_capture *capture;
 	const struct tmk_perf_segment *segment;
-	bool by_member;
+	struct tmk_notes *notes;
+	struct tmk_set *values; /* NULL unless each member gets an event */
 	bool with_fields;
 	struct tmk_reading reading;
 	tmk_event_fn fn;
@@ -23,8 +24,8 @@ static int add_members(struct walk *walk, struct tmk_event *event)
 	struct tmk_reading *reading = &walk->reading;
 	int ret = 0;
 
-	tmk_reading_subtract(reading, perf, event->sample.ids.tid,
-			     walk->segment->values, NULL);
+	tmk_reading_subtract(reading, perf, event->sample.ids.tid, walk->values,
+			     NULL);
 	event->has |= TMK_HAS_PERIOD;
 	for (size_t i = 0; !ret && i < reading->ids->len; i++) {
 		const struct tmk_perf_event *member = tmk_perf_event_by_id(
@@ -47,7 +48,7 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 	u64 number = walk->number++;
 
 	if (!tmk_perf_parse_sample(capture->perf, record, &sample)) {
-		tmk_note_damage(capture->notes,
+		tmk_note_damage(walk->notes,
 				"%s: the sample at byte %" PRIu64 " is damaged",
 				walk->segment->file->name, record->offset);
 		return 0;
@@ -62,8 +63,8 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 		event.sample.fields = fields;
 	}
 	if (walk->chains)
-		event.sample.chain = tmk_perf_keep_chain(capture->perf, &sample,
-							 walk->chains);
+		event.sample.chain = tmk_perf_keep_chain(
+			capture->perf, &sample, walk->chains, walk->notes);
 	event.has |= event.sample.chain ? TMK_HAS_CHAIN : 0;
 	if (sample.cgroup)
 		event.sample.cgroup =
@@ -73,8 +74,7 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 		event.has &= ~TMK_HAS_BOUNDS;
 	if (!(event.has & TMK_HAS_BOUNDS))
 		event.latest = TMK_TIME_MAX;
-	if (walk->by_member && walk->segment->values &&
-	    tmk_reading_parse(&walk->reading, &sample))
+	if (walk->values && tmk_reading_parse(&walk->reading, &sample))
 		return add_members(walk, &event);
 	return walk->fn(walk->data, &event);
 }
@@ -82,12 +82,13 @@ static int add_sample(struct walk *walk, const struct tmk_perf_record *record)
 int tmk_perf_walk_samples(const struct tmk_capture *capture,
 			  const struct tmk_perf_segment *segment,
 			  bool by_member, bool with_fields, GPtrArray *chains,
-			  tmk_event_fn fn, void *data, struct tmk_error *err)
+			  tmk_event_fn fn, void *data, struct tmk_notes *notes,
+			  struct tmk_error *err)
 {
 	struct walk walk = {
 		.capture = capture,
 		.segment = segment,
-		.by_member = by_member,
+		.notes = notes,
 		.with_fields = with_fields,
 		.fn = fn,
 		.data = data,
@@ -98,6 +99,8 @@ int tmk_perf_walk_samples(const struct tmk_capture *capture,
 	struct tmk_perf_record record;
 	int ret;
 
+	if (by_member && segment->values)
+		walk.values = tmk_set_copy(segment->values);
 	tmk_reading_init(&walk.reading);
 	tmk_perf_reader_init(&reader, segment);
 	while ((ret = tmk_perf_reader_next(&reader, &record, err)) > 0) {
@@ -108,6 +111,7 @@ int tmk_perf_walk_samples(const struct tmk_capture *capture,
 			break;
 	}
 	tmk_perf_reader_deinit(&reader);
+	g_clear_pointer(&walk.values, tmk_set_destroy);
 	tmk_reading_deinit(&walk.reading);
 	return ret;
 }

@@ -17,6 +17,7 @@ typedef int (*tmk_event_fn)(void *data, const struct tmk_event *event);
 int tmk_perf_walk_samples(const struct tmk_capture *capture,
 			  const struct tmk_perf_segment *segment,
 			  bool by_member, bool with_fields, GPtrArray *chains,
-			  tmk_event_fn fn, void *data, struct tmk_error *err);
+			  tmk_event_fn fn, void *data, struct tmk_notes *notes,
+			  struct tmk_error *err);
 
 #endif

@@ -58,8 +58,9 @@ bool tmk_perf_sched_event(const struct tmk_perf_record *record,
 	return !body.overrun;
 }
 
-static void add_event(const struct tmk_perf_file *perf,
-		      struct tmk_perf_record *record, int cpu, GArray *events)
+void tmk_perf_add_switch_record(const struct tmk_perf_file *perf,
+				struct tmk_perf_record *record, int cpu,
+				GArray *events)
 {
 	struct tmk_perf_sample trailer;
 	struct tmk_sched_event event;
@@ -99,18 +100,6 @@ int tmk_perf_read_events(const struct tmk_perf_file *perf,
 	return ret;
 }
 
-static int read_range(const void *source, const struct tmk_log_range *range,
-		      int cpu, GArray *events, struct tmk_error *err)
-{
-	return tmk_perf_read_events(source, range, cpu, add_event, events, err);
-}
-
-static int read_unplaced(const void *source, const struct tmk_log_range *range,
-			 int cpu, GArray *events, struct tmk_error *err)
-{
-	return read_range(source, range, TMK_NO_CPU, events, err);
-}
-
 /*
  * An event has an id for each CPU that it was opened on. One of those that has no
  * record had no switch, unless the file ends before perf came to its ring.
@@ -145,8 +134,4 @@ void tmk_perf_describe_switches(struct tmk_perf_file *perf)
 		if (event->attr.context_switch && !event->is_guest)
 			describe_event(perf, event);
 	}
-	sideband->switches[TMK_FROM_PERF].read = read_range;
-	sideband->switches[TMK_FROM_PERF].source = perf;
-	sideband->unplaced_switches.read = read_unplaced;
-	sideband->unplaced_switches.source = perf;
 }

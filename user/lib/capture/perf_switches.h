@@ -22,12 +22,16 @@ typedef void (*tmk_perf_add_fn)(const struct tmk_perf_file *perf,
 				struct tmk_perf_record *record, int cpu,
 				GArray *events);
 
+void tmk_perf_add_switch_record(const struct tmk_perf_file *perf,
+				struct tmk_perf_record *record, int cpu,
+				GArray *events);
+
 int tmk_perf_read_events(const struct tmk_perf_file *perf,
 			 const struct tmk_log_range *range, int cpu,
 			 tmk_perf_add_fn add, GArray *events,
 			 struct tmk_error *err);
 
-/* After the scan: tells the sideband what those records cover, and how to read them. */
+/* After the scan: tells the sideband what those records cover. */
 void tmk_perf_describe_switches(struct tmk_perf_file *perf);
 
 #endif

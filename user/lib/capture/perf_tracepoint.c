@@ -2,7 +2,6 @@
 #include "capture/perf_tracepoint.h"
 
 #include "capture/marker_record.h"
-#include "util/text.h"
 
 /* Of common_flags. */
 #define IN_HARDIRQ 0x08
@@ -84,19 +83,20 @@ static void find_states(struct tmk_tracepoint *tp, const char *print)
 	}
 }
 
-static const char *vector_name(const char *tracepoint)
+static const char *vector_name(struct tmk_names *names, const char *tracepoint)
 {
 	g_autofree char *name =
 		g_strndup(tracepoint, strrchr(tracepoint, '_') - tracepoint);
 
-	return tmk_intern_name(name);
+	return tmk_names_intern(names, name);
 }
 
 struct tmk_tracepoint *
-tmk_tracepoint_create(const struct tmk_format_of_event *format)
+tmk_tracepoint_create(const struct tmk_format_of_event *format,
+		      struct tmk_names *names)
 {
 	struct tep_event *event = format->event;
-	struct tmk_tracepoint tp = {};
+	struct tmk_tracepoint tp = { .names = names };
 
 	while (strcmp(event->system, known[tp.role].system) != 0 ||
 	       !g_pattern_match_simple(known[tp.role].pattern, event->name))
@@ -107,7 +107,7 @@ tmk_tracepoint_create(const struct tmk_format_of_event *format)
 	if (tp.role == TMK_TP_SWITCH)
 		find_states(&tp, format->print);
 	if (tp.role >= TMK_TP_VECTOR_ENTRY)
-		tp.vector = vector_name(event->name);
+		tp.vector = vector_name(names, event->name);
 	return g_memdup2(&tp, sizeof(tp));
 }
 
@@ -132,12 +132,12 @@ static u16 context_flags(u64 flags)
 	return flags & IN_SOFTIRQ ? TMK_SCHED_SOFT : 0;
 }
 
-static const char *irq_name(struct tmk_cursor bytes)
+static const char *irq_name(struct tmk_names *names, struct tmk_cursor bytes)
 {
 	char name[MAX_IRQ_NAME + 1] = {};
 
 	tmk_copy_padded(bytes, name, MAX_IRQ_NAME);
-	return tmk_intern_name(name);
+	return tmk_names_intern(names, name);
 }
 
 static void read_interrupt(const struct tmk_tracepoint *tp,
@@ -148,7 +148,7 @@ static void read_interrupt(const struct tmk_tracepoint *tp,
 		       tp->role == TMK_TP_SOFTIRQ_EXIT;
 
 	if (tp->role == TMK_TP_IRQ_ENTRY)
-		event->name = irq_name(values[TMK_TP_NAME]);
+		event->name = irq_name(tp->names, values[TMK_TP_NAME]);
 	else if (tp->role == TMK_TP_SOFTIRQ_ENTRY)
 		event->name = tmk_softirq_name(number(values[TMK_TP_VALUE]));
 	else

@@ -33,6 +33,7 @@ enum tmk_tracepoint_field {
 struct tmk_tracepoint {
 	enum tmk_tracepoint_role role;
 	const struct tep_format_field *fields[TMK_TP_FIELDS]; /* NULL if unused */
+	struct tmk_names *names; /* keeps those of interrupts */
 	const char *vector; /* its name */
 	/* The bits of prev_state, which differ between kernels. */
 	struct {
@@ -55,7 +56,8 @@ struct tmk_tracepoint_sample {
 
 /* NULL if it has no such role, or lacks a field. The caller frees it. */
 struct tmk_tracepoint *
-tmk_tracepoint_create(const struct tmk_format_of_event *format);
+tmk_tracepoint_create(const struct tmk_format_of_event *format,
+		      struct tmk_names *names);
 
 /* False if the sample is too short. Its event must have a tracepoint. */
 bool tmk_tracepoint_read(const struct tmk_perf_sample *sample,

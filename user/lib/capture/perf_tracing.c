@@ -16,7 +16,8 @@ void tmk_perf_add_tracing_data(struct tmk_perf_file *perf,
 	tracing->cpus =
 		g_array_new(FALSE, TRUE, sizeof(struct tmk_tracing_cpu));
 	tmk_perf_threads_init(&tracing->threads);
-	tmk_switch_log_init(&tracing->switches, true);
+	tmk_switch_log_init(&tracing->switches, TMK_LOG_SWITCH_TRACEPOINTS,
+			    perf->sideband);
 	perf->tracing = tracing;
 
 	for (unsigned int i = 0; i < perf->events->len; i++) {
@@ -27,8 +28,8 @@ void tmk_perf_add_tracing_data(struct tmk_perf_file *perf,
 			event->format = tmk_formats_find(tracing->formats,
 							 event->attr.config);
 		if (event->format)
-			event->tracepoint =
-				tmk_tracepoint_create(event->format);
+			event->tracepoint = tmk_tracepoint_create(
+				event->format, perf->sideband->names);
 	}
 }
 
@@ -183,8 +184,9 @@ static bool read_event(const struct tmk_perf_file *perf,
 	       trailer.time >= perf->sideband->perf_recorded.from;
 }
 
-static void add_switch(const struct tmk_perf_file *perf,
-		       struct tmk_perf_record *record, int cpu, GArray *events)
+void tmk_perf_add_switch_sample(const struct tmk_perf_file *perf,
+				struct tmk_perf_record *record, int cpu,
+				GArray *events)
 {
 	struct tmk_sched_event event, loss;
 
@@ -199,9 +201,9 @@ static void add_switch(const struct tmk_perf_file *perf,
 		g_array_append_val(events, loss);
 }
 
-static void add_activity(const struct tmk_perf_file *perf,
-			 struct tmk_perf_record *record, int cpu,
-			 GArray *events)
+void tmk_perf_add_activity(const struct tmk_perf_file *perf,
+			   struct tmk_perf_record *record, int cpu,
+			   GArray *events)
 {
 	struct tmk_sched_event event;
 
@@ -210,31 +212,6 @@ static void add_activity(const struct tmk_perf_file *perf,
 	/* A loss may be reported after the end. */
 	event.begin = MIN(event.begin, perf->sideband->perf_recorded.until);
 	g_array_append_val(events, event);
-}
-
-static int read_switches(const void *source, const struct tmk_log_range *range,
-			 int cpu, GArray *events, struct tmk_error *err)
-{
-	return tmk_perf_read_events(source, range, cpu, add_switch, events,
-				    err);
-}
-
-static int read_activity(const void *source, const struct tmk_log_range *range,
-			 int cpu, GArray *events, struct tmk_error *err)
-{
-	return tmk_perf_read_events(source, range, cpu, add_activity, events,
-				    err);
-}
-
-void tmk_perf_connect_tracepoints(struct tmk_perf_file *perf)
-{
-	struct tmk_switch_log *activity =
-		&perf->sideband->activity[TMK_FROM_PERF];
-
-	perf->tracing->switches.read = read_switches;
-	perf->tracing->switches.source = perf;
-	activity->read = read_activity;
-	activity->source = perf;
 }
 
 static void add_account(const struct tmk_perf_file *perf,

@@ -42,8 +42,13 @@ void tmk_perf_locate_loss(struct tmk_perf_file *perf, int cpu,
 /* Fills the sideband's list of them. */
 void tmk_perf_find_remote_accounts(struct tmk_perf_file *perf);
 
-/* Lets the logs read the tracepoints that are marked as used. */
-void tmk_perf_connect_tracepoints(struct tmk_perf_file *perf);
+/* Each is a tmk_perf_add_fn for the tracepoints that are marked as used. */
+void tmk_perf_add_switch_sample(const struct tmk_perf_file *perf,
+				struct tmk_perf_record *record, int cpu,
+				GArray *events);
+void tmk_perf_add_activity(const struct tmk_perf_file *perf,
+			   struct tmk_perf_record *record, int cpu,
+			   GArray *events);
 
 /*
  * After tmk_perf_describe_switches(): decides which tracepoints are a whole account,

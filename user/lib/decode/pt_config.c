@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-
 #include "decode/pt_config.h"
-#include "util/text.h"
 
 #define MTC_PERIOD_SHIFT 14
 #define MTC_PERIOD_MASK (0xfULL << MTC_PERIOD_SHIFT)
@@ -47,7 +45,7 @@ static u32 errata_of_family_6(u64 model)
 
 u32 tmk_pt_errata(const struct tmk_unit *unit)
 {
-	g_auto(GStrv) parts = g_strsplit(unit->cpuid ?: "", ",", 0);
+	g_auto(GStrv) parts = g_strsplit(unit->cpuid, ",", 0);
 
 	if (g_strv_length(parts) < 3)
 		return 0;
@@ -78,10 +76,8 @@ bool tmk_pt_configure(struct tmk_unit *unit, const char *name, u64 value)
 	} else if (!strcmp(name, "filtered")) {
 		tmk_unit_set_word(unit, TMK_PT_INFO_FILTER_SIZE, value);
 	} else if (!strcmp(name, "model")) {
-		g_autofree char *cpuid =
-			g_strdup_printf("GenuineIntel,6,%" PRIu64 ",0", value);
-
-		unit->cpuid = tmk_intern_name(cpuid);
+		g_snprintf(unit->cpuid, sizeof(unit->cpuid),
+			   "GenuineIntel,6,%" PRIu64 ",0", value);
 	} else if (!strcmp(name, "user_only")) {
 		unit->user_only = value;
 	} else {

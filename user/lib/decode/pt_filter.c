@@ -2,14 +2,18 @@
 #include "decode/pt_filter.h"
 
 #include "decode/pt_config.h"
-#include "util/text.h"
 
 struct filter {
 	bool is_stop; /* tracing stops inside it, and not outside */
 	u64 start; /* an offset in @path, or an address in the kernel */
 	u64 size;
-	const char *path;
+	char *path;
 };
+
+static void clear_filter(void *filter)
+{
+	g_free(((struct filter *)filter)->path);
+}
 
 /* perf writes "filter 0x1000/0x20@/bin/true,tracestop 0xffffffff81000000/0x8". */
 static void parse_filter(const char *action, char *range, GArray *filters)
@@ -21,7 +25,7 @@ static void parse_filter(const char *action, char *range, GArray *filters)
 	if (*range == '/')
 		filter.size = g_ascii_strtoull(range + 1, &range, 0);
 	if (*range == '@')
-		filter.path = tmk_intern_name(range + 1);
+		filter.path = g_strdup(range + 1);
 	g_array_append_val(filters, filter);
 }
 
@@ -40,6 +44,7 @@ GArray *tmk_pt_filters(const struct tmk_unit *unit)
 						      TMK_PT_INFO_FILTER),
 			 size);
 	filters = tmk_array_new(struct filter);
+	g_array_set_clear_func(filters, clear_filter);
 	for (action = strtok_r(text, " ,", &rest);
 	     action && (range = strtok_r(NULL, " ,", &rest));
 	     action = strtok_r(NULL, " ,", &rest))

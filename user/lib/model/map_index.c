@@ -27,7 +27,7 @@ static void add_entry(struct tmk_map_index *index, u64 node, u32 number)
 	g_array_append_vals(index->entries, &(u64){ node << 32 | number }, 1);
 }
 
-struct tmk_map_index *tmk_map_index_create(const struct tmk_mapping *maps,
+struct tmk_map_index *tmk_map_index_create(const struct tmk_mapping **maps,
 					   size_t count)
 {
 	struct tmk_map_index *index = g_new(struct tmk_map_index, 1);
@@ -35,17 +35,17 @@ struct tmk_map_index *tmk_map_index_create(const struct tmk_mapping *maps,
 	index->cuts = tmk_array_new(u64);
 	index->entries = tmk_array_new(u64);
 	for (size_t i = 0; i < count; i++) {
-		u64 ends[] = { maps[i].start,
-			       tmk_plus(maps[i].start, maps[i].size) };
+		u64 ends[] = { maps[i]->start,
+			       tmk_plus(maps[i]->start, maps[i]->size) };
 
 		g_array_append_vals(index->cuts, ends, ARRAY_SIZE(ends));
 	}
 	g_array_sort(index->cuts, tmk_compare_u64);
 
 	for (size_t i = 0; i < count; i++) {
-		size_t low = leaf_of(index, maps[i].start);
+		size_t low = leaf_of(index, maps[i]->start);
 		size_t high =
-			leaf_of(index, tmk_plus(maps[i].start, maps[i].size));
+			leaf_of(index, tmk_plus(maps[i]->start, maps[i]->size));
 
 		for (; low < high; low /= 2, high /= 2) {
 			if (low % 2)

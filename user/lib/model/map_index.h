@@ -8,7 +8,7 @@
 
 struct tmk_map_index;
 
-struct tmk_map_index *tmk_map_index_create(const struct tmk_mapping *maps,
+struct tmk_map_index *tmk_map_index_create(const struct tmk_mapping **maps,
 					   size_t count);
 void tmk_map_index_destroy(struct tmk_map_index *index);
 

@@ -28,12 +28,16 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.seen = g_hash_table_new(hash_ids, NULL),
 	};
 	memset(sideband->just_seen, 0xff, sizeof(sideband->just_seen));
-	/* Markers come from one ring for each CPU, and so are in order. */
-	tmk_switch_log_init(&sideband->switches[TMK_FROM_MARKERS], false);
-	tmk_switch_log_init(&sideband->activity[TMK_FROM_MARKERS], false);
-	tmk_switch_log_init(&sideband->activity[TMK_FROM_PERF], true);
-	tmk_switch_log_init(&sideband->unplaced_switches, false);
-	tmk_switch_log_init(&sideband->switches[TMK_FROM_PERF], true);
+	tmk_switch_log_init(&sideband->switches[TMK_FROM_MARKERS],
+			    TMK_LOG_MARKERS, sideband);
+	tmk_switch_log_init(&sideband->activity[TMK_FROM_MARKERS],
+			    TMK_LOG_MARKER_ACTIVITY, sideband);
+	tmk_switch_log_init(&sideband->switches[TMK_FROM_PERF],
+			    TMK_LOG_SWITCH_RECORDS, sideband);
+	tmk_switch_log_init(&sideband->activity[TMK_FROM_PERF],
+			    TMK_LOG_ACTIVITY_TRACEPOINTS, sideband);
+	tmk_switch_log_init(&sideband->unplaced_switches,
+			    TMK_LOG_UNPLACED_RECORDS, sideband);
 }
 
 void tmk_sideband_deinit(struct tmk_sideband *sideband)

@@ -69,7 +69,6 @@ struct tmk_mapped_file {
 	const char *module; /* of such a symbol, or NULL */
 
 	u32 pid; /* of the last process that mapped it */
-	struct tmk_dso *dso; /* for the symbols layer to fill in */
 };
 
 /* With a pid of TMK_NO_ID it is the kernel's. */
@@ -79,8 +78,7 @@ struct tmk_mapping {
 	u64 size;
 	u64 offset;
 	u32 pid;
-	u32 space; /* see spaces.c */
-	struct tmk_mapped_file *file;
+	const struct tmk_mapped_file *file;
 };
 
 /* The kernel changed its own code. */
@@ -191,6 +189,8 @@ struct tmk_sideband {
 	/* The trace event has unknown settings, so it may run under any task. */
 	bool trace_is_unbounded;
 
+	const struct tmk_perf_file
+		*perf; /* that the logs lie in; only capture/ uses it */
 	struct tmk_switch_log switches[TMK_ORIGINS];
 	/* perf's that name no CPU, all under CPU 0 and in the order of the file. */
 	struct tmk_switch_log unplaced_switches;

@@ -24,7 +24,7 @@ struct space {
 };
 
 struct tmk_spaces {
-	const struct tmk_mapping *maps;
+	const struct tmk_mapping **maps; /* by space, and then by time */
 	GArray *all; /* in order of birth; the first is empty and stands for none */
 	GArray *by_pid; /* sorted: a pid above the number of its space */
 	GPtrArray *indexes;
@@ -101,44 +101,56 @@ static void add_task_event(struct tmk_spaces *spaces, GHashTable *latest,
 	}
 }
 
-static void assign_maps(struct tmk_spaces *spaces,
-			const struct tmk_sideband *sideband, GArray *maps)
+/* Makes the spaces, and returns the number of the one that each of @maps is in. */
+static u32 *assign_maps(struct tmk_spaces *spaces,
+			const struct tmk_sideband *sideband, const GArray *maps)
 {
 	const struct tmk_task_event *tasks = (void *)sideband->tasks->data;
 	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
-	struct tmk_mapping *map;
+	const struct tmk_mapping *map = (void *)maps->data;
+	u32 *numbers = g_new(u32, maps->len);
 	size_t next = 0;
 
-	tmk_array_for_each(map, maps) {
+	for (size_t i = 0; i < maps->len; i++, map++) {
 		while (next < sideband->tasks->len &&
 		       tasks[next].time <= map->time)
 			add_task_event(spaces, latest, &tasks[next++]);
-		map->space =
+		numbers[i] =
 			latest_of(latest, map->pid) ?:
 				begin_space(spaces, latest, map->pid, 0, 0);
-		space_at(spaces, map->space)->count++;
-		space_at(spaces, map->space)->is_whole |= !map->time;
+		space_at(spaces, numbers[i])->count++;
+		space_at(spaces, numbers[i])->is_whole |= !map->time;
 	}
 	while (next < sideband->tasks->len)
 		add_task_event(spaces, latest, &tasks[next++]);
+	return numbers;
 }
 
-static int compare_spaces(const void *left, const void *right)
+/* A counting sort, which fills each space from its end. */
+static void sort_maps(struct tmk_spaces *spaces, const GArray *maps,
+		      const u32 *numbers)
 {
-	const struct tmk_mapping *a = left, *b = right;
+	struct space *space;
+	u32 end = 0;
 
-	return tmk_compare(a->space, b->space);
+	tmk_array_for_each(space, spaces->all) {
+		end += space->count;
+		space->first = end;
+	}
+	for (size_t i = maps->len; i--;)
+		spaces->maps[--space_at(spaces, numbers[i])->first] =
+			&g_array_index(maps, struct tmk_mapping, i);
 }
 
 struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
-				     GArray *maps)
+				     const GArray *maps)
 {
 	struct tmk_spaces *spaces = g_new(struct tmk_spaces, 1);
+	g_autofree u32 *numbers = NULL;
 	struct space *space;
-	u32 first = 0;
 
 	*spaces = (struct tmk_spaces){
-		.maps = (void *)maps->data,
+		.maps = g_new(const struct tmk_mapping *, maps->len),
 		.all = g_array_set_size(tmk_array_new(struct space), 1),
 		.by_pid = tmk_array_new(u64),
 		.indexes = tmk_ptr_array_new(tmk_map_index_destroy),
@@ -147,13 +159,11 @@ struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
 		.gaps = sideband->perf_gaps,
 		.traces_tasks = sideband->traces_tasks,
 	};
-	assign_maps(spaces, sideband, maps);
-	g_array_sort(maps, compare_spaces);
+	numbers = assign_maps(spaces, sideband, maps);
+	sort_maps(spaces, maps, numbers);
 	g_array_sort(spaces->by_pid, tmk_compare_u64);
 
 	tmk_array_for_each(space, spaces->all) {
-		space->first = first;
-		first += space->count;
 		if (space->count <= MAX_SEARCHED)
 			continue;
 		g_ptr_array_add(
@@ -167,6 +177,7 @@ struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
 
 void tmk_spaces_destroy(struct tmk_spaces *spaces)
 {
+	g_free(spaces->maps);
 	g_array_unref(spaces->all);
 	g_array_unref(spaces->by_pid);
 	g_ptr_array_unref(spaces->indexes);
@@ -205,22 +216,39 @@ static size_t place_after(const struct tmk_spaces *spaces, u32 pid, u64 time)
 	return low;
 }
 
+/* How many of @count mappings were made by @time. */
+static size_t count_mapped(const struct tmk_mapping **maps, size_t count,
+			   u64 time)
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = (low + count) / 2;
+
+		if (maps[middle]->time <= time)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
 /* Looks among the first @count mappings. A later one replaces what it overlaps. */
 static const struct tmk_mapping *search(const struct tmk_spaces *spaces,
 					const struct space *space, size_t count,
 					u64 address, struct tmk_code *code)
 {
-	const struct tmk_mapping *maps = spaces->maps + space->first;
+	const struct tmk_mapping **maps = spaces->maps + space->first;
 
 	if (space->index) {
 		count = tmk_map_index_find(
 			spaces->indexes->pdata[space->index - 1], count,
 			address, code);
-		return count ? &maps[count - 1] : NULL;
+		return count ? maps[count - 1] : NULL;
 	}
 	while (count--) {
-		u64 start = maps[count].start;
-		u64 end = tmk_plus(start, maps[count].size);
+		u64 start = maps[count]->start;
+		u64 end = tmk_plus(start, maps[count]->size);
 
 		if (address < start) {
 			code->end = MIN(code->end, start);
@@ -229,7 +257,7 @@ static const struct tmk_mapping *search(const struct tmk_spaces *spaces,
 		} else {
 			code->start = MAX(code->start, start);
 			code->end = MIN(code->end, end);
-			return &maps[count];
+			return maps[count];
 		}
 	}
 	return NULL;
@@ -266,9 +294,9 @@ const struct tmk_mapping *tmk_spaces_find_last(const struct tmk_spaces *spaces,
 	const struct space *space = listed_at(spaces, place - 1, pid);
 	const struct space *next = listed_at(spaces, place, pid);
 	const struct space *own = space;
-	const struct tmk_mapping *maps, *found;
+	const struct tmk_mapping **maps, *found;
 
-	/* No stretch reaches from user space into the kernel. */
+	/* No range reaches from user space into the kernel. */
 	*code = (struct tmk_code){
 		.start = address & BIT(63),
 		.end = address >> 63 ? UINT64_MAX : BIT(63),
@@ -278,11 +306,10 @@ const struct tmk_mapping *tmk_spaces_find_last(const struct tmk_spaces *spaces,
 		return NULL;
 
 	maps = spaces->maps + space->first;
-	count = tmk_count_upto(maps, space->count, sizeof(*maps),
-			       offsetof(struct tmk_mapping, time), time);
-	code->from = count ? maps[count - 1].time : space->born;
+	count = count_mapped(maps, space->count, time);
+	code->from = count ? maps[count - 1]->time : space->born;
 	if (count < space->count)
-		code->until = MIN(code->until, maps[count].time - 1);
+		code->until = MIN(code->until, maps[count]->time - 1);
 
 	while (!(found = search(spaces, space, count, address, code)) &&
 	       space->parent) {
@@ -320,22 +347,25 @@ bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time)
 	return (space && space->is_whole) || spaces->traces_tasks;
 }
 
+/* Lists the oldest first, so it collects them backwards. */
 static void list_space(const struct tmk_spaces *spaces,
 		       const struct space *space, GArray *mappings)
 {
-	size_t first = mappings->len;
+	g_autoptr(GPtrArray) all = g_ptr_array_new();
 	u64 born = space->born;
 
 	for (u32 count = space->count; space != space_at(spaces, 0);
 	     count = space->inherited, space = space_at(spaces, space->parent))
-		if (count)
-			g_array_insert_vals(mappings, first,
-					    spaces->maps + space->first, count);
-	for (size_t i = first; i < mappings->len; i++) {
-		struct tmk_mapping *mapping =
-			&g_array_index(mappings, struct tmk_mapping, i);
+		while (count--)
+			g_ptr_array_add(
+				all,
+				(void *)spaces->maps[space->first + count]);
+	for (size_t i = all->len; i--;) {
+		struct tmk_mapping mapping =
+			*(struct tmk_mapping *)all->pdata[i];
 
-		mapping->time = MAX(mapping->time, born);
+		mapping.time = MAX(mapping.time, born);
+		g_array_append_val(mappings, mapping);
 	}
 }
 

@@ -8,9 +8,9 @@
 
 struct tmk_spaces;
 
-/* Reorders @maps, a list of @sideband. It must outlive the result. */
+/* @maps is a list of @sideband, which must outlive the result. */
 struct tmk_spaces *tmk_spaces_create(const struct tmk_sideband *sideband,
-				     GArray *maps);
+				     const GArray *maps);
 
 void tmk_spaces_destroy(struct tmk_spaces *spaces);
 

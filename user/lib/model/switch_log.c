@@ -16,12 +16,15 @@ static void destroy_cpu(struct tmk_cpu_log *cpu)
 	g_free(cpu);
 }
 
-void tmk_switch_log_init(struct tmk_switch_log *log, bool needs_sorting)
+void tmk_switch_log_init(struct tmk_switch_log *log, enum tmk_log_kind kind,
+			 const struct tmk_sideband *sideband)
 {
 	*log = (struct tmk_switch_log){
+		.kind = kind,
+		.sideband = sideband,
 		.cpus = tmk_ptr_array_new(destroy_cpu),
 		.page_size = PAGE_EVENTS,
-		.needs_sorting = needs_sorting,
+		.needs_sorting = kind >= TMK_LOG_SWITCH_RECORDS,
 	};
 }
 
@@ -118,23 +121,4 @@ size_t tmk_switch_log_cpus(const struct tmk_switch_log *log)
 	for (unsigned int i = 0; i < log->cpus->len; i++)
 		count += !!log->cpus->pdata[i];
 	return count;
-}
-
-int tmk_switch_log_read(const struct tmk_switch_log *log, int number,
-			size_t index, GArray *events, struct tmk_error *err)
-{
-	const struct tmk_cpu_log *cpu = tmk_switch_log_of(log, number);
-	const struct tmk_log_range *ranges = (void *)cpu->ranges->data;
-	const struct tmk_log_page *page =
-		&g_array_index(cpu->pages, struct tmk_log_page, index);
-	size_t end = index + 1 < cpu->pages->len ? page[1].first_range :
-						   cpu->ranges->len;
-	int ret = 0;
-
-	g_array_set_size(events, 0);
-	for (size_t i = page->first_range; !ret && i < end; i++)
-		ret = log->read(log->source, &ranges[i], number, events, err);
-	if (log->needs_sorting)
-		tmk_array_sort(events);
-	return ret;
 }

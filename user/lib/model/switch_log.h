@@ -86,21 +86,30 @@ struct tmk_cpu_log {
 	bool ends_range;
 };
 
+/* Which records of its ranges a log stands for. capture/log_reader.h reads them. */
+enum tmk_log_kind {
+	TMK_LOG_MARKERS,
+	TMK_LOG_MARKER_ACTIVITY,
+	TMK_LOG_UNPLACED_RECORDS,
+	/* perf writes these out of order. */
+	TMK_LOG_SWITCH_RECORDS,
+	TMK_LOG_SWITCH_TRACEPOINTS,
+	TMK_LOG_ACTIVITY_TRACEPOINTS,
+};
+
 struct tmk_switch_log {
+	enum tmk_log_kind kind;
+	const struct tmk_sideband *sideband;
 	GPtrArray *cpus; /* NULL for a CPU with no events */
 	u32 page_size; /* in events */
 	/* A page is sorted when read, and pages that overlap in time are joined. */
 	bool needs_sorting;
 	/* The next record may extend a range of this CPU over a long gap. */
 	int last_cpu;
-
-	/* Appends the events of @cpu in @range. Any thread may call it. */
-	int (*read)(const void *source, const struct tmk_log_range *range,
-		    int cpu, GArray *events, struct tmk_error *err);
-	const void *source;
 };
 
-void tmk_switch_log_init(struct tmk_switch_log *log, bool needs_sorting);
+void tmk_switch_log_init(struct tmk_switch_log *log, enum tmk_log_kind kind,
+			 const struct tmk_sideband *sideband);
 void tmk_switch_log_deinit(struct tmk_switch_log *log);
 
 /* Notes that @record holds @event. Records come in the order of their files. */
@@ -116,10 +125,6 @@ u64 tmk_switch_log_latest(const struct tmk_switch_log *log, int cpu);
 
 /* How many CPUs have events. */
 size_t tmk_switch_log_cpus(const struct tmk_switch_log *log);
-
-/* Replaces the contents of @events. */
-int tmk_switch_log_read(const struct tmk_switch_log *log, int cpu, size_t page,
-			GArray *events, struct tmk_error *err);
 
 static inline const struct tmk_cpu_log *
 tmk_switch_log_of(const struct tmk_switch_log *log, int cpu)

@@ -21,7 +21,7 @@ struct tmk_unit {
 	u64 config; /* of that event */
 	u64 period; /* SPE's sampling interval in that event, or 0 */
 	bool has_unknown_bits; /* in its attributes */
-	const char *cpuid; /* as perf recorded it, or NULL */
+	char cpuid[64]; /* as perf recorded it, or empty */
 	u64 span_flags; /* those that any of its spans has */
 	bool may_pause; /* another event stops and starts it */
 	bool user_only;

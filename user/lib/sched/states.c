@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sched/states.h"
 
+#include "capture/log_reader.h"
+
 #define READS_BETWEEN_PLACES 32
 
 void tmk_states_open(struct tmk_state_reader *reader,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sched/tick.h"
 
+#include "capture/log_reader.h"
 #include <elf.h>
 
 /*

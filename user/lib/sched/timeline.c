@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sched/timeline.h"
 
+#include "capture/log_reader.h"
 #include "sched/tick.h"
 #include "util/parallel.h"
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "sched/unplaced.h"
 
+#include "capture/log_reader.h"
+
 struct walk {
 	const struct tmk_timeline *timeline;
 	tmk_step_fn fn;

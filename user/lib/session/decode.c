@@ -196,11 +196,13 @@ static int read_images(struct tmk_job *job, const char *cache,
 		.saved_kcore = session->capture->kcore,
 		.wants_vmlinux = job->output->wants & TMK_WANTS_VMLINUX,
 		.build_id_cache = cache,
+		.uses_debuginfod = g_getenv("DEBUGINFOD_URLS"),
 	};
 	struct tmk_dso_paths dso_paths = {
 		.capture = options->capture,
 		.symfs = options->symfs,
 		.build_id_cache = cache,
+		.uses_debuginfod = g_getenv("DEBUGINFOD_URLS"),
 	};
 	int ret = tmk_images_init(job->images, &kernel_paths, &dso_paths,
 				  sideband, session->notes, err);

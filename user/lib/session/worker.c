@@ -169,11 +169,11 @@ static int decode_samples(struct tmk_worker *worker,
 
 	g_ptr_array_set_size(worker->chains, 0);
 	tmk_attributor_restart(&worker->attributor, TMK_NO_ID);
-	return tmk_perf_walk_samples(session->capture, segment, by_member,
-				     worker->job->output->wants &
-					     TMK_WANTS_FIELDS,
-				     needs_chains ? worker->chains : NULL,
-				     add_sample, &worker->batch, &worker->err);
+	return tmk_perf_walk_samples(
+		session->capture, segment, by_member,
+		worker->job->output->wants & TMK_WANTS_FIELDS,
+		needs_chains ? worker->chains : NULL, add_sample,
+		&worker->batch, worker->job->notes, &worker->err);
 }
 
 struct tmk_chunk tmk_chunk_of(const struct tmk_session *session,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/data.h"
 #include "symbols/demangle.h"
-#include "util/text.h"
 
 struct access {
 	struct tmk_images *images;
@@ -13,10 +12,12 @@ struct access {
 static const char *name_in_kernel(const struct tmk_images *images, u64 address)
 {
 	const GArray *variables = images->kernel_image.variables;
-
 	/* Only vmlinux tells where a variable ends. */
-	return (variables ? tmk_symbol_name(tmk_symtab_variable(variables, address)) : NULL) ?:
-		       "[kernel]";
+	const struct tmk_symbol *symbol =
+		variables ? tmk_symtab_variable(variables, address) : NULL;
+
+	return tmk_symbol_name(images->dsos.sideband->names, symbol) ?:
+								       "[kernel]";
 }
 
 /* The mapping of code that holds the address, or else is nearest on one side. */
@@ -44,7 +45,8 @@ static const char *find_variable(const struct access *access,
 				 const struct tmk_mapping *code,
 				 const struct tmk_mapping *data)
 {
-	struct tmk_dso *dso = code ? code->file->dso : NULL;
+	struct tmk_dsos *dsos = &access->images->dsos;
+	struct tmk_dso *dso = code ? tmk_dso_of(dsos, code) : NULL;
 	const struct tmk_region *text;
 
 	if (!dso || dso->is_anonymous)
@@ -53,15 +55,18 @@ static const char *find_variable(const struct access *access,
 	if (data && data->file->path != dso->path &&
 	    !tmk_path_is_anonymous(data->file->path))
 		return NULL;
-	if (!tmk_dso_load(&access->images->dsos, dso))
+	if (!tmk_dso_load(dsos, dso))
 		return NULL;
 	text = &dso->elf->text;
 	if (code->offset >= text->file_offset + text->size ||
 	    code->offset + code->size <= text->file_offset)
 		return NULL;
-	return tmk_symbol_name(tmk_symtab_variable(
-		dso->symbols, access->address - code->start + code->offset -
-				      text->file_offset + text->address));
+	return tmk_symbol_name(
+		dsos->sideband->names,
+		tmk_symtab_variable(dso->symbols,
+				    access->address - code->start +
+					    code->offset - text->file_offset +
+					    text->address));
 }
 
 const char *tmk_name_data(struct tmk_images *images, const struct tmk_row *row)

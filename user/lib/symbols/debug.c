@@ -107,7 +107,7 @@ struct tmk_elf *tmk_debuginfod_open(const char *build_id, bool is_debug)
 	Dwfl *dwfl;
 	int fd;
 
-	if (!build_id || !*build_id || !g_getenv("DEBUGINFOD_URLS"))
+	if (!build_id || !*build_id)
 		return NULL;
 	id = tmk_unhex(build_id);
 	dwfl = dwfl_begin(&callbacks);

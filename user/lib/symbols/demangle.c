@@ -3,8 +3,6 @@
 
 #include <libiberty/demangle.h>
 
-#include "util/text.h"
-
 /* A suffix such as @plt is kept. NULL if the name is not mangled. */
 char *tmk_demangle(const char *name, bool with_parameters)
 {
@@ -57,7 +55,8 @@ void tmk_find_overloads(GArray *symbols)
 		all[i].is_overloaded = firsts[i] && firsts[i]->is_overloaded;
 }
 
-const char *tmk_symbol_name(const struct tmk_symbol *symbol)
+const char *tmk_symbol_name(struct tmk_names *names,
+			    const struct tmk_symbol *symbol)
 {
 	g_autofree char *plain = NULL;
 	const char **shown, *name;
@@ -70,7 +69,7 @@ const char *tmk_symbol_name(const struct tmk_symbol *symbol)
 	if (name)
 		return name;
 	plain = tmk_demangle(symbol->name, symbol->is_overloaded);
-	name = tmk_intern_name(plain ?: symbol->name);
+	name = tmk_names_intern(names, plain ?: symbol->name);
 	__atomic_store_n(shown, name, __ATOMIC_RELEASE);
 	return name;
 }

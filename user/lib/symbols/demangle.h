@@ -4,12 +4,14 @@
 #define TMK_SYMBOLS_DEMANGLE_H
 
 #include "model/symtab.h"
+#include "util/names.h"
 
 /* Sets is_overloaded in @symbols. */
 void tmk_find_overloads(GArray *symbols);
 
 /* Thread safe. Equal names have equal pointers. NULL for no @symbol. */
-const char *tmk_symbol_name(const struct tmk_symbol *symbol);
+const char *tmk_symbol_name(struct tmk_names *names,
+			    const struct tmk_symbol *symbol);
 
 /* NULL if @name is not mangled. The caller frees it. */
 char *tmk_demangle(const char *name, bool with_parameters);

@@ -46,24 +46,6 @@ static void destroy_dso(void *data)
 	g_free(dso);
 }
 
-void tmk_dsos_init(struct tmk_dsos *dsos, const struct tmk_dso_paths *paths,
-		   const struct tmk_sideband *sideband, struct tmk_notes *notes)
-{
-	*dsos = (struct tmk_dsos){
-		.paths = *paths,
-		.sideband = sideband,
-		.notes = notes,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.all = g_hash_table_new_full(hash_dso, equal_dsos, destroy_dso,
-					     NULL),
-	};
-}
-
-void tmk_dsos_deinit(struct tmk_dsos *dsos)
-{
-	g_clear_pointer(&dsos->all, g_hash_table_unref);
-}
-
 bool tmk_path_is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = {
@@ -77,7 +59,7 @@ bool tmk_path_is_anonymous(const char *path)
 	return false;
 }
 
-void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file)
+static void add_file(struct tmk_dsos *dsos, const struct tmk_mapped_file *file)
 {
 	struct tmk_dso *dso, key = {
 		.path = file->path,
@@ -85,7 +67,6 @@ void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file)
 			file->build_id ?:
 				g_hash_table_lookup(dsos->sideband->build_ids,
 						    file->path),
-
 	};
 
 	if (!key.build_id) {
@@ -99,7 +80,32 @@ void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file)
 		g_hash_table_add(dsos->all, dso);
 	}
 	dso->pid = file->pid;
-	file->dso = dso;
+	g_hash_table_insert(dsos->by_file, (void *)file, dso);
+}
+
+void tmk_dsos_init(struct tmk_dsos *dsos, const struct tmk_dso_paths *paths,
+		   const struct tmk_sideband *sideband, struct tmk_notes *notes)
+{
+	const struct tmk_mapping *map;
+
+	*dsos = (struct tmk_dsos){
+		.paths = *paths,
+		.sideband = sideband,
+		.notes = notes,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.all = g_hash_table_new_full(hash_dso, equal_dsos, destroy_dso,
+					     NULL),
+		.by_file = g_hash_table_new(NULL, NULL),
+	};
+	tmk_array_for_each(map, sideband->maps)
+		if (!tmk_dso_of(dsos, map))
+			add_file(dsos, map->file);
+}
+
+void tmk_dsos_deinit(struct tmk_dsos *dsos)
+{
+	g_clear_pointer(&dsos->by_file, g_hash_table_unref);
+	g_clear_pointer(&dsos->all, g_hash_table_unref);
 }
 
 static char *packed_path(const struct tmk_dso *dso, u64 inode,
@@ -205,7 +211,7 @@ static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 	dso->symbols = tmk_array_new(struct tmk_symbol);
 	has_symtab = tmk_elf_add_symbols(dso->elf, dso->symbols);
 	dso->debug = tmk_debug_file_open(dsos, dso);
-	if (!dso->debug && !has_symtab)
+	if (!dso->debug && !has_symtab && dsos->paths.uses_debuginfod)
 		dso->debug = tmk_debuginfod_open(dso->elf->build_id, true);
 	if (!dso->debug && !has_symtab)
 		dso->mini_debug = tmk_elf_open_mini_debug(dso->elf);
@@ -216,11 +222,12 @@ static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 	dso->has_lines = tmk_elf_section(dso->debug ?: dso->elf, ".debug_info",
 					 &header) ||
 			 tmk_elf_section(dso->elf, ".zdebug_info", &header) ||
-			 g_getenv("DEBUGINFOD_URLS");
+			 dsos->paths.uses_debuginfod;
 	tmk_plt_add_symbols(dso->elf, dso->symbols);
 	tmk_symtab_finish(dso->symbols);
 	tmk_find_overloads(dso->symbols);
-	dso->namesakes = tmk_separate_namesakes(dso->symbols);
+	dso->namesakes =
+		tmk_separate_namesakes(dso->symbols, dsos->sideband->names);
 	dso->program = (struct tmk_program){ dso->path, dso->elf->build_id,
 					     dso->elf->text.address,
 					     !tmk_elf_is_library(dso->elf) };
@@ -286,7 +293,8 @@ static void search(struct tmk_dsos *dsos, struct tmk_dso *dso)
 	}
 
 	dso->elf = dso->elf ?: open_our_vdso(dsos, dso);
-	dso->elf = dso->elf ?: tmk_debuginfod_open(dso->build_id, false);
+	if (!dso->elf && dsos->paths.uses_debuginfod)
+		dso->elf = tmk_debuginfod_open(dso->build_id, false);
 	if (dso->elf)
 		read_symbols(dsos, dso);
 	else if (obstacle)

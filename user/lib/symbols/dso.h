@@ -32,11 +32,12 @@ struct tmk_dso {
 	struct tmk_cfi *cfi;
 };
 
-/* Directories in which to look. Each may be NULL. */
+/* Where to look. Each directory may be NULL. */
 struct tmk_dso_paths {
 	const char *capture;
 	const char *symfs;
 	const char *build_id_cache;
+	bool uses_debuginfod;
 };
 
 struct tmk_dsos {
@@ -45,6 +46,7 @@ struct tmk_dsos {
 	struct tmk_notes *notes;
 	pthread_mutex_t lock;
 	GHashTable *all;
+	GHashTable *by_file; /* by struct tmk_mapped_file */
 };
 
 void tmk_dsos_init(struct tmk_dsos *dsos, const struct tmk_dso_paths *paths,
@@ -55,8 +57,12 @@ void tmk_dsos_deinit(struct tmk_dsos *dsos);
 /* Whether the kernel's name for a mapping is that of memory with no file. */
 bool tmk_path_is_anonymous(const char *path);
 
-/* Sets the dso of @file. */
-void tmk_dsos_add(struct tmk_dsos *dsos, struct tmk_mapped_file *file);
+/* The file of one of the sideband's mappings of code. */
+static inline struct tmk_dso *tmk_dso_of(const struct tmk_dsos *dsos,
+					 const struct tmk_mapping *mapping)
+{
+	return g_hash_table_lookup(dsos->by_file, mapping->file);
+}
 
 /* Where @directory of @capture has a copy of the file. The caller frees it. */
 char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture,

@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 #define MAX_MINI_DEBUG_SIZE (512 << 20)
+#define NAMES_CHUNK_SIZE 1024
 #define INFLATE_STEP (64 << 10)
 
 static void read_notes(struct tmk_elf *elf, Elf_Data *data)
@@ -88,6 +89,26 @@ static void read_sections(struct tmk_elf *elf)
 	}
 }
 
+static struct tmk_elf *create(void)
+{
+	struct tmk_elf *elf = g_new0(struct tmk_elf, 1);
+
+	elf_version(EV_CURRENT);
+	elf->regions = tmk_array_new(struct tmk_region);
+	elf->names = g_string_chunk_new(NAMES_CHUNK_SIZE);
+	return elf;
+}
+
+/* Takes @memory. */
+static struct tmk_elf *open_memory(GByteArray *memory)
+{
+	struct tmk_elf *elf = create();
+
+	elf->memory = memory;
+	elf->elf = elf_memory((char *)memory->data, memory->len);
+	return elf;
+}
+
 struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err)
 {
 	struct tmk_file *file = tmk_file_open(path, err);
@@ -95,9 +116,7 @@ struct tmk_elf *tmk_elf_open(const char *path, struct tmk_error *err)
 
 	if (!file)
 		return NULL;
-	elf_version(EV_CURRENT);
-	elf = g_new0(struct tmk_elf, 1);
-	elf->regions = tmk_array_new(struct tmk_region);
+	elf = create();
 	errno = 0;
 	elf->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	/* Where it cannot map a file, libelf goes on without the bytes. */
@@ -168,15 +187,8 @@ struct tmk_elf *tmk_elf_open_mini_debug(const struct tmk_elf *elf)
 	GElf_Shdr header;
 	const Elf_Data *data = tmk_elf_section(elf, ".gnu_debugdata", &header);
 	GByteArray *plain = data ? inflate(data) : NULL;
-	struct tmk_elf *mini;
 
-	if (!plain)
-		return NULL;
-	mini = g_new0(struct tmk_elf, 1);
-	mini->memory = plain;
-	mini->regions = tmk_array_new(struct tmk_region);
-	mini->elf = elf_memory((char *)plain->data, plain->len);
-	return mini;
+	return plain ? open_memory(plain) : NULL;
 }
 
 /* The kernel maps the whole file, which ends with its section headers. */
@@ -198,11 +210,7 @@ struct tmk_elf *tmk_elf_open_vdso(void)
 
 	if (!image)
 		return NULL;
-	elf_version(EV_CURRENT);
-	elf = g_new0(struct tmk_elf, 1);
-	elf->regions = tmk_array_new(struct tmk_region);
-	elf->memory = g_byte_array_append(g_byte_array_new(), image, size);
-	elf->elf = elf_memory((char *)elf->memory->data, elf->memory->len);
+	elf = open_memory(g_byte_array_append(g_byte_array_new(), image, size));
 	read_segments(elf);
 	return elf;
 }
@@ -214,6 +222,7 @@ void tmk_elf_close(struct tmk_elf *elf)
 	elf_end(elf->elf);
 	g_array_unref(elf->regions);
 	g_clear_pointer(&elf->memory, g_byte_array_unref);
+	g_string_chunk_free(elf->names);
 	g_free(elf->build_id);
 	g_free(elf);
 }

@@ -15,6 +15,7 @@ struct tmk_elf {
 	struct Elf *elf;
 	char *build_id; /* in hex, or NULL */
 	GByteArray *memory; /* that holds the file, if it is not on disk */
+	GStringChunk *names; /* of its PLT entries */
 	struct tmk_file_identity identity;
 	GArray *regions; /* struct tmk_region: what is loaded, sorted */
 	struct tmk_region text; /* the first that is executable */

@@ -2,7 +2,6 @@
 #include "symbols/images.h"
 
 #include "symbols/demangle.h"
-#include "util/text.h"
 
 int tmk_images_init(struct tmk_images *images,
 		    const struct tmk_kernel_paths *kernel_paths,
@@ -16,11 +15,8 @@ int tmk_images_init(struct tmk_images *images,
 	tmk_dsos_init(&images->dsos, dso_paths, sideband, notes);
 	tmk_jit_maps_init(&images->jit_maps, &images->dsos);
 	images->is_bare_metal = !sideband->hook.present;
-	tmk_array_for_each(map, sideband->maps) {
+	tmk_array_for_each(map, sideband->maps)
 		images->is_bare_metal &= map->pid != TMK_NO_ID;
-		if (!map->file->dso)
-			tmk_dsos_add(&images->dsos, map->file);
-	}
 	return tmk_kernel_image_init(&images->kernel_image, kernel_paths,
 				     sideband, notes, err);
 }
@@ -80,6 +76,7 @@ void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			  struct tmk_code *code)
 {
 	static const char kernel_dso[] = TMK_KERNEL_DSO;
+	struct tmk_names *names = images->dsos.sideband->names;
 	const struct tmk_mapping *mapping =
 		tmk_spaces_find(images->spaces, TMK_NO_ID, time, address, code);
 	const struct tmk_kernel *kernel = &images->kernel_image.kernel;
@@ -103,14 +100,17 @@ void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 		code->location = (struct tmk_location){
 			mapping->file->module ?:
 				g_str_has_prefix(mapping->file->path, "bpf_") ?
-				tmk_intern_name("[bpf]") :
+				tmk_names_intern(names, "[bpf]") :
 				kernel_dso,
-			tmk_intern_name(mapping->file->path)
+			tmk_names_intern(names, mapping->file->path)
 		};
 	else if (symbol)
-		code->location =
-			(struct tmk_location){ symbol->module ?: kernel_dso,
-					       tmk_symbol_name(symbol) };
+		code->location = (struct tmk_location){
+			symbol->module ?
+				tmk_names_intern(names, symbol->module) :
+				kernel_dso,
+			tmk_symbol_name(names, symbol)
+		};
 	else if (mapping && !mapping->file->is_symbol &&
 		 !g_str_has_prefix(mapping->file->path, kernel_dso))
 		code->location.dso = mapping->file->path;
@@ -149,7 +149,8 @@ void tmk_images_in_file(struct tmk_images *images, struct tmk_dso *dso,
 			images->dsos.notes, &dso->noted_stripped,
 			"%s is stripped and no debug file was found, so some of its code has no names",
 			dso->path);
-	code->location.symbol = tmk_symbol_name(symbol);
+	code->location.symbol =
+		tmk_symbol_name(images->dsos.sideband->names, symbol);
 	code->has_lines = dso->has_lines;
 	code->start = tmk_minus(offset, inside - start);
 	code->end = tmk_plus(offset, end - inside);
@@ -165,9 +166,10 @@ void tmk_images_in_jit(struct tmk_images *images, const struct tmk_jit_map *map,
 	symbol = tmk_symtab_around(map->symbols, address, &code->start,
 				   &code->end);
 	if (symbol)
-		code->location =
-			(struct tmk_location){ map->name,
-					       tmk_symbol_name(symbol) };
+		code->location = (struct tmk_location){
+			map->name,
+			tmk_symbol_name(images->dsos.sideband->names, symbol)
+		};
 	else
 		tmk_note_once(
 			images->dsos.notes, &images->noted_jit,

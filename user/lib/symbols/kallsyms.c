@@ -42,7 +42,7 @@ static bool parse_line(struct parser *p, char *line)
 		return true;
 
 	if (module && g_strcmp0(p->module, module) != 0)
-		p->module = tmk_intern_name(module);
+		p->module = g_string_chunk_insert_const(p->names, module);
 	symbol.start = start;
 	symbol.module = module ? p->module : NULL;
 	symbol.name = g_string_chunk_insert(p->names, name);

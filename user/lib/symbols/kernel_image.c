@@ -247,7 +247,8 @@ static void use_installed_vmlinux(struct tmk_kernel_image *image,
 		tmk_note_if_exhausted(notes, &err);
 		g_clear_pointer(&image->vmlinux, tmk_elf_close);
 	}
-	image->vmlinux = tmk_debuginfod_open(id, true);
+	if (image->paths.uses_debuginfod)
+		image->vmlinux = tmk_debuginfod_open(id, true);
 	if (use_vmlinux(image, id, witness, false, &err))
 		g_clear_pointer(&image->vmlinux, tmk_elf_close);
 }
@@ -306,9 +307,10 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 			    sideband->new_text->len);
 	tmk_array_sort(image->kernel.text);
 	tmk_symtab_finish(image->kernel.symbols);
-	image->namesakes = tmk_separate_namesakes(image->kernel.symbols);
+	image->namesakes =
+		tmk_separate_namesakes(image->kernel.symbols, sideband->names);
 	if (sideband->machine == EM_AARCH64)
-		tmk_module_plt_find(&image->kernel, image->stubs);
+		tmk_module_plt_find(&image->kernel, image->stubs, image->names);
 	return ret;
 }
 

@@ -14,13 +14,14 @@ struct tmk_kernel_paths {
 	const char *saved_kallsyms;
 	const char *saved_kcore;
 	const char *build_id_cache;
+	bool uses_debuginfod;
 	bool wants_vmlinux; /* even if other files give the symbols */
 };
 
 struct tmk_kernel_image {
 	struct tmk_kernel_paths paths;
 	struct tmk_kernel kernel;
-	GStringChunk *names; /* of the symbols from kallsyms */
+	GStringChunk *names; /* of the symbols from kallsyms, and of @stubs */
 	char *namesakes; /* see namesakes.h */
 	GArray *stubs; /* symbols for the modules' PLT entries */
 	char *cached_kallsyms; /* its path, if it came from perf's cache or /proc */

@@ -7,7 +7,6 @@
 #include "symbols/demangle.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/scopes.h"
-#include "util/text.h"
 
 struct unit_range {
 	u64 start;
@@ -18,6 +17,7 @@ struct unit_range {
 struct tmk_lines_table {
 	const char *path;
 	struct tmk_notes *notes;
+	struct tmk_names *names;
 	struct tmk_elf *fetched; /* may be NULL */
 	Dwarf *dwarf;
 	GArray *ranges; /* sorted */
@@ -46,20 +46,21 @@ static void read_units(struct tmk_lines_table *table, const struct tmk_elf *elf)
 
 struct tmk_lines_table *tmk_lines_table_create(const struct tmk_elf *elf,
 					       const char *path,
-					       struct tmk_notes *notes)
+					       const struct tmk_dsos *dsos)
 {
 	struct tmk_lines_table *table = g_new(struct tmk_lines_table, 1);
 
 	*table = (struct tmk_lines_table){
 		.path = path,
-		.notes = notes,
+		.notes = dsos->notes,
+		.names = dsos->sideband->names,
 		.ranges = tmk_array_new(struct unit_range),
 		.scopes = g_hash_table_new_full(
 			NULL, NULL, NULL, (GDestroyNotify)tmk_scopes_destroy),
 		.by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	read_units(table, elf);
-	if (!table->ranges->len)
+	if (!table->ranges->len && dsos->paths.uses_debuginfod)
 		table->fetched = tmk_debuginfod_open(elf->build_id, true);
 	if (table->fetched)
 		read_units(table, table->fetched);
@@ -126,7 +127,7 @@ static u64 number_of(Dwarf_Die *die, unsigned int name)
 	return number;
 }
 
-static const char *function_name(Dwarf_Die *die)
+static const char *function_name(struct tmk_names *names, Dwarf_Die *die)
 {
 	struct tmk_symbol symbol = {
 		.name = string_of(die, DW_AT_linkage_name)		?:
@@ -134,7 +135,7 @@ static const char *function_name(Dwarf_Die *die)
 				string_of(die, DW_AT_name)
 	};
 
-	return symbol.name ? tmk_symbol_name(&symbol) : "[inlined]";
+	return symbol.name ? tmk_symbol_name(names, &symbol) : "[inlined]";
 }
 
 static struct tmk_source_frame call_site(Dwarf_Die *unit, Dwarf_Die *die)
@@ -161,7 +162,8 @@ static void add_frames(struct tmk_lines_table *table, Dwarf_Die *unit,
 		frame.start_line = number_of(&scope->die, DW_AT_decl_line);
 		if (!scope->caller)
 			break;
-		scope->name = scope->name ?: function_name(&scope->die);
+		scope->name = scope->name ?:
+				      function_name(table->names, &scope->die);
 		frame.function = scope->name;
 		g_array_append_val(frames, frame);
 		frame = call_site(unit, &scope->die);
@@ -201,7 +203,7 @@ static struct tmk_source_line *look_up(struct tmk_lines_table *table,
 	text = g_strdup_printf("%s:%d", file, number);
 	source = g_malloc(sizeof(*source) +
 			  frames->len * sizeof(*source->frames));
-	source->text = tmk_intern_name(text);
+	source->text = tmk_names_intern(table->names, text);
 	source->count = frames->len;
 	memcpy(source->frames, frames->data,
 	       frames->len * sizeof(*source->frames));

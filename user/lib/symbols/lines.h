@@ -3,16 +3,14 @@
 #ifndef TMK_SYMBOLS_LINES_H
 #define TMK_SYMBOLS_LINES_H
 
-#include "model/code.h"
-#include "symbols/elf_file.h"
-#include "util/notes.h"
+#include "symbols/dso.h"
 
 struct tmk_lines_table;
 
-/* Without debug information in @elf, it asks debuginfod for some. */
+/* Without debug information in @elf, it asks debuginfod if @dsos allows that. */
 struct tmk_lines_table *tmk_lines_table_create(const struct tmk_elf *elf,
 					       const char *path,
-					       struct tmk_notes *notes);
+					       const struct tmk_dsos *dsos);
 void tmk_lines_table_destroy(struct tmk_lines_table *table);
 
 /* @address is one of the file's own. NULL if it has no line. */

@@ -130,16 +130,17 @@ static const struct view *find_view(struct tmk_locator *locator, u32 pid,
 {
 	struct view *view = view_slot_of(locator, pid, address);
 	const struct tmk_mapping *mapping;
+	struct tmk_dso *dso;
 
 	if (view->pid == pid && holds(&view->bounds, time, address))
 		return view;
 	*view = (struct view){ .pid = pid };
 	mapping = tmk_spaces_find_last(locator->images->spaces, pid, time,
 				       address, &view->bounds);
-	if (mapping)
-		view->bounds.location.dso = mapping->file->dso->path;
-	if (mapping && !mapping->file->dso->is_anonymous) {
-		view->file = mapping->file->dso;
+	dso = mapping ? tmk_dso_of(&locator->images->dsos, mapping) : NULL;
+	view->bounds.location.dso = dso ? dso->path : NULL;
+	if (dso && !dso->is_anonymous) {
+		view->file = dso;
 		view->bias = mapping->offset - mapping->start;
 	} else if (!view->bounds.is_withdrawn) {
 		view->jit = tmk_jit_map_of(&locator->images->jit_maps, pid);

@@ -2,7 +2,6 @@
 #include "symbols/module_plt.h"
 
 #include "arch/a64.h"
-#include "util/text.h"
 
 #define ENTRY_SIZE (3ULL * A64_SIZE)
 #define PAGE 4096
@@ -20,8 +19,8 @@ static u64 target_of(const u8 *code, u64 address)
 	return address - address % PAGE + pages * PAGE + (add >> 10) % PAGE;
 }
 
-static void add_stub(const struct tmk_kernel *kernel, struct tmk_symbol stub,
-		     u64 target, GArray *stubs)
+static const char *stub_name(const struct tmk_kernel *kernel, u64 target,
+			     GStringChunk *names)
 {
 	const struct tmk_symbol *callee =
 		tmk_symtab_at(kernel->symbols, target);
@@ -29,13 +28,13 @@ static void add_stub(const struct tmk_kernel *kernel, struct tmk_symbol stub,
 		callee ? g_strconcat(callee->name, "@plt", NULL) :
 			 g_strdup_printf("%#" PRIx64 "@plt", target);
 
-	stub.name = tmk_intern_name(name);
-	g_array_append_val(stubs, stub);
+	return g_string_chunk_insert(names, name);
 }
 
 /* Entries follow a module's last function, and so seem to be a part of it. */
 static void search(const struct tmk_kernel *kernel,
-		   const struct tmk_symbol *function, u64 end, GArray *stubs)
+		   const struct tmk_symbol *function, u64 end, GArray *stubs,
+		   GStringChunk *names)
 {
 	struct tmk_cursor code = tmk_kernel_code(kernel, function->start);
 	u64 size = MIN(code.left, end - function->start);
@@ -43,19 +42,20 @@ static void search(const struct tmk_kernel *kernel,
 	for (u64 at = A64_SIZE; at + ENTRY_SIZE <= size; at += A64_SIZE) {
 		u64 start = function->start + at;
 		u64 target = target_of(code.pos + at, start);
+		struct tmk_symbol stub = { .start = start,
+					   .end = start + ENTRY_SIZE,
+					   .module = function->module,
+					   .is_code = true };
 
-		if (target)
-			add_stub(kernel,
-				 (struct tmk_symbol){ .start = start,
-						      .end = start + ENTRY_SIZE,
-						      .module =
-							      function->module,
-						      .is_code = true },
-				 target, stubs);
+		if (!target)
+			continue;
+		stub.name = stub_name(kernel, target, names);
+		g_array_append_val(stubs, stub);
 	}
 }
 
-void tmk_module_plt_find(const struct tmk_kernel *kernel, GArray *stubs)
+void tmk_module_plt_find(const struct tmk_kernel *kernel, GArray *stubs,
+			 GStringChunk *names)
 {
 	const struct tmk_symbol *all = (void *)kernel->symbols->data;
 	size_t count = kernel->symbols->len;
@@ -64,5 +64,5 @@ void tmk_module_plt_find(const struct tmk_kernel *kernel, GArray *stubs)
 		if (all[i].module && all[i].is_code)
 			search(kernel, &all[i],
 			       i + 1 < count ? all[i + 1].start : UINT64_MAX,
-			       stubs);
+			       stubs, names);
 }

@@ -6,6 +6,7 @@
 #include "model/kernel.h"
 
 /* Adds a symbol TARGET@plt to @stubs for each that @kernel has the text of, in order. */
-void tmk_module_plt_find(const struct tmk_kernel *kernel, GArray *stubs);
+void tmk_module_plt_find(const struct tmk_kernel *kernel, GArray *stubs,
+			 GStringChunk *names);
 
 #endif /* TMK_SYMBOLS_MODULE_PLT_H */

@@ -57,7 +57,7 @@ static const struct tmk_source_line *find_source(struct tmk_namer *n,
 	pthread_mutex_lock(&n->images->dsos.lock);
 	*table = *table ?:
 			  tmk_lines_table_create(elf, place->program->path,
-						 n->images->dsos.notes);
+						 &n->images->dsos);
 	*known = (struct known_source){ place->program, place->address,
 					tmk_lines_table_find(*table,
 							     place->address) };

@@ -13,7 +13,7 @@ static bool is_shown_function(const struct tmk_symbol *symbol,
 }
 
 /* The copies lie in order of address, which then orders rows of equal names. */
-char *tmk_separate_namesakes(GArray *symbols)
+char *tmk_separate_namesakes(GArray *symbols, struct tmk_names *names)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) later = g_ptr_array_new();
@@ -29,7 +29,7 @@ char *tmk_separate_namesakes(GArray *symbols)
 		    g_hash_table_add(seen, (void *)symbol->name))
 			continue;
 		g_ptr_array_add(later, symbol);
-		size += strlen(tmk_symbol_name(symbol)) + 1;
+		size += strlen(tmk_symbol_name(names, symbol)) + 1;
 	}
 	copies = g_malloc(size);
 	at = copies;

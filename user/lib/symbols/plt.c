@@ -4,7 +4,6 @@
 
 #include "arch/a64.h"
 #include "model/symtab.h"
-#include "util/text.h"
 
 #define X86_STUB_SIZE 16
 #define X86_JUMP "\xff\x25" /* jmp *disp32(%rip) */
@@ -64,7 +63,7 @@ static void add_stub(struct stubs *s, u64 start, u64 end, u64 slot)
 
 	if (!name)
 		return;
-	symbol.name = tmk_intern_name(name);
+	symbol.name = g_string_chunk_insert(s->elf->names, name);
 	g_array_append_val(s->symbols, symbol);
 }
 

@@ -11,6 +11,16 @@ struct tmk_set *tmk_set_create(size_t key_size, size_t entry_size)
 	return g_memdup2(&set, sizeof(set));
 }
 
+struct tmk_set *tmk_set_copy(const struct tmk_set *set)
+{
+	struct tmk_set *copy = tmk_set_create(set->key_size, set->entry_size);
+	const void *entry;
+
+	tmk_set_for_each(entry, set)
+		memcpy(tmk_set_get(copy, entry), entry, set->entry_size);
+	return copy;
+}
+
 void tmk_set_destroy(struct tmk_set *set)
 {
 	g_ptr_array_unref(set->chunks);

@@ -20,6 +20,7 @@ struct tmk_set {
 };
 
 struct tmk_set *tmk_set_create(size_t key_size, size_t entry_size);
+struct tmk_set *tmk_set_copy(const struct tmk_set *set);
 void tmk_set_destroy(struct tmk_set *set);
 
 /* For entries of @type whose key ends where @member begins. */
