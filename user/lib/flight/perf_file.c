@@ -1,18 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "flight/perf_file.h"
 
-#include "model/perf_data.h"
+#include "capture/perf_writer.h"
 #include "util/file.h"
-
-#define HEADER_SIZE 104
-
-struct parts {
-	GString *ids;
-	GString *attrs;
-	u32 attr_size;
-	GString *records;
-	struct tmk_cursor features[TMK_FEATURES];
-};
 
 u64 tmk_pipe_record_size(struct tmk_cursor pipe,
 			 struct perf_event_header *header)
@@ -26,19 +16,30 @@ u64 tmk_pipe_record_size(struct tmk_cursor pipe,
 }
 
 /* The attribute's size is its second word, and the event's ids follow it. */
-static void add_event(struct parts *parts, struct tmk_cursor body)
+static void add_event(GArray *events, struct tmk_cursor body)
 {
-	struct tmk_cursor attr = body;
+	struct tmk_perf_writer_event event;
+	struct tmk_cursor fields = body;
 
-	tmk_take_u32(&attr);
-	parts->attr_size = tmk_take_u32(&attr);
-	attr = tmk_take(&body, parts->attr_size);
-	tmk_put(parts->attrs, attr.pos, attr.left);
-	tmk_put_section(parts->attrs, HEADER_SIZE + parts->ids->len, body.left);
-	tmk_put(parts->ids, body.pos, body.left);
+	tmk_take_u32(&fields);
+	event.attr = tmk_take(&body, tmk_take_u32(&fields));
+	event.ids = body;
+	g_array_append_val(events, event);
 }
 
-static void sort_out(struct parts *parts, struct tmk_cursor pipe)
+/* An empty feature only marks the end of a pipe's features. */
+static void add_feature(struct tmk_perf_writer *writer, u64 feature,
+			struct tmk_cursor bytes)
+{
+	if (feature >= TMK_FEATURES || !bytes.left)
+		return;
+	writer->features[feature] = bytes;
+	writer->present |= BIT(feature);
+}
+
+/* Gives the events and features of @pipe to @writer, and appends the rest to @records. */
+static void sort_out(struct tmk_cursor pipe, struct tmk_perf_writer *writer,
+		     GString *records)
 {
 	struct perf_event_header header;
 
@@ -51,66 +52,34 @@ static void sort_out(struct parts *parts, struct tmk_cursor pipe)
 		tmk_take(&body, sizeof(header));
 		switch (header.type) {
 		case TMK_PERF_ATTR:
-			add_event(parts, body);
+			add_event(writer->events, body);
 			break;
 		case TMK_PERF_FEATURE:
 			feature = tmk_take_u64(&body);
-			if (feature < TMK_FEATURES)
-				parts->features[feature] = body;
+			add_feature(writer, feature, body);
 			break;
 		case TMK_PERF_TRACING_DATA:
 			tmk_take(&whole, header.size);
-			parts->features[TMK_FEATURE_TRACING_DATA] = whole;
+			add_feature(writer, TMK_FEATURE_TRACING_DATA, whole);
 			break;
 		default:
-			tmk_put(parts->records, whole.pos, whole.left);
+			tmk_put(records, whole.pos, whole.left);
 		}
 	}
-}
-
-/* The table lies at @offset. An empty feature only marks the end of a pipe's. */
-static u64 put_features(const struct parts *parts, u64 offset, GString *to)
-{
-	u64 present = 0;
-
-	for (int i = 0; i < TMK_FEATURES; i++)
-		present |= parts->features[i].left ? BIT(i) : 0;
-	offset += (u64)__builtin_popcountll(present) * TMK_PERF_SECTION_SIZE;
-	for (int i = 0; i < TMK_FEATURES; offset += parts->features[i++].left)
-		if (present & BIT(i))
-			tmk_put_section(to, offset, parts->features[i].left);
-	for (int i = 0; i < TMK_FEATURES; i++)
-		if (present & BIT(i))
-			tmk_put(to, parts->features[i].pos,
-				parts->features[i].left);
-	return present;
 }
 
 int tmk_write_perf_file(int fd, const GString *first, GString *rest,
 			struct tmk_error *err)
 {
-	g_autoptr(GString) ids = g_string_new(NULL), attrs = g_string_new(NULL);
-	g_autoptr(GString) records = g_string_new(NULL),
-			   tail = g_string_new(NULL);
-	g_autoptr(GString) head = g_string_new(TMK_PERF_MAGIC);
-	struct parts parts = { .ids = ids, .attrs = attrs, .records = records };
-	u64 data, size;
+	g_autoptr(GArray) events = tmk_array_new(struct tmk_perf_writer_event);
+	g_autoptr(GString) head = g_string_new(NULL), tail = g_string_new(NULL);
+	g_autoptr(GString) records = g_string_new(NULL);
+	struct tmk_perf_writer writer = { events, .events_first = true };
+	int ret;
 
-	sort_out(&parts, tmk_cursor(first->str, first->len));
-	data = HEADER_SIZE + ids->len + attrs->len;
-	size = records->len + rest->len;
-
-	tmk_put_u64(head, HEADER_SIZE);
-	tmk_put_u64(head, parts.attr_size + TMK_PERF_SECTION_SIZE);
-	tmk_put_section(head, HEADER_SIZE + ids->len, attrs->len);
-	tmk_put_section(head, data, size);
-	tmk_put_section(head, 0, 0);
-	tmk_put_u64(head, put_features(&parts, data + size, tail));
-	tmk_put_zeros(head, HEADER_SIZE - head->len);
-	tmk_put(head, ids->str, ids->len);
-	tmk_put(head, attrs->str, attrs->len);
-	tmk_put(head, records->str, records->len);
-	return tmk_write_text(fd, head, err)	     ?:
-		       tmk_write_text(fd, rest, err) ?:
-		       tmk_write_text(fd, tail, err);
+	sort_out(tmk_cursor(first->str, first->len), &writer, records);
+	tmk_perf_writer_put(&writer, records->len + rest->len, head, tail);
+	ret = tmk_write_text(fd, head, err) ?: tmk_write_text(fd, records, err);
+	ret = ret ?: tmk_write_text(fd, rest, err);
+	return ret ?: tmk_write_text(fd, tail, err);
 }

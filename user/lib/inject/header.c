@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What surrounds the records of a perf.data: events, features and the header. */
+/* Chooses the events and features of the perf.data that inject writes. */
 #include <elf.h>
 #include <unistd.h>
 
+#include "capture/perf_writer.h"
 #include "inject/inject.h"
 #include "util/file.h"
 
-#define FEATURE_WORDS 4
 #define STRING_ALIGN 64
 
 static const char *const kind_names[TMK_KINDS] = {
@@ -59,7 +59,7 @@ static void add_original(struct writer *w,
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 		attr->sample_id_all = 1;
 	}
-	/* It has no samples, but perf script prints no field that any event lacks. */
+	/* perf script prints a field only if all events have it, even the trace's. */
 	for (int kind = 0; original->is_trace && kind < TMK_KINDS; kind++)
 		if (w->inject->kinds & BIT(kind))
 			attr->sample_type |=
@@ -85,7 +85,7 @@ static void add_kind(struct writer *w, enum tmk_kind kind)
 				  PERF_COUNT_HW_INSTRUCTIONS,
 		.sample_period = 1,
 		.sample_type = tmk_inject_sample_type(w->inject, kind),
-		/* perf wants it to be the same for all. */
+		/* perf needs the same read_format in all events. */
 		.read_format =
 			first ? ((struct perf_event_attr *)first->attr->data)
 					->read_format :
@@ -207,11 +207,10 @@ static bool is_passed_on(const struct writer *w, int feature)
 	}
 }
 
-/* The table of features lies at @offset. Sets a bit in @present for each. */
-static int put_features(const struct writer *w, u64 offset, GString *to,
-			u64 *present, struct tmk_error *err)
+/* The features of @file point into @bodies. */
+static int list_features(const struct writer *w, GString *bodies,
+			 struct tmk_perf_writer *file, struct tmk_error *err)
 {
-	g_autoptr(GString) bodies = g_string_new(NULL);
 	size_t starts[TMK_FEATURES + 1] = {};
 
 	for (int i = 0; i < TMK_FEATURES; i++) {
@@ -226,63 +225,54 @@ static int put_features(const struct writer *w, u64 offset, GString *to,
 			make_feature(w, i, bodies);
 		starts[i + 1] = bodies->len;
 		/* Some features are only a flag, and have no bytes. */
-		if (parts || starts[i + 1] > starts[i]) {
-			*present |= BIT(i);
-			offset += TMK_PERF_SECTION_SIZE;
-		}
+		if (parts || starts[i + 1] > starts[i])
+			file->present |= BIT(i);
 	}
 	for (int i = 0; i < TMK_FEATURES; i++)
-		if (*present & BIT(i))
-			tmk_put_section(to, offset + starts[i],
-					starts[i + 1] - starts[i]);
-	tmk_put(to, bodies->str, bodies->len);
+		file->features[i] = tmk_cursor(bodies->str + starts[i],
+					       starts[i + 1] - starts[i]);
 	return 0;
 }
 
-/* @to lies at @base. Returns the offset of the attributes. */
-static u64 put_events(const struct writer *w, u64 base, GString *to)
+static int put_ends(const struct writer *w, u64 size, GString *head,
+		    GString *tail, struct tmk_error *err)
 {
-	u64 ids = base + to->len, attrs;
+	g_autoptr(GArray) events = tmk_array_new(struct tmk_perf_writer_event);
+	g_autoptr(GString) bodies = g_string_new(NULL);
+	struct tmk_perf_writer file = { .events = events };
 	const struct event *event;
 
-	tmk_array_for_each(event, w->events)
-		tmk_put(to, event->ids->data, event->ids->len * sizeof(u64));
-	attrs = base + to->len;
 	tmk_array_for_each(event, w->events) {
-		tmk_put(to, event->attr->data, w->attr_size);
-		tmk_put_section(to, ids, event->ids->len * sizeof(u64));
-		ids += event->ids->len * sizeof(u64);
+		struct tmk_perf_writer_event bytes = {
+			tmk_cursor(event->attr->data, w->attr_size),
+			tmk_cursor(event->ids->data,
+				   event->ids->len * sizeof(u64)),
+		};
+
+		g_array_append_val(events, bytes);
 	}
-	return attrs;
+	if (list_features(w, bodies, &file, err))
+		return -err->code;
+	tmk_perf_writer_put(&file, size, head, tail);
+	return 0;
 }
 
 int tmk_inject_finish(const struct tmk_inject *inject, const GString *build_ids,
 		      GString *tail, struct tmk_error *err)
 {
-	g_autoptr(GString) header = g_string_new(TMK_PERF_MAGIC);
+	g_autoptr(GString) header = g_string_new(NULL);
 	g_autoptr(GArray) events = tmk_array_new(struct event);
 	struct writer w = { inject, inject->recording->original, build_ids,
 			    events, 0 };
-	u64 base = lseek(inject->fd, 0, SEEK_CUR), features = 0, end, attrs;
+	u64 size = lseek(inject->fd, 0, SEEK_CUR) - TMK_PERF_HEADER_SIZE;
 
 	/* perf takes a file with no records for one that was interrupted. */
-	if (base == TMK_INJECT_HEADER_SIZE)
+	if (!size)
 		tmk_put_u64(tail, tmk_record_header(TMK_PERF_FINISHED_ROUND, 0,
 						    sizeof(u64)));
-	end = base + tail->len;
 	list_events(&w);
-	if (put_features(&w, end, tail, &features, err))
+	if (put_ends(&w, size + tail->len, header, tail, err))
 		return -err->code;
-	attrs = put_events(&w, base, tail);
-
-	tmk_put_u64(header, TMK_INJECT_HEADER_SIZE);
-	tmk_put_u64(header, w.attr_size + TMK_PERF_SECTION_SIZE);
-	tmk_put_section(header, attrs, base + tail->len - attrs);
-	tmk_put_section(header, TMK_INJECT_HEADER_SIZE,
-			end - TMK_INJECT_HEADER_SIZE);
-	tmk_put_section(header, 0, 0);
-	tmk_put_u64(header, features);
-	tmk_put_zeros(header, (FEATURE_WORDS - 1) * sizeof(u64));
 	if (pwrite(inject->fd, header->str, header->len, 0) !=
 	    (ssize_t)header->len)
 		return tmk_fail_errno(err, "writing the output");

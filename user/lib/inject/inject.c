@@ -90,7 +90,7 @@ static void inject_begin(struct tmk_output *output, GString *bytes)
 	inject->visits = inject->itrace.chain ? tmk_visits_create(recording) :
 						NULL;
 	choose_periods(inject);
-	tmk_put_zeros(bytes, TMK_INJECT_HEADER_SIZE);
+	tmk_put_zeros(bytes, TMK_PERF_HEADER_SIZE);
 }
 
 static GHashTable *create_periods(void)

@@ -8,8 +8,6 @@
 #include "format/output.h"
 #include "inject/itrace.h"
 
-#define TMK_INJECT_HEADER_SIZE 104
-
 #define TMK_TRAILER_TYPE                                               \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU)

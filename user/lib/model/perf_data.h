@@ -48,12 +48,6 @@ enum {
 };
 
 #define TMK_PERF_MAGIC "PERFILE2"
-#define TMK_PERF_SECTION_SIZE 16
-
-static inline void tmk_put_section(GString *to, u64 offset, u64 size)
-{
-	tmk_put_u64(to, offset);
-	tmk_put_u64(to, size);
-}
+#define TMK_PERF_HEADER_SIZE 104
 
 #endif
