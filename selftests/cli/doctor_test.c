@@ -32,7 +32,7 @@ TEST(doctor, each_fault_has_a_remedy_and_sets_the_status)
 {
 	run("tidemark doctor");
 	expect_finding(
-		"\\A((ok  .*\n)|((warn|FAIL)  .*\n +remedy: .+\n)){10}\\z");
+		"\\A((ok  .*\n)|((warn|FAIL)  .*\n +remedy: .+\n)){11}\\z");
 	expect_status(!!strstr(last.out, "FAIL  "));
 }
 
@@ -87,4 +87,25 @@ TEST(doctor, user_namespace_may_not_read_the_kernel)
 	run_ok("mkdir sys");
 	if (examine())
 		expect_finding("^warn +kernel code ");
+}
+
+/* The kernel's own symbols, changed by a script for sed. */
+static void examine_symbols(const char *script)
+{
+	run_ok("sed -E '%s' /proc/kallsyms >kallsyms", script);
+	run("unshare -Urm sh -c 'mount --bind kallsyms /proc/kallsyms && exec tidemark doctor'");
+}
+
+TEST(doctor, missing_kernel_functions_are_named_with_their_loss)
+{
+	run_ok("mkdir sys");
+	if (!examine())
+		return;
+	expect_finding("^ok +functions ");
+	examine_symbols(
+		"s/ __switch_to$/&.llvm.1/; s/ handle_softirqs$/ __do_softirq/");
+	expect_finding("^ok +functions ");
+	examine_symbols("/ (__switch_to|handle_softirqs|__do_softirq)\\b/d");
+	expect_finding(
+		"^warn +functions +no __switch_to, so there will be no address rule; no handle_softirqs, so a trace will not show where a softirq begins$");
 }

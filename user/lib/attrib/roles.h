@@ -4,22 +4,7 @@
 #define TMK_ATTRIB_ROLES_H
 
 #include "model/kernel.h"
-
-enum tmk_irq_role {
-	TMK_IN_NONE,
-	TMK_IN_TASK, /* it never runs in an interrupt */
-	/* The same, but on PREEMPT_RT it may return into a softirq that was preempted. */
-	TMK_IN_RT_SCHEDULER,
-	TMK_IN_IRQ, /* it runs only in a hard interrupt */
-	TMK_IN_IRQ_FRAME, /* the same, but what it calls last may be the task's work */
-	TMK_IN_IRQ_EDGE, /* it serves NMIs and debug traps too */
-	TMK_IN_SOFTIRQ,
-	TMK_IN_SOFTIRQS, /* the loop over their handlers */
-	/* Where the CPU enters the kernel. */
-	TMK_IN_IRQ_VECTOR,
-	TMK_IN_NMI_VECTOR,
-	TMK_IN_FAULT_VECTOR,
-};
+#include "model/kernel_names.h"
 
 struct tmk_roles;
 

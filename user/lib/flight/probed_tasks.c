@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "flight/process.h"
+#include "record/system.h"
 
 /* Tasks that appear faster than they can be listed inherit from those that were. */
 #define MAX_LISTINGS 8
@@ -204,7 +205,7 @@ int tmk_probed_tasks_add_running(struct tmk_probed_tasks *tasks,
 				 const char *pids, struct tmk_error *err)
 {
 	g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
-	g_autoptr(GArray) roots = tmk_process_parse_ids(pids);
+	g_autoptr(GArray) roots = tmk_system_parse_list(pids);
 	unsigned int known;
 	GHashTableIter iter;
 	int ret = 0, turn = 0;

@@ -9,19 +9,6 @@
 #include "record/child.h"
 #include "record/system.h"
 
-GArray *tmk_process_parse_ids(const char *list)
-{
-	g_auto(GStrv) words = g_strsplit(list ?: "", ",", 0);
-	GArray *ids = tmk_array_new(u32);
-
-	for (char **word = words; *word; word++) {
-		u32 id = strtoul(*word, NULL, 10);
-
-		g_array_append_val(ids, id);
-	}
-	return ids;
-}
-
 static GArray *list_ids(const char *path)
 {
 	g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);

@@ -13,9 +13,6 @@ struct tmk_mapped_file {
 	char path[64]; /* leads to the file even if it was replaced, or is in a container */
 };
 
-/* The u32 of a list such as -p takes. @list may be NULL. */
-GArray *tmk_process_parse_ids(const char *list);
-
 /* The u32 of a process's threads. */
 GArray *tmk_process_threads(u32 pid);
 

@@ -45,7 +45,7 @@ static struct tmk_program *try_open(struct search *s, const char *path)
 static int list_recorded(struct search *s,
 			 const struct tmk_record_options *options)
 {
-	g_autoptr(GArray) pids = tmk_process_parse_ids(options->pids);
+	g_autoptr(GArray) pids = tmk_system_parse_list(options->pids);
 	char *path = options->command && !pids->len ?
 			     g_find_program_in_path(options->command[0]) :
 			     NULL;

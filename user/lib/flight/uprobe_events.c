@@ -2,11 +2,9 @@
 #include "flight/uprobe_events.h"
 
 #include <fcntl.h>
-#include <linux/mount.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,22 +16,6 @@
 /* The kernel may take a while to close the perf events of a killed recorder. */
 #define REMOVAL_TRIES 6000
 #define REMOVAL_PAUSE_US 20000
-
-/* Where tracefs is not mounted, this mount belongs to the descriptor alone. */
-static int open_tracefs(void)
-{
-	int context, fd = -1;
-
-	if (!access("/sys/kernel/tracing/events", F_OK))
-		return open("/sys/kernel/tracing", O_PATH | O_CLOEXEC);
-	context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-	if (context < 0)
-		return -1;
-	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		fd = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
-	close(context);
-	return fd;
-}
 
 /* For a recorder that was killed together with its cleaner. */
 static void remove_orphans(const struct tmk_uprobe_events *events)
@@ -205,7 +187,9 @@ int tmk_uprobe_events_init(struct tmk_uprobe_events *events, GArray *sites,
 	*events = (struct tmk_uprobe_events){
 		.table = g_new0(struct tmk_bpf_site,
 				(size_t)TMK_MAX_GROUPS * TMK_GROUP_SIZE),
-		.tracefs = open_tracefs(),
+		/* An empty mount point has no "events". */
+		.tracefs = tmk_system_open_in("tracefs", "/sys/kernel/tracing",
+					      "events/..", O_PATH),
 		.definitions = -1,
 		.lifeline = -1,
 	};

@@ -14,47 +14,34 @@
 #include "capture/layout.h"
 #include "record/child.h"
 #include "record/count.h"
+#include "record/system.h"
 
 /* A real-time thread may never let go of its CPU. */
 #define VISIT_SECONDS 2
-#define MAX_CPUS 8192
-#define MASK_SIZE CPU_ALLOC_SIZE(MAX_CPUS)
+#define MASK_SIZE CPU_ALLOC_SIZE(TMK_LISTED_CPUS)
 
 struct tour {
 	const char *cpus; /* as for perf's -C, or NULL for all */
 	int is_over;
 };
 
-static void visit(const struct tour *tour, unsigned long first,
-		  unsigned long last)
-{
-	cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
-
-	for (unsigned long cpu = first; cpu <= MIN(last, MAX_CPUS - 1) &&
-					!g_atomic_int_get(&tour->is_over);
-	     cpu++) {
-		CPU_ZERO_S(MASK_SIZE, mask);
-		CPU_SET_S(cpu, MASK_SIZE, mask);
-		/* It returns on that CPU, or fails if we may not run there. */
-		sched_setaffinity(0, MASK_SIZE, mask);
-	}
-}
-
 static void *run_tour(void *data)
 {
 	const struct tour *tour = data;
-	g_auto(GStrv) ranges = g_strsplit(tour->cpus ?: "", ",", 0);
+	g_autofree char *all =
+		g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
+	g_autoptr(GArray) cpus = tmk_system_parse_list(tour->cpus ?: all);
+	cpu_set_t mask[TMK_LISTED_CPUS / CPU_SETSIZE];
 	const struct sched_param highest = { sched_get_priority_max(
 		SCHED_FIFO) };
 
 	pthread_setschedparam(pthread_self(), SCHED_FIFO, &highest);
-	if (!*ranges)
-		visit(tour, 0, sysconf(_SC_NPROCESSORS_CONF) - 1);
-	for (char **range = ranges; *range; range++) {
-		const char *dash = strchr(*range, '-');
-
-		visit(tour, strtoul(*range, NULL, 10),
-		      strtoul(dash ? dash + 1 : *range, NULL, 10));
+	for (size_t i = 0; i < cpus->len && !g_atomic_int_get(&tour->is_over);
+	     i++) {
+		CPU_ZERO_S(MASK_SIZE, mask);
+		CPU_SET_S(g_array_index(cpus, u32, i), MASK_SIZE, mask);
+		/* It returns on that CPU, or fails if we may not run there. */
+		sched_setaffinity(0, MASK_SIZE, mask);
 	}
 	return NULL;
 }
@@ -62,7 +49,7 @@ static void *run_tour(void *data)
 /* Runs a thread on each of @cpus in turn, which makes each of them switch. */
 static void switch_on(const char *cpus)
 {
-	cpu_set_t ours[MAX_CPUS / CPU_SETSIZE];
+	cpu_set_t ours[TMK_LISTED_CPUS / CPU_SETSIZE];
 	struct tour tour = { .cpus = cpus };
 	struct timespec limit;
 	pthread_t thread;

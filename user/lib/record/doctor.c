@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "model/kernel_names.h"
 #include "record/bpf_status.h"
 #include "record/child.h"
 #include "record/doctor.h"
@@ -179,6 +180,66 @@ static void check_kernel_code(struct tmk_finding *finding)
 		tmk_finding_ok(finding, "symbols and text are readable");
 }
 
+/* The rows of tmk_kernel_names of which the text @kallsyms has a function. */
+static GHashTable *find_known_rows(char *kallsyms)
+{
+	GHashTable *rows = g_hash_table_new(NULL, NULL);
+	struct tmk_kernel_index index;
+
+	tmk_kernel_index_init(&index);
+	for (char *line; (line = strsep(&kallsyms, "\n"));) {
+		const char *name = strrchr(line, ' ');
+
+		if (name)
+			g_hash_table_add(rows, (void *)tmk_kernel_index_find(
+						       &index, name + 1));
+	}
+	tmk_kernel_index_deinit(&index);
+	return rows;
+}
+
+/* Missing functions with the same loss share one sentence. */
+static char *describe_missing(GHashTable *found)
+{
+	GString *text = g_string_new(NULL);
+	const struct tmk_kernel_name *row;
+	const char *loss = NULL;
+
+	for (row = tmk_kernel_names; row->patterns; row++) {
+		if (!row->loss || g_hash_table_contains(found, row) ||
+		    (row->machine && row->machine != (int)tmk_system_machine()))
+			continue;
+		if (loss && strcmp(loss, row->loss) != 0)
+			g_string_append_printf(text, "so %s; ", loss);
+		g_string_append_printf(text, "no %s, ", *row->patterns);
+		loss = row->loss;
+	}
+	if (loss)
+		g_string_append_printf(text, "so %s", loss);
+	return g_string_free(text, !loss);
+}
+
+/* kallsyms has the names even where it hides the addresses. */
+static void check_functions(struct tmk_finding *finding)
+{
+	g_autofree char *kallsyms = tmk_system_read("/proc/kallsyms", NULL);
+	g_autoptr(GHashTable) found = find_known_rows(kallsyms);
+	g_autofree char *missing = describe_missing(found);
+
+	if (!kallsyms)
+		tmk_finding_set(finding, TMK_HEALTH_WARN,
+				"use a kernel with CONFIG_KALLSYMS",
+				"not checked: /proc/kallsyms cannot be read");
+	else if (missing)
+		tmk_finding_set(
+			finding, TMK_HEALTH_WARN,
+			"use a kernel built without LTO, which inlines functions, or a newer tidemark",
+			"%s", missing);
+	else
+		tmk_finding_ok(finding,
+			       "the kernel has all that decoding needs");
+}
+
 static void check_tracers(struct tmk_finding *finding)
 {
 	g_autofree char *name = NULL;
@@ -235,6 +296,7 @@ GArray *tmk_doctor_examine(void)
 		{ "permissions", check_permissions },
 		{ "lockdown", check_lockdown },
 		{ "kernel code", check_kernel_code },
+		{ "functions", check_functions },
 		{ "tracers", check_tracers },
 		{ "trace unit", tmk_doctor_check_unit },
 		{ "clock", tmk_doctor_check_clock },

@@ -14,7 +14,7 @@ enum tmk_health {
 struct tmk_finding {
 	const char *topic;
 	enum tmk_health health;
-	char text[256];
+	char text[512];
 	const char *remedy; /* NULL if, and only if, all is well */
 };
 

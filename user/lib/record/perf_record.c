@@ -21,17 +21,9 @@ static void add_option(GStrvBuilder *args, const char *name, const char *value)
 
 static unsigned int count_cpus(const char *list)
 {
-	g_auto(GStrv) ranges = g_strsplit(list ?: "", ",", 0);
-	unsigned int count = 0;
+	g_autoptr(GArray) cpus = tmk_system_parse_list(list);
 
-	for (char **range = ranges; *range; range++) {
-		const char *dash = strchr(*range, '-');
-
-		count += 1 + (dash ? strtoul(dash + 1, NULL, 10) -
-					      strtoul(*range, NULL, 10) :
-				     0);
-	}
-	return count ?: (unsigned int)sysconf(_SC_NPROCESSORS_ONLN);
+	return cpus->len ?: (unsigned int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 static void add_default_events(GStrvBuilder *args,

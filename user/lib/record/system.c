@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -52,6 +54,44 @@ char **tmk_system_glob(const char *pattern)
 	paths = g_strdupv(found.gl_pathv);
 	globfree(&found);
 	return paths;
+}
+
+int tmk_system_open_in(const char *type, const char *usual, const char *name,
+		       int flags)
+{
+	g_autofree char *path = g_build_filename(usual, name, NULL);
+	int fd = open(path, flags | O_CLOEXEC), context, root = -1;
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	context = fsopen(type, FSOPEN_CLOEXEC);
+	if (context < 0)
+		return -1;
+	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		root = fsmount(context, FSMOUNT_CLOEXEC, 0);
+	close(context);
+	if (root < 0)
+		return -1;
+	fd = openat(root, name, flags | O_CLOEXEC);
+	close(root);
+	return fd;
+}
+
+GArray *tmk_system_parse_list(const char *list)
+{
+	g_auto(GStrv) words = g_strsplit(list ?: "", ",", 0);
+	GArray *numbers = tmk_array_new(u32);
+
+	for (char **word = words; *word; word++) {
+		char *end;
+		u32 number = strtoul(*word, &end, 10);
+		u32 last = *end == '-' ? strtoul(end + 1, NULL, 10) : 0;
+
+		do
+			g_array_append_val(numbers, number);
+		while (number++ < MIN(last, TMK_LISTED_CPUS - 1));
+	}
+	return numbers;
 }
 
 /* The performance governor asks for the top speed. Firmware may still give less. */
@@ -134,12 +174,10 @@ u64 tmk_system_counter_hz(void)
 u32 tmk_system_cpu_limit(const char *kind)
 {
 	g_autofree char *list = tmk_system_read(CPU_DIR, kind);
-	const char *last = list ? g_strdelimit(list, ",", '-') : "";
+	g_autoptr(GArray) cpus = tmk_system_parse_list(list);
 
-	if (strrchr(last, '-'))
-		last = strrchr(last, '-') + 1;
-	return *last ? strtoul(last, NULL, 10) + 1 :
-		       (u32)sysconf(_SC_NPROCESSORS_CONF);
+	return cpus->len ? g_array_index(cpus, u32, cpus->len - 1) + 1 :
+			   (u32)sysconf(_SC_NPROCESSORS_CONF);
 }
 
 /* The event is disabled, so the kernel no longer writes to its page. */

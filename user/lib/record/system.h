@@ -20,6 +20,17 @@ u64 tmk_system_number(const char *directory, const char *name);
 /* The paths that match. Free them with g_strfreev(). */
 char **tmk_system_glob(const char *pattern);
 
+/*
+ * Opens @name in a file system of that @type, such as tracefs. If that is not
+ * mounted at @usual, it gets a mount that ends with the descriptor.
+ */
+int tmk_system_open_in(const char *type, const char *usual, const char *name,
+		       int flags);
+
+/* The u32 of a list such as "0,4-7". Ranges end at TMK_LISTED_CPUS. @list may be NULL. */
+#define TMK_LISTED_CPUS 8192
+GArray *tmk_system_parse_list(const char *list);
+
 /* The counter that markers are stamped with. */
 u64 tmk_system_counter(void);
 

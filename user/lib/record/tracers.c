@@ -5,55 +5,15 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/mount.h>
 #include <unistd.h>
 
-#define HOOKED "finish_task_switch"
+#include "model/kernel_names.h"
+#include "record/system.h"
 
-/* A function with one of these in its name may run between a switch and our hook. */
-static const char *const on_path[] = {
-	"switch",
-	"schedule",
-	"ret_from_fork",
-	"ftrace",
-	"hash_contains_ip",
-	"rcu_is_watching",
-	"preempt_count",
-	"smp_processor_id",
-	"preemption_disabled",
-	"preempt_check",
-	"tmk_",
-	NULL,
-};
-
-/* No part of a switch calls into these parts of the kernel. */
-static const char *const elsewhere[] = {
-	"bpf_lsm_", "security_", "__arm64_sys_", "__x64_sys_", "__ia32_sys_",
-	"do_sys_",  "vfs_",	 "tcp_",	 "udp_",       "inet_",
-	"inet6_",   "ip_",	 "ip6_",	 "nf_",	       "sock_",
-	"blk_",	    "ext4_",	 "xfs_",	 "btrfs_",     "nfs_",
-	NULL,
-};
-
-/* A mount that is attached nowhere ends with its descriptor. */
 static FILE *open_in(const char *type, const char *usual, const char *name)
 {
-	g_autofree char *path = g_build_filename(usual, name, NULL);
-	FILE *file = fopen(path, "re");
-	int context, root = -1, fd;
+	int fd = tmk_system_open_in(type, usual, name, O_RDONLY);
 
-	if (file || errno != ENOENT)
-		return file;
-	context = fsopen(type, FSOPEN_CLOEXEC);
-	if (context < 0)
-		return NULL;
-	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		root = fsmount(context, FSMOUNT_CLOEXEC, 0);
-	close(context);
-	if (root < 0)
-		return NULL;
-	fd = openat(root, name, O_RDONLY | O_CLOEXEC);
-	close(root);
 	return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
@@ -72,13 +32,12 @@ static FILE *open_in_debugfs(const char *name)
 
 static enum tmk_tracers classify(const char *function)
 {
-	for (const char *const *prefix = elsewhere; *prefix; prefix++)
-		if (g_str_has_prefix(function, *prefix))
-			return TMK_TRACERS_ELSEWHERE;
-	for (const char *const *part = on_path; *part; part++)
-		if (strstr(function, *part))
-			return TMK_TRACERS_ON_PATH;
-	return TMK_TRACERS_MAYBE_BEFORE;
+	enum tmk_probe_site site = tmk_kernel_probe_site(function);
+
+	if (site == TMK_PROBE_UNKNOWN)
+		return TMK_TRACERS_MAYBE_BEFORE;
+	return site == TMK_PROBE_ELSEWHERE ? TMK_TRACERS_ELSEWHERE :
+					     TMK_TRACERS_ON_PATH;
 }
 
 /* "FUNCTION (USERS) ...". Lines that go on from another begin with a blank. */
@@ -88,7 +47,7 @@ static enum tmk_tracers classify_ftrace(char **words, unsigned int own,
 	*function = words[0];
 	if (!words[0] || !*words[0] || !words[1])
 		return TMK_TRACERS_ELSEWHERE;
-	if (g_str_has_prefix(words[0], HOOKED) &&
+	if (g_str_has_prefix(words[0], *tmk_kernel_fn_names(TMK_FN_FINISH)) &&
 	    strtoul(words[1] + 1, NULL, 10) == own)
 		return TMK_TRACERS_ELSEWHERE;
 	return classify(words[0]);
@@ -101,10 +60,7 @@ static enum tmk_tracers classify_kprobe(char **words, unsigned int own,
 	if (g_strv_length(words) < 5)
 		return TMK_TRACERS_ON_PATH;
 	*function = words[4];
-	if (g_str_has_prefix(words[4], "__register_ftrace_function") ||
-	    g_str_has_prefix(words[4], "__ftrace_hash_rec_update"))
-		return TMK_TRACERS_ELSEWHERE;
-	return classify(words[4]) == TMK_TRACERS_ON_PATH ?
+	return tmk_kernel_probe_site(words[4]) == TMK_PROBE_ON_PATH ?
 		       TMK_TRACERS_ON_PATH :
 		       TMK_TRACERS_ELSEWHERE;
 }

@@ -8,30 +8,8 @@
 #define TMK_SWITCHMAP_RULE_H
 
 #include "model/kernel.h"
+#include "model/kernel_names.h"
 #include "model/sideband.h"
-
-/* From the instruction that changes current up to the bracket's end. */
-#define TMK_ZONE_ARRIVAL BIT(0)
-/* From there to the start of the next bracket. */
-#define TMK_ZONE_BODY BIT(1)
-/* From there to the next change of current. */
-#define TMK_ZONE_DEPARTURE BIT(2)
-#define TMK_ZONE_ANY (TMK_ZONE_ARRIVAL | TMK_ZONE_BODY | TMK_ZONE_DEPARTURE)
-/* Not on the known path to the hook: in the arrival only by a disturbance. */
-#define TMK_ZONE_STRAY BIT(3)
-/* It may run after CONTEXTIDR has changed, and before current has. */
-#define TMK_ZONE_CONTEXT_AHEAD BIT(4)
-
-/* Not the kernel's own code. */
-#define TMK_ZONE_OUTSIDE BIT(5)
-/* ftrace's code: another tracer can make it run before the switch too. */
-#define TMK_ZONE_TRACER BIT(6)
-/* Like memset(), it has so many callers that __switch_to() is an unlikely one. */
-#define TMK_ZONE_COMMON BIT(7)
-
-#define TMK_ZONES_UNKNOWN (TMK_ZONE_STRAY | TMK_ZONE_BODY | TMK_ZONE_DEPARTURE)
-/* When the address cannot be looked up, or proves nothing. */
-#define TMK_ZONES_BLIND (TMK_ZONE_ANY | TMK_ZONE_STRAY | TMK_ZONE_CONTEXT_AHEAD)
 
 /* A function that the rule knows something about. */
 struct tmk_rule_place {

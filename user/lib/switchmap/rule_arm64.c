@@ -96,12 +96,11 @@ static bool *reach(const struct function *function, size_t from,
 	return reached;
 }
 
-static bool has_role(const struct tmk_rule_draft *draft,
-		     const struct tmk_symbol *function)
+static bool is_switch_fn(const struct tmk_rule_draft *draft,
+			 const struct tmk_symbol *function)
 {
-	for (int role = TMK_ROLE_NONE + 1; role < TMK_ROLES; role++)
-		if (draft->roles[role] &&
-		    draft->roles[role]->start == function->start)
+	for (int fn = TMK_FN_NONE + 1; fn < TMK_SWITCH_FNS; fn++)
+		if (draft->fns[fn] && draft->fns[fn]->start == function->start)
 			return true;
 	return false;
 }
@@ -121,8 +120,10 @@ static void add_callees(const struct tmk_rule_draft *draft,
 			    function->count * A64_SIZE)
 			continue;
 		callee = tmk_symtab_at(draft->kernel->symbols, target);
-		if (!callee || !strcmp(callee->name, "__stack_chk_fail") ||
-		    has_role(draft, callee) ||
+		if (!callee ||
+		    !strcmp(callee->name,
+			    *tmk_kernel_fn_names(TMK_FN_STACK_FAIL)) ||
+		    is_switch_fn(draft, callee) ||
 		    GPOINTER_TO_INT(g_hash_table_lookup(found, callee)) >=
 			    depth)
 			continue;
@@ -162,16 +163,16 @@ static void walk_arrival(struct tmk_rule_draft *draft,
 	add_zones(draft, callees, TMK_ZONE_ARRIVAL);
 }
 
-static void walk_role(struct tmk_rule_draft *draft, enum tmk_role role,
-		      enum tmk_role stop)
+static void walk_fn(struct tmk_rule_draft *draft, enum tmk_kernel_fn fn,
+		    enum tmk_kernel_fn stop)
 {
 	g_autofree bool *path = NULL;
 	struct function function;
 
-	if (!load(draft, draft->roles[role], &function))
+	if (!load(draft, draft->fns[fn], &function))
 		return;
-	path = reach(&function, 0, draft->roles[stop]);
-	if (role == TMK_ROLE_FINISH)
+	path = reach(&function, 0, draft->fns[stop]);
+	if (fn == TMK_FN_FINISH)
 		for (size_t i = FTRACE_SITE_INSNS; i < function.count; i++)
 			path[i] = false;
 	walk_arrival(draft, &function, path);
@@ -237,7 +238,7 @@ static void split_switch_to(struct tmk_rule_draft *draft,
 			    const struct function *function, size_t call)
 {
 	g_autofree bool *before =
-		reach(function, 0, draft->roles[TMK_ROLE_CPU_SWITCH_TO]);
+		reach(function, 0, draft->fns[TMK_FN_CPU_SWITCH_TO]);
 	g_autofree bool *after = reach(function, call + 1, NULL);
 	u8 *zones = refine(draft, function);
 
@@ -256,7 +257,7 @@ static void split_switch_to(struct tmk_rule_draft *draft,
 static void split_schedule(struct tmk_rule_draft *draft,
 			   const struct function *function, size_t call)
 {
-	const struct tmk_symbol *finish = draft->roles[TMK_ROLE_FINISH];
+	const struct tmk_symbol *finish = draft->fns[TMK_FN_FINISH];
 	g_autofree bool *path = reach(function, call + 1, finish);
 	g_autofree bool *after = reach(function, call + 1, NULL);
 	u8 *zones = refine(draft, function);
@@ -282,12 +283,12 @@ static ssize_t find_msr(const struct function *function)
 
 bool tmk_rule_read_arm64(struct tmk_rule_draft *draft)
 {
-	const struct tmk_symbol *const *roles = draft->roles;
+	const struct tmk_symbol *const *fns = draft->fns;
 	struct function cpu_switch_to, switch_to, schedule;
 	ssize_t msr, call;
 
-	if (!load(draft, roles[TMK_ROLE_CPU_SWITCH_TO], &cpu_switch_to) ||
-	    !load(draft, roles[TMK_ROLE_SWITCH_TO], &switch_to))
+	if (!load(draft, fns[TMK_FN_CPU_SWITCH_TO], &cpu_switch_to) ||
+	    !load(draft, fns[TMK_FN_SWITCH_TO], &switch_to))
 		return false;
 	msr = find_msr(&cpu_switch_to);
 	call = find_call(&switch_to, cpu_switch_to.symbol);
@@ -297,17 +298,17 @@ bool tmk_rule_read_arm64(struct tmk_rule_draft *draft)
 	mark_last_steps(draft, &switch_to);
 	split_cpu_switch_to(draft, &cpu_switch_to, msr);
 	split_switch_to(draft, &switch_to, call);
-	if (roles[TMK_ROLE_FINISH] &&
-	    load(draft, roles[TMK_ROLE_SCHEDULE], &schedule) &&
-	    find_call(&schedule, roles[TMK_ROLE_FINISH]) >= 0) {
+	if (fns[TMK_FN_FINISH] &&
+	    load(draft, fns[TMK_FN_SCHEDULE], &schedule) &&
+	    find_call(&schedule, fns[TMK_FN_FINISH]) >= 0) {
 		call = find_call(&schedule, switch_to.symbol);
 		if (call >= 0)
 			split_schedule(draft, &schedule, call);
 	}
-	walk_role(draft, TMK_ROLE_RET_FROM_FORK, TMK_ROLE_SCHEDULE_TAIL);
-	walk_role(draft, TMK_ROLE_SCHEDULE_TAIL, TMK_ROLE_FINISH);
-	walk_role(draft, TMK_ROLE_FINISH, TMK_ROLE_HOOK);
-	walk_role(draft, TMK_ROLE_FTRACE_LIST, TMK_ROLE_HOOK);
-	walk_role(draft, TMK_ROLE_HOOK, TMK_ROLE_FINISH);
+	walk_fn(draft, TMK_FN_RET_FROM_FORK, TMK_FN_SCHEDULE_TAIL);
+	walk_fn(draft, TMK_FN_SCHEDULE_TAIL, TMK_FN_FINISH);
+	walk_fn(draft, TMK_FN_FINISH, TMK_FN_HOOK);
+	walk_fn(draft, TMK_FN_FTRACE_LIST, TMK_FN_HOOK);
+	walk_fn(draft, TMK_FN_HOOK, TMK_FN_FINISH);
 	return true;
 }

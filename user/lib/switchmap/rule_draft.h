@@ -5,25 +5,11 @@
 
 #include "switchmap/rule.h"
 
-/* The functions that a switch runs through. */
-enum tmk_role {
-	TMK_ROLE_NONE,
-	TMK_ROLE_SCHEDULE,
-	TMK_ROLE_SWITCH_TO,
-	TMK_ROLE_CPU_SWITCH_TO,
-	TMK_ROLE_RET_FROM_FORK,
-	TMK_ROLE_SCHEDULE_TAIL,
-	TMK_ROLE_FINISH,
-	TMK_ROLE_FTRACE_LIST,
-	TMK_ROLE_HOOK,
-	TMK_ROLES
-};
-
 struct tmk_rule_draft {
 	struct tmk_rule *rule;
 	const struct tmk_kernel *kernel;
 	const struct tmk_hook_info *hook;
-	const struct tmk_symbol *roles[TMK_ROLES]; /* each may be NULL */
+	const struct tmk_symbol *fns[TMK_SWITCH_FNS]; /* each may be NULL */
 	bool is_only_tracer; /* no other user of ftrace runs before a switch */
 	GHashTable *places; /* by start */
 };

@@ -47,7 +47,7 @@ static bool find_current(const struct tmk_rule_draft *draft, u64 *address)
 
 bool tmk_rule_read_x86(struct tmk_rule_draft *draft)
 {
-	const struct tmk_symbol *function = draft->roles[TMK_ROLE_SWITCH_TO];
+	const struct tmk_symbol *function = draft->fns[TMK_FN_SWITCH_TO];
 	struct tmk_cursor code =
 		tmk_kernel_code(draft->kernel, function->start);
 	u64 current = 0, variable, store = 0, stores = 0;
