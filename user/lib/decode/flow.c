@@ -388,19 +388,6 @@ static bool spans_switch(const struct tmk_flow *flow)
 	return false;
 }
 
-/* Wide division is slow, and nearly never needed. */
-static u64 share_of(u64 cycles, u64 part, u64 whole)
-{
-	u64 product;
-
-	if (part == whole)
-		return cycles;
-	if (!__builtin_mul_overflow(cycles, part, &product))
-		return (product | whole) >> 32 ? product / whole :
-						 (u32)product / (u32)whole;
-	return (__uint128_t)cycles * part / whole;
-}
-
 static void share(struct tmk_flow *flow, u64 cycles, u64 total)
 {
 	bool doubtful = spans_switch(flow);
@@ -412,7 +399,7 @@ static void share(struct tmk_flow *flow, u64 cycles, u64 total)
 
 		/* Rounding the running sum loses no cycle. */
 		weighed += weight(flow, i);
-		part = share_of(cycles, weighed, total) - given;
+		part = (__uint128_t)cycles * weighed / total - given;
 		given += part;
 		event->has |= TMK_HAS_CYCLES;
 		event->block.cycles += part;

@@ -352,26 +352,6 @@ static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 	d->just_overflowed = step->kind == TMK_PT_OVERFLOW;
 }
 
-/* Whether all that take_step() would do is to follow bits and count cycles. */
-static inline bool is_plain(const struct decoder *d,
-			    const struct tmk_pt_step *step)
-{
-	return step->kind == TMK_PT_BITS && !step->ends_chunk &&
-	       !step->begins_chunk && d->state == WALKING &&
-	       !d->told_is_stale && step->offset < d->flow->span.end &&
-	       !d->interrupted && !d->just_synced && !d->may_be_off &&
-	       !d->just_overflowed && !d->reached;
-}
-
-static inline void take_bits(struct decoder *d, const struct tmk_pt_step *step)
-{
-	take_outcome(d, step, walk_first_bit(d, step));
-	if (step->cycles)
-		count_cycles(d, step);
-	if (d->walker.bit_count)
-		take_outcome(d, step, tmk_pt_walk_bits(&d->walker, 0));
-}
-
 /* By how many ticks @later is before @earlier. A wrap of the TSC is no step back. */
 static u64 step_back(u64 earlier, u64 later)
 {
@@ -419,12 +399,8 @@ static void take_steps(struct decoder *d)
 	d->stamps.after = reader->time.tsc;
 	absorb_slip(d, last_time);
 	d->told_is_stale = true;
-	for (size_t i = 0; i < reader->count && !d->finished; i++) {
-		if (is_plain(d, &reader->steps[i]))
-			take_bits(d, &reader->steps[i]);
-		else
-			take_step(d, &reader->steps[i]);
-	}
+	for (size_t i = 0; i < reader->count && !d->finished; i++)
+		take_step(d, &reader->steps[i]);
 }
 
 static struct cache *cache_of(struct tmk_batch *batch)
