@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What markers.bpf.c shares with its loader. The programs write the records of
- * uapi/tidemark.h, with two differences that the reader evens out: stamps are on
- * CLOCK_MONOTONIC, and a LOST record has no @begin. That of a full ring has its
+ * uapi/tidemark.h, with differences that the reader evens out: stamps are on
+ * CLOCK_MONOTONIC, a LOST record has no @begin, and one for a full ring has its
  * CPU's totals so far.
  */
 #ifndef TMK_RECORD_MARKERS_BPF_H
