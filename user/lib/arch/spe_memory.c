@@ -9,7 +9,7 @@
 #define EVENT_RECENTLY_FETCHED BIT(22)
 #define EVENT_SNOOPED BIT(23)
 
-/* Version 2 of perf's metadata: a header, and then a block for each CPU. */
+/* Version 2 of perf's metadata has a header, and then an entry for each CPU. */
 #define INFO_V1_WORDS 2
 #define INFO_HEADER_WORDS 1
 enum {

@@ -16,7 +16,7 @@ struct tmk_spe_cores {
 	struct tmk_spe_core any; /* for a buffer that is tied to no CPU */
 };
 
-/* @cores is zero. Left so, it knows no core. */
+/* @cores must be all zero, which also serves for a machine whose cores are unknown. */
 void tmk_spe_cores_init(struct tmk_spe_cores *cores,
 			const struct tmk_unit *unit);
 

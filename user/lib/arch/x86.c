@@ -72,7 +72,10 @@ static enum tmk_x86_kind kind_of(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_PTWRITE:
 		return TMK_X86_PTWRITE;
 	case ZYDIS_MNEMONIC_XBEGIN:
-		/* Only an abort goes to its target, and the trace tells of that. */
+		/*
+		 * Only an aborted transaction goes to the target, and the trace
+		 * reports that.
+		 */
 		return TMK_X86_PLAIN;
 	default:
 		return is_direct ? TMK_X86_CONDITIONAL : TMK_X86_PLAIN;
@@ -91,7 +94,10 @@ static bool decode_known(const u8 *bytes, size_t size, unsigned int bits,
 	return true;
 }
 
-/* But for its registers, it is the instruction with REX that it stands for. */
+/*
+ * Decodes an instruction with APX's REX2 prefix as its twin with REX, which differs
+ * only in registers.
+ */
 static bool decode_rex2(const u8 *bytes, size_t prefixes,
 			struct tmk_x86_insn *insn)
 {
@@ -110,7 +116,7 @@ static bool decode_rex2(const u8 *bytes, size_t prefixes,
 	return decode_known(older, MAX_SIZE, 64, insn);
 }
 
-/* Of ModRM, SIB and displacement, which are the same in every instruction. */
+/* The size of ModRM, SIB and displacement, which all instructions encode alike. */
 static unsigned int operand_size(const u8 *modrm)
 {
 	ZydisDecodedInstruction decoded = {};

@@ -46,7 +46,7 @@ static unsigned int assign_sink(struct etm_cache *cache, u64 sink)
 		    (sink != TMK_ETM_ANY_SINK && sink != cpu->sink))
 			continue;
 		count++;
-		/* Of two with one ID, nothing tells which one ran. */
+		/* If two CPUs have one ID, the CPU of that trace is unknown. */
 		cpu_stream->cpu = cpu_stream->cpu ? &cache->alone : cpu;
 	}
 	return count;

@@ -87,7 +87,7 @@ static bool is_barrier(const u8 *frame)
 	       !memcmp(frame, frame + sizeof(word), FRAME_SIZE - sizeof(word));
 }
 
-/* An ID of nobody is most likely damage, which takes bytes from their CPU stream. */
+/* An ID that no CPU has is most likely damage, so the current CPU stream loses bytes. */
 static void change_id(struct tmk_etm_demux *demux, u8 id, u64 offset)
 {
 	const struct tmk_chunk *chunk = demux->chunk;

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sorts the bytes of a chunk of CoreSight trace by the CPU that wrote them. */
+/*
+ * Sorts the bytes of a chunk of CoreSight trace by the CPU that wrote them.
+ * OpenCSD's deformatter does not serve here. Its C API gives the bytes only to a
+ * custom decoder that is registered for the whole process, and does not report an ID
+ * that no byte follows, which is a sign of damage.
+ */
 #ifndef TMK_DECODE_ETM_DEMUX_H
 #define TMK_DECODE_ETM_DEMUX_H
 
@@ -9,11 +14,11 @@
 #define TMK_ETM_SYNC_SIZE 12
 
 /*
- * One CPU's bytes. A chunk answers for what follows each sync point that begins
- * in it, so a CPU stream goes on past the chunk's end, to the second one there.
+ * One CPU's bytes. A chunk decodes the trace after each sync point that begins in
+ * it, so the bytes go on past the chunk's end, up to the second sync point there.
  */
 struct tmk_cpu_stream {
-	const struct tmk_etm_cpu *cpu; /* NULL if nobody has its ID */
+	const struct tmk_etm_cpu *cpu; /* NULL if no CPU has its ID */
 	GByteArray *bytes;
 	size_t own; /* how many of them lie in the chunk */
 	GArray *syncs; /* u64: where each sync point begins */
@@ -26,7 +31,7 @@ struct tmk_cpu_stream {
 struct tmk_etm_demux {
 	const struct tmk_chunk *chunk;
 	bool formatted; /* otherwise all is in the first CPU stream */
-	bool strangers_expected; /* IDs of nobody are no sign of damage */
+	bool strangers_expected; /* an ID that no CPU has is no sign of damage */
 	bool stranger_noted;
 	u8 id;
 	struct tmk_cpu_stream streams[TMK_ETM_IDS];

@@ -21,7 +21,10 @@ void tmk_etm_add(struct tmk_etm_elements *elements,
 					elements->room);
 	}
 	elements->all[elements->count++] = element;
-	/* What does not fit in the core's window is committed untold. */
+	/*
+	 * Execution beyond the core's deepest speculation is committed without a
+	 * packet.
+	 */
 	elements->depth =
 		MIN(elements->depth + steps_of(&element), elements->max_depth);
 }

@@ -11,7 +11,7 @@ enum tmk_etm_kind {
 	TMK_ETM_EXCEPTION, /* taken before the instruction at @value */
 	TMK_ETM_SOURCE, /* the next branch that was taken is at @value */
 	TMK_ETM_COUNT, /* @value instructions ran by a path that is not told */
-	TMK_ETM_UNSEEN, /* the same with no number if @count is 1; else a restart */
+	TMK_ETM_UNSEEN, /* if @count is 1, an unknown number ran; else a restart */
 	TMK_ETM_TRANSACTION,
 	/* These are cancelled with the execution before them. */
 	TMK_ETM_ADDRESS, /* @count is 1 for Thumb code */

@@ -25,10 +25,10 @@ struct tmk_etm_parser {
 	struct tmk_etm_elements elements;
 	const struct tmk_cpu_stream *cpu_stream;
 	u32 index; /* of the packet at hand */
-	u32 end; /* of the stretch between two sync points */
+	u32 end; /* of the bytes between two sync points */
 	u32 resume; /* where to go on after a packet that OpenCSD cannot size */
 	bool damaged;
-	int exception; /* how to read the address that one awaits, or 0 */
+	int exception; /* how to read an exception's coming address, or 0 */
 	size_t marker; /* the element that the next stamp belongs in */
 };
 
@@ -81,7 +81,7 @@ static void add_address(struct tmk_etm_parser *p,
 	p->exception = 0;
 }
 
-/* Its count of cycles is left out: the next count includes those again. */
+/* A timestamp packet's cycle count is left out, since the next count includes it. */
 static void add_stamp(struct tmk_etm_parser *p, u64 stamp)
 {
 	if (p->marker == NO_MARKER) {
@@ -223,7 +223,7 @@ static ocsd_datapath_resp_t take_packet(const void *context,
 		return OCSD_RESP_CONT;
 
 	header = p->cpu_stream->bytes->data[index];
-	/* ETE dropped this packet, but a raw buffer may only be taken for ETE. */
+	/* ETE has no such packet, but a raw buffer that is read as ETE may be ETMv4. */
 	if (header == HEADER_EXCEPTION_RETURN)
 		return OCSD_RESP_CONT;
 	if (header == HEADER_INSTRUMENTATION &&
@@ -237,9 +237,9 @@ static ocsd_datapath_resp_t take_packet(const void *context,
 	return OCSD_RESP_WAIT;
 }
 
-/* Each stretch is parsed afresh, so that damage cannot reach past its end. */
-static void parse_stretch(struct tmk_etm_parser *p, u32 begin, u32 end,
-			  bool is_whole)
+/* The parser is reset at each sync point, so that damage cannot reach past it. */
+static void parse_between_syncs(struct tmk_etm_parser *p, u32 begin, u32 end,
+				bool is_whole)
 {
 	const u8 *data = p->cpu_stream->bytes->data;
 	u32 done;
@@ -322,10 +322,10 @@ tmk_etm_parse(struct tmk_etm_parser *p, const struct tmk_cpu_stream *cpu_stream)
 					    sizeof(u64), 0, syncs[i]);
 
 		if (gap < cpu_stream->gaps->len && gaps[gap] <= end) {
-			parse_stretch(p, syncs[i], gaps[gap], false);
+			parse_between_syncs(p, syncs[i], gaps[gap], false);
 			add_loss(p, TMK_ETM_GAP);
 		} else {
-			parse_stretch(p, syncs[i], end, !is_last);
+			parse_between_syncs(p, syncs[i], end, !is_last);
 		}
 	}
 	tmk_etm_cancel(&p->elements, p->elements.depth);

@@ -10,8 +10,8 @@
 
 enum tmk_etm_place {
 	TMK_ETM_NOWHERE, /* only an address can tell */
-	TMK_ETM_BRANCHED, /* the same, or else the return stack does */
-	TMK_ETM_TOLD, /* at @ip by the trace's word, and nothing ran since */
+	TMK_ETM_BRANCHED, /* only an address or the return stack can tell */
+	TMK_ETM_TOLD, /* the trace gave @ip, and nothing ran since */
 	TMK_ETM_FOLLOWED, /* at @ip */
 };
 
@@ -20,7 +20,7 @@ struct tmk_etm_path {
 	enum tmk_etm_place place;
 	u64 ip;
 	u64 last_branch; /* the last indirect one that was followed */
-	bool is_on; /* sync points name an address even while it is not */
+	bool is_on; /* tracing; sync points give an address even while it is off */
 	bool is_a32;
 	bool traces_waits;
 	bool has_return_stack;

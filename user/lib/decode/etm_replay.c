@@ -4,7 +4,7 @@
 #include "decode/etm_host.h"
 #include "decode/etm_path.h"
 
-/* A stamp is requested at one place in the trace, and inserted when it suits. */
+/* The unit may insert a timestamp a little after the place where it was requested. */
 #define STAMP_SLACK_NS 250
 
 struct replay {
@@ -12,7 +12,7 @@ struct replay {
 	const struct tmk_cpu_stream *cpu_stream;
 	const struct tmk_etm_element *end;
 	struct tmk_stamps stamps;
-	/* No detour lies between this and the next stamp. */
+	/* No exception or gap lies between this element and the next stamp. */
 	const struct tmk_etm_element *clear;
 	struct tmk_etm_host host;
 	u8 level;
@@ -113,7 +113,10 @@ static void take_stamp(struct replay *r, const struct tmk_etm_element *element)
 		tmk_flow_anchor(&r->path.flow, &r->stamps);
 }
 
-/* EL0 is a guest's if its kernel, or the host's way into guests, leads there. */
+/*
+ * Code at EL0 is a guest's if it follows a guest's kernel, or the host's branch into
+ * guests.
+ */
 static bool enters_guest(struct replay *r, u8 level)
 {
 	const struct tmk_flow *flow = &r->path.flow;
@@ -175,7 +178,7 @@ static void take_loss(struct replay *r, const struct tmk_etm_element *element)
 	r->awaits_handler = false;
 
 	r->idle_cycles = TMK_IS_UNPLACED;
-	/* The last stamp before damage may be a part of it. */
+	/* The last stamp before damage may itself be damaged. */
 	r->stamps.has_before &= element->kind != TMK_ETM_DAMAGE;
 	look_ahead(r, element + 1);
 	if (flow->muted)

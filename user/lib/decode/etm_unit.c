@@ -30,7 +30,10 @@ enum parameter {
 	PARAMETERS
 };
 
-/* Settings are kept in the unit's words: a mark, which are set, and values. */
+/*
+ * A raw buffer's unit holds this version, a mask of the given settings, and their
+ * values.
+ */
 #define BARE_VERSION UINT64_MAX
 #define BARE_GIVEN 1
 #define BARE_VALUES 2
@@ -125,7 +128,7 @@ struct tmk_etm_cpu tmk_etm_bare_cpu(const struct tmk_unit *unit, int cpu)
 	return described;
 }
 
-/* Reads the block at word @at, and moves past it. */
+/* Reads one CPU's parameters at word @at, and moves past them. */
 static bool read_block(const struct tmk_unit *unit, size_t *at, GArray *cpus)
 {
 	u64 magic = tmk_unit_word(unit, (*at)++);

@@ -6,7 +6,10 @@
 
 #include "flight/process.h"
 
-/* The kernel takes tens of milliseconds to remove each. Further calls count as lost. */
+/*
+ * The kernel takes tens of milliseconds to remove a probe. Calls from further
+ * callers count as lost.
+ */
 #define MAX_CALLERS 256
 
 struct caller {
@@ -25,7 +28,10 @@ struct tmk_callers {
 	int is_ending;
 };
 
-/* A probe lasts no longer than its thread, so that is the first one if it lives. */
+/*
+ * A probe ends with the thread that it is attached to, so the main thread is tried
+ * first.
+ */
 static struct bpf_link *attach(const struct tmk_callers *callers,
 			       const struct tmk_bpf_record *notice,
 			       const struct tmk_program *program, u64 address,

@@ -17,7 +17,7 @@
 /* The cube of this is the most calls that one landing ends. */
 #define LANDING_STEPS 47
 
-/* How many calls that seem to have ended unseen an entry steps over. */
+/* A new call skips at most this many open calls whose returns were missed. */
 #define MAX_STALE 4
 
 /* Of stack.hi in Go's struct g. */
@@ -428,7 +428,7 @@ static __noinline int take_hit(void *ctx, __u32 group)
 
 /*
  * Linux 6.13 and later may give a program one stack for each CPU. But a uprobe's
- * program can be preempted by another run of itself, which then overwrites that
+ * program can be preempted by another instance of itself, which then overwrites that
  * stack. A tail call, even one that leads nowhere, keeps it on the task's stack.
  */
 static __always_inline void *on_own_stack(void *ctx)

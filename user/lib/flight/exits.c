@@ -50,7 +50,10 @@ static void reach(struct search *s, u64 address)
 		g_array_append_val(s->pending, address);
 }
 
-/* The table of a switch or of handlers may lead anywhere, unless the part holds data. */
+/*
+ * A jump table or an unwinder may lead to any instruction, so all count as reached.
+ * If the part holds data, that is not safe, and the function counts as open.
+ */
 static void reach_all(struct search *s, const struct tmk_part *part,
 		      const GArray *insns)
 {
@@ -72,7 +75,10 @@ static void reach_all(struct search *s, const struct tmk_part *part,
 	}
 }
 
-/* At a tail call the stack is as it was at the entry. Otherwise it is a switch. */
+/*
+ * An indirect jump with no frame on the stack may be a tail call. Otherwise it is a
+ * switch statement.
+ */
 static bool has_indirect_jump(struct search *s, const GArray *insns)
 {
 	const struct tmk_insn *insn;

@@ -122,7 +122,7 @@ static int run_workload(struct flight *f, int *status, struct tmk_error *err)
 			err, EIO,
 			"perf ended with status %d before it recorded anything",
 			*status);
-	/* With functions to wait for, the end is only the last resort. */
+	/* With triggers, the end of the recording is saved only if none has fired. */
 	if (!ret && (!f->targets.count || !f->saver.captures))
 		tmk_saver_save_now(&f->saver, "exit");
 	/* perf dies by the signal that stopped it, even when all went well. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Records in bounded memory, and saves the last stretch as a capture at each trigger. */
+/* Records in bounded memory, and saves the latest window as a capture at each trigger. */
 #ifndef TMK_FLIGHT_FLIGHT_H
 #define TMK_FLIGHT_FLIGHT_H
 

@@ -9,10 +9,14 @@
 #include "record/system.h"
 #include "record/trace_unit.h"
 
-/* As perf has them. Its stdout is the pipe, so the command gets ours back from another number. */
+/*
+ * Descriptor numbers in perf. Its stdout is the pipe, so the command gets our stdout
+ * back from a copy.
+ */
 #define STDOUT_COPY 7
 #define COMMANDS 8
 #define ACKS 9
+#define CONTROL "--control=fd:" G_STRINGIFY(COMMANDS) "," G_STRINGIFY(ACKS)
 #define RESTORE_STDOUT "exec \"$@\" >&7 7>&- 8<&- 9>&-"
 
 /* perf stops the trace while it writes a snapshot, so it should seldom wait for us. */
@@ -21,7 +25,10 @@
 /* How long perf may take to answer, or to go on with a snapshot. */
 #define PATIENCE_US (10 * G_USEC_PER_SEC)
 
-/* A restart stops all units. The next one waits so many times as long as that took. */
+/*
+ * A restart pauses all units, so the next waits this many times as long as the last
+ * took.
+ */
 #define RESTART_SPACING 10
 
 #define ANY_UNIT "\\b(arm_spe|cs_etm|intel_pt)"
@@ -38,15 +45,11 @@ static bool has_event(char **argv, const char *pattern)
 
 static char **command_line(const struct tmk_record_options *options)
 {
-	struct tmk_record_options bare = *options;
 	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
-	g_auto(GStrv) usual = NULL;
+	g_auto(GStrv) usual =
+		tmk_perf_command_line(options, NULL, "-", CONTROL, NULL);
 
-	bare.command = NULL;
-	usual = tmk_perf_command_line(&bare, NULL, "-");
 	g_strv_builder_addv(args, (const char **)usual);
-	g_strv_builder_add(args, "--control=fd:" G_STRINGIFY(
-					 COMMANDS) "," G_STRINGIFY(ACKS));
 	/* Without trace, perf refuses snapshot mode. */
 	if (has_event(usual, ANY_UNIT))
 		g_strv_builder_add(args, "--snapshot=e");
@@ -161,7 +164,10 @@ static void restart(struct tmk_live_perf *perf, u64 now)
 		ask(perf);
 }
 
-/* Acks first: what perf wrote before one is then in the pipe, which one read empties. */
+/*
+ * Acks are read first. All that perf wrote before an ack is then in the data pipe,
+ * which one read empties.
+ */
 static void read_pipes(struct tmk_live_perf *perf)
 {
 	u8 *bytes = perf->buffer->data;

@@ -22,7 +22,7 @@ struct tmk_live_perf {
 	bool is_stuck; /* it missed a deadline, and still owes the answers */
 
 	/* These are stamps. The first two are 0 unless a request is open. */
-	u64 paused; /* the trace may be off since then */
+	u64 paused; /* when the trace may have stopped */
 	u64 asked;
 	u64 whole_until; /* perf has passed on all that came before */
 	u64 next_restart;

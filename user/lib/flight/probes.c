@@ -16,10 +16,13 @@
 #include "record/system.h"
 #include "record/timebase.h"
 
-/* The ring of calls wakes nobody. It holds those of this long at ten million a second. */
+/* The ring of calls is polled. It holds this long of ten million calls a second. */
 #define READ_EVERY_MS 20
 #define READ_BATCH 65536
-/* Any more would be out of the recorder's memory before their turn came. */
+/*
+ * Further triggers are dropped, as their windows would be forgotten before they were
+ * saved.
+ */
 #define MAX_WAITING 4096
 
 struct tmk_probes {

@@ -6,29 +6,29 @@
 #include "flight/recent_markers.h"
 #include "uapi/tidemark.h"
 
-#define CHUNK_SIZE (64 << 10)
+#define SLAB_SIZE (64 << 10)
 
 /* Besides its own share, each CPU may use this, which a busy one needs for its window. */
 #define SHARED_BYTES (64 << 20)
 
-/* Whole records. Two of them are noted, so that dropping it needs no others. */
-struct chunk {
+/* Whole records. The offsets let it be dropped without reading all of them. */
+struct slab {
 	size_t size;
 	size_t last;
 	size_t last_of_owner; /* the last that tells who runs, or SIZE_MAX */
-	u8 records[CHUNK_SIZE];
+	u8 records[SLAB_SIZE];
 };
 
 struct cpu {
-	GQueue chunks;
+	GQueue slabs;
 	struct tmk_ids running; /* before the first of those */
 	u64 forgotten_until;
 };
 
 struct tmk_recent_markers {
-	size_t share; /* in chunks */
-	size_t borrowed; /* the chunks that CPUs have beyond that */
-	size_t peak; /* of all chunks, since memory was last given back */
+	size_t share; /* in slabs */
+	size_t borrowed; /* the slabs that CPUs have beyond that */
+	size_t peak; /* of all slabs, since memory was last given back */
 	GArray *cpus;
 	GArray *tasks; /* struct tmk_record_task */
 };
@@ -40,7 +40,7 @@ struct tmk_recent_markers *tmk_recent_markers_create(size_t max_bytes)
 	struct tmk_recent_markers *recent = g_new(struct tmk_recent_markers, 1);
 
 	*recent = (struct tmk_recent_markers){
-		.share = MAX(2, max_bytes / CHUNK_SIZE),
+		.share = MAX(2, max_bytes / SLAB_SIZE),
 		.cpus = tmk_array_new(struct cpu),
 		.tasks = tmk_array_new(struct tmk_record_task),
 	};
@@ -52,7 +52,7 @@ void tmk_recent_markers_destroy(struct tmk_recent_markers *recent)
 	struct cpu *cpu;
 
 	tmk_array_for_each(cpu, recent->cpus)
-		g_queue_clear_full(&cpu->chunks, g_free);
+		g_queue_clear_full(&cpu->slabs, g_free);
 	g_array_unref(recent->cpus);
 	g_array_unref(recent->tasks);
 	g_free(recent);
@@ -75,9 +75,9 @@ static void follow(struct tmk_ids *running, const struct tmk_sched_event *event)
 		*running = nobody;
 }
 
-static struct tmk_sched_event event_at(const struct chunk *chunk, size_t offset)
+static struct tmk_sched_event event_at(const struct slab *slab, size_t offset)
 {
-	struct tmk_cursor c = tmk_cursor(chunk->records, chunk->size);
+	struct tmk_cursor c = tmk_cursor(slab->records, slab->size);
 	struct tmk_marker_record record;
 
 	tmk_take(&c, offset);
@@ -85,15 +85,15 @@ static struct tmk_sched_event event_at(const struct chunk *chunk, size_t offset)
 					      (struct tmk_sched_event){};
 }
 
-static void drop_chunk(struct tmk_recent_markers *recent, struct cpu *cpu)
+static void drop_slab(struct tmk_recent_markers *recent, struct cpu *cpu)
 {
-	g_autofree struct chunk *chunk = g_queue_pop_head(&cpu->chunks);
-	u64 end = event_at(chunk, chunk->last).end;
+	g_autofree struct slab *slab = g_queue_pop_head(&cpu->slabs);
+	u64 end = event_at(slab, slab->last).end;
 
-	recent->borrowed -= cpu->chunks.length >= recent->share;
-	if (chunk->last_of_owner != SIZE_MAX) {
+	recent->borrowed -= cpu->slabs.length >= recent->share;
+	if (slab->last_of_owner != SIZE_MAX) {
 		struct tmk_sched_event event =
-			event_at(chunk, chunk->last_of_owner);
+			event_at(slab, slab->last_of_owner);
 
 		follow(&cpu->running, &event);
 		end = MAX(end, event.end);
@@ -107,24 +107,23 @@ static struct cpu *find_oldest(const struct tmk_recent_markers *recent)
 	struct cpu *cpu, *oldest = NULL;
 
 	tmk_array_for_each(cpu, recent->cpus)
-		if (cpu->chunks.length > recent->share &&
+		if (cpu->slabs.length > recent->share &&
 		    (!oldest || cpu->forgotten_until < oldest->forgotten_until))
 			oldest = cpu;
 	return oldest;
 }
 
-static struct chunk *add_chunk(struct tmk_recent_markers *recent,
-			       struct cpu *cpu)
+static struct slab *add_slab(struct tmk_recent_markers *recent, struct cpu *cpu)
 {
-	struct chunk *chunk = g_new(struct chunk, 1);
+	struct slab *slab = g_new(struct slab, 1);
 
-	chunk->size = 0;
-	chunk->last_of_owner = SIZE_MAX;
-	recent->borrowed += cpu->chunks.length >= recent->share;
-	g_queue_push_tail(&cpu->chunks, chunk);
-	if (recent->borrowed > SHARED_BYTES / CHUNK_SIZE)
-		drop_chunk(recent, find_oldest(recent));
-	return chunk;
+	slab->size = 0;
+	slab->last_of_owner = SIZE_MAX;
+	recent->borrowed += cpu->slabs.length >= recent->share;
+	g_queue_push_tail(&cpu->slabs, slab);
+	if (recent->borrowed > SHARED_BYTES / SLAB_SIZE)
+		drop_slab(recent, find_oldest(recent));
+	return slab;
 }
 
 static bool is_set_apart(u16 type)
@@ -142,12 +141,12 @@ static bool tells_owner(u16 type, const u8 *record, size_t size)
 }
 
 /*
- * Moves records from @c to @chunk until one does not belong or fit. Every record
+ * Moves records from @c to @slab until one does not belong or fit. Every record
  * comes by here, so it reads only their headers, and copies them all at once.
  */
-static void fill_chunk(struct chunk *chunk, struct tmk_cursor *c)
+static void fill_slab(struct slab *slab, struct tmk_cursor *c)
 {
-	size_t room = MIN(c->left, CHUNK_SIZE - chunk->size), size = 0;
+	size_t room = MIN(c->left, SLAB_SIZE - slab->size), size = 0;
 	struct tmk_record_header header;
 
 	for (; room - size >= sizeof(header); size += header.size) {
@@ -155,28 +154,27 @@ static void fill_chunk(struct chunk *chunk, struct tmk_cursor *c)
 		if (header.size < sizeof(header) || header.size > room - size ||
 		    is_set_apart(header.type))
 			break;
-		chunk->last = chunk->size + size;
+		slab->last = slab->size + size;
 		if (tells_owner(header.type, c->pos + size, header.size))
-			chunk->last_of_owner = chunk->last;
+			slab->last_of_owner = slab->last;
 	}
-	memcpy(chunk->records + chunk->size, tmk_take(c, size).pos, size);
-	chunk->size += size;
+	memcpy(slab->records + slab->size, tmk_take(c, size).pos, size);
+	slab->size += size;
 }
 
-static struct chunk *find_room(struct tmk_recent_markers *recent, u32 number,
-			       size_t size)
+static struct slab *find_room(struct tmk_recent_markers *recent, u32 number,
+			      size_t size)
 {
-	struct chunk *chunk;
+	struct slab *slab;
 	struct cpu *cpu;
 
 	while (recent->cpus->len <= number)
 		g_array_append_vals(recent->cpus,
 				    &(struct cpu){ .running = nobody }, 1);
 	cpu = &g_array_index(recent->cpus, struct cpu, number);
-	chunk = g_queue_peek_tail(&cpu->chunks);
-	return chunk && chunk->size + size <= CHUNK_SIZE ?
-		       chunk :
-		       add_chunk(recent, cpu);
+	slab = g_queue_peek_tail(&cpu->slabs);
+	return slab && slab->size + size <= SLAB_SIZE ? slab :
+							add_slab(recent, cpu);
 }
 
 static void add_task(struct tmk_recent_markers *recent, struct tmk_cursor bytes)
@@ -197,8 +195,8 @@ void tmk_recent_markers_add(struct tmk_recent_markers *recent, u32 cpu,
 	for (; tmk_marker_take(&next, &record); c = next) {
 		if (!is_set_apart(record.type)) {
 			next = c;
-			fill_chunk(find_room(recent, cpu, record.bytes.left),
-				   &next);
+			fill_slab(find_room(recent, cpu, record.bytes.left),
+				  &next);
 		} else if (record.type != TMK_RECORD_PAD) {
 			add_task(recent, record.bytes);
 		}
@@ -232,23 +230,23 @@ static void apply(GHashTable *alive, struct tmk_record_task *task)
 		g_hash_table_insert(alive, GUINT_TO_POINTER(task->tid), task);
 }
 
-/* A chunk ends before the next one begins. */
-static bool has_old_chunk(const struct cpu *cpu, u64 horizon)
+/* A slab ends before the next one begins. */
+static bool has_old_slab(const struct cpu *cpu, u64 horizon)
 {
-	return cpu->chunks.length > 1 &&
-	       event_at(cpu->chunks.head->next->data, 0).end < horizon;
+	return cpu->slabs.length > 1 &&
+	       event_at(cpu->slabs.head->next->data, 0).end < horizon;
 }
 
-/* Under a steady load, free chunks are used again. After a burst, the kernel gets them back. */
-static void forget_chunks(struct tmk_recent_markers *recent, u64 horizon)
+/* Under a steady load, free slabs are used again. After a burst, the kernel gets them back. */
+static void forget_slabs(struct tmk_recent_markers *recent, u64 horizon)
 {
 	size_t count = 0;
 	struct cpu *cpu;
 
 	tmk_array_for_each(cpu, recent->cpus) {
-		while (has_old_chunk(cpu, horizon))
-			drop_chunk(recent, cpu);
-		count += cpu->chunks.length;
+		while (has_old_slab(cpu, horizon))
+			drop_slab(recent, cpu);
+		count += cpu->slabs.length;
 	}
 	recent->peak = MAX(recent->peak, count);
 	if (count < recent->peak / 2) {
@@ -264,7 +262,7 @@ void tmk_recent_markers_forget(struct tmk_recent_markers *recent, u64 horizon)
 	struct tmk_record_task *all = (void *)recent->tasks->data, *task;
 	size_t kept = 0;
 
-	forget_chunks(recent, horizon);
+	forget_slabs(recent, horizon);
 	g_array_sort(recent->tasks, compare_stamps);
 	tmk_array_for_each(task, recent->tasks)
 		if (task->stamp < horizon)
@@ -318,11 +316,11 @@ static void cut_cpu(struct excerpt *e, const struct cpu *cpu)
 	struct tmk_marker_record record;
 	u64 last = 0;
 
-	for (const GList *link = cpu->chunks.head; link; link = link->next) {
-		const struct chunk *chunk = link->data;
+	for (const GList *link = cpu->slabs.head; link; link = link->next) {
+		const struct slab *slab = link->data;
 
 		for (struct tmk_cursor c =
-			     tmk_cursor(chunk->records, chunk->size);
+			     tmk_cursor(slab->records, slab->size);
 		     tmk_marker_take(&c, &record);) {
 			struct tmk_sched_event event = event_of(&record);
 

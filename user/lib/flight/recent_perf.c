@@ -31,7 +31,7 @@ struct batch {
 struct process {
 	u32 pid;
 	u64 gone; /* since when, or 0 */
-	u64 exec; /* when its first came, or 0 */
+	u64 exec; /* when its first exec record came, or 0 */
 	struct process *parent; /* whose mappings it has */
 	GPtrArray *records;
 };
@@ -125,7 +125,10 @@ static void adopt(struct tmk_recent_perf *recent, struct process *child,
 	child->parent = g_rc_box_acquire(parent);
 }
 
-/* The markers have the names and lives of threads, so only address spaces need a long memory. */
+/*
+ * The process whose address space a record changes, or NULL. Only such records
+ * outlast the window, since the markers have the names and lives of threads.
+ */
 static struct process *find_space(struct tmk_recent_perf *recent,
 				  struct perf_event_header header,
 				  struct tmk_cursor body, u64 now)
@@ -320,7 +323,7 @@ bool tmk_recent_perf_has_events(const struct tmk_recent_perf *recent)
 	return recent->has_events;
 }
 
-/* A mapping is of no more use once an old one has replaced it. */
+/* Drops each mapping that another has replaced before @horizon. */
 static void forget_mappings(struct process *process, u64 horizon, u64 apart)
 {
 	g_autoptr(GHashTable) later = g_hash_table_new(NULL, NULL);
@@ -331,7 +334,7 @@ static void forget_mappings(struct process *process, u64 horizon, u64 apart)
 		struct record *record = all[i];
 		void *start =
 			GSIZE_TO_POINTER(tmk_key_at(record->body, sizeof(u64)));
-		const struct record *heir = g_hash_table_lookup(later, start);
+		const struct record *newer = g_hash_table_lookup(later, start);
 		bool is_mapping = record->header.type == PERF_RECORD_MMAP ||
 				  record->header.type == PERF_RECORD_MMAP2;
 		bool is_excess = record->header.misc &
@@ -341,13 +344,13 @@ static void forget_mappings(struct process *process, u64 horizon, u64 apart)
 		all[i] = NULL;
 		if (is_mapping &&
 		    (is_excess ||
-		     (heir && heir->arrival - record->arrival > apart &&
-		      tmk_key_at(heir->body, 2 * sizeof(u64)) >=
+		     (newer && newer->arrival - record->arrival > apart &&
+		      tmk_key_at(newer->body, 2 * sizeof(u64)) >=
 			      tmk_key_at(record->body, 2 * sizeof(u64))))) {
 			g_free(record);
 			continue;
 		}
-		if (is_mapping && !heir && record->arrival < horizon)
+		if (is_mapping && !newer && record->arrival < horizon)
 			g_hash_table_insert(later, start, record);
 		all[--first] = record;
 	}
@@ -392,19 +395,17 @@ void tmk_recent_perf_forget(struct tmk_recent_perf *recent, u64 horizon,
 	}
 }
 
-static void put_record(GString *to, const struct record *record)
-{
-	g_string_append_len(to, (const char *)&record->header,
-			    record->header.size);
-}
-
 static void put_process(GString *to, const struct process *process,
 			GHashTable *written)
 {
 	for (; process && g_hash_table_add(written, (void *)process);
 	     process = process->parent)
-		for (unsigned int i = 0; i < process->records->len; i++)
-			put_record(to, process->records->pdata[i]);
+		for (unsigned int i = 0; i < process->records->len; i++) {
+			const struct record *record =
+				process->records->pdata[i];
+
+			tmk_put(to, &record->header, record->header.size);
+		}
 }
 
 int tmk_recent_perf_write(const struct tmk_recent_perf *recent,

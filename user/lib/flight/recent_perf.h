@@ -35,7 +35,10 @@ struct tmk_trace_news *tmk_recent_perf_news(struct tmk_recent_perf *recent);
 void tmk_recent_perf_add_pause(struct tmk_recent_perf *recent, u64 begin,
 			       u64 end);
 
-/* No capture will begin before @horizon. Records that came @apart from each other did so in order. */
+/*
+ * No capture will begin before @horizon. Two records that arrived more than @apart
+ * from each other were written in that order.
+ */
 void tmk_recent_perf_forget(struct tmk_recent_perf *recent, u64 horizon,
 			    u64 apart, u64 now);
 

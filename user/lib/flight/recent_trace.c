@@ -6,7 +6,7 @@
 #include "capture/perf_aux.h"
 #include "decode/source.h"
 
-/* Each buffer keeps this many times its largest snapshot, or else the least. */
+/* Each buffer keeps this many times its largest snapshot, but at least LEAST_KEPT. */
 #define SNAPSHOTS_KEPT 4
 #define LEAST_KEPT (1 << 20)
 
@@ -15,7 +15,7 @@
 #define ALIGNMENT 8
 /* Fewer equal bytes than this may be chance. */
 #define MIN_OVERLAP 16
-/* PT's stamps have no more. */
+/* PT's stamps have only 56 bits. */
 #define STAMP_MASK (BIT(56) - 1)
 
 struct auxtrace {
@@ -99,7 +99,10 @@ void tmk_recent_trace_destroy(struct tmk_recent_trace *trace)
 	g_free(trace);
 }
 
-/* Whether @size bytes end what is kept, before its @padding, as far back as that goes. */
+/*
+ * Whether the kept trace, without its last @padding bytes, ends with @bytes. They
+ * are compared only back to the last gap.
+ */
 static bool repeats(const struct buffer *buffer, size_t padding,
 		    const u8 *bytes, size_t size)
 {

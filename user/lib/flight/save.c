@@ -232,7 +232,7 @@ void tmk_saver_tidy(struct tmk_saver *saver, u64 now)
 		tmk_live_perf_nudge(&saver->perf);
 }
 
-/* It is better to learn of this now than at the trigger. */
+/* A directory that cannot be made is reported at the start, and not at the trigger. */
 static int check_directory(const struct tmk_saver *saver, struct tmk_error *err)
 {
 	g_autofree char *name = name_capture(saver);

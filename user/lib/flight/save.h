@@ -20,7 +20,7 @@ struct tmk_saver {
 	struct tmk_kernel_copy kernel; /* as it was at the start */
 	struct tmk_kernel_copy followed; /* as it is now */
 	int prelude; /* the marker file without its records, in memory */
-	int ended; /* an eventfd: the command or perf has */
+	int ended; /* an eventfd, set when the command or perf has ended */
 	/* No capture begins before either of these stamps. */
 	u64 began;
 	u64 horizon;

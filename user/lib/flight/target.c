@@ -16,7 +16,7 @@ struct search {
 	struct tmk_targets *targets;
 	GPtrArray *recorded; /* the paths of the recorded processes' files */
 	GPtrArray *timed; /* the programs that have a timed function */
-	bool is_running; /* the processes are, so their files are known */
+	bool is_running; /* the processes are running, so their files are known */
 	struct tmk_error *err;
 };
 
@@ -181,7 +181,7 @@ static int add_names(struct search *s, struct tmk_target *target,
 		       add_point(s, paths, dots + 2, TMK_ROLE_END);
 }
 
-/* A template's name may end with that sign too. */
+/* Cuts off ">TIME". A C++ template's name has a '>' too, but no digit follows that. */
 static int cut_limit(char *text, u64 *min_ns, struct tmk_error *err)
 {
 	char *limit = strrchr(text, '>');

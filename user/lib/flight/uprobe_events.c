@@ -45,7 +45,10 @@ static void remove_all(const struct tmk_uprobe_events *events, int fd)
 			usleep(REMOVAL_PAUSE_US);
 }
 
-/* It keeps none of the recorder's files open, and is not in its process group. */
+/*
+ * The cleaner removes the definitions if the recorder dies. It keeps none of the
+ * recorder's files open, and is not in its process group.
+ */
 static G_NORETURN void run_cleaner(const struct tmk_uprobe_events *events,
 				   int lifeline)
 {
@@ -111,7 +114,10 @@ static void merge(GArray *sites)
 	g_array_set_size(sites, kept);
 }
 
-/* Returns the first group in which the site's slot is free, or says the same. */
+/*
+ * Returns the first group whose slot for this address is free, or has the same
+ * contents.
+ */
 static unsigned int take_slot(struct tmk_bpf_site *table,
 			      const struct tmk_site *site)
 {

@@ -9,7 +9,10 @@
 
 #include "record/system.h"
 
-/* With the context and prev_state, as from Linux 5.18. */
+/*
+ * From Linux 5.18 a probe of sched_switch has this many: its context, three, and
+ * prev_state.
+ */
 #define SWITCH_ARGUMENTS 5
 
 /* The type of a tracepoint's probes, or NULL if the kernel lacks it. */

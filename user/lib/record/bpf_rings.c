@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/bpf_rings.h"
-
+/* Markers from BPF: the reading side of markers.bpf.c. */
 #include <bpf/bpf.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #include "record/bpf_programs.h"
 #include "record/system.h"
+#include "record/timebase.h"
 #include "util/parallel.h"
 
-/* Every record begins so. A switch and a loss have a second stamp after that. */
+/* The start of every record. A switch and a loss have two stamps, and the others one. */
 struct stamped {
 	struct tmk_record_header header;
 	u64 stamps[];
@@ -31,6 +31,7 @@ struct bpf_rings {
 	struct tmk_rings base;
 	struct tmk_bpf_programs programs;
 	struct ring_buffer *reader;
+	struct tmk_timebase *timebase;
 	struct cpu *cpus;
 	u32 ring_size;
 	u64 stamp_error; /* atomic */
@@ -56,7 +57,7 @@ static int add_to_batch(void *context, void *records, size_t size)
 	return 0;
 }
 
-/* Only a wake-up counts, since a busy CPU's ring is hardly ever empty. */
+/* The ring is polled edge-triggered, since a busy CPU's is hardly ever empty. */
 static int add_ring(struct bpf_rings *rings, u32 number, struct tmk_error *err)
 {
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
@@ -127,7 +128,7 @@ static void add_loss(struct cpu *cpu, u32 cause, u64 switches, u64 others)
 	add_to_batch(cpu, &lost, sizeof(lost));
 }
 
-/* A full ring's loss has the totals so far. */
+/* BPF reports a full ring's losses as totals, which this turns into differences. */
 static void complete_loss(struct cpu *cpu, struct tmk_record_lost *lost)
 {
 	lost->begin = MIN(cpu->last_switch, lost->end);
@@ -155,17 +156,13 @@ static size_t swap_records(struct cpu *cpu, size_t before, size_t offset)
 	return before + size;
 }
 
-static void note_error(struct bpf_rings *rings, u64 error)
-{
-	if (error > rings->stamp_error)
-		__atomic_store_n(&rings->stamp_error, error, __ATOMIC_RELAXED);
-}
-
 static u64 convert(struct bpf_rings *rings, struct tmk_clock_line *line, u64 ns)
 {
-	u64 stamp = tmk_timebase_stamp(rings->base.timebase, line, ns);
+	u64 stamp = tmk_timebase_stamp(rings->timebase, line, ns);
 
-	note_error(rings, line->error);
+	if (line->error > rings->stamp_error)
+		__atomic_store_n(&rings->stamp_error, line->error,
+				 __ATOMIC_RELAXED);
 	return stamp;
 }
 
@@ -215,7 +212,7 @@ static void add_misses(struct bpf_rings *rings)
 	rings->misses = MAX(misses, rings->misses);
 }
 
-/* No later record will carry these into the ring. */
+/* A loss enters the ring with the next record, so the last one is added here. */
 static void add_last_loss(struct cpu *cpu, const struct tmk_bpf_cpu *counts)
 {
 	if (counts->lost_switches + counts->lost_others !=
@@ -297,6 +294,7 @@ static void bpf_destroy(struct tmk_rings *base)
 {
 	struct bpf_rings *rings = (struct bpf_rings *)base;
 
+	g_clear_pointer(&rings->timebase, tmk_timebase_destroy);
 	ring_buffer__free(rings->reader);
 	for (u32 i = 0; i < rings->programs.cpu_count; i++) {
 		if (rings->cpus[i].ring >= 0)
@@ -324,7 +322,7 @@ static int start(struct bpf_rings *rings, struct tmk_error *err)
 		MIN(tmk_system_cpu_limit("present"), rings->programs.cpu_count);
 	int ret = tmk_bpf_programs_attach(&rings->programs, err);
 
-	tmk_rings_timebase(&rings->base);
+	rings->timebase = tmk_timebase_create();
 	rings->base.info.hook = TMK_HOOK_TRACEPOINT;
 	rings->base.info.counter_hz = tmk_system_counter_hz();
 	for (u32 i = 0; !ret && i < present; i++)

@@ -19,7 +19,7 @@ int tmk_bpf_try(struct tmk_error *err)
 	return ret;
 }
 
-/* A map outlives its recording for a moment, but is not wanted any more. */
+/* A map outlives its recording for a moment, but then no CPU has is_wanted set. */
 static void add_recording(GPtrArray *recordings, int map)
 {
 	g_autoptr(GArray) counts = tmk_array_new(struct tmk_ring_counts);

@@ -5,7 +5,7 @@
 
 #include "util/error.h"
 
-/* Both are NULL if there is nothing to count so. */
+/* Each is NULL if no event is counted that way. */
 struct tmk_count_plan {
 	char *groups; /* for 'perf record': one for each kind of core */
 	char *beside; /* a list of events for 'perf stat' */

@@ -20,7 +20,7 @@
 #include "util/file.h"
 
 #define INTERVAL_MS "100"
-/* perf's wait does not get shorter if it is woken every millisecond. */
+/* perf never reaches the end of its interval if it is woken every millisecond. */
 #define PING_US 2000
 #define ANSWER_SECONDS 60
 #define SOCKET_OF_CPU \
@@ -54,9 +54,8 @@ struct tmk_count_beside {
 static int append(const struct tmk_count_beside *beside, const GString *text,
 		  struct tmk_error *err)
 {
-	if (tmk_write_all(beside->file, text->str, text->len))
-		return tmk_fail_errno(err, "cannot write " TMK_FILE_INTERVALS);
-	return 0;
+	return tmk_directory_write(beside->file, TMK_FILE_INTERVALS, text->str,
+				   text->len, err);
 }
 
 static int write_header(const struct tmk_count_beside *beside,
@@ -135,7 +134,10 @@ static int take_lines(struct tmk_count_beside *beside, struct tmk_error *err)
 	return tmk_fail(err, EIO, "'perf stat' stopped counting: %s", message);
 }
 
-/* perf does one thing at a time: a read after an answer is after the ping. */
+/*
+ * Pings perf until its first read. perf does one thing at a time, so a read that
+ * follows an answer was made after that ping was sent.
+ */
 static int find_origin(struct tmk_count_beside *beside, struct tmk_error *err)
 {
 	static const char ping[] = "ping\n";
@@ -162,7 +164,7 @@ static void *take_intervals(void *data)
 	return NULL;
 }
 
-/* It has to outlast Ctrl-C for the last read, but not this process. */
+/* perf must survive Ctrl-C for the last read, and die with this process. */
 static void prepare_perf(void *unused)
 {
 	sigset_t none;
@@ -173,20 +175,14 @@ static void prepare_perf(void *unused)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static char **command_line(const char *perf, const char *events)
-{
-	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
-
-	g_strv_builder_add_many(args, perf, "stat", "-a", "--per-socket",
-				"--no-scale", "-x", "\t", "-I", INTERVAL_MS,
-				"--control", "fd:0,1", "-e", events, NULL);
-	return g_strv_builder_end(args);
-}
-
 static int spawn_perf(struct tmk_count_beside *beside, const char *perf,
 		      const char *events, struct tmk_error *err)
 {
-	g_auto(GStrv) argv = command_line(perf, events);
+	const char *const argv[] = { perf,	     "stat",	   "-a",
+				     "--per-socket", "--no-scale", "-x",
+				     "\t",	     "-I",	   INTERVAL_MS,
+				     "--control",    "fd:0,1",	   "-e",
+				     events,	     NULL };
 	g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "LC_ALL", "C", 1);
 	const struct timeval patience = { .tv_sec = ANSWER_SECONDS };
 	g_autoptr(GError) error = NULL;
@@ -197,7 +193,7 @@ static int spawn_perf(struct tmk_count_beside *beside, const char *perf,
 	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience,
 		   sizeof(patience));
 	beside->perf = fdopen(ends[0], "r");
-	g_spawn_async_with_fds(NULL, argv, env,
+	g_spawn_async_with_fds(NULL, (char **)argv, env,
 			       G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
 			       prepare_perf, NULL, &beside->pid, ends[1],
 			       ends[1], ends[1], &error);

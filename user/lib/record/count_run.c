@@ -76,7 +76,7 @@ static bool perf_answers(int control)
 	       recv(control, answer, sizeof(answer), MSG_WAITALL) > 0;
 }
 
-/* It has to outlast Ctrl-C, but not this process. */
+/* perf must survive Ctrl-C, and stop when this process dies. */
 static void prepare_perf(void *unused)
 {
 	sigset_t mask;

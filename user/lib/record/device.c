@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Markers from the module: a recording on /dev/tidemark. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "record/device.h"
 #include "record/netlink.h"
 #include "record/tracers.h"
 
@@ -15,7 +15,7 @@ struct tmk_device {
 	u32 cpus;
 	size_t page_size;
 	size_t ring_size;
-	int vouched; /* the number of changes at the time */
+	int vouched; /* the module's count of changes at the last vouching */
 	struct tmk_ring_control *rings[]; /* NULL until the CPU has one */
 };
 
@@ -73,7 +73,11 @@ static void device_destroy(struct tmk_rings *rings)
 	g_free(device);
 }
 
-/* While the module doubts the other tracers, each marker says so itself. */
+/*
+ * After the watch has seen another tracer change, the module flags each marker until
+ * the recorder has checked the tracers and vouched for them. So a tracer on the path
+ * of a switch need not be reported here.
+ */
 static bool is_ftrace_alone(struct tmk_device *device)
 {
 	unsigned int own = device->base.info.hook == TMK_HOOK_FTRACE;
@@ -132,7 +136,7 @@ static int drain_ring(struct tmk_device *device, u32 cpu, tmk_records_fn take,
 {
 	struct tmk_ring_control *control = device->rings[cpu];
 	const u8 *data = (u8 *)control + device->page_size;
-	/* C in the contract: the records below the head are whole. */
+	/* Barrier C of uapi/tidemark.h: the records below the head are whole. */
 	u64 head = __atomic_load_n(&control->head, __ATOMIC_ACQUIRE);
 	u64 tail = control->tail;
 
@@ -144,7 +148,7 @@ static int drain_ring(struct tmk_device *device, u32 cpu, tmk_records_fn take,
 		if (ret)
 			return ret;
 		tail += size;
-		/* D in the contract: the module may now reuse those bytes. */
+		/* Barrier D of uapi/tidemark.h: the module may now reuse those bytes. */
 		__atomic_store_n(&control->tail, tail, __ATOMIC_RELEASE);
 	}
 	return 0;

@@ -3,14 +3,13 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "model/kernel_names.h"
 #include "record/bpf_status.h"
 #include "record/child.h"
 #include "record/doctor.h"
-#include "record/netlink.h"
+#include "record/kernel.h"
 #include "record/system.h"
 #include "record/tracers.h"
 
@@ -145,25 +144,12 @@ static void check_permissions(struct tmk_finding *finding)
 			"perf_event_open: %s", g_strerror(-own));
 }
 
-static bool kallsyms_has_addresses(void)
-{
-	FILE *file = fopen("/proc/kallsyms", "re");
-	bool found = false;
-	char line[1024];
-
-	if (!file)
-		return false;
-	while (!found && fgets(line, sizeof(line), file))
-		found = g_ascii_strtoull(line, NULL, 16);
-	fclose(file);
-	return found;
-}
-
 static void check_kernel_code(struct tmk_finding *finding)
 {
+	g_autofree char *kallsyms = tmk_system_read("/proc/kallsyms", NULL);
 	int kcore = try_open("/proc/kcore", O_RDONLY);
 
-	if (!kallsyms_has_addresses())
+	if (!kallsyms || !tmk_kernel_address_of(kallsyms, "_stext"))
 		tmk_finding_set(
 			finding, TMK_HEALTH_WARN,
 			"run as root, with kernel.kptr_restrict below 2",

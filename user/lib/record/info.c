@@ -4,7 +4,7 @@
 #include "capture/marker_writer.h"
 #include "record/system.h"
 
-/* There is about one in a second. */
+/* A flight recorder keeps this many readings of the clock, at about one a second. */
 #define FLIGHT_READINGS 64
 
 static void look_again(struct tmk_info *info)

@@ -36,6 +36,8 @@ struct tmk_kcore {
 
 /* Returns NULL if kcore does not have @range. Unmapped pages read as zeros. */
 u8 *tmk_kcore_load(const struct tmk_kcore *kcore, struct tmk_text_range range);
+/* The little-endian number of @size bytes there, or 0 if it cannot be read. */
+u64 tmk_kcore_number(const struct tmk_kcore *kcore, u64 address, size_t size);
 
 /*
  * Appends what tidemark's module finds to be executable. Without that, it appends

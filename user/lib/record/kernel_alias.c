@@ -44,26 +44,16 @@ static u64 find_exit_target(const char *kallsyms, const struct tmk_kcore *kcore)
 	return address;
 }
 
-/* Zero if it cannot be read. */
-static u64 read_word(const struct tmk_kcore *kcore, u64 address)
-{
-	g_autofree u8 *bytes =
-		tmk_kcore_load(kcore, (struct tmk_text_range){
-					      address, address + sizeof(u64) });
-	struct tmk_cursor word = tmk_cursor(bytes, bytes ? sizeof(u64) : 0);
-
-	return tmk_take_u64(&word);
-}
-
 /* The exception vectors that CPU 0 has in user space. With KPTI they lie in the alias. */
 static u64 find_vectors(const char *kallsyms, const struct tmk_kcore *kcore)
 {
 	u64 offsets = tmk_kernel_address_of(kallsyms, "__per_cpu_offset");
 	u64 variable = tmk_kernel_address_of(kallsyms, "this_cpu_vector");
 
-	return offsets && variable ?
-		       read_word(kcore, variable + read_word(kcore, offsets)) :
-		       0;
+	if (!offsets || !variable)
+		return 0;
+	variable += tmk_kcore_number(kcore, offsets, sizeof(u64));
+	return tmk_kcore_number(kcore, variable, sizeof(u64));
 }
 
 u64 tmk_kernel_find_entry_alias(const char *kallsyms,

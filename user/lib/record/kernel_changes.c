@@ -4,7 +4,7 @@
 #include "record/kernel.h"
 #include "record/system.h"
 
-/* Changed bytes this near each other go into one block. */
+/* Changed bytes this near each other go into one marker block. */
 #define MAX_GAP 16
 /* Most of the code is as it was, and is compared in pieces of this size. */
 #define STRIDE 256

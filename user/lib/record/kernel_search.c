@@ -147,16 +147,15 @@ static bool is_copied(const GArray *segments, u64 address)
 
 static bool is_thunk(const struct tmk_kcore *kcore, u64 address)
 {
-	g_autofree u8 *bytes =
-		tmk_kcore_load(kcore, (struct tmk_text_range){
-					      address, address + sizeof(u32) });
-	struct tmk_cursor code = tmk_cursor(bytes, bytes ? sizeof(u32) : 0);
-	u32 word = tmk_take_u32(&code);
+	u32 word = tmk_kcore_number(kcore, address, sizeof(u32));
 
 	return IS_THUNK((u8)word == X86_REX_B ? word >> 8 : word);
 }
 
-/* Any byte may begin a branch here: what it leads to shows whether it does. */
+/*
+ * Every byte is tried as the start of a branch, which counts only if it leads to a
+ * thunk.
+ */
 static void add_thunks(const struct tmk_text_segment *segment,
 		       const GArray *segments, const struct tmk_kcore *kcore,
 		       GHashTable *pages, GArray *ranges)

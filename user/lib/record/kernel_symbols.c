@@ -18,7 +18,7 @@ u64 tmk_kernel_address_of(const char *text, const char *name)
 	return found ? strtoull(newline ? newline + 1 : text, NULL, 16) : 0;
 }
 
-/* They follow those of the kernel proper. */
+/* In kallsyms, the symbols of modules follow those of the kernel proper. */
 char **tmk_kernel_outside_lines(const char *kallsyms)
 {
 	const char *tab = strchrnul(kallsyms, '\t');

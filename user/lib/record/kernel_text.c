@@ -7,6 +7,7 @@
 #include "record/directory.h"
 #include "record/kernel.h"
 #include "record/system.h"
+#include "util/cursor.h"
 
 #define KCORE_PATH "/proc/kcore"
 #define NOTES_PATH "/sys/kernel/notes"
@@ -37,6 +38,15 @@ u8 *tmk_kcore_load(const struct tmk_kcore *kcore, struct tmk_text_range range)
 				phdr.p_offset + range.start - phdr.p_vaddr,
 				range.end - range.start, &ignored);
 	return bytes;
+}
+
+u64 tmk_kcore_number(const struct tmk_kcore *kcore, u64 address, size_t size)
+{
+	struct tmk_text_range range = { address, address + size };
+	g_autofree u8 *bytes = tmk_kcore_load(kcore, range);
+	struct tmk_cursor number = tmk_cursor(bytes, bytes ? size : 0);
+
+	return tmk_take_uint(&number, size);
 }
 
 /* Adds @range as the code at @address. Returns false if kcore does not have it. */

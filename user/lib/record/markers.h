@@ -28,8 +28,8 @@ void tmk_live_markers_follow(struct tmk_live_markers *markers,
 			     struct tmk_kernel_copy *kernel);
 
 /*
- * Takes in all that has happened so far, and then calls @fn while nothing more is.
- * If @thorough, that includes changes to the kernel's code.
+ * Drains the rings, and calls @fn while they are not being read. If @thorough, it
+ * first saves the changes to the kernel's code.
  */
 int tmk_live_markers_pause(struct tmk_live_markers *markers, bool thorough,
 			   int (*fn)(void *data, struct tmk_error *err),

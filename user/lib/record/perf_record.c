@@ -56,20 +56,6 @@ static void add_default_events(GStrvBuilder *args,
 		g_strv_builder_add(args, "--data");
 }
 
-static bool knows_buildid_mmap(const char *perf)
-{
-	const char *const argv[] = { perf, "record", "--list-opts", NULL };
-	g_autofree char *known = tmk_child_output((char **)argv);
-
-	return known && strstr(known, "--buildid-mmap");
-}
-
-/* It takes Linux 5.12. Without that, perf refuses the option. */
-static bool has_buildid_mmap(const char *perf)
-{
-	return knows_buildid_mmap(perf) && tmk_system_has_mmap_build_ids();
-}
-
 static bool names_trace_unit(char **words)
 {
 	for (; words && *words; words++)
@@ -102,7 +88,8 @@ static void add_call_graph(GStrvBuilder *args,
 }
 
 char **tmk_perf_command_line(const struct tmk_record_options *options,
-			     const char *group, const char *output)
+			     const char *group, const char *output,
+			     const char *control, char **command)
 {
 	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
 
@@ -113,8 +100,9 @@ char **tmk_perf_command_line(const struct tmk_record_options *options,
 				NULL);
 	if (options->uses_raw_clock)
 		add_option(args, "-k", "CLOCK_MONOTONIC_RAW");
-	/* In containers, one path stands for many files. */
-	if (has_buildid_mmap(options->perf))
+	/* In containers, one path stands for many files. The option needs Linux 5.12. */
+	if (tmk_perf_has_option(options->perf, "--buildid-mmap") &&
+	    tmk_system_has_mmap_build_ids())
 		g_strv_builder_add(args, "--buildid-mmap");
 	if (!options->events && !group)
 		add_default_events(args, options);
@@ -134,9 +122,11 @@ char **tmk_perf_command_line(const struct tmk_record_options *options,
 	add_option(args, "-C", options->cpus);
 	if (options->perf_options)
 		g_strv_builder_addv(args, (const char **)options->perf_options);
-	if (options->command) {
+	if (control)
+		g_strv_builder_add(args, control);
+	if (command) {
 		g_strv_builder_add(args, "--");
-		g_strv_builder_addv(args, (const char **)options->command);
+		g_strv_builder_addv(args, (const char **)command);
 	}
 	return g_strv_builder_end(args);
 }
@@ -177,39 +167,28 @@ static char *output_path(const struct tmk_record_options *options, int dir)
 	return g_strdup_printf("/proc/%s/fd/%d/" TMK_FILE_PERF, self, dir);
 }
 
-/* perf answers a ping since 5.12, and only to one controller. */
+/* perf answers a ping since 5.12, which added --buildid-mmap, and only to one controller. */
 static bool can_control(const struct tmk_record_options *options)
 {
 	for (char **word = options->perf_options; word && *word; word++)
 		if (g_regex_match_simple("^(--control|--delay|-D)", *word,
 					 G_REGEX_RAW, 0))
 			return false;
-	return knows_buildid_mmap(options->perf);
+	return tmk_perf_has_option(options->perf, "--buildid-mmap");
 }
 
-static int run_plain(const struct tmk_record_options *options,
-		     const char *group, const char *output, int *status,
-		     struct tmk_error *err)
+static int run_perf(const struct tmk_record_options *options, const char *group,
+		    const char *output, int *status, struct tmk_error *err)
 {
-	g_auto(GStrv) argv = tmk_perf_command_line(options, group, output);
-
-	return tmk_child_run(argv, true, NULL, status, err);
-}
-
-static int run_counting(const struct tmk_record_options *options,
-			const char *group, const char *output, int *status,
-			struct tmk_error *err)
-{
-	g_autoptr(GStrvBuilder) args = g_strv_builder_new();
-	struct tmk_record_options bare = *options;
-	g_auto(GStrv) usual = NULL;
 	g_auto(GStrv) argv = NULL;
 
-	bare.command = NULL;
-	usual = tmk_perf_command_line(&bare, group, output);
-	g_strv_builder_addv(args, (const char **)usual);
-	g_strv_builder_add(args, TMK_COUNT_CONTROL);
-	argv = g_strv_builder_end(args);
+	if (!group || !can_control(options)) {
+		argv = tmk_perf_command_line(options, group, output, NULL,
+					     options->command);
+		return tmk_child_run(argv, true, NULL, status, err);
+	}
+	argv = tmk_perf_command_line(options, group, output, TMK_COUNT_CONTROL,
+				     NULL);
 	return tmk_count_run(argv, options->command, options->cpus, status,
 			     err);
 }
@@ -218,9 +197,7 @@ int tmk_perf_record(const struct tmk_record_options *options, const char *group,
 		    int dir, int *status, struct tmk_error *err)
 {
 	g_autofree char *output = output_path(options, dir);
-	int ret = group && can_control(options) ?
-			  run_counting(options, group, output, status, err) :
-			  run_plain(options, group, output, status, err);
+	int ret = run_perf(options, group, output, status, err);
 
 	if (ret)
 		return ret;

@@ -14,8 +14,9 @@ int tmk_perf_record(const struct tmk_record_options *options, const char *group,
 /* Whether perf will run a trace unit: SPE, ETM or PT. */
 bool tmk_perf_has_trace(const struct tmk_record_options *options);
 
-/* The caller frees it. @group may be NULL. */
+/* The caller frees it. @group, the option @control and @command may each be NULL. */
 char **tmk_perf_command_line(const struct tmk_record_options *options,
-			     const char *group, const char *output);
+			     const char *group, const char *output,
+			     const char *control, char **command);
 
 #endif /* TMK_RECORD_PERF_RECORD_H */

@@ -90,7 +90,7 @@ static int run_workload(struct recorder *recorder, struct tmk_error *err)
 	return 0;
 }
 
-/* Events of tasks need them, and so do switch records. */
+/* perf hooks into the scheduler for events that follow a task, and for switch records. */
 int tmk_record_hold_perf_hooks(const struct tmk_record_options *options)
 {
 	bool needs =
@@ -244,7 +244,7 @@ static void choose_perf_options(struct tmk_record_options *options,
 	options->uses_raw_clock = !has_trace && !tmk_system_perf_clock(&clock);
 }
 
-/* perf's own advice would be to change a sysctl. */
+/* This refuses before perf does, whose message would advise changing a sysctl. */
 static int check_privilege(const struct tmk_record_options *options,
 			   struct tmk_error *err)
 {

@@ -4,7 +4,6 @@
 #define TMK_RECORD_RINGS_H
 
 #include "capture/layout.h"
-#include "record/timebase.h"
 #include "uapi/tidemark.h"
 #include "util/error.h"
 
@@ -24,7 +23,10 @@ typedef int (*tmk_records_fn)(void *to, u32 cpu, const void *records,
 struct tmk_rings;
 
 struct tmk_rings_ops {
-	/* Brings @info up to date. It only ever claims less than before. */
+	/*
+	 * Brings @info up to date. It can only withdraw a guarantee, or widen an
+	 * error.
+	 */
 	void (*update_info)(struct tmk_rings *rings,
 			    struct tmk_block_info *info);
 	/* These append struct tmk_record_task and struct tmk_ring_counts. */
@@ -46,23 +48,18 @@ struct tmk_rings {
 	int fd;
 	u32 flags; /* the TMK_START_* that are in force */
 	struct tmk_block_info info; /* what the source knew at its start */
-	struct tmk_timebase *timebase; /* NULL until something needs it */
 };
 
-/* Ask before attaching the BPF programs whose times it is to convert. */
-static inline struct tmk_timebase *tmk_rings_timebase(struct tmk_rings *rings)
-{
-	if (!rings->timebase)
-		rings->timebase = tmk_timebase_create();
-	return rings->timebase;
-}
+/* Each starts a recording, on /dev/tidemark or with BPF. @flags are TMK_START_*. */
+int tmk_device_start(u64 ring_size, u32 flags, struct tmk_rings **rings,
+		     struct tmk_error *err);
+int tmk_bpf_rings_start(u64 ring_size, u32 flags, struct tmk_rings **rings,
+			struct tmk_error *err);
 
 static inline void tmk_rings_destroy(struct tmk_rings *rings)
 {
-	if (!rings)
-		return;
-	g_clear_pointer(&rings->timebase, tmk_timebase_destroy);
-	rings->ops->destroy(rings);
+	if (rings)
+		rings->ops->destroy(rings);
 }
 
 #endif

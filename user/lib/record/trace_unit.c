@@ -182,17 +182,21 @@ const struct tmk_trace_problem *tmk_trace_unit_problem(const char *perf)
 		       NULL;
 }
 
+bool tmk_perf_has_option(const char *perf, const char *option)
+{
+	g_autofree char *known = tmk_child_output(
+		(char *[]){ (char *)perf, "record", "--list-opts", NULL });
+
+	return known && strstr(known, option);
+}
+
 /* Some distributions give an old version number to a newer perf, which its options show. */
 static bool is_older(const char *perf, u64 version, const char *new_option)
 {
-	g_autofree char *options = NULL;
 	u64 actual = version_of(perf);
 
-	if (!actual || actual >= version)
-		return false;
-	options = tmk_child_output(
-		(char *[]){ (char *)perf, "record", "--list-opts", NULL });
-	return !options || !strstr(options, new_option);
+	return actual && actual < version &&
+	       !tmk_perf_has_option(perf, new_option);
 }
 
 const struct tmk_trace_problem *tmk_trace_flight_problem(const char *perf,

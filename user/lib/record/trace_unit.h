@@ -21,6 +21,9 @@ struct tmk_trace_problem {
 	const char *remedy;
 };
 
+/* Whether "@perf record" knows @option. */
+bool tmk_perf_has_option(const char *perf, const char *option);
+
 /* What would spoil a recording with @perf, or NULL. */
 const struct tmk_trace_problem *tmk_trace_unit_problem(const char *perf);
 

@@ -92,7 +92,7 @@ static void read_list(FILE *file,
 		fclose(file);
 }
 
-/* While they are disarmed, the module's watch sees no change. */
+/* The module's watch uses kprobes, so it sees no other tracer while they are disarmed. */
 static bool kprobes_are_armed(void)
 {
 	FILE *file = open_in_debugfs("kprobes/enabled");

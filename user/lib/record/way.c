@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/way.h"
 
-#include "record/bpf_rings.h"
-#include "record/device.h"
 #include "record/netlink.h"
 
 static const struct way {

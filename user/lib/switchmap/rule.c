@@ -69,13 +69,20 @@ static const struct tmk_symbol *add_own(struct tmk_rule_draft *draft,
 	return symbol;
 }
 
-/* A recorder that had no watch to ask for could only look once a second. */
+/*
+ * The module's watch notices another tracer at once. Without it the recorder looks
+ * only once a second, which is trusted only in captures from before the watch
+ * existed.
+ */
 bool tmk_rule_trusts_tracers(const struct tmk_hook_info *hook)
 {
 	return hook->is_watched || (hook->ftrace_alone && !hook->tells_states);
 }
 
-/* Then the hook has the same caller however many other users there are. */
+/*
+ * If ftrace's list function calls the hook, the caller does not show whether ftrace
+ * has other users.
+ */
 static bool is_called_by_list(const struct tmk_rule_draft *draft)
 {
 	const struct tmk_symbol *list = draft->fns[TMK_FN_FTRACE_LIST];
@@ -84,7 +91,10 @@ static bool is_called_by_list(const struct tmk_rule_draft *draft)
 	return list && caller >= list->start && caller < list->end;
 }
 
-/* On x86-64 __switch_to() calls much after the switch, so the list is open. */
+/*
+ * Whether all functions between the switch and the hook are known. On x86-64 they
+ * never are, since __switch_to() calls too many after the switch.
+ */
 static bool knows_arrival(const struct tmk_rule_draft *draft, int machine)
 {
 	const struct tmk_hook_info *hook = draft->hook;
@@ -100,7 +110,7 @@ static bool knows_arrival(const struct tmk_rule_draft *draft, int machine)
 	       g_hash_table_contains(draft->places, &caller->start);
 }
 
-/* Compilers differ in what they leave for ftrace's list function to call. */
+/* What ftrace's list function calls depends on inlining, so its code must be read. */
 static bool has_unread_list(const struct tmk_rule_draft *draft)
 {
 	const struct tmk_symbol *list = draft->fns[TMK_FN_FTRACE_LIST];

@@ -150,7 +150,11 @@ static void add_zones(struct tmk_rule_draft *draft, GHashTable *functions,
 	}
 }
 
-/* Whatever the path calls is no proof of either side. */
+/*
+ * A function that is called between the switch and the hook, such as
+ * _raw_spin_unlock(), can run in the arrival as well as elsewhere. A kprobe on that
+ * path runs unknown code.
+ */
 static void walk_arrival(struct tmk_rule_draft *draft,
 			 const struct function *function, const bool *path)
 {

@@ -30,7 +30,7 @@ static bool is_per_cpu_store(struct tmk_cursor code, u64 ip, u64 *variable)
 	return !code.overrun;
 }
 
-/* From 6.2 to 6.14 it is the first member of pcpu_hot. */
+/* From Linux 6.2 to 6.14, current_task is the first member of pcpu_hot. */
 static bool find_current(const struct tmk_rule_draft *draft, u64 *address)
 {
 	const GArray *symbols = draft->kernel->symbols;
