@@ -142,7 +142,7 @@ TEST(memory, debuginfod_gives_what_was_stripped)
 	run_ok("d=server/buildid/$(readelf -n root/prog | sed -n 's/.*Build ID: //p') && mkdir -p $d && cp root/prog $d/debuginfo && strip root/prog");
 	run_ok(SCRIPT "capture --symfs root -F symbol,srcline");
 	expect_rows(",");
-	run_ok("DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache " SCRIPT
+	run_ok("DEBUGINFOD_VERBOSE=1 DEBUGINFOD_PROGRESS=1 DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache " SCRIPT
 	       "capture --symfs root -F symbol,srcline");
 	expect_rows("outer,/*/prog.c:5");
 }

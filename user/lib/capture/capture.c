@@ -150,7 +150,7 @@ int tmk_capture_add_raw(struct tmk_capture *capture,
 	return 0;
 }
 
-/* What perf says of tasks and mappings still holds, but not when. */
+/* perf's times are on another clock. Its tasks and mappings are kept, without times. */
 static void forget_perf_times(struct tmk_capture *capture)
 {
 	struct tmk_sideband *sideband = &capture->sideband;

@@ -24,7 +24,7 @@
 #define TMK_MARKERS_MAGIC "TIDEMARK"
 #define TMK_MARKERS_VERSION 1
 
-/* The marker file is this header and then blocks, all little-endian. */
+/* The marker file is this header and then marker blocks, all little-endian. */
 struct tmk_markers_header {
 	char magic[8];
 	__u32 version;
@@ -127,7 +127,7 @@ struct tmk_call_record {
 
 /*
  * The calls of one trigger. Its text follows, padded with NULs to @text_size, and
- * then records of @record_size bytes up to the end of the block.
+ * then records of @record_size bytes up to the end of the marker block.
  */
 struct tmk_block_calls {
 	__u64 limit_ns;

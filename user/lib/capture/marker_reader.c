@@ -2,18 +2,14 @@
 #include "capture/marker_reader.h"
 
 #include "capture/layout.h"
-#include "capture/marker_calls.h"
 #include "capture/marker_record.h"
-#include "capture/marker_text.h"
+#include "capture/marker_timed.h"
 #include "capture/perf_file.h"
-#include "uapi/tidemark.h"
-#include "util/cursor.h"
-#include "util/file.h"
 
-/* A block is read this much at a time. The largest record fits. */
+/* A marker block is read this much at a time. The largest record fits. */
 #define WINDOW_SIZE (256 << 10)
 
-/* A block whose stamps cannot be converted before the last clock has been read. */
+/* A marker block that has to wait, as only the last clock in the file converts its stamps. */
 struct timed_block {
 	u16 type;
 	void *body;
@@ -33,7 +29,7 @@ struct reader {
 	GArray *timed_blocks;
 	GHashTable *cgroups; /* paths by id */
 	struct tmk_ids running[TMK_MAX_CPUS]; /* by the last record of each CPU */
-	bool has_all_cpus; /* the first round over the rings is in the file */
+	bool has_all_cpus; /* the recorder had read every ring once before the file ended */
 	bool finished;
 };
 
@@ -77,7 +73,7 @@ static enum tmk_task_kind task_kind(u16 type)
 		return TMK_TASK_FORK;
 	case TMK_RECORD_EXEC:
 	case TMK_RECORD_RENAME:
-		/* The rename marks an exec, and perf tells of the mappings. */
+		/* An exec only renames here: perf's record of it starts the address space. */
 		return TMK_TASK_RENAME;
 	case TMK_RECORD_EXIT:
 		return TMK_TASK_EXIT;
@@ -101,7 +97,7 @@ static void read_task(struct reader *reader, struct tmk_cursor bytes)
 				   reader->sideband->strings),
 		.cgroup_id = record.cgroup,
 	};
-	/* A flight recorder makes these up, and knows only the ids. */
+	/* A flight recorder makes up START and STOP records, with ids and no name. */
 	if (!record.comm[0] && record.header.type <= TMK_RECORD_STOP)
 		news.comm = NULL;
 	if (news.has_ns)
@@ -120,7 +116,10 @@ static void read_task(struct reader *reader, struct tmk_cursor bytes)
 			      &news);
 }
 
-/* A thread that came as one tid and leaves as its leader's is in the middle of an exec. */
+/*
+ * An exec gives a thread the tid of its leader. So a thread that arrived under
+ * one tid, and leaves under the leader's, is in the middle of an exec.
+ */
 static void notice_exchange(struct reader *reader, struct tmk_ids came,
 			    const struct tmk_sched_event *event)
 {
@@ -253,19 +252,6 @@ static void keep_timed_block(struct reader *reader, u16 type, void *body,
 static void clear_timed_block(void *block)
 {
 	g_free(((struct timed_block *)block)->body);
-}
-
-static void read_timed_block(struct reader *reader,
-			     const struct timed_block *block)
-{
-	struct tmk_cursor body = tmk_cursor(block->body, block->size);
-
-	if (block->type == TMK_BLOCK_TEXT)
-		tmk_marker_add_text(reader->sideband, body);
-	else if (block->type == TMK_BLOCK_SYMBOLS)
-		tmk_marker_add_symbols(reader->sideband, body);
-	else
-		tmk_marker_add_calls(reader->sideband, body, reader->notes);
 }
 
 static int read_block(struct reader *reader,
@@ -441,7 +427,9 @@ static void publish(struct reader *reader)
 
 	set_clock(reader, &sideband->clock);
 	tmk_array_for_each(block, reader->timed_blocks)
-		read_timed_block(reader, block);
+		tmk_marker_add_timed(sideband, block->type,
+				     tmk_cursor(block->body, block->size),
+				     reader->notes);
 	convert_stamps(reader);
 	tmk_set_for_each(news, sideband->news)
 		name_cgroup(reader, news);

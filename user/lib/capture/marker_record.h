@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The module's records, as they lie in the blocks of a marker file. */
+/* The module's records, as they lie in marker blocks. */
 #ifndef TMK_CAPTURE_MARKER_RECORD_H
 #define TMK_CAPTURE_MARKER_RECORD_H
 
@@ -27,7 +27,7 @@ bool tmk_marker_sched_event(const struct tmk_marker_record *record,
 bool tmk_marker_activity(const struct tmk_marker_record *record,
 			 struct tmk_sched_event *event);
 
-/* Also for a loss, in which those may be missing. */
+/* The same, and also for a LOST record, as wake-ups and interrupts may be among the lost. */
 bool tmk_marker_activity_or_loss(const struct tmk_marker_record *record,
 				 struct tmk_sched_event *event);
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <endian.h>
-#include <pthread.h>
 
 #include "capture/marker_writer.h"
+#include "util/cursor.h"
 #include "util/file.h"
 
 static int append(int fd, const void *data, size_t size, struct tmk_error *err)
@@ -31,14 +31,12 @@ int tmk_markers_write_block(int fd, enum tmk_block_type type, u16 cpu,
 		.cpu = htole16(cpu),
 		.size = htole32(size),
 	};
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	int ret;
+	g_autofree u8 *block = g_malloc(sizeof(header) + size);
 
-	pthread_mutex_lock(&lock);
-	ret = append(fd, &header, sizeof(header), err) ?:
-		      append(fd, data, size, err);
-	pthread_mutex_unlock(&lock);
-	return ret;
+	/* The kernel keeps one write() apart from those of other threads. */
+	memcpy(block, &header, sizeof(header));
+	tmk_copy_padded(tmk_cursor(data, size), block + sizeof(header), size);
+	return append(fd, block, sizeof(header) + size, err);
 }
 
 int tmk_markers_write_parts(int fd, enum tmk_block_type type, const void *head,

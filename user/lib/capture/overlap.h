@@ -11,8 +11,8 @@
 int tmk_stream_drop_overlaps(struct tmk_stream *stream, struct tmk_error *err);
 
 /*
- * Then ends a span wherever trace was lost at one of the ring's sorted @offsets.
- * Those begin again after @lap bytes, and none is larger.
+ * Call this after that. It ends a span at each of the sorted @offsets, at
+ * which trace was lost. They are offsets in the ring, and wrap at @lap bytes.
  */
 void tmk_stream_add_gaps(struct tmk_stream *stream, const GArray *offsets,
 			 u64 lap);

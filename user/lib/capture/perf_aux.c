@@ -286,7 +286,7 @@ static bool ends_in_gap(const struct tmk_unit *unit, u64 flags)
 		unit->source == TMK_SOURCE_ETM);
 }
 
-/* For each stream that has gaps, their offsets: in snapshot mode, those of the spans' ends. */
+/* Lists the ring offsets of each stream's gaps. In snapshot mode, AUX records give the end. */
 static GHashTable *find_gaps(const struct tmk_perf_aux *aux)
 {
 	GHashTable *gaps = g_hash_table_new_full(NULL, NULL, NULL,

@@ -86,7 +86,7 @@ static bool is_full(struct tmk_cursor ips, const struct perf_event_attr *attr)
 	return count == limit;
 }
 
-/* A file does not always say how many fit, but a full stack is the deepest in it. */
+/* A file may not give the LBR's depth, so the event's deepest stack is taken for it. */
 static bool fills_lbr(const struct tmk_perf_event *event, size_t size)
 {
 	size_t count = size / sizeof(struct perf_branch_entry);

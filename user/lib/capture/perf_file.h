@@ -27,7 +27,7 @@ struct tmk_perf_event {
 	size_t most_branch_bytes; /* in one of its samples */
 };
 
-/* A run of whole records. */
+/* Whole records that follow each other in one file. */
 struct tmk_perf_segment {
 	const struct tmk_file *file;
 	u64 begin;
@@ -49,18 +49,19 @@ struct tmk_perf_file {
 	struct tmk_notes *notes;
 	GPtrArray *files;
 	GArray *segments;
-	/* For each of those, the file of what it held compressed, or NULL. */
+	/* For each segment, a file with its compressed records in plain form, or NULL. */
 	GPtrArray *inflated;
 	GPtrArray *events;
 	GHashTable *events_by_id;
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
 	GHashTable *cgroups; /* paths by id */
-	GHashTable *task_bound_ids; /* those that count one task, or its heirs */
+	GHashTable *
+		task_bound_ids; /* those that count one task, or its descendants too */
 	struct tmk_set *deferred; /* parts of call chains */
 	const char *cpuid; /* may be NULL */
 	GArray *features; /* struct tmk_perf_feature */
 	struct tmk_perf_tracing *tracing; /* NULL without tracing data */
-	bool may_filter; /* by its command line, perf left out some of that evidence */
+	bool may_filter; /* perf's command line may have filtered the tracepoints */
 	bool has_lost_samples;
 	bool has_wide_switches; /* PERF_RECORD_SWITCH_CPU_WIDE */
 	u32 online_cpus; /* 0 if that is not known */

@@ -67,12 +67,13 @@ static void copy_fields(struct parser *parser, const char *text, GString *to)
 static struct tep_event *parse_event(struct tep_handle *tep, const char *system,
 				     const GString *text)
 {
-	/* Before version 1.8 the parser's state is global. */
+	/* libtraceevent is not thread safe: before 1.8 its parser's state is global. */
 	static GMutex lock;
 	struct tep_event *event = NULL;
 	enum tep_errno ret;
 
 	g_mutex_lock(&lock);
+	/* It would print warnings, and has no setting for one handle. */
 	tep_set_loglevel(TEP_LOG_NONE);
 	ret = tep_parse_format(tep, &event, text->str, text->len, system);
 	g_mutex_unlock(&lock);

@@ -11,7 +11,7 @@ struct tmk_perf_losses {
 	GArray *by_cpu;
 	GHashTable *by_tid;
 	bool has_counts; /* perf told which events lost records */
-	bool counts_mappings; /* one of those records mappings */
+	bool counts_mappings; /* one of those events also records mappings */
 };
 
 void tmk_perf_losses_init(struct tmk_perf_losses *losses,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which tracepoints are a whole account of the CPUs, and for what time. */
+/* Which tracepoints were recorded in full on their CPUs, and for what time. */
 #include <elf.h>
 
 #include "capture/perf_events.h"
@@ -18,7 +18,7 @@ struct choice {
 	GHashTable *whole; /* events by their tracepoints' names */
 };
 
-/* Without an index of ids, only a sample in the idle task shows a whole CPU. */
+/* Without an ID_INDEX record, only a sample in the idle task shows that -a was used. */
 static bool follows_task(const struct tmk_perf_file *perf,
 			 const struct tmk_perf_event *event)
 {
@@ -173,7 +173,10 @@ static void take_switches(struct choice *choice,
 	sideband->perf_cut_short |= perf->has_lost_samples;
 }
 
-/* Some of the switches still tell which threads there were, but own no trace. */
+/*
+ * A sched_switch that misses switches still tells which threads there were. It
+ * is not used beside a trace, to which it could give the wrong owners.
+ */
 static void choose_switches(struct choice *choice, bool has_trace)
 {
 	struct tmk_perf_event *event = use(choice, "sched_switch");

@@ -33,7 +33,7 @@ static int refill(struct tmk_perf_reader *reader, size_t size,
 		  struct tmk_error *err)
 {
 	const struct tmk_perf_segment *rest = &reader->rest;
-	/* After a payload the next may come at once, so reads begin small again. */
+	/* Trace is skipped, and more may follow at once. So reads begin small after it. */
 	bool has_skipped = rest->begin >
 			   reader->buffer_offset + reader->buffered;
 	size_t wanted = CLAMP(has_skipped ? 0 : 8 * reader->buffered,

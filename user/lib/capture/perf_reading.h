@@ -8,7 +8,7 @@
 struct tmk_reading {
 	bool has_times;
 	u64 enabled;
-	u64 off_pmu; /* for so long it was enabled and did not run */
+	u64 off_pmu; /* how much of @enabled it spent off the PMU */
 	GArray *ids; /* u64, the leader's first */
 	GArray *values; /* u64 */
 };
@@ -20,7 +20,7 @@ void tmk_reading_deinit(struct tmk_reading *reading);
 bool tmk_reading_parse(struct tmk_reading *reading,
 		       const struct tmk_perf_sample *sample);
 
-/* The last value of each counter. */
+/* A table for the last value of each counter. */
 struct tmk_set *tmk_last_values_create(void);
 /*
  * Turns the values into what was counted since those in @last, and updates it.

@@ -10,9 +10,9 @@ typedef int (*tmk_event_fn)(void *data, const struct tmk_event *event);
 
 /*
  * With @by_member, a sample that reads a group gives an event for each member.
- * As in perf, that weighs what the member counted since its last read.
- * Events have their call chains if @chains is there to own them. With @with_fields,
- * it must be, and owns the text of each tracepoint's fields too.
+ * As in perf, its period is what the member counted since its last read.
+ * Events get call chains only if @chains is not NULL, which then owns them.
+ * @with_fields needs @chains too, to own the text of each tracepoint's fields.
  */
 int tmk_perf_walk_samples(const struct tmk_capture *capture,
 			  const struct tmk_perf_segment *segment,

@@ -12,7 +12,10 @@
 #include "capture/perf_zstd.h"
 
 #define SAMPLE_SEGMENT_SIZE (256 << 10)
-/* A real record takes some bytes of the file even when it is compressed. */
+/*
+ * The records kept in memory may exceed the file's bytes by this many. Only a
+ * decompression bomb has more, as a real record takes some bytes even compressed.
+ */
 #define EVENT_ALLOWANCE (1 << 20)
 /* The idle task runs no user code, but a late interrupt can make it seem so. */
 #define MAX_IDLE_USER_SAMPLES 8

@@ -101,7 +101,7 @@ int tmk_perf_read_events(const struct tmk_perf_file *perf,
 }
 
 /*
- * An event has an id for each CPU that it was opened on. One of those that has no
+ * An event has an id for each CPU that it was opened on. Such a CPU with no
  * record had no switch, unless the file ends before perf came to its ring.
  */
 static void describe_event(struct tmk_perf_file *perf,

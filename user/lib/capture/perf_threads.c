@@ -57,7 +57,7 @@ void tmk_perf_threads_see(struct tmk_perf_threads *threads,
 		next->has_arrived = true;
 	if (tid == TMK_NO_ID)
 		return;
-	/* It is outside perf's namespace or, on an old kernel, has been reaped. */
+	/* The task is outside perf's namespace or, on an old kernel, has been reaped. */
 	if (!tid) {
 		if (current && current->perf_tid == TMK_NO_ID)
 			current->perf_tid = 0;

@@ -11,7 +11,7 @@
 struct tmk_perf_threads {
 	GHashTable *by_tid;
 	bool is_in_namespace;
-	bool reuses_tids; /* one stands for several of perf's */
+	bool reuses_tids; /* one tracepoint tid matched several of perf's */
 };
 
 void tmk_perf_threads_init(struct tmk_perf_threads *threads);

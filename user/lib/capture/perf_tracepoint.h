@@ -33,8 +33,8 @@ enum tmk_tracepoint_field {
 struct tmk_tracepoint {
 	enum tmk_tracepoint_role role;
 	const struct tep_format_field *fields[TMK_TP_FIELDS]; /* NULL if unused */
-	struct tmk_names *names; /* keeps those of interrupts */
-	const char *vector; /* its name */
+	struct tmk_names *names; /* owns the names of interrupts */
+	const char *vector; /* the name of the x86 vector, such as local_timer */
 	/* The bits of prev_state, which differ between kernels. */
 	struct {
 		u64 blocked;
@@ -42,7 +42,7 @@ struct tmk_tracepoint {
 		u64 no_load;
 		u64 dead;
 	} states;
-	bool is_used; /* as evidence */
+	bool is_used; /* it is complete enough to be evidence */
 };
 
 struct tmk_tracepoint_sample {

@@ -5,7 +5,7 @@
 
 #include "capture/perf_threads.h"
 
-/* A CPU's first or last sample, and the task that had the CPU beyond it. */
+/* A CPU's first sample and the task that ran before it, or its last and the task after. */
 struct tmk_tracing_edge {
 	u64 time;
 	u32 tid;
@@ -23,7 +23,7 @@ struct tmk_perf_tracing {
 	GArray *cpus; /* struct tmk_tracing_cpu */
 	struct tmk_perf_threads threads;
 	bool has_idle; /* a sample was taken in the idle task */
-	bool misses_switches; /* any number, between any two */
+	bool misses_switches; /* any number may be missing between two samples */
 };
 
 /* Only the first tracing data of a file counts. It describes the events so far. */
@@ -39,7 +39,7 @@ void tmk_perf_locate_loss(struct tmk_perf_file *perf, int cpu,
 			  const struct tmk_sched_event *loss,
 			  struct tmk_log_range record);
 
-/* Fills the sideband's list of them. */
+/* Lists the sched_stat_runtime samples that one CPU wrote for the task of another. */
 void tmk_perf_find_remote_accounts(struct tmk_perf_file *perf);
 
 /* Each is a tmk_perf_add_fn for the tracepoints that are marked as used. */
@@ -51,7 +51,7 @@ void tmk_perf_add_activity(const struct tmk_perf_file *perf,
 			   GArray *events);
 
 /*
- * After tmk_perf_describe_switches(): decides which tracepoints are a whole account,
+ * After tmk_perf_describe_switches(): decides which tracepoints are complete,
  * and tells the sideband. @has_trace is whether a trace unit recorded too.
  */
 void tmk_perf_choose_tracepoints(struct tmk_perf_file *perf, bool has_trace);

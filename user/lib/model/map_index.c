@@ -8,7 +8,7 @@
 
 struct tmk_map_index {
 	GArray *cuts; /* sorted addresses; piece i lies just below cuts[i] */
-	GArray *entries; /* sorted: a node's number above a mapping's, from 1 */
+	GArray *entries; /* sorted: node << 32 | the number of a mapping, from 1 */
 };
 
 static size_t count_upto(const GArray *numbers, u64 value)

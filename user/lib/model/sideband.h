@@ -91,7 +91,7 @@ struct tmk_poke {
 	const u8 *bytes; /* the old ones, then the new */
 };
 
-/* What the module knew about itself; see struct tmk_block_info. */
+/* How the module hooked the switch; see struct tmk_block_info. */
 struct tmk_hook_info {
 	bool present;
 	bool has_end_stamp;
@@ -161,7 +161,7 @@ struct tmk_sideband {
 	struct tmk_hook_info hook;
 	struct tmk_period recorded; /* from the first record to the last */
 
-	/* Over perf's switches, samples and execs. */
+	/* From the first to the last of perf's switch records, samples and execs. */
 	struct tmk_period perf_recorded;
 	/* If not 0, tracepoints began only then, after the switch records. */
 	u64 perf_activity_from;
@@ -175,13 +175,13 @@ struct tmk_sideband {
 	bool has_switch_records;
 	bool records_are_tracepoints; /* sched_switch stands in for switch records */
 	bool records_follow_tasks; /* only traced tasks have them */
-	bool records_have_wakeups; /* all of them, from tracepoints */
+	bool records_have_wakeups; /* tracepoints give every wake-up */
 	bool records_have_irqs;
 	bool records_have_some_irqs; /* too few to be used */
-	bool records_tell_states; /* perf's say whether a task was preempted */
-	bool records_miss_cpus; /* they are of some CPUs only */
+	bool records_tell_states; /* switch records say whether a task was preempted */
+	bool records_miss_cpus; /* switch records cover some CPUs only */
 	bool perf_cut_short;
-	bool perf_lost_anywhere; /* it lost some, and did not say where or when */
+	bool perf_lost_anywhere; /* perf lost records, and did not say where or when */
 	bool perf_times_unusable; /* they are not on @clock */
 	/* If only some tasks were traced, these and their descendants were. */
 	bool traces_tasks;
@@ -192,21 +192,21 @@ struct tmk_sideband {
 	const struct tmk_perf_file
 		*perf; /* that the logs lie in; only capture/ uses it */
 	struct tmk_switch_log switches[TMK_ORIGINS];
-	/* perf's that name no CPU, all under CPU 0 and in the order of the file. */
+	/* perf's switch records that name no CPU, all under CPU 0 and in the order of the file. */
 	struct tmk_switch_log unplaced_switches;
 	/* Wake-ups and interrupts. */
 	struct tmk_switch_log activity[TMK_ORIGINS];
 	/* The tids under which perf wrote a record of a switch, or a tracepoint. */
 	GHashTable *switchers;
 	u32 just_switched[256]; /* some of those, by tid */
-	/* Those that another CPU gave, by time. They are kept only if tasks are hidden. */
+	/* Accounts that one CPU wrote for the task of another, by time, if tasks are hidden. */
 	GArray *remote_accounts;
 	struct tmk_trigger trigger;
 	GArray *calls; /* struct tmk_timed_call */
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_mapping */
 	GArray *lost_maps; /* struct tmk_lost_maps */
-	GArray *data_maps; /* the same, for memory that holds no code */
+	GArray *data_maps; /* struct tmk_mapping, of memory that holds no code */
 	GArray *pokes; /* struct tmk_poke */
 	GArray *new_text; /* struct tmk_region: kernel code that came later */
 	GHashTable *build_ids; /* by path */

@@ -10,12 +10,12 @@
 /* One process from a fork or exec to the next. */
 struct space {
 	u64 born;
-	/* An ancestor may have lost what it had mapped before this time. */
-	u64 heritage_since;
+	/* A lost record of an ancestor may have replaced any mapping older than this. */
+	u64 inherited_since;
 	u32 pid;
 	u32 first; /* its own mappings, in order of time */
 	u32 count;
-	/* It began with the first @inherited mappings of @parent, and all of its heritage. */
+	/* It began with the first @inherited mappings of @parent, and all that @parent inherited. */
 	u32 parent;
 	u32 inherited;
 	u32 index : 30; /* in @indexes, from 1; or 0 */
@@ -26,7 +26,7 @@ struct space {
 struct tmk_spaces {
 	const struct tmk_mapping **maps; /* by space, and then by time */
 	GArray *all; /* in order of birth; the first is empty and stands for none */
-	GArray *by_pid; /* sorted: a pid above the number of its space */
+	GArray *by_pid; /* sorted: pid << 32 | the number of its space */
 	GPtrArray *indexes;
 	GHashTable *kthreads; /* by pid */
 	GHashTable *losses;
@@ -51,7 +51,7 @@ static u64 sure_since(const struct tmk_spaces *spaces,
 {
 	u64 since = tmk_map_losses_last(spaces->losses, space->pid, time);
 
-	return since > space->born ? since : space->heritage_since;
+	return since > space->born ? since : space->inherited_since;
 }
 
 static u32 begin_space(struct tmk_spaces *spaces, GHashTable *latest, u32 pid,
@@ -61,7 +61,7 @@ static u32 begin_space(struct tmk_spaces *spaces, GHashTable *latest, u32 pid,
 	/* Skipping a parent that has nothing of its own keeps chains short. */
 	struct space space = {
 		.born = time,
-		.heritage_since = parent ? sure_since(spaces, from, time) : 0,
+		.inherited_since = parent ? sure_since(spaces, from, time) : 0,
 		.pid = pid,
 		.parent = from->count ? parent : from->parent,
 		.inherited = from->count ?: from->inherited,
@@ -273,7 +273,7 @@ static void check_losses(const struct tmk_spaces *spaces,
 
 	if (space->pid == TMK_NO_ID || !g_hash_table_size(spaces->losses))
 		return;
-	loss = mapping->time < space->heritage_since ?
+	loss = mapping->time < space->inherited_since ?
 		       0 :
 		       tmk_map_losses_next(spaces->losses, space->pid,
 					   MAX(mapping->time, space->born));
@@ -347,7 +347,7 @@ bool tmk_spaces_knows_all(const struct tmk_spaces *spaces, u32 pid, u64 time)
 	return (space && space->is_whole) || spaces->traces_tasks;
 }
 
-/* Lists the oldest first, so it collects them backwards. */
+/* Adds the mappings of @space, with those of its ancestors first. */
 static void list_space(const struct tmk_spaces *spaces,
 		       const struct space *space, GArray *mappings)
 {

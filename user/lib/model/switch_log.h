@@ -16,7 +16,7 @@ enum tmk_sched_kind {
 	TMK_SCHED_TASK_OUT, /* the same, seen by traced tasks only */
 	TMK_SCHED_TASK_IN,
 	TMK_SCHED_START, /* @next runs, and switches are recorded from here */
-	TMK_SCHED_STOP, /* and no further than here */
+	TMK_SCHED_STOP, /* switches are not recorded after this */
 	TMK_SCHED_EXIT, /* @prev, which runs, is exiting */
 	TMK_SCHED_RAN, /* by the scheduler's account, @next has just run for @runtime */
 	TMK_SCHED_TRACE_ON, /* the trace unit starts under @next */
@@ -46,7 +46,7 @@ enum tmk_sched_kind {
 #define TMK_SCHED_AFTER_NMI BIT(7)
 /* Of a loss: only tasks that the kernel hides from tracing ran in it. */
 #define TMK_SCHED_HIDDEN BIT(8)
-/* Of a loss: it has no switch. */
+/* Of a loss: other records were lost, but no switch. */
 #define TMK_SCHED_KEEPS_SWITCHES BIT(9)
 
 struct tmk_sched_event {

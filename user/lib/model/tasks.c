@@ -149,7 +149,10 @@ static void inherit(struct tmk_task *task, const struct tmk_task *parent)
 	}
 }
 
-/* The module and perf both tell of a fork, and perf may have seen /proc. */
+/*
+ * Whether @event is another record of the fork that began @task. The module and
+ * perf each write one, and perf may also have found the task in /proc.
+ */
 static bool is_same_fork(const struct tmk_tasks *tasks,
 			 const struct tmk_task *task,
 			 const struct tmk_task_event *event)
@@ -161,8 +164,9 @@ static bool is_same_fork(const struct tmk_tasks *tasks,
 }
 
 /*
- * A leader has exited, and yet its tid gets a new program. The markers' EXEC names
- * the thread that did that, but the rename before it is nearer to the exchange.
+ * When another thread calls exec, the leader exits and that thread gets its tid.
+ * The markers' EXEC record names the thread, but the RENAME before it is nearer to
+ * the moment at which the tid changed, so that one starts the new task.
  */
 static bool is_takeover(const struct tmk_task *task,
 			const struct tmk_task_event *event, u32 former_tid)
@@ -265,7 +269,7 @@ static bool perf_names_nearby(const GArray *events,
 	return false;
 }
 
-/* If both tell of a new name, perf's record has the true time. */
+/* If the markers and perf both tell of a new name, perf's time is the exact one. */
 static void describe_among(const struct tmk_tasks *tasks, struct tmk_task *task,
 			   const GArray *events,
 			   const struct tmk_task_event *event)
@@ -311,7 +315,7 @@ static void apply(struct tmk_tasks *tasks, const GArray *events,
 }
 
 /*
- * Whole processes count, and a pid counts for good: to mark too many tasks
+ * Marks every thread that ever had the pid of a traced process. To mark too many
  * only leaves an answer ambiguous, but to miss one would make it wrong.
  */
 static void mark_traced(struct tmk_tasks *tasks,

@@ -84,11 +84,11 @@ static inline bool tmk_is_hidden(const struct tmk_sideband *sideband,
 				      GUINT_TO_POINTER(task->ids.tid));
 }
 
-/* Whether @thread can be the one whose exec made @heir. */
+/* Whether @thread can be the one that became the new @leader by an exec. */
 static inline bool tmk_may_have_become(const struct tmk_task *thread,
-				       const struct tmk_task *heir)
+				       const struct tmk_task *leader)
 {
-	return !heir->former_tid || heir->former_tid == thread->ids.tid;
+	return !leader->former_tid || leader->former_tid == thread->ids.tid;
 }
 
 #endif /* TMK_MODEL_TASKS_H */

@@ -22,7 +22,7 @@ struct tmk_unit {
 	u64 period; /* SPE's sampling interval in that event, or 0 */
 	bool has_unknown_bits; /* in its attributes */
 	char cpuid[64]; /* as perf recorded it, or empty */
-	u64 span_flags; /* those that any of its spans has */
+	u64 span_flags; /* the flags of all its spans together */
 	bool may_pause; /* another event stops and starts it */
 	bool user_only;
 	bool snapshots;
@@ -42,7 +42,7 @@ static inline void tmk_unit_set_word(struct tmk_unit *unit, size_t index,
 	g_array_index(unit->info, u64, index) = value;
 }
 
-/* One run of bytes in a file. Positions count from the stream's start. */
+/* Bytes of a stream that lie together in a file. Positions count from the stream's start. */
 struct tmk_extent {
 	u64 position;
 	u64 size;
@@ -69,7 +69,7 @@ struct tmk_stream {
 	const struct tmk_unit *unit;
 	int cpu;
 	u32 tid; /* the only thread that it can hold, or TMK_NO_ID */
-	u64 period; /* if not 0, it holds in place of the unit's */
+	u64 period; /* if not 0, it overrides the unit's period */
 	GArray *extents;
 	GArray *spans;
 };

@@ -6,7 +6,7 @@
 #include "symbols/dwarf_file.h"
 
 #define X86_REGISTERS 17
-/* The dynamic linker starts with so much code that has no rules. */
+/* This many bytes at the dynamic linker's entry point have no unwinding rules. */
 #define ENTRY_SIZE 64
 
 struct tmk_cfi {
@@ -60,7 +60,7 @@ void tmk_cfi_destroy(struct tmk_cfi *cfi)
 	g_free(cfi);
 }
 
-/* Go writes only this, and so do compilers that are told to leave out unwind tables. */
+/* Go writes only .debug_frame, as do compilers with -fno-asynchronous-unwind-tables. */
 static Dwarf_CFI *debug_frame(struct tmk_cfi *cfi)
 {
 	if (cfi->debug)

@@ -1,46 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/layout.h"
 #include "symbols/debug.h"
 
+#include <dlfcn.h>
 #include <elfutils/libdwelf.h>
-#include <elfutils/libdwfl.h>
 #include <lzma.h>
 #include <unistd.h>
 
-#include "util/text.h"
+#include "capture/layout.h"
+
+#define add_path(list, ...) g_ptr_array_add(list, g_strdup_printf(__VA_ARGS__))
 
 /* The places of gdb, and those that perf knows from various distributions. */
 static void add_under_root(GPtrArray *list, const char *root,
 			   const struct tmk_dso *dso, const char *link)
 {
+	g_autofree char *debug = g_strconcat(root, TMK_DEBUG_ROOT, NULL);
 	g_autofree char *directory = g_path_get_dirname(dso->path);
 	g_autofree char *name = g_path_get_basename(dso->path);
 	const char *id = dso->elf->build_id;
 
 	if (id && *id)
-		g_ptr_array_add(list,
-				g_strdup_printf("%s" TMK_DEBUG_ROOT
-						"/.build-id/%.2s/%s.debug",
-						root, id, id + 2));
+		add_path(list, "%s/.build-id/%.2s/%s.debug", debug, id, id + 2);
 	if (link) {
-		g_ptr_array_add(list, g_strdup_printf("%s%s/%s", root,
-						      directory, link));
-		g_ptr_array_add(list, g_strdup_printf("%s%s/.debug/%s", root,
-						      directory, link));
-		g_ptr_array_add(list,
-				g_strdup_printf("%s" TMK_DEBUG_ROOT "%s/%s",
-						root, directory, link));
+		add_path(list, "%s%s/%s", root, directory, link);
+		add_path(list, "%s%s/.debug/%s", root, directory, link);
+		add_path(list, "%s%s/%s", debug, directory, link);
 	}
-	g_ptr_array_add(list, g_strdup_printf("%s" TMK_DEBUG_ROOT "%s.debug",
-					      root, dso->path));
-	g_ptr_array_add(list, g_strdup_printf("%s" TMK_DEBUG_ROOT "%s", root,
-					      dso->path));
+	add_path(list, "%s%s.debug", debug, dso->path);
+	add_path(list, "%s%s", debug, dso->path);
 	if (g_str_has_prefix(dso->path, "/usr/"))
-		g_ptr_array_add(list,
-				g_strdup_printf("%s" TMK_DEBUG_ROOT "%s", root,
-						dso->path + strlen("/usr")));
-	g_ptr_array_add(list, g_strdup_printf("%s%s/.debug/%s", root, directory,
-					      name));
+		add_path(list, "%s%s", debug, dso->path + strlen("/usr"));
+	add_path(list, "%s%s/.debug/%s", root, directory, name);
 }
 
 static bool has_checksum(const struct tmk_elf *elf, u32 checksum)
@@ -69,15 +59,13 @@ struct tmk_elf *tmk_debug_file_open(const struct tmk_dsos *dsos,
 		g_autofree char *packed = tmk_dso_packed_path(
 			dso, paths->capture, TMK_DIR_BINARIES);
 
-		g_ptr_array_add(list, g_strconcat(packed, ".debug", NULL));
+		add_path(list, "%s.debug", packed);
 	}
 	if (paths->symfs)
 		add_under_root(list, paths->symfs, dso, link);
 	if (paths->build_id_cache && id)
-		g_ptr_array_add(list,
-				g_strdup_printf("%s/.build-id/%.2s/%s/debug",
-						paths->build_id_cache, id,
-						id + 2));
+		add_path(list, "%s/.build-id/%.2s/%s/debug",
+			 paths->build_id_cache, id, id + 2);
 	add_under_root(list, "", dso, link);
 	for (unsigned int i = 0; i < list->len; i++) {
 		struct tmk_elf *elf = tmk_elf_open(list->pdata[i], &err);
@@ -92,40 +80,50 @@ struct tmk_elf *tmk_debug_file_open(const struct tmk_dsos *dsos,
 	return NULL;
 }
 
-struct tmk_elf *tmk_debuginfod_open(const char *build_id, bool is_debug)
+/* Returns the path of the file in debuginfod's cache, or NULL. */
+static char *download(void *library, const char *build_id, bool is_debug)
 {
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_standard_find_debuginfo
-	};
-	g_autoptr(GByteArray) id = NULL;
-	g_autofree char *found = NULL, *path = NULL;
-	struct tmk_error err;
-	struct tmk_elf *elf;
-	Dwfl_Module *module;
-	Elf *opened = NULL;
-	void *unused = NULL;
-	Dwfl *dwfl;
+	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+	void (*end)(void *) = dlsym(library, "debuginfod_end");
+	void (*set_progress)(void *, void *) =
+		dlsym(library, "debuginfod_set_progressfn");
+	void (*set_verbose)(void *, int) =
+		dlsym(library, "debuginfod_set_verbose_fd");
+	int (*find)(void *, const char *, int, char **) =
+		dlsym(library, is_debug ? "debuginfod_find_debuginfo" :
+					  "debuginfod_find_executable");
+	void *client = begin();
+	char *path = NULL;
 	int fd;
 
-	if (!build_id || !*build_id)
+	if (!client)
 		return NULL;
-	id = tmk_unhex(build_id);
-	dwfl = dwfl_begin(&callbacks);
-	module = dwfl_report_module(dwfl, build_id, 0, 1);
-	dwfl_module_report_build_id(module, id->data, id->len, 0);
-	dwfl_report_end(dwfl, NULL, NULL);
-	fd = is_debug ? dwfl_standard_find_debuginfo(module, &unused, build_id,
-						     0, NULL, NULL, 0, &found) :
-			dwfl_build_id_find_elf(module, &unused, build_id, 0,
-					       &found, &opened);
-	elf_end(opened);
-	dwfl_end(dwfl);
-	if (fd < 0)
-		return NULL;
+	/* Otherwise $DEBUGINFOD_PROGRESS and $DEBUGINFOD_VERBOSE make it print. */
+	set_progress(client, NULL);
+	set_verbose(client, -1);
+	fd = find(client, build_id, 0, &path);
+	end(client);
+	if (fd >= 0)
+		close(fd);
+	return path;
+}
 
-	path = g_strdup_printf("/proc/self/fd/%d", fd);
-	elf = tmk_elf_open(path, &err);
-	close(fd);
+/* libdebuginfod brings in libcurl, which would add 6 ms to every start if it were linked. */
+struct tmk_elf *tmk_debuginfod_open(const char *build_id, bool is_debug)
+{
+	void *library = build_id && *build_id ?
+				dlopen("libdebuginfod.so.1",
+				       RTLD_LAZY | RTLD_NODELETE) :
+				NULL;
+	g_autofree char *path = NULL;
+	struct tmk_error err;
+	struct tmk_elf *elf;
+
+	if (!library)
+		return NULL;
+	path = download(library, build_id, is_debug);
+	dlclose(library);
+	elf = path ? tmk_elf_open(path, &err) : NULL;
 	if (elf && !tmk_build_ids_match(build_id, elf->build_id))
 		g_clear_pointer(&elf, tmk_elf_close);
 	return elf;

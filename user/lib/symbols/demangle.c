@@ -3,7 +3,7 @@
 
 #include <libiberty/demangle.h>
 
-/* A suffix such as @plt is kept. NULL if the name is not mangled. */
+/* A suffix such as @plt is kept. */
 char *tmk_demangle(const char *name, bool with_parameters)
 {
 	const char *suffix = strchrnul(name, '@');

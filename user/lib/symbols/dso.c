@@ -129,7 +129,7 @@ char *tmk_dso_packed_path(const struct tmk_dso *dso, const char *capture,
 	return packed_path(dso, dso->inode, capture, directory);
 }
 
-/* Copies that the user or perf has put aside. They need no more than a build id. */
+/* Copies that the user or perf has put aside. Only their build id is checked. */
 static void list_copies(const struct tmk_dsos *dsos, const struct tmk_dso *dso,
 			GPtrArray *list)
 {
@@ -233,7 +233,7 @@ static void read_symbols(struct tmk_dsos *dsos, struct tmk_dso *dso)
 					     !tmk_elf_is_library(dso->elf) };
 }
 
-/* Without a build id: the same kernel, on the same host, and no 32-bit task. */
+/* Without a build id, our vdso fits if kernel and host are the same and no task is 32-bit. */
 static bool had_our_vdso(const struct tmk_sideband *sideband)
 {
 	const struct tmk_mapping *map;

@@ -34,7 +34,7 @@ void tmk_images_deinit(struct tmk_images *images);
 void tmk_images_in_kernel(struct tmk_images *images, u64 time, u64 address,
 			  struct tmk_code *code);
 
-/* These hold at any time. In a file, the range of @code is one of offsets. */
+/* The answers of these two hold at any time. In a file, the range of @code is one of offsets. */
 void tmk_images_in_file(struct tmk_images *images, struct tmk_dso *dso,
 			u64 offset, struct tmk_code *code);
 void tmk_images_in_jit(struct tmk_images *images, const struct tmk_jit_map *map,

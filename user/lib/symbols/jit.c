@@ -56,7 +56,10 @@ static int compare_addresses(const void *a, const void *b)
 	return tmk_compare(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
 }
 
-/* Adds what @taken leaves of @symbol. Its ranges go from end to start, and merge. */
+/*
+ * Adds the parts of @symbol that @taken does not cover, and then covers it.
+ * @taken maps the end of each covered range to its start.
+ */
 static bool add_uncovered(struct tmk_symbol symbol, GTree *taken,
 			  GArray *symbols)
 {
@@ -149,57 +152,47 @@ static char *path_in_container(u32 pid)
 	return g_strdup_printf("/proc/%u/root/tmp/perf-%s.map", pid, inner);
 }
 
-static struct tmk_file *try_open(struct tmk_notes *notes, const char *path)
+/* Takes @path, which may be NULL. */
+static struct tmk_file *try_open(const struct tmk_dsos *dsos, char *path)
 {
 	struct tmk_error err;
 	struct tmk_file *file = path ? tmk_file_open(path, &err) : NULL;
 
 	if (path && !file)
-		tmk_note_if_exhausted(notes, &err);
-	return file;
-}
-
-/* A map may have been copied here, or be that of another process with the pid. */
-static struct tmk_file *open_original(const struct tmk_dsos *dsos,
-				      const char *path)
-{
-	struct tmk_file *file = try_open(dsos->notes, path);
-
-	if (file && tmk_sideband_is_foreign(dsos->sideband))
-		tmk_note(
-			dsos->notes,
-			"%s is used unchecked: the capture is from another host",
-			path);
+		tmk_note_if_exhausted(dsos->notes, &err);
+	g_free(path);
 	return file;
 }
 
 static struct tmk_file *open_map(const struct tmk_dsos *dsos, u32 pid,
 				 const char *usual)
 {
-	const struct tmk_dso_paths *paths = &dsos->paths;
-	g_autofree char *name = g_path_get_basename(usual);
-	g_autofree char *saved =
-		paths->capture ? g_build_filename(paths->capture, name, NULL) :
-				 NULL;
-	g_autofree char *kept = paths->capture ?
-					g_build_filename(paths->capture,
-							 TMK_DIR_PROGRAMS, name,
-							 NULL) :
-					NULL;
-	g_autofree char *copied =
-		paths->symfs ? g_build_filename(paths->symfs, usual, NULL) :
-			       NULL;
-	struct tmk_file *file = try_open(dsos->notes, saved)	    ?:
-					try_open(dsos->notes, kept) ?:
-					try_open(dsos->notes, copied);
-	g_autofree char *contained = NULL;
+	const char *capture = dsos->paths.capture, *symfs = dsos->paths.symfs;
+	bool is_foreign = tmk_sideband_is_foreign(dsos->sideband);
+	const char *name = strrchr(usual, '/');
+	struct tmk_file *file = NULL;
 
-	if (!file && !tmk_sideband_is_foreign(dsos->sideband)) {
-		contained = path_in_container(pid);
-		file = try_open(dsos->notes, contained);
-	}
-	/* perf looks for this one file outside --symfs. */
-	return file ?: open_original(dsos, usual);
+	if (capture)
+		file = try_open(dsos, g_build_filename(capture, name, NULL));
+	if (!file && capture)
+		file = try_open(dsos,
+				g_build_filename(capture, TMK_DIR_PROGRAMS,
+						 name, NULL));
+	if (!file && symfs)
+		file = try_open(dsos, g_build_filename(symfs, usual, NULL));
+	if (!file && !is_foreign)
+		file = try_open(dsos, path_in_container(pid));
+	if (file)
+		return file;
+
+	/* perf too looks outside --symfs. The map there may be another process's. */
+	file = try_open(dsos, g_strdup(usual));
+	if (file && is_foreign)
+		tmk_note(
+			dsos->notes,
+			"%s is used unchecked: the capture is from another host",
+			usual);
+	return file;
 }
 
 static struct tmk_jit_map *read_map(struct tmk_jit_maps *maps, u32 pid)

@@ -97,7 +97,7 @@ const char *tmk_kernel_misfit(const GArray *symbols,
 
 const char *tmk_kernel_other_machine(const GArray *symbols, int machine)
 {
-	/* Each kernel has its function, and no other architecture has it. */
+	/* Every kernel of the architecture has this function, and no other does. */
 	static const struct {
 		const char *function;
 		const char *name;
@@ -118,7 +118,7 @@ const char *tmk_kernel_other_machine(const GArray *symbols, int machine)
 	return NULL;
 }
 
-/* Only these have a name of their own, and one place in every boot. */
+/* Only the kernel's own global functions have a unique name and a fixed offset. */
 static bool is_landmark(const struct tmk_symbol *symbol)
 {
 	return symbol->is_global && !symbol->module;

@@ -46,7 +46,7 @@ static void relocate(GArray *symbols, u64 shift)
 	}
 }
 
-/* They replace the capture's own symbols, if it has any, and must agree with them. */
+/* The user's list replaces the capture's own symbols, and must agree with them. */
 static int use_kallsyms(struct tmk_kernel_image *image, const char *path,
 			const struct tmk_witness *witness, int machine,
 			struct tmk_error *err)

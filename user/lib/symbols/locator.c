@@ -229,7 +229,7 @@ const struct tmk_code *tmk_locate(struct tmk_locator *locator,
 		tmk_code_confine(&locator->nowhere, event->ip);
 		return &locator->nowhere;
 	}
-	/* With coarse time it may have run before an exec that came by then. */
+	/* With coarse stamps, the event may be from before an exec that dropped its mapping. */
 	code = in_process(locator, pid, moment, event->ip);
 	while (!code->location.dso && !code->is_withdrawn &&
 	       code->from > event->earliest)
@@ -259,7 +259,7 @@ static bool lacks_mappings(const struct tmk_locator *locator,
 				     tmk_event_moment(event));
 }
 
-/* Containers each have their own copy of a program. */
+/* This compares the bytes, as each container may have its own copy of a program. */
 static bool is_same_code(const struct tmk_code *a, const struct tmk_code *b)
 {
 	size_t size = MIN(a->size, a->end - a->start);

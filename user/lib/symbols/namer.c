@@ -7,13 +7,13 @@
 
 #define CACHE_BITS 12
 
-/* An address of a process. Most of a sample's frames are those of the last. */
+/* What is known of one address in a process. Successive samples share most frames. */
 struct site {
 	u64 ip;
 	u32 pid;
 	bool has_source; /* these two say whether it was looked for */
 	bool has_rule;
-	/* In which this holds. It is empty if the site may not be kept. */
+	/* The time in which this holds. It is empty if the site must not be reused. */
 	struct tmk_period period;
 	struct tmk_dso *dso; /* NULL unless @place has a program */
 	struct tmk_place place;
@@ -185,8 +185,9 @@ static bool unwind_once(struct tmk_namer *n, const struct tmk_stack_copy *copy)
 }
 
 /*
- * After a loss of records any mapping may have been replaced. But the rules of
- * the wrong file would not lead from frame to frame, all the way to the outermost.
+ * After a loss of records any mapping may have been replaced. The unwinding rules
+ * of the wrong file would not reach the outermost frame, so a stack that does
+ * reach it shows that its mappings still hold.
  */
 const GArray *tmk_namer_unwind(struct tmk_namer *n, const struct tmk_row *row,
 			       const struct tmk_stack_copy *copy,

@@ -12,7 +12,7 @@ static bool is_shown_function(const struct tmk_symbol *symbol,
 	       !g_str_has_suffix(symbol->name, "@plt");
 }
 
-/* The copies lie in order of address, which then orders rows of equal names. */
+/* The copies are made in the order of their functions, as ties are sorted by pointer. */
 char *tmk_separate_namesakes(GArray *symbols, struct tmk_names *names)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

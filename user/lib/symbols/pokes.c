@@ -96,7 +96,7 @@ void tmk_pokes_apply(struct tmk_pokes *pokes, u64 address, u64 time,
 	code->size = MIN(code->size, code->end - start + MAX_INSTRUCTION_SIZE);
 	copy = g_memdup2(code->bytes, code->size);
 
-	/* It does not matter when the text was copied: undo all, redo some. */
+	/* The copy may be of any time, so undo every change, and redo those up to @time. */
 	all = (const struct tmk_poke *)near->data;
 	for (size_t i = near->len; i--;)
 		overwrite(copy, code, all[i].address, all[i].bytes,

@@ -10,7 +10,7 @@
 struct tmk_scope {
 	Dwarf_Die die;
 	u32 caller; /* the number of the scope it was inlined into, or 0 */
-	const char *name; /* the user's to set */
+	const char *name; /* NULL until the caller stores one here */
 };
 
 struct tmk_scopes;

@@ -11,7 +11,7 @@
 
 #define NONE 0xff
 #define MAX_OPERANDS 16
-/* Each takes 8 bytes or more of a copy that has under 64 KiB. */
+/* A frame takes 8 bytes or more of a copy that has under 64 KiB. */
 #define MAX_FRAMES 8192
 
 static const struct layout {
@@ -39,7 +39,7 @@ struct registers {
 struct unwinder {
 	const struct layout *layout;
 	struct tmk_cursor stack;
-	u64 base; /* the address of that */
+	u64 base; /* the address of @stack */
 	struct registers registers;
 	u64 ip;
 	u64 cfa;
@@ -84,7 +84,7 @@ static u64 load(const struct unwinder *u, u64 address, struct operands *o)
 	return value;
 }
 
-/* Those that compilers and linkers use: for PLTs, realigned stacks and SVE. */
+/* The operators that compilers and linkers use, for PLTs, realigned stacks and SVE. */
 static u64 calculate(u8 atom, struct operands *o)
 {
 	u64 b = pop(o), a = pop(o);
@@ -239,7 +239,7 @@ bool tmk_unwind_copy(const struct tmk_stack_copy *copy, int machine,
 		u64 ip = u.ip - made_call;
 		const struct tmk_frame_rule *rule = find_rule(data, ip);
 
-		/* No call led to a signal's return code. */
+		/* The kernel, and no call, sends a handler's return to the signal trampoline. */
 		if (rule && rule->is_signal_frame)
 			ip = u.ip;
 		g_array_append_val(ips, ip);

@@ -15,7 +15,7 @@ struct tmk_set {
 	size_t entry_size;
 	size_t count;
 	size_t mask;
-	u64 *slots; /* a hash above the number of its entry, from 1 */
+	u64 *slots; /* hash << 32 | the number of its entry, from 1 */
 	GPtrArray *chunks;
 };
 

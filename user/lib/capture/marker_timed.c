@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/marker_text.h"
+#include "capture/marker_timed.h"
 
 #include "capture/layout.h"
 #include "model/symtab.h"
@@ -36,7 +36,7 @@ static bool perf_has_seen(const struct tmk_sideband *sideband,
 	return false;
 }
 
-void tmk_marker_add_text(struct tmk_sideband *sideband, struct tmk_cursor body)
+static void add_text(struct tmk_sideband *sideband, struct tmk_cursor body)
 {
 	struct tmk_cursor both, old, new;
 	struct tmk_block_text block;
@@ -69,7 +69,7 @@ void tmk_marker_add_text(struct tmk_sideband *sideband, struct tmk_cursor body)
 	}
 	if (perf_has_seen(sideband, &poke))
 		return;
-	/* Unused memory does not run, so then the other code holds all the while. */
+	/* Unused memory cannot have run, so the other version serves for the whole period. */
 	if (is_unused(old))
 		poke.time = poke.unsure_from;
 	else if (is_unused(new))
@@ -92,7 +92,7 @@ static void add_symbol(struct tmk_sideband *sideband, u64 time,
 		tmk_sideband_add_map(sideband, map, &file);
 }
 
-void tmk_marker_add_symbols(struct tmk_sideband *sideband,
+static void add_symbols(struct tmk_sideband *sideband,
 			    struct tmk_cursor body)
 {
 	u64 time = tmk_clock_time(&sideband->clock, tmk_take_u64(&body));
@@ -116,4 +116,42 @@ void tmk_marker_add_symbols(struct tmk_sideband *sideband,
 	tmk_symtab_finish(symbols);
 	tmk_array_for_each(symbol, symbols)
 		add_symbol(sideband, time, symbol);
+}
+
+static void add_calls(struct tmk_sideband *sideband, struct tmk_cursor body,
+			  struct tmk_notes *notes)
+{
+	const struct tmk_clock *clock = &sideband->clock;
+	struct tmk_call_record record;
+	struct tmk_block_calls block;
+	struct tmk_timed_call call;
+
+	tmk_copy_padded(tmk_take(&body, sizeof(block)), &block, sizeof(block));
+	call.trigger =
+		tmk_intern(tmk_take(&body, block.text_size), sideband->strings);
+	if (body.overrun || block.record_size < sizeof(record)) {
+		tmk_note_damage(notes, "a block of timed calls is damaged");
+		return;
+	}
+	tmk_note_loss(notes, TMK_NO_CPU, "calls that a trigger could not time",
+		      block.lost);
+	while (body.left >= block.record_size) {
+		tmk_copy_padded(tmk_take(&body, block.record_size), &record,
+				sizeof(record));
+		call.period.from = tmk_clock_time(clock, record.begin);
+		call.period.until = tmk_clock_time(clock, record.end);
+		call.ids = (struct tmk_ids){ record.pid, record.tid };
+		g_array_append_val(sideband->calls, call);
+	}
+}
+
+void tmk_marker_add_timed(struct tmk_sideband *sideband, u16 type,
+			  struct tmk_cursor body, struct tmk_notes *notes)
+{
+	if (type == TMK_BLOCK_TEXT)
+		add_text(sideband, body);
+	else if (type == TMK_BLOCK_SYMBOLS)
+		add_symbols(sideband, body);
+	else
+		add_calls(sideband, body, notes);
 }
