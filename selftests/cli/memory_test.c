@@ -145,6 +145,7 @@ TEST(memory, debuginfod_gives_what_was_stripped)
 	run_ok("DEBUGINFOD_VERBOSE=1 DEBUGINFOD_PROGRESS=1 DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache " SCRIPT
 	       "capture --symfs root -F symbol,srcline");
 	expect_rows("outer,/*/prog.c:5");
+	expect_no_message("file://");
 }
 
 #ifdef TMK_HAVE_LIBIPT

@@ -32,31 +32,11 @@ static void locate(const struct tmk_naming *naming, struct tmk_row *row)
 					->location;
 }
 
-/* Sorted by mode, so that the CPU can predict the path and overlap the misses. */
 static void locate_all(const struct tmk_naming *naming, struct tmk_row *rows,
 		       size_t count)
 {
-	struct tmk_row *sorted[TMK_BATCH_STEP];
-
-	for (size_t done = 0, size; done < count; done += size) {
-		size_t front = 0;
-
-		size = MIN(count - done, ARRAY_SIZE(sorted));
-		for (size_t i = 0; i < size; i++) {
-			struct tmk_row *row = &rows[done + i];
-
-			sorted[front] = row;
-			sorted[size - 1 - (i - front)] = row;
-			front += row->event->mode == TMK_MODE_KERNEL;
-		}
-		for (size_t i = 0; i < size; i++)
-			if (sorted[i]->event->has & TMK_HAS_IP)
-				tmk_locator_prefetch(naming->locator,
-						     sorted[i]->event,
-						     sorted[i]->who.owner.pid);
-		for (size_t i = 0; i < size; i++)
-			locate(naming, sorted[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		locate(naming, &rows[i]);
 }
 
 static void find_line(const struct tmk_naming *naming, struct tmk_row *row)
