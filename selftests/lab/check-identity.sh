@@ -92,6 +92,18 @@ reaped_task()
 	[ "$(count "true_tid=$tid" confidence=unknown)" = 0 ]
 }
 
+# Nothing records when the tids are exchanged, before the old memory is freed.
+# That doubt has to end within the exec, and the rest has the usual floor.
+# only_the_exchange_is_in_doubt PID TID
+only_the_exchange_is_in_doubt()
+{
+	local exchange
+
+	are confidence exact "true_pid=$1" 'symbol=setup_arg_pages|compute'
+	exchange=$(count confidence=ambiguous "tid=$1|$2" "other_tid=$1|$2")
+	[ $((100 * $(count confidence=exact))) -ge $((98 * ($(count) - exchange))) ]
+}
+
 exec_outside_the_leader()
 {
 	local run="switches-takeover $DENSE $*" pid tid
@@ -99,11 +111,13 @@ exec_outside_the_leader()
 	pid=$(role leader)
 	tid=$(role usurper)
 	[ "$(role reuser)" = "$tid" ]
-	# Nothing records when the tids are exchanged, before the old memory is freed.
-	score "$run" --min-exact 89 --no-perf
-	never_wrong "$run" --no-markers --no-perf
+	score "$run" --no-perf
+	score "$run" --no-markers --no-perf
+	decode "$run" --symfs "$boot/root" --ignore markers
+	only_the_exchange_is_in_doubt "$pid" "$tid"
 
 	decode "$run" --symfs "$boot/root"
+	only_the_exchange_is_in_doubt "$pid" "$tid"
 	are "true_pid true_tid pid tid comm" "$(lines \
 		"$pid $pid $pid $pid exe" "$pid $pid $pid $pid leader" \
 		"$pid $tid $pid $tid usurper" "$tid $tid $tid $tid reuser" |

@@ -3,18 +3,23 @@
 #
 # The checks of the machines that guest/machine runs on.
 
-# sparse LOG MIN_EXACT OPTION...: at a period of 4,096.
+# A ping-pong switches at a steady rate, so its share of exact samples has a
+# floor. The forks have 15 to 30 switches, as the boot happens to schedule them,
+# so their limit is on the instructions that each switch leaves in doubt.
+FORKS=--max-doubt=2500
+
+# sparse LOG OPTION...: at a period of 4,096.
 sparse()
 {
-	"$LAB_DIR/score-sparse" "$boot/$1.log" --min-exact "$2" "${@:3}"
+	"$LAB_DIR/score-sparse" "$boot/$1.log" "${@:2}"
 }
 
 # Dense samples find a wrong answer that sparse ones could miss.
-# both LOG MIN_EXACT
+# both LOG OPTION...: with options for the sparse ones.
 both()
 {
 	score "$1 --tick 40" --no-perf
-	sparse "$1" "$2" --captures 20 -- --tick 40
+	sparse "$@" --captures 20 -- --tick 40
 }
 
 # has_samples_in DSO: and none of them lacks a name.
@@ -27,11 +32,13 @@ has_samples_in()
 
 check_tracers()
 {
-	test_that "a tracer of another function" both switches-elsewhere 98.5
-	test_that "the function tracer in the switch" both switches-traced 85
-	test_that "the same with new tasks" both switches-tracedforks 98
-	test_that "kprobes in the switch" both switches-probed 75
-	test_that "once they have left" both switches-threads 98.5
+	test_that "a tracer of another function" \
+		both switches-elsewhere --min-exact 98.5
+	test_that "the function tracer in the switch" \
+		both switches-traced --min-exact 85
+	test_that "the same with new tasks" both switches-tracedforks $FORKS
+	test_that "kprobes in the switch" both switches-probed --min-exact 75
+	test_that "once they have left" both switches-threads --min-exact 98.5
 }
 
 # stamps_are_true LOG
@@ -40,16 +47,32 @@ stamps_are_true()
 	"$LAB/stamp-error" "$boot/$1.log" "$boot/${1%-*}"/{kallsyms,markers}
 }
 
+# markers_alone LOG OPTION...
+markers_alone()
+{
+	local dir
+
+	dir=$(capture "$1" --tick 40)
+	"$LAB_DIR/score-one-stamp" "$dir" "${@:2}"
+}
+
 # Markers from BPF have one stamp, so perf's records give the brackets.
-# spe_without_module LOG MIN_EXACT MIN_EXACT_BY_MARKERS_ALONE
+# spe_without_module LOG OPTION...: with options for sparse samples.
 spe_without_module()
 {
 	score "$1 --tick 40" --no-perf
-	score "$1 --tick 40" --no-perf --min-exact "$3" -- --ignore switch-records
-	sparse "$1" "$2" --captures 20 --all-methods -- --tick 40
+	sparse "$@" --captures 20 --all-methods -- --tick 40
+	# A ping-pong's runs are shorter than the error of their stamps.
+	if [[ $1 != *-forks ]]; then
+		markers_alone "$1"
+		return
+	fi
+	markers_alone "$1" --min-clear 1
+	echo "That has to fail without the markers:"
+	misses_threshold markers_alone "$1" -- --ignore markers,switch-records
 }
 
-# check_bpf_log LOG MIN_EXACT MIN_EXACT_BY_MARKERS_ALONE
+# check_bpf_log LOG OPTION...
 check_bpf_log()
 {
 	test_that "$1, stamps" stamps_are_true "$1"
@@ -61,15 +84,15 @@ check_bpf_log()
 
 check_bpf()
 {
-	check_bpf_log switches-threads 84 0
+	check_bpf_log switches-threads --min-exact 84
 	case ${words[2]} in
 	bpf)
-		check_bpf_log switches-forks 97 15
-		check_bpf_log command-forks 98 60
+		check_bpf_log switches-forks $FORKS
+		check_bpf_log command-forks $FORKS
 		;;
 	bpfslewed)
-		check_bpf_log switches-reversal 84 0
-		check_bpf_log switches-forks 97 15
+		check_bpf_log switches-reversal --min-exact 84
+		check_bpf_log switches-forks $FORKS
 		test_that "interrupts" "$LAB_DIR/score-handlers" \
 			"${unit/etm/spe}" "$boot" 5 --one-stamp
 		;;
@@ -96,11 +119,11 @@ check_machine()
 		check_tracers
 		return
 	elif [ $unit = etm ]; then
-		test_that "SPE" both switches-threads 98.5
+		test_that "SPE" both switches-threads --min-exact 98.5
 	fi
 	case ${words[2]} in
-	vhe) test_that "SPE beside a KVM guest" both switches-vcpu 98.5 ;;
-	nvhe) test_that "SPE beside a KVM guest" both switches-vcpu 50 ;;
+	vhe) test_that "SPE beside a KVM guest" both switches-vcpu --min-exact 98.5 ;;
+	nvhe) test_that "SPE beside a KVM guest" both switches-vcpu --min-exact 50 ;;
 	*) test_that "${unit^^}" exact switches-threads ;;
 	esac
 	case ${words[2]} in

@@ -3,6 +3,7 @@
 
 import csv
 import os
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ PROGRAMS = BUILD / "lab"
 
 # The exit status for a wrong answer. Any other failure is 1.
 MISSED = 3
+
+# Types of the marker file's blocks, and of a record.
+INFO_BLOCK, RECORDS_BLOCK, SWITCH_RECORD = 1, 3, 1
 
 os.environ["PERF_CONFIG"] = "/dev/null"
 
@@ -52,3 +56,26 @@ def raw_buffers(capture):
         for setting in (capture / "aux-config").read_text().split():
             options += ["--aux-config", setting]
     return options
+
+
+def marker_blocks(capture, wanted):
+    """Yields the CPU and the bytes of each block of the type wanted."""
+    data = (capture / "markers").read_bytes()
+    at, = struct.unpack_from("<I", data, 12)
+    while at < len(data):
+        kind, cpu, size = struct.unpack_from("<HHI", data, at)
+        at += 8 + size
+        if kind == wanted:
+            yield cpu, data[at - size:at]
+
+
+def switch_markers(capture):
+    """Yields the CPU, both stamps and both tids of each switch."""
+    for cpu, block in marker_blocks(capture, RECORDS_BLOCK):
+        at = 0
+        while at < len(block):
+            kind, size = struct.unpack_from("<HH", block, at)
+            if kind == SWITCH_RECORD:
+                begin, end, *ids = struct.unpack_from("<2Q4I", block, at + 8)
+                yield cpu, begin, end, ids[1::2]
+            at += size

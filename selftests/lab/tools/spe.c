@@ -29,7 +29,8 @@ static void describe(GByteArray *record, const struct perf_file *file,
 void spe_init(struct spe *spe)
 {
 	spe->random = g_rand_new_with_seed(spe->clock->seed);
-	spe->truth = g_string_new("cpu,ip,pid,tid,slice,handler\n");
+	spe->truth =
+		g_string_new("cpu,ip,pid,tid,slice,handler,stamp,latency\n");
 	spe->aux = (struct aux){
 		.pmu = "arm_spe_0",
 		.event = "arm_spe_0/ts_enable=1,jitter=1/",
@@ -133,9 +134,11 @@ static const struct insn *sample(struct spe *spe, unsigned int cpu,
 		op.insn = NULL;
 	}
 	spe_encode(spe, &op, spe->aux.bytes[cpu]);
-	g_string_append_printf(spe->truth, "%u,0x%" PRIx64 ",%u,%u,%u,%s\n",
-			       cpu, op.site->pc, state->log.pid, state->log.tid,
+	g_string_append_printf(spe->truth, "%u,0x%" PRIx64 ",%u,%u,%u,%s,", cpu,
+			       op.site->pc, state->log.pid, state->log.tid,
 			       state->slice, handler_names[insn->handler]);
+	g_string_append_printf(spe->truth, "%" PRIu64 ",%u\n", op.stamp,
+			       (unsigned int)op.latency);
 	return done;
 }
 
