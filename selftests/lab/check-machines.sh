@@ -94,7 +94,7 @@ check_bpf()
 		check_bpf_log switches-reversal --min-exact 84
 		check_bpf_log switches-forks $FORKS
 		test_that "interrupts" "$LAB_DIR/score-handlers" \
-			"${unit/etm/spe}" "$boot" 5 --one-stamp
+			"${unit/etm/spe}" "$boot" --one-stamp
 		;;
 	bpfkpti) check_kpti ;;
 	esac
