@@ -126,40 +126,24 @@ static struct slab *add_slab(struct tmk_recent_markers *recent, struct cpu *cpu)
 	return slab;
 }
 
-static bool is_set_apart(u16 type)
+static bool tells_owner(const struct tmk_marker_record *record)
 {
-	return type == TMK_RECORD_PAD ||
-	       (tmk_record_is_of_task(type) && type > TMK_RECORD_STOP);
+	size_t switches = offsetof(struct tmk_record_lost, switches);
+
+	if (record->type != TMK_RECORD_LOST)
+		return record->type <= TMK_RECORD_STOP;
+	return record->bytes.left >= sizeof(struct tmk_record_lost) &&
+	       tmk_key_at(record->bytes.pos, switches);
 }
 
-static bool tells_owner(u16 type, const u8 *record, size_t size)
+static void append(struct slab *slab, const struct tmk_marker_record *record)
 {
-	if (G_LIKELY(type != TMK_RECORD_LOST))
-		return type <= TMK_RECORD_STOP;
-	return size >= sizeof(struct tmk_record_lost) &&
-	       tmk_key_at(record, offsetof(struct tmk_record_lost, switches));
-}
-
-/*
- * Moves records from @c to @slab until one does not belong or fit. Every record
- * comes by here, so it reads only their headers, and copies them all at once.
- */
-static void fill_slab(struct slab *slab, struct tmk_cursor *c)
-{
-	size_t room = MIN(c->left, SLAB_SIZE - slab->size), size = 0;
-	struct tmk_record_header header;
-
-	for (; room - size >= sizeof(header); size += header.size) {
-		memcpy(&header, c->pos + size, sizeof(header));
-		if (header.size < sizeof(header) || header.size > room - size ||
-		    is_set_apart(header.type))
-			break;
-		slab->last = slab->size + size;
-		if (tells_owner(header.type, c->pos + size, header.size))
-			slab->last_of_owner = slab->last;
-	}
-	memcpy(slab->records + slab->size, tmk_take(c, size).pos, size);
-	slab->size += size;
+	slab->last = slab->size;
+	if (tells_owner(record))
+		slab->last_of_owner = slab->last;
+	memcpy(slab->records + slab->size, record->bytes.pos,
+	       record->bytes.left);
+	slab->size += record->bytes.left;
 }
 
 static struct slab *find_room(struct tmk_recent_markers *recent, u32 number,
@@ -189,18 +173,16 @@ static void add_task(struct tmk_recent_markers *recent, struct tmk_cursor bytes)
 void tmk_recent_markers_add(struct tmk_recent_markers *recent, u32 cpu,
 			    const void *records, size_t size)
 {
-	struct tmk_cursor c = tmk_cursor(records, size), next = c;
+	struct tmk_cursor c = tmk_cursor(records, size);
 	struct tmk_marker_record record;
 
-	for (; tmk_marker_take(&next, &record); c = next) {
-		if (!is_set_apart(record.type)) {
-			next = c;
-			fill_slab(find_room(recent, cpu, record.bytes.left),
-				  &next);
-		} else if (record.type != TMK_RECORD_PAD) {
+	while (tmk_marker_take(&c, &record))
+		if (tmk_record_is_of_task(record.type) &&
+		    record.type > TMK_RECORD_STOP)
 			add_task(recent, record.bytes);
-		}
-	}
+		else if (record.type != TMK_RECORD_PAD)
+			append(find_room(recent, cpu, record.bytes.left),
+			       &record);
 }
 
 static int compare_stamps(const void *a, const void *b)

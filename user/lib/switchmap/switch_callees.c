@@ -35,7 +35,7 @@ static GArray *find_calls(const struct tmk_kernel *kernel, GHashTable *callees)
 	GHashTableIter iter;
 	void *callee;
 
-	/* The low bits of a target rule out nearly all of the millions of instructions. */
+	/* The low bits of a branch target rule out nearly all of the millions of instructions. */
 	g_hash_table_iter_init(&iter, callees);
 	while (g_hash_table_iter_next(&iter, &callee, NULL))
 		filter[((struct tmk_symbol *)callee)->start / A64_SIZE %
