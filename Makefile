@@ -72,7 +72,7 @@ $(O)/%.bpf-image.o: $(O)/%.bpf.o user/lib/record/bpf_image.S
 	@$(CC) $(CFLAGS) -DNAME=tmk_$(*F)_image -DFILE='"$<"' -c -o $@ \
 		user/lib/record/bpf_image.S
 
-$(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/format/%.proto | libraries
+$(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/export/%.proto | libraries
 	@mkdir -p $(@D)
 	@echo "  PROTOC  $<"
 	@$(PROTOC_C) -I$(<D) --c_out=$(@D) $<
@@ -80,7 +80,7 @@ $(O)/proto/%.pb-c.c $(O)/proto/%.pb-c.h: user/lib/format/%.proto | libraries
 $(PROTOS:=.o): %.o: %.c %.h
 	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(addprefix $(O)/user/lib/format/,perfetto_packet.o pprof.o) lint-tidy: $(PROTOS:=.h)
+$(addprefix $(O)/user/lib/export/,perfetto_packet.o pprof.o) lint-tidy: $(PROTOS:=.h)
 
 $(O)/libtidemark.a: $(LIB_OBJS)
 	@$(RM) $@

@@ -42,12 +42,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	perf_span(&c, 90000, &bob, ETM_UNFORMATTED);
 	capture_save(&c);
 	capture_deinit(&c);
-	fuzz_decode(
-		&(struct tmk_options){
-			.capture = "capture",
-			.symfs = g_file_test("root", G_FILE_TEST_EXISTS) ?
-					 "root" :
-					 "." },
-		size);
+	fuzz_decode("capture",
+		    (struct tidemark_options){
+			    .symfs = g_file_test("root", G_FILE_TEST_EXISTS) ?
+					     "root" :
+					     "." },
+		    size);
 	return 0;
 }

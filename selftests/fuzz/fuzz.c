@@ -4,8 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "counters/counters.h"
-#include "session/decode.h"
+#include "api/handles.h"
+#include "export/export.h"
+#include "inject/inject.h"
 
 const char *fuzz_directory(void)
 {
@@ -27,103 +28,110 @@ char *fuzz_write(const char *name, const u8 *data, size_t size)
 	return path;
 }
 
-enum command {
-	SCRIPT_CSV,
-	SCRIPT_JSON,
-	REPORT,
-	REPORT_SUMS,
-	REPORT_MEMORY,
-	SCHED,
-	TIMELINE,
-	PPROF,
-	LLVM,
-	COMPARE,
-	INJECT,
-	FOLDED,
-	PERFETTO,
-	COUNTERS,
-	COMMANDS,
-	INTERVALS, /* needs a file that most targets lack */
-};
-
-static struct tmk_output *create_output(enum command command,
-					struct tmk_error *err)
+static int export_llvm(struct tmk_query *query, struct tmk_error *err)
 {
-	switch (command) {
-	case SCRIPT_CSV:
-		return tmk_script_create(TMK_FORMAT_CSV, NULL, err);
-	case SCRIPT_JSON:
-		return tmk_script_create(TMK_FORMAT_JSONL, "comm,dso,trace",
-					 err);
-	case REPORT:
-		return tmk_report_create(
-			TMK_FORMAT_TEXT,
-			&(struct tmk_report_options){ .keys = "thread,symbol",
-						      .order = "comm" },
-			err);
-	case REPORT_SUMS:
-		return tmk_report_create(TMK_FORMAT_CSV,
-					 &(struct tmk_report_options){}, err);
-	case REPORT_MEMORY:
-		return tmk_report_create(
-			TMK_FORMAT_JSON,
-			&(struct tmk_report_options){
-				.keys = "cacheline,data,level,srcline" },
-			err);
-	case SCHED:
-		return tmk_sched_create(TMK_FORMAT_TEXT);
-	case TIMELINE:
-		return tmk_story_create(TMK_FORMAT_TEXT);
-	case PPROF:
-		return tmk_pprof_create();
-	case LLVM:
-		return tmk_llvm_create((struct tmk_binary){});
-	case COMPARE:
-		return tmk_compare_create(TMK_FORMAT_JSON);
-	case INJECT:
-		return tmk_inject_create(NULL, err);
-	case FOLDED:
-		return tmk_folded_create();
-	case PERFETTO:
-		return tmk_perfetto_create();
-	default:
-		return NULL;
-	}
+	return tmk_export_llvm(query, NULL, err);
 }
 
-static void run(struct tmk_options *options, enum command command)
+static int inject(struct tmk_query *query, struct tmk_error *err)
 {
-	struct tmk_counters_view view = {
-		.by = command == INTERVALS ? TMK_COUNTERS_BY_INTERVAL :
-					     TMK_COUNTERS_BY_THREAD,
-	};
-	struct tmk_notes *notes = tmk_notes_create();
-	int fd = memfd_create("output", 0), ret;
-	struct tmk_summary summary;
-	struct tmk_error err = {};
-	struct tmk_output *output = create_output(command, &err);
+	struct tmk_itrace itrace;
 
-	options->jobs = 1;
-	options->symfs = options->symfs ?: (char *)fuzz_directory();
-	ret = output ? tmk_decode(options, output, fd, notes, &summary, &err) :
-		       tmk_counters_report(options, &view, fd, notes, &summary,
-					   &err);
-	if (ret && !*err.message)
+	return tmk_itrace_parse(&itrace, NULL, err) ?:
+		       tmk_inject(query, &itrace, err);
+}
+
+struct command {
+	struct tidemark_request request;
+	int (*write)(struct tmk_query *query, struct tmk_error *err);
+	u64 options;
+};
+
+static const struct command commands[] = {
+	{ .request = { .table = "script", .format = TIDEMARK_CSV } },
+	{ .request = { .table = "script",
+		       .format = TIDEMARK_JSONL,
+		       .fields = "comm,dso,trace" } },
+	{ .request = { .table = "script", .fields = "comm,ip,stack" } },
+	{ .request = { .table = "report",
+		       .format = TIDEMARK_TEXT,
+		       .by = "thread,symbol",
+		       .sort = "comm" } },
+	{ .request = { .table = "report" } },
+	{ .request = { .table = "report",
+		       .format = TIDEMARK_JSON,
+		       .by = "cacheline,data,level,srcline" } },
+	{ .request = { .table = "sched", .format = TIDEMARK_TEXT } },
+	{ .request = { .table = "sched",
+		       .format = TIDEMARK_TEXT,
+		       .flags = TIDEMARK_TIMELINE } },
+	{ .request = { .table = "compare", .format = TIDEMARK_JSON } },
+	{ .request = { .table = "counters", .format = TIDEMARK_TEXT },
+	  .options = TIDEMARK_PERF_CLOCK },
+	{ .write = tmk_export_pprof },
+	{ .write = export_llvm },
+	{ .write = inject },
+	{ .write = tmk_export_folded },
+	{ .write = tmk_export_perfetto },
+};
+
+static int read_table(struct tidemark_table *table)
+{
+	struct ArrowArrayStream stream;
+	struct ArrowArray batch;
+	const char *text;
+	size_t size;
+	int ret;
+
+	if (tidemark_stream(table, &stream)) {
+		while ((ret = tidemark_read(table, &text, &size)) > 0)
+			continue;
+		return ret;
+	}
+	for (ret = stream.get_next(&stream, &batch); !ret && batch.release;
+	     ret = stream.get_next(&stream, &batch))
+		batch.release(&batch);
+	stream.release(&stream);
+	return ret;
+}
+
+static void run(const char *path, struct tidemark_options options,
+		struct command command)
+{
+	int fd = memfd_create("output", 0), ret;
+	struct tidemark_capture *capture;
+	struct tidemark_table *table;
+
+	options.size = sizeof(options);
+	options.flags = command.options;
+	options.jobs = 1;
+	options.symfs = options.symfs ?: fuzz_directory();
+	command.request.size = sizeof(command.request);
+	tidemark_open(path, &options, &capture);
+	if (command.write)
+		ret = tmk_table_run(capture, NULL, fd, command.write, &table);
+	else
+		ret = tidemark_query(capture, &command.request, &table) ?:
+			      read_table(table);
+	if (ret && !*tidemark_table_error(table))
 		g_error("a failure without a message");
-	g_strfreev(tmk_notes_list(notes));
-	g_clear_pointer(&output, tmk_output_destroy);
-	tmk_notes_destroy(notes);
+	tidemark_table_close(table);
+	tidemark_close(capture);
 	close(fd);
 }
 
-void fuzz_decode(struct tmk_options *options, size_t choice)
+void fuzz_decode(const char *path, struct tidemark_options options,
+		 size_t choice)
 {
 	/* Records come in multiples of eight bytes. */
-	run(options, (choice + choice / 8) % COMMANDS);
+	run(path, options,
+	    commands[(choice + choice / 8) % ARRAY_SIZE(commands)]);
 }
 
 void fuzz_list_intervals(void)
 {
-	run(&(struct tmk_options){ .capture = (char *)fuzz_directory() },
-	    INTERVALS);
+	run(fuzz_directory(), (struct tidemark_options){},
+	    (struct command){ .request = { .table = "counters",
+					   .format = TIDEMARK_TEXT,
+					   .by = "interval" } });
 }

@@ -14,7 +14,8 @@ const char *fuzz_directory(void);
 char *fuzz_write(const char *name, const u8 *data, size_t size);
 
 /* Decodes to nowhere, with a command that @choice picks. */
-void fuzz_decode(struct tmk_options *options, size_t choice);
+void fuzz_decode(const char *path, struct tidemark_options options,
+		 size_t choice);
 
 /* "counters --by interval" on the directory. */
 void fuzz_list_intervals(void);

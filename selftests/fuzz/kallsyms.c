@@ -25,8 +25,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	read_jit_map(data, size);
 	g_free(fuzz_write(TMK_FILE_KALLSYMS, data, size));
-	fuzz_decode(&(struct tmk_options){ .capture =
-						   (char *)fuzz_directory() },
-		    size);
+	fuzz_decode(fuzz_directory(), (struct tidemark_options){}, size);
 	return 0;
 }

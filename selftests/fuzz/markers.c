@@ -6,8 +6,6 @@
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	g_free(fuzz_write(TMK_FILE_MARKERS, data, size));
-	fuzz_decode(&(struct tmk_options){ .capture =
-						   (char *)fuzz_directory() },
-		    size);
+	fuzz_decode(fuzz_directory(), (struct tidemark_options){}, size);
 	return 0;
 }

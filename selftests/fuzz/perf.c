@@ -6,6 +6,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	g_autofree char *path = fuzz_write("input", data, size);
 
-	fuzz_decode(&(struct tmk_options){ .capture = path }, size);
+	fuzz_decode(path, (struct tidemark_options){}, size);
 	return 0;
 }

@@ -7,13 +7,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	g_autofree char *path = fuzz_write("input", data, size);
 	g_autofree char *buffer = g_strconcat("spe:0=", path, NULL);
-	struct tmk_options options = {
-		.capture = (char *)fuzz_directory(),
-		.raw = (char *[]){ buffer, NULL },
-	};
+	struct tidemark_options options = { .aux = (const char *[]){ buffer,
+								     NULL } };
 
 	if (tmk_spe_source.find_sync(data, size) > size)
 		g_error("a sync point beyond the buffer");
-	fuzz_decode(&options, size);
+	fuzz_decode(fuzz_directory(), options, size);
 	return 0;
 }

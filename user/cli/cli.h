@@ -2,7 +2,12 @@
 #ifndef TMK_CLI_H
 #define TMK_CLI_H
 
-#include "util/error.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <tidemark.h>
+
+struct tmk_error;
+struct tmk_query;
 
 #define EXIT_USAGE 2
 #define DEFAULT_CAPTURE "tidemark.data"
@@ -24,14 +29,26 @@ int cmd_validate(int argc, char **argv);
 /* Copies into the capture @dir the programs that its rows need. */
 void cli_keep_programs(int dir);
 
+/* As tidemark_open(), with the user's build-id cache and debuginfod servers. */
+int cli_open(const char *path, struct tidemark_options options,
+	     struct tidemark_capture **capture);
+
+/* Opens @path, and calls @run with a query for all of it. @symfs may be NULL. */
+int cli_run_query(const char *path, const char *symfs, bool says_notes,
+		  int (*run)(struct tmk_query *query, struct tmk_error *err),
+		  struct tmk_error *err);
+
+/* Returns whether one of them tells of loss or damage. */
+bool cli_say_notes(const struct tidemark_table *table);
+
 void cli_guard_process(void);
 
 /* One line on stderr, after the program's name, made safe for a terminal. */
-void cli_say(const char *fmt, ...) __printf(1, 2);
+void cli_say(const char *fmt, ...) G_GNUC_PRINTF(1, 2);
 
 /* These say what went wrong, and return the exit status for it. */
 int cli_fail(const struct tmk_error *err);
-int cli_misuse(const char *fmt, ...) __printf(1, 2);
+int cli_misuse(const char *fmt, ...) G_GNUC_PRINTF(1, 2);
 
 /* For the help of @command, such as "tidemark report". The caller frees it. */
 char *cli_examples(const char *command);

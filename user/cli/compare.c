@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode.h"
 
-static struct tmk_output *create(enum tmk_format format, struct tmk_error *err)
-{
-	return tmk_compare_create(format);
-}
-
 int cmd_compare(int argc, char **argv)
 {
 	static const struct cli_decoder decoder = {
@@ -18,7 +13,7 @@ int cmd_compare(int argc, char **argv)
 			"context-ahead is kernel code between the write of CONTEXTIDR and the\n"
 			"switch, where a context packet already names the next thread.",
 		.formats = "text|csv|json|jsonl",
-		.create = create,
+		.table = "compare",
 	};
 
 	return cli_decode(&decoder, argc, argv);

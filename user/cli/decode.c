@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/layout.h"
 #include "decode.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,59 +10,56 @@
 #include "destination.h"
 #include "pager.h"
 
+#define PERF_DATA "perf.data"
 #define DEFAULT_WIDTH 100
-#define MAX_WIDTH 10000
-#define MAX_JOBS 1024
-#define MAX_CORE_MHZ 100000
 #define PROGRESS_DELAY_US 500000
 #define PROGRESS_INTERVAL_US 100000
 
-static struct tmk_options options;
+struct tidemark_options cli_options = { .size = sizeof(cli_options) };
+struct tidemark_request cli_request = { .size = sizeof(cli_request),
+					.width = DEFAULT_WIDTH };
+
+static const char *capture_path;
 static char *format_name;
 static char *output_path;
-static char *ignored;
 static gboolean strict;
 static gboolean no_pager;
 static gboolean stdio;
-static int width = DEFAULT_WIDTH;
 
-/* G_OPTION_ARG_FILENAME is GLib's name for bytes in no particular encoding. */
-#define TEXT(name, to, what, help)                                \
-	{                                                         \
-		name, 0, 0, G_OPTION_ARG_FILENAME, to, help, what \
-	}
 #define LIST(name, to, what, help)                                      \
 	{                                                               \
 		name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, to, help, what \
 	}
 
 static const GOptionEntry entries[] = {
-	{ "input", 'i', 0, G_OPTION_ARG_FILENAME, &options.capture,
-	  "Read this capture", "CAPTURE" },
-	LIST("aux", &options.raw, "FORMAT:CPU=FILE",
+	CLI_TEXT("input", 'i', &capture_path, "CAPTURE", "Read this capture"),
+	LIST("aux", &cli_options.aux, "FORMAT:CPU=FILE",
 	     "Add a raw spe, pt or etm buffer"),
-	LIST("aux-config", &options.raw_config, "NAME=NUMBER",
+	LIST("aux-config", &cli_options.aux_config, "NAME=NUMBER",
 	     "A setting of the unit that wrote the raw buffers"),
-	TEXT("kallsyms", &options.kallsyms, "FILE", "A copy of /proc/kallsyms"),
-	TEXT("vmlinux", &options.vmlinux, "FILE", "The kernel, with symbols"),
-	TEXT("symfs", &options.symfs, "DIR", "Look for programs under DIR"),
-	TEXT("pid", &options.filter.pids, "LIST", "Only these processes"),
-	TEXT("tid", &options.filter.tids, "LIST", "Only these threads"),
-	TEXT("comm", &options.filter.comms, "LIST",
-	     "Only threads so named; * and ? are wildcards"),
-	LIST("cgroup", &options.filter.cgroups, "PATH",
+	CLI_TEXT("kallsyms", 0, &cli_options.kallsyms, "FILE",
+		 "A copy of /proc/kallsyms"),
+	CLI_TEXT("vmlinux", 0, &cli_options.vmlinux, "FILE",
+		 "The kernel, with symbols"),
+	CLI_TEXT("symfs", 0, &cli_options.symfs, "DIR",
+		 "Look for programs under DIR"),
+	CLI_TEXT("pid", 0, &cli_request.pid, "LIST", "Only these processes"),
+	CLI_TEXT("tid", 0, &cli_request.tid, "LIST", "Only these threads"),
+	CLI_TEXT("comm", 0, &cli_request.comm, "LIST",
+		 "Only threads so named; * and ? are wildcards"),
+	LIST("cgroup", &cli_request.cgroup, "PATH",
 	     "Only this cgroup and those below it; repeatable"),
-	TEXT("cpu", &options.filter.cpus, "LIST", "Only these CPUs"),
-	TEXT("time", &options.filter.times, "START,STOP",
-	     "Only these seconds on perf's clock"),
-	LIST("event", &options.filter.events, "NAME", "Only this event"),
-	{ "exact-only", 0, 0, G_OPTION_ARG_NONE, &options.filter.exact_only,
-	  "Leave out what is ambiguous or unknown", NULL },
-	TEXT("ignore", &ignored, "LIST",
-	     "Do without markers, context, switch-records, address-rule or kernel-text"),
-	{ "min-core-mhz", 0, 0, G_OPTION_ARG_INT, &options.min_core_mhz,
+	CLI_TEXT("cpu", 0, &cli_request.cpu, "LIST", "Only these CPUs"),
+	CLI_TEXT("time", 0, &cli_request.time, "START,STOP",
+		 "Only these seconds on perf's clock"),
+	LIST("event", &cli_request.event, "NAME", "Only this event"),
+	CLI_FLAG("exact-only", "Leave out what is ambiguous or unknown"),
+	CLI_TEXT(
+		"ignore", 0, &cli_options.ignore, "LIST",
+		"Do without markers, context, switch-records, address-rule or kernel-text"),
+	{ "min-core-mhz", 0, 0, G_OPTION_ARG_INT, &cli_options.min_core_mhz,
 	  "The slowest that a core ran, to bound SPE latencies", "MHZ" },
-	{ "jobs", 'j', 0, G_OPTION_ARG_INT, &options.jobs,
+	{ "jobs", 'j', 0, G_OPTION_ARG_INT, &cli_options.jobs,
 	  "Use N threads (default: one for each CPU)", "N" },
 	{ "strict", 0, 0, G_OPTION_ARG_NONE, &strict,
 	  "Fail if anything was lost or damaged", NULL },
@@ -78,15 +75,14 @@ static const GOptionEntry text_entries[] = {
 };
 
 static const GOptionEntry width_entries[] = {
-	{ "width", 0, 0, G_OPTION_ARG_INT, &width,
+	{ "width", 0, 0, G_OPTION_ARG_INT, &cli_request.width,
 	  "Fit the text into N columns (default: 100); 0 prints it whole",
 	  "N" },
 	{}
 };
 
 static const GOptionEntry file_entries[] = {
-	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
-	  "Write to FILE", "FILE" },
+	CLI_TEXT("output", 'o', &output_path, "FILE", "Write to FILE"),
 	{}
 };
 
@@ -101,22 +97,19 @@ static int index_in(const char *words, const char *word)
 	return -1;
 }
 
-static int parse_ignored(void)
+gboolean cli_set_flag(const char *option, const char *value, void *data,
+		      GError **error)
 {
-	/* In the order of the TMK_IGNORE_* bits. */
-	static const char kinds[] =
-		"markers|context|switch-records|address-rule|kernel-text";
-	g_auto(GStrv) names = g_strsplit(ignored ?: "", ",", 0);
+	/* In the order of their bits. */
+	static const char flags[] =
+		"exact-only|origin|blocks|children|load-latency|timeline|command";
 
-	for (char **name = names; *name; name++) {
-		int index = index_in(kinds, *name);
-
-		if (index < 0)
-			return cli_misuse("--ignore takes %s, not '%s'", kinds,
-					  *name);
-		options.ignore |= BIT(index);
-	}
-	return 0;
+	if (!strcmp(option, "--no-children"))
+		cli_request.flags &= ~TIDEMARK_CHILDREN;
+	else
+		cli_request.flags |= 1
+				     << index_in(flags, option + strlen("--"));
+	return TRUE;
 }
 
 /* GOption wants the space in "-j 2", which make and perf do not. */
@@ -134,18 +127,18 @@ static void expand_jobs(int argc, char **argv, GStringChunk *strings)
 
 static int choose_capture(int argc, char **argv)
 {
-	if (argc > (options.capture ? 1 : 2))
+	if (argc > (capture_path ? 1 : 2))
 		return cli_misuse("one capture at a time: '%s' is a second",
-				  argv[options.capture ? 1 : 2]);
+				  argv[capture_path ? 1 : 2]);
 	if (argc == 2)
-		options.capture = g_strdup(argv[1]);
-	if (options.capture || options.raw)
+		capture_path = g_strdup(argv[1]);
+	if (capture_path || cli_options.aux)
 		return 0;
-	options.capture = access(DEFAULT_CAPTURE, F_OK) ? TMK_FILE_PERF :
-							  DEFAULT_CAPTURE;
-	if (access(options.capture, F_OK))
+	capture_path = access(DEFAULT_CAPTURE, F_OK) ? PERF_DATA :
+						       DEFAULT_CAPTURE;
+	if (access(capture_path, F_OK))
 		return cli_misuse(
-			"there is no " DEFAULT_CAPTURE " or " TMK_FILE_PERF
+			"there is no " DEFAULT_CAPTURE " or " PERF_DATA
 			" here: name a capture, or raw buffers with --aux");
 	return 0;
 }
@@ -154,20 +147,20 @@ static int parse(const struct cli_decoder *decoder, int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("[CAPTURE]");
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(16);
-	const GOptionEntry format[] = { TEXT("format", &format_name,
-					     decoder->formats, "How to print"),
+	const GOptionEntry format[] = { CLI_TEXT("format", 0, &format_name,
+						 decoder->formats,
+						 "How to print"),
 					{} };
 
 	g_option_context_set_summary(context, decoder->summary);
 	g_option_context_set_description(
 		context,
 		"CAPTURE is a capture directory, a perf.data, or - for a perf pipe.\nThe default is " DEFAULT_CAPTURE
-		", or else " TMK_FILE_PERF ".\n");
+		", or else " PERF_DATA ".\n");
 	if (decoder->formats)
 		g_option_context_add_main_entries(context, format, NULL);
 	g_option_context_add_main_entries(
-		context, decoder->create_file ? file_entries : text_entries,
-		NULL);
+		context, decoder->write ? file_entries : text_entries, NULL);
 	if (decoder->fits_width)
 		g_option_context_add_main_entries(context, width_entries, NULL);
 	if (decoder->entries)
@@ -180,24 +173,22 @@ static int parse(const struct cli_decoder *decoder, int argc, char **argv)
 
 	if (choose_capture(argc, argv))
 		return EXIT_USAGE;
-	if (width < 0 || width > MAX_WIDTH)
-		return cli_misuse("--width takes 0 to %d", MAX_WIDTH);
 	if (format_name && index_in(decoder->formats, format_name) < 0)
 		return cli_misuse("--format takes %s, not '%s'",
 				  decoder->formats, format_name);
-	if (options.jobs < 0 || options.jobs > MAX_JOBS)
-		return cli_misuse("-j takes 1 to %d", MAX_JOBS);
-	if (options.min_core_mhz < 0 || options.min_core_mhz > MAX_CORE_MHZ)
-		return cli_misuse("--min-core-mhz takes 1 to %d", MAX_CORE_MHZ);
-	return parse_ignored();
+	cli_request.table = decoder->table;
+	cli_request.width = decoder->fits_width ? cli_request.width : 0;
+	cli_request.format = TIDEMARK_TEXT + index_in("text|csv|json|jsonl",
+						      format_name ?: "text");
+	return decoder->check ? decoder->check(format_name) : 0;
 }
 
 /* Only a decode that takes a while shows it, and the last call erases it. */
-static void show_progress(size_t done, size_t total)
+static void show_progress(void *data, size_t done, size_t total)
 {
-	static s64 due;
+	static int64_t due;
 	static bool shown;
-	s64 now = g_get_monotonic_time();
+	int64_t now = g_get_monotonic_time();
 
 	due = due ?: now + PROGRESS_DELAY_US;
 	if (done == total && shown) {
@@ -209,86 +200,126 @@ static void show_progress(size_t done, size_t total)
 	}
 }
 
-static void summarize(const struct tmk_summary *summary)
+static void summarize(const struct tidemark_summary *rows)
 {
-	const u64 *rows = summary->rows;
-	u64 total = rows[TMK_EXACT] + rows[TMK_AMBIGUOUS] + rows[TMK_UNKNOWN];
-
 	cli_say("%" PRIu64 " rows: %" PRIu64 " exact, %" PRIu64
 		" ambiguous, %" PRIu64 " unknown",
-		total, rows[TMK_EXACT], rows[TMK_AMBIGUOUS], rows[TMK_UNKNOWN]);
+		rows->exact + rows->ambiguous + rows->unknown, rows->exact,
+		rows->ambiguous, rows->unknown);
 }
 
-static int conclude(int ret, const struct tmk_notes *notes,
-		    const struct tmk_summary *summary,
-		    const struct tmk_error *err)
+/* @error is the message for @ret. Returns the exit status. */
+static int conclude(const struct cli_decoder *decoder,
+		    const struct tidemark_table *table, int ret,
+		    const char *error)
 {
-	g_auto(GStrv) lines = tmk_notes_list(notes);
+	bool has_loss;
 
 	if (ret == -EPIPE)
 		return EXIT_SUCCESS;
-	if (ret == -TMK_EUSAGE)
-		return cli_misuse("%s", err->message);
-	for (char **line = lines; *line; line++)
-		cli_say("%s", *line);
-	if (ret)
-		return cli_fail(err);
-	if (summary)
-		summarize(summary);
-	if (!strict || !tmk_notes_have_loss(notes))
+	if (ret == -TIDEMARK_EUSAGE)
+		return cli_misuse("%s", error);
+	has_loss = cli_say_notes(table);
+	if (ret) {
+		cli_say("%s", error);
+		return EXIT_FAILURE;
+	}
+	if (!decoder->is_quiet)
+		summarize(tidemark_table_summary(table));
+	if (!strict || !has_loss)
 		return EXIT_SUCCESS;
 	cli_say("--strict: part of the capture was lost or damaged");
 	return EXIT_FAILURE;
 }
 
-static int run(const struct cli_decoder *decoder, int fd,
-	       struct tmk_notes *notes, struct tmk_summary *summary,
-	       struct tmk_error *err)
+/* Sets *@error if it is the writing that fails. */
+static int print(struct tidemark_table *table, char **error)
 {
-	/* In the order of enum tmk_format. */
-	int format = index_in("text|csv|json|jsonl", format_name ?: "text");
-	struct tmk_output *output;
+	const char *text;
+	int ret, cause = 0;
+	size_t size;
+
+	while ((ret = tidemark_read(table, &text, &size)) > 0) {
+		if (fwrite(text, 1, size, stdout) == size)
+			continue;
+		cause = errno;
+		*error = g_strconcat("writing the output: ", g_strerror(cause),
+				     NULL);
+		clearerr(stdout);
+		tidemark_cancel(table);
+	}
+	return cause ? -cause : ret;
+}
+
+int cli_open(const char *path, struct tidemark_options options,
+	     struct tidemark_capture **capture)
+{
+	g_autofree char *cache =
+		g_build_filename(g_get_home_dir(), ".debug", NULL);
+
+	options.build_id_cache = cache;
+	options.flags |= g_getenv("DEBUGINFOD_URLS") ? TIDEMARK_DEBUGINFOD : 0;
+	return tidemark_open(path, &options, capture);
+}
+
+static int run(const struct cli_decoder *decoder, int fd)
+{
+	struct tidemark_capture *capture;
+	struct tidemark_table *table;
+	g_autofree char *error = NULL;
 	int ret;
 
-	if (decoder->run)
-		return decoder->run(&options, format, notes, summary, err);
-	output = decoder->create_file ? decoder->create_file(format_name, err) :
-					decoder->create(format, err);
-	if (!output)
-		return -TMK_EUSAGE;
-	output->width = width;
-	ret = tmk_decode(&options, output, fd, notes, summary, err);
-	tmk_output_destroy(output);
+	if (!decoder->write && !no_pager)
+		cli_pager_start();
+	cli_open(capture_path, cli_options, &capture);
+	if (decoder->write)
+		ret = decoder->write(capture, fd, &table);
+	else
+		ret = tidemark_query(capture, &cli_request, &table) ?:
+			      print(table, &error);
+	cli_pager_wait();
+	ret = conclude(decoder, table, ret,
+		       error ?: tidemark_table_error(table));
+	tidemark_table_close(table);
+	tidemark_close(capture);
+	return ret;
+}
+
+/* A mistake is told before a large capture is read. */
+static int check_request(void)
+{
+	struct tidemark_request request = cli_request;
+	struct tidemark_table *table;
+	int ret;
+
+	/* The filters are the same for every command. */
+	if (!request.table) {
+		request.table = "script";
+		request.format = TIDEMARK_TEXT;
+	}
+	ret = tidemark_query(NULL, &request, &table) ?
+		      cli_misuse("%s", tidemark_table_error(table)) :
+		      0;
+	tidemark_table_close(table);
 	return ret;
 }
 
 int cli_decode(const struct cli_decoder *decoder, int argc, char **argv)
 {
-	struct tmk_summary summary = {};
 	struct cli_destination to;
-	struct tmk_notes *notes;
-	struct tmk_error err;
-	int ret = parse(decoder, argc, argv);
+	int ret = parse(decoder, argc, argv) ?: check_request();
 
 	if (ret)
 		return ret;
 	/* Rows on a terminal show progress themselves. */
 	if (isatty(STDERR_FILENO) &&
 	    !(decoder->streams && isatty(STDOUT_FILENO)))
-		options.progress = show_progress;
+		cli_request.progress = show_progress;
 	/* Writes then fail, with a cause. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	notes = tmk_notes_create();
-	ret = cli_destination_open(&to, output_path, decoder->seeks, &options,
-				   &err);
-	if (!decoder->create_file && !no_pager)
-		cli_pager_start();
-	ret = ret ?: run(decoder, to.fd, notes, &summary, &err);
-	cli_pager_wait();
-	ret = tmk_notes_check(notes, &err) ?: ret;
-	ret = conclude(ret, notes, decoder->is_quiet ? NULL : &summary, &err);
-	ret = cli_destination_close(&to, ret);
-	tmk_notes_destroy(notes);
-	return ret;
+	setvbuf(stdout, NULL, _IONBF, 0);
+	ret = cli_destination_open(&to, output_path, decoder->seeks,
+				   capture_path, &cli_options);
+	return cli_destination_close(&to, ret ?: run(decoder, to.fd));
 }

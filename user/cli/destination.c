@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "capture/layout.h"
-#include "cli.h"
 #include "util/draft.h"
 
 static bool is_file(const char *path, const struct stat *file)
@@ -36,23 +35,21 @@ static bool holds_file(const char *directory, const struct stat *file)
 	return false;
 }
 
-static bool is_input(const struct tmk_options *inputs, const struct stat *file)
+static bool is_input(const char *capture, const struct tidemark_options *inputs,
+		     const struct stat *file)
 {
 	/* perf record --kcore makes it a directory. */
 	g_autofree char *perf =
-		inputs->capture ?
-			g_build_filename(inputs->capture, TMK_FILE_PERF, NULL) :
-			NULL;
+		capture ? g_build_filename(capture, TMK_FILE_PERF, NULL) : NULL;
 
-	for (char **raw = inputs->raw; raw && *raw; raw++) {
+	for (const char *const *raw = inputs->aux; raw && *raw; raw++) {
 		const char *equals = strchr(*raw, '=');
 
 		if (equals && is_file(equals + 1, file))
 			return true;
 	}
-	return is_file(inputs->capture, file) ||
-	       holds_file(inputs->capture, file) || holds_file(perf, file) ||
-	       is_file(inputs->kallsyms, file) ||
+	return is_file(capture, file) || holds_file(capture, file) ||
+	       holds_file(perf, file) || is_file(inputs->kallsyms, file) ||
 	       is_file(inputs->vmlinux, file);
 }
 
@@ -63,9 +60,9 @@ static int open_draft(struct cli_destination *to, struct tmk_error *err)
 	return MIN(to->fd, 0);
 }
 
-int cli_destination_open(struct cli_destination *to, const char *path,
-			 bool seeks, const struct tmk_options *inputs,
-			 struct tmk_error *err)
+static int open_path(struct cli_destination *to, const char *path, bool seeks,
+		     const char *capture, const struct tidemark_options *inputs,
+		     struct tmk_error *err)
 {
 	struct stat st;
 
@@ -77,7 +74,7 @@ int cli_destination_open(struct cli_destination *to, const char *path,
 	*to = (struct cli_destination){ .fd = -1, .path = g_strdup(path) };
 	if (stat(path, &st))
 		return open_draft(to, err);
-	if (is_input(inputs, &st))
+	if (is_input(capture, inputs, &st))
 		return tmk_fail(err, TMK_EUSAGE,
 				"%s is part of the input; write elsewhere",
 				path);
@@ -92,6 +89,17 @@ int cli_destination_open(struct cli_destination *to, const char *path,
 		return tmk_fail(err, EINVAL, "%s: not a regular file", path);
 	to->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	return to->fd < 0 ? tmk_fail_errno(err, "%s", path) : 0;
+}
+
+int cli_destination_open(struct cli_destination *to, const char *path,
+			 bool seeks, const char *capture,
+			 const struct tidemark_options *inputs)
+{
+	struct tmk_error err;
+
+	return open_path(to, path, seeks, capture, inputs, &err) ?
+		       cli_fail(&err) :
+		       0;
 }
 
 int cli_destination_close(struct cli_destination *to, int status)

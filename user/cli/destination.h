@@ -3,7 +3,7 @@
 #ifndef TMK_CLI_DESTINATION_H
 #define TMK_CLI_DESTINATION_H
 
-#include "session/session.h"
+#include "cli.h"
 
 struct cli_destination {
 	int fd;
@@ -12,12 +12,12 @@ struct cli_destination {
 };
 
 /*
- * A @path of NULL or "-" is stdout. None of the files that @inputs names is
- * replaced. Call cli_destination_close() also if this fails.
+ * A @path of NULL or "-" is stdout. No file of @capture or @inputs is replaced.
+ * Returns 0 or an exit status. Call cli_destination_close() either way.
  */
 int cli_destination_open(struct cli_destination *to, const char *path,
-			 bool seeks, const struct tmk_options *inputs,
-			 struct tmk_error *err);
+			 bool seeks, const char *capture,
+			 const struct tidemark_options *inputs);
 
 /* Puts the file in place if @status is success. Returns the exit status. */
 int cli_destination_close(struct cli_destination *to, int status);

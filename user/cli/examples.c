@@ -25,7 +25,7 @@ char *cli_examples(const char *command)
 {
 	GString *text = g_string_new(NULL);
 
-	for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(examples); i++)
 		if (g_str_has_prefix(examples[i], command))
 			g_string_append_printf(text, "%s    %s\n",
 					       text->len ? "" : "Examples:\n",

@@ -1,49 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "decode.h"
-#include "symbols/elf_file.h"
+#include "export/export.h"
 
-static char *binary_path;
-static char *build_id;
+#include "api/handles.h"
+#include "decode.h"
+#include "session/decode.h"
+
+static const char *format;
+static char *binary;
 
 static const GOptionEntry entries[] = {
-	{ "binary", 0, 0, G_OPTION_ARG_FILENAME, &binary_path,
-	  "For llvm and bolt: the program or library to write the counts of",
-	  "FILE" },
+	CLI_TEXT(
+		"binary", 0, &binary, "FILE",
+		"For llvm and bolt: the program or library to write the counts of"),
 	{}
 };
 
-/* It need not exist here: then its path or name finds it in the capture. */
-static struct tmk_binary find_binary(void)
+static int check(const char *chosen)
 {
-	struct tmk_error err;
-	struct tmk_elf *elf = binary_path ? tmk_elf_open(binary_path, &err) :
-					    NULL;
-
-	build_id = elf ? g_strdup(elf->build_id) : NULL;
-	tmk_elf_close(elf);
-	return (struct tmk_binary){ binary_path, build_id };
+	format = chosen;
+	if (!format)
+		return cli_misuse(
+			"choose --format perfetto, folded, pprof, llvm or bolt");
+	if (binary && strcmp(format, "llvm") != 0 &&
+	    strcmp(format, "bolt") != 0)
+		return cli_misuse("--binary is for --format llvm and bolt");
+	return 0;
 }
 
-static struct tmk_output *create(const char *format, struct tmk_error *err)
+static int run(struct tmk_query *query, struct tmk_error *err)
 {
-	if (!format) {
-		tmk_fail(
-			err, EINVAL,
-			"choose --format perfetto, folded, pprof, llvm or bolt");
-		return NULL;
-	}
+	int ret;
+
 	if (!strcmp(format, "llvm"))
-		return tmk_llvm_create(find_binary());
-	if (!strcmp(format, "bolt"))
-		return tmk_bolt_create(find_binary());
-	if (binary_path) {
-		tmk_fail(err, EINVAL, "--binary is for --format llvm and bolt");
-		return NULL;
-	}
-	if (!strcmp(format, "pprof"))
-		return tmk_pprof_create();
-	return strcmp(format, "folded") ? tmk_perfetto_create() :
-					  tmk_folded_create();
+		ret = tmk_export_llvm(query, binary, err);
+	else if (!strcmp(format, "bolt"))
+		ret = tmk_export_bolt(query, binary, err);
+	else if (!strcmp(format, "pprof"))
+		ret = tmk_export_pprof(query, err);
+	else if (!strcmp(format, "folded"))
+		ret = tmk_export_folded(query, err);
+	else
+		ret = tmk_export_perfetto(query, err);
+	return ret ?: tmk_decode_explain(query, err);
+}
+
+static int write_file(struct tidemark_capture *capture, int fd,
+		      struct tidemark_table **table)
+{
+	return tmk_table_run(capture, &cli_request, fd, run, table);
 }
 
 int cmd_export(int argc, char **argv)
@@ -53,7 +57,8 @@ int cmd_export(int argc, char **argv)
 			"Write a Perfetto trace, a flame graph's stacks, or a profile for pprof, LLVM or BOLT.",
 		.entries = entries,
 		.formats = "perfetto|folded|pprof|llvm|bolt",
-		.create_file = create,
+		.check = check,
+		.write = write_file,
 	};
 
 	return cli_decode(&decoder, argc, argv);

@@ -29,7 +29,7 @@ static const struct command {
 static void usage(FILE *out)
 {
 	fputs("Usage: tidemark COMMAND [OPTION]...\n\n", out);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i].name,
 			commands[i].summary);
 	fputs("\nExample: tidemark record -g -- ./server && tidemark report --children\n",
@@ -67,7 +67,7 @@ int main(int argc, char **argv)
 		puts("tidemark " TMK_VERSION);
 		return EXIT_SUCCESS;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		if (!strcmp(argv[1], commands[i].name))
 			return run(&commands[i], argc - 1, argv + 1);
 

@@ -23,8 +23,22 @@ void cli_say(const char *fmt, ...)
 	va_end(args);
 }
 
+bool cli_say_notes(const struct tidemark_table *table)
+{
+	const struct tidemark_note *note;
+	bool has_loss = false;
+
+	for (size_t i = 0; (note = tidemark_table_note(table, i)); i++) {
+		cli_say("%s", note->text);
+		has_loss |= note->kind != TIDEMARK_NOTE;
+	}
+	return has_loss;
+}
+
 int cli_fail(const struct tmk_error *err)
 {
+	if (err->code == TMK_EUSAGE)
+		return cli_misuse("%s", err->message);
 	cli_say("%s", err->message);
 	return EXIT_FAILURE;
 }

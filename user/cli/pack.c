@@ -5,31 +5,30 @@
 #include "cli.h"
 #include "session/pack.h"
 
-static struct tmk_options options;
+static char *symfs;
+static struct tmk_pack_result result;
 
-static const GOptionEntry entries[] = {
-	{ "symfs", 0, 0, G_OPTION_ARG_FILENAME, &options.symfs,
-	  "Look for programs under DIR", "DIR" },
-	{}
-};
+static const GOptionEntry entries[] = { { "symfs", 0, 0, G_OPTION_ARG_FILENAME,
+					  &symfs, "Look for programs under DIR",
+					  "DIR" },
+					{} };
 
-static int pack(void)
+static int pack_all(struct tmk_query *query, struct tmk_error *err)
 {
-	struct tmk_notes *notes = tmk_notes_create();
-	struct tmk_pack_result result;
-	struct tmk_error err;
-	int ret = tmk_pack(&options, true, notes, &result, &err);
-	g_auto(GStrv) lines = tmk_notes_list(notes);
-	g_autofree char *size = g_format_size(result.bytes);
+	return tmk_pack(query, true, &result, err);
+}
 
-	ret = tmk_notes_check(notes, &err) ?: ret;
-	tmk_notes_destroy(notes);
-	for (char **line = lines; *line; line++)
-		cli_say("%s", *line);
-	if (ret)
+static int pack(const char *path)
+{
+	g_autofree char *size = NULL;
+	struct tmk_error err;
+
+	if (tmk_pack_check(path, &err) ||
+	    cli_run_query(path, symfs, true, pack_all, &err))
 		return cli_fail(&err);
+	size = g_format_size(result.bytes);
 	cli_say("packed %u file%s (%s) into %s", result.files,
-		result.files == 1 ? "" : "s", size, options.capture);
+		result.files == 1 ? "" : "s", size, path);
 	return EXIT_SUCCESS;
 }
 
@@ -48,7 +47,6 @@ int cmd_pack(int argc, char **argv)
 		return status;
 	if (argc > 2)
 		return cli_misuse("name one capture directory");
-	options.capture = argc == 2 ? argv[1] : DEFAULT_CAPTURE;
 	signal(SIGXFSZ, SIG_IGN);
-	return pack();
+	return pack(argc == 2 ? argv[1] : DEFAULT_CAPTURE);
 }

@@ -181,26 +181,21 @@ static int check_usage(const struct tmk_record_options *options)
 	return check_call_graph(options->call_graph);
 }
 
+static int pack_programs(struct tmk_query *query, struct tmk_error *err)
+{
+	return tmk_pack(query, false, &(struct tmk_pack_result){}, err);
+}
+
 /* A program may be rebuilt before the capture is read. */
 void cli_keep_programs(int dir)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", dir);
-	struct tmk_notes *notes = tmk_notes_create();
-	struct tmk_options options = { .capture = path };
-	struct tmk_pack_result result;
 	struct tmk_error err;
 
 	if (!args.no_programs &&
-	    tmk_pack(&options, false, notes, &result, &err))
+	    cli_run_query(path, NULL, false, pack_programs, &err))
 		cli_say("%s: the capture lacks copies of its programs",
 			err.message);
-	tmk_notes_destroy(notes);
-}
-
-static int fail(const struct tmk_error *err)
-{
-	return err->code == TMK_EUSAGE ? cli_misuse("%s", err->message) :
-					 cli_fail(err);
 }
 
 static int fly(struct tmk_record_options *options)
@@ -214,7 +209,7 @@ static int fly(struct tmk_record_options *options)
 	struct tmk_error err;
 	int ret = tmk_flight_record(options, &flight, &result, &err);
 
-	return ret ? fail(&err) : result.status;
+	return ret ? cli_fail(&err) : result.status;
 }
 
 static int record(char **command)
@@ -259,7 +254,7 @@ static int record(char **command)
 	if (args.flight)
 		return fly(&options);
 	if (tmk_record(&options, &result, &err))
-		return fail(&err);
+		return cli_fail(&err);
 	if (options.way == TMK_WAY_PERF)
 		cli_say("wrote %s", options.directory);
 	else if (result.lost_switches)

@@ -1,30 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode.h"
 
-static char *fields;
-static gboolean blocks;
-static gboolean origin;
-
 static const GOptionEntry entries[] = {
-	{ "fields", 'F', 0, G_OPTION_ARG_FILENAME, &fields,
-	  "Print only these columns", "LIST" },
-	{ "blocks", 0, 0, G_OPTION_ARG_NONE, &blocks,
-	  "For PT and ETM, start a row at every branch", NULL },
-	{ "origin", 0, 0, G_OPTION_ARG_NONE, &origin,
-	  "Add the columns host and capture", NULL },
+	CLI_TEXT("fields", 'F', &cli_request.fields, "LIST",
+		 "Print only these columns"),
+	CLI_FLAG("blocks", "For PT and ETM, start a row at every branch"),
+	CLI_FLAG("origin", "Add the columns host and capture"),
 	{}
 };
-
-static struct tmk_output *create(enum tmk_format format, struct tmk_error *err)
-{
-	struct tmk_output *output = tmk_script_create(format, fields, err);
-
-	if (output) {
-		output->wants |= blocks ? TMK_WANTS_BLOCKS : 0;
-		output->shows_origin = origin;
-	}
-	return output;
-}
 
 int cmd_script(int argc, char **argv)
 {
@@ -34,7 +17,7 @@ int cmd_script(int argc, char **argv)
 		.entries = entries,
 		.formats = "text|csv|jsonl",
 		.streams = true,
-		.create = create,
+		.table = "script",
 	};
 
 	return cli_decode(&decoder, argc, argv);

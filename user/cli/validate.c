@@ -15,6 +15,7 @@
 
 static char *directory, *input, *markers, *perf, *workload;
 static enum tmk_way way;
+static GArray *results;
 
 static const GOptionEntry entries[] = {
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &directory,
@@ -94,20 +95,21 @@ static int print_checks(const GArray *checks)
 	return has_failed || !is_whole ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static int check(struct tmk_query *query, struct tmk_error *err)
+{
+	return tmk_validate(query, results, err);
+}
+
 static int validate(void)
 {
 	const char *capture = input ?: directory ?: DEFAULT_DIRECTORY;
-	g_autoptr(GArray) checks = tmk_array_new(struct tmk_check);
-	struct tmk_notes *notes = tmk_notes_create();
 	struct tmk_error err;
-	int ret = (input ? 0 : record(capture, &err)) ?:
-			  tmk_validate(capture, checks, notes, &err);
-	g_auto(GStrv) lines = tmk_notes_list(notes);
 
-	tmk_notes_destroy(notes);
-	for (char **line = lines; *line; line++)
-		cli_say("%s", *line);
-	return ret ? cli_fail(&err) : print_checks(checks);
+	results = tmk_array_new(struct tmk_check);
+	if ((!input && record(capture, &err)) ||
+	    cli_run_query(capture, NULL, true, check, &err))
+		return cli_fail(&err);
+	return print_checks(results);
 }
 
 int cmd_validate(int argc, char **argv)

@@ -174,7 +174,8 @@ tidemark_capture_note(const struct tidemark_capture *capture, size_t index);
 
 /*
  * Checks @request and sets *@table, even if it fails. The decode begins with the
- * first read. With a NULL @capture, the table has its columns and no rows.
+ * first read. With a NULL @capture, the table has its columns and no rows. With one
+ * that failed to open, it has that error and those notes.
  */
 int tidemark_query(struct tidemark_capture *capture,
 		   const struct tidemark_request *request,

@@ -43,7 +43,7 @@ struct part {
 	struct range kernel;
 };
 
-struct tmk_set *tmk_edges_create(void)
+static struct tmk_set *create_edges(void)
 {
 	return tmk_set_new(struct tmk_edge, count);
 }
@@ -84,10 +84,8 @@ static void add_branch(struct part *part, struct tmk_place from,
 					    mispredicted });
 }
 
-void tmk_edges_part_gap(void *data)
+static void end_ranges(struct part *part)
 {
-	struct part *part = data;
-
 	end_range(part, &part->user);
 	end_range(part, &part->kernel);
 }
@@ -123,7 +121,7 @@ static void add_block(struct part *part, const struct tmk_row *row)
 	u64 last = place.address + e->block.last_ip - e->ip;
 
 	if (!goes_on(part, row))
-		tmk_edges_part_gap(part);
+		end_ranges(part);
 	if (range->is_open &&
 	    is_target(range, e,
 		      e->block.skips_kernel ||
@@ -254,7 +252,7 @@ static bool is_unfiltered(const struct tmk_original_event *event)
 	return kinds & PERF_SAMPLE_BRANCH_ANY || !(kinds & BRANCH_FILTERS);
 }
 
-static GHashTable *list_unfiltered(const struct tmk_original *original)
+static GHashTable *list_unfiltered(const struct tmk_perf_file *original)
 {
 	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -268,21 +266,27 @@ static GHashTable *list_unfiltered(const struct tmk_original *original)
 	return names;
 }
 
-void *tmk_edges_part_create(struct tmk_namer *namer,
-			    const struct tmk_original *original)
+struct whole {
+	struct tmk_set *edges;
+	const struct tmk_perf_file *perf; /* may be NULL */
+};
+
+static void *start(void *data, struct tmk_namer *namer)
 {
+	const struct whole *whole = data;
 	struct part *part = g_new0(struct part, 1);
 
-	part->edges = tmk_edges_create();
+	part->edges = create_edges();
 	part->namer = namer;
-	part->unfiltered = list_unfiltered(original);
+	part->unfiltered = list_unfiltered(whole->perf);
 	return part;
 }
 
-void tmk_edges_part_add(void *part, const struct tmk_row *rows, size_t count,
-			GString *bytes)
+static void add(void *part, const struct tmk_rows *rows)
 {
-	for (const struct tmk_row *row = rows; row < rows + count; row++) {
+	if (rows->after_gap)
+		end_ranges(part);
+	tmk_for_each_row(row, rows) {
 		if (!(row->event->has & TMK_HAS_IP))
 			continue;
 		if (tmk_event_is_flow(row->event))
@@ -294,15 +298,38 @@ void tmk_edges_part_add(void *part, const struct tmk_row *rows, size_t count,
 	}
 }
 
-void tmk_edges_part_finish(struct tmk_set *edges, void *data)
+static void finish(void *whole, void *data)
 {
 	struct part *part = data;
 	const struct tmk_edge *edge;
 
-	tmk_edges_part_gap(part);
+	end_ranges(part);
 	tmk_set_for_each(edge, part->edges)
-		add_edge(edges, *edge);
+		add_edge(((struct whole *)whole)->edges, *edge);
 	tmk_set_destroy(part->edges);
 	g_hash_table_unref(part->unfiltered);
 	g_free(part);
+}
+
+int tmk_edges_count(struct tmk_query *query, struct tmk_set **edges,
+		    struct tmk_error *err)
+{
+	struct whole whole = { create_edges(), query->capture->perf };
+	struct tmk_pass pass = {
+		.needs = { .parts = TMK_ROW_OPERATION,
+			   .grain = TMK_GRAIN_BLOCK,
+			   .order = TMK_ORDER_BY_CPU,
+			   .joins_members = true,
+			   .maps = true },
+		.data = &whole,
+		.start = start,
+		.add = add,
+		.finish = finish,
+	};
+
+	/* Beside a trace, branch stacks would count the same branches again. */
+	if (!query->capture->streams->len || query->filter.events)
+		pass.needs.parts |= TMK_ROW_CHAIN;
+	*edges = whole.edges;
+	return tmk_decode(query, &pass, err);
 }

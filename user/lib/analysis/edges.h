@@ -3,8 +3,7 @@
 #ifndef TMK_ANALYSIS_EDGES_H
 #define TMK_ANALYSIS_EDGES_H
 
-#include "symbols/namer.h"
-#include "model/original.h"
+#include "session/decode.h"
 #include "util/set.h"
 
 enum tmk_edge_kind {
@@ -29,14 +28,8 @@ struct tmk_edge {
 	u64 mispredicted;
 };
 
-struct tmk_set *tmk_edges_create(void);
-
-/* One thread's counts, with the functions that struct tmk_output_ops needs. */
-void *tmk_edges_part_create(struct tmk_namer *namer,
-			    const struct tmk_original *original);
-void tmk_edges_part_add(void *part, const struct tmk_row *rows, size_t count,
-			GString *bytes);
-void tmk_edges_part_gap(void *part);
-void tmk_edges_part_finish(struct tmk_set *edges, void *part);
+/* Decodes the query into *@edges, a new set of struct tmk_edge, even if it fails. */
+int tmk_edges_count(struct tmk_query *query, struct tmk_set **edges,
+		    struct tmk_error *err);
 
 #endif

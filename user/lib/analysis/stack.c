@@ -65,15 +65,15 @@ static void keep_arrivals(void *tid, void *value, void *unused)
 	g_array_set_size(visits, kept);
 }
 
-GHashTable *tmk_visits_create(const struct tmk_recording *recording)
+GHashTable *tmk_visits_create(const struct tmk_query *query)
 {
 	GHashTable *visits = g_hash_table_new_full(
 		NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 
-	if (!tmk_streams_have_flow(recording->streams))
+	if (!tmk_streams_have_flow(query->capture->streams))
 		return visits;
 	for (int cpu = 0; cpu < TMK_MAX_CPUS; cpu++)
-		recording->walk_runs(recording, cpu, add_visit, visits);
+		tmk_query_runs(query, cpu, add_visit, visits);
 	g_hash_table_foreach(visits, keep_arrivals, NULL);
 	return visits;
 }

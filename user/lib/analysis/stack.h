@@ -3,7 +3,7 @@
 #ifndef TMK_ANALYSIS_STACK_H
 #define TMK_ANALYSIS_STACK_H
 
-#include "model/recording.h"
+#include "session/decode.h"
 
 struct tmk_frame {
 	struct tmk_location location;
@@ -53,7 +53,7 @@ char *tmk_frame_name(struct tmk_location location);
 struct tmk_stacks;
 
 /* By tid: when it came from another CPU. The threads of a decode share it. */
-GHashTable *tmk_visits_create(const struct tmk_recording *recording);
+GHashTable *tmk_visits_create(const struct tmk_query *query);
 
 struct tmk_stacks *tmk_stacks_create(GHashTable *visits);
 void tmk_stacks_destroy(struct tmk_stacks *stacks);
@@ -67,5 +67,15 @@ void tmk_stacks_gap(struct tmk_stacks *stacks);
  */
 struct tmk_stack *tmk_stacks_step(struct tmk_stacks *stacks,
 				  const struct tmk_row *block, bool *follows);
+
+/* Forgets what @rows do not go on from. *@stacks may be NULL, and is so after the last. */
+static inline void tmk_stacks_follow(struct tmk_stacks **stacks,
+				     const struct tmk_rows *rows)
+{
+	if (rows->after_gap && *stacks)
+		tmk_stacks_gap(*stacks);
+	if (rows->is_end)
+		g_clear_pointer(stacks, tmk_stacks_destroy);
+}
 
 #endif /* TMK_ANALYSIS_STACK_H */

@@ -14,12 +14,6 @@ struct part {
 	struct tmk_node *thread; /* of the last row */
 };
 
-void tmk_tree_init(struct tmk_tree *tree, const struct tmk_recording *recording)
-{
-	tree->nodes = tmk_set_new(struct tmk_node, weights);
-	tree->visits = tmk_visits_create(recording);
-}
-
 void tmk_tree_deinit(struct tmk_tree *tree)
 {
 	g_clear_pointer(&tree->nodes, tmk_set_destroy);
@@ -128,7 +122,7 @@ static void add_block(struct part *part, const struct tmk_row *row)
 	}
 }
 
-void *tmk_tree_part_create(struct tmk_tree *tree, struct tmk_namer *namer)
+static void *start(void *tree, struct tmk_namer *namer)
 {
 	struct part *part = g_new(struct part, 1);
 
@@ -142,10 +136,12 @@ void *tmk_tree_part_create(struct tmk_tree *tree, struct tmk_namer *namer)
 	return part;
 }
 
-void tmk_tree_part_add(void *part, const struct tmk_row *rows, size_t count,
-		       GString *bytes)
+static void add(void *data, const struct tmk_rows *rows)
 {
-	for (const struct tmk_row *row = rows; row < rows + count; row++) {
+	struct part *part = data;
+
+	tmk_stacks_follow(&part->stacks, rows);
+	tmk_for_each_row(row, rows) {
 		const struct tmk_event *e = row->event;
 		bool is_flow = tmk_event_is_flow(e);
 		u64 *weights;
@@ -171,22 +167,10 @@ void tmk_tree_part_add(void *part, const struct tmk_row *rows, size_t count,
 	}
 }
 
-void tmk_tree_part_gap(void *part)
-{
-	struct tmk_stacks *stacks = ((struct part *)part)->stacks;
-
-	if (stacks)
-		tmk_stacks_gap(stacks);
-}
-
-void tmk_tree_part_end_stream(void *part, GString *bytes)
-{
-	g_clear_pointer(&((struct part *)part)->stacks, tmk_stacks_destroy);
-}
-
 /* A set lists each parent before its children. */
-void tmk_tree_part_finish(struct tmk_tree *tree, void *data)
+static void finish(void *whole, void *data)
 {
+	struct tmk_tree *tree = whole;
 	struct part *part = data;
 	struct tmk_node *node;
 
@@ -203,6 +187,31 @@ void tmk_tree_part_finish(struct tmk_tree *tree, void *data)
 	tmk_inlined_destroy(part->inlined);
 	g_array_unref(part->callers);
 	g_free(part);
+}
+
+int tmk_tree_build(struct tmk_tree *tree, struct tmk_query *query,
+		   struct tmk_error *err)
+{
+	struct tmk_pass pass = { .needs = TMK_NEEDS_STACKS,
+				 .data = tree,
+				 .start = start,
+				 .add = add,
+				 .finish = finish };
+
+	pass.needs.grain = TMK_GRAIN_INLINED;
+	tree->nodes = tmk_set_new(struct tmk_node, weights);
+	tree->visits = tmk_visits_create(query);
+	tmk_query_take_one_event(query, false);
+	return tmk_decode(query, &pass, err);
+}
+
+enum tmk_weight tmk_tree_weight(const struct tmk_tree *tree)
+{
+	enum tmk_weight weight = 0;
+
+	while (weight < TMK_ROWS && !tree->totals[weight])
+		weight++;
+	return weight;
 }
 
 static int compare_places(const struct tmk_place *a, const struct tmk_place *b)

@@ -39,19 +39,15 @@ struct tmk_tree {
 	GHashTable *visits;
 };
 
-void tmk_tree_init(struct tmk_tree *tree,
-		   const struct tmk_recording *recording);
+/* Decodes the query's first event. Call tmk_tree_deinit() also if this fails. */
+int tmk_tree_build(struct tmk_tree *tree, struct tmk_query *query,
+		   struct tmk_error *err);
 void tmk_tree_deinit(struct tmk_tree *tree);
+
+/* The best measure of time that the tree has. */
+enum tmk_weight tmk_tree_weight(const struct tmk_tree *tree);
 
 /* The nodes that have weight, in an order that does not depend on -j. */
 GPtrArray *tmk_tree_list(const struct tmk_tree *tree);
-
-/* One thread's part of a tree, with the functions that struct tmk_output_ops needs. */
-void *tmk_tree_part_create(struct tmk_tree *tree, struct tmk_namer *namer);
-void tmk_tree_part_add(void *part, const struct tmk_row *rows, size_t count,
-		       GString *bytes);
-void tmk_tree_part_gap(void *part);
-void tmk_tree_part_end_stream(void *part, GString *bytes);
-void tmk_tree_part_finish(struct tmk_tree *tree, void *part);
 
 #endif

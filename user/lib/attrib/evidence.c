@@ -21,11 +21,16 @@ void tmk_evidence_init(struct tmk_evidence_base *base,
 			  threads, notes);
 }
 
-void tmk_evidence_deinit(struct tmk_evidence_base *base)
+void tmk_evidence_forget_kernel(struct tmk_evidence_base *base)
 {
 	tmk_rule_deinit(&base->rule);
 	g_clear_pointer(&base->state_places, g_ptr_array_unref);
 	g_clear_pointer(&base->roles, tmk_roles_destroy);
+}
+
+void tmk_evidence_deinit(struct tmk_evidence_base *base)
+{
+	tmk_evidence_forget_kernel(base);
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		tmk_timeline_deinit(&base->timelines[origin]);
 	tmk_tasks_deinit(&base->tasks);

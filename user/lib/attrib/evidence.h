@@ -4,7 +4,6 @@
 #define TMK_ATTRIB_EVIDENCE_H
 
 #include "attrib/roles.h"
-#include "model/recording.h"
 #include "sched/timeline.h"
 #include "switchmap/rule.h"
 
@@ -45,6 +44,8 @@ void tmk_evidence_deinit(struct tmk_evidence_base *base);
 void tmk_evidence_find_handlers(struct tmk_evidence_base *base,
 				const struct tmk_kernel *kernel,
 				size_t threads);
+/* Frees only those, and the rule. */
+void tmk_evidence_forget_kernel(struct tmk_evidence_base *base);
 
 /* Markers tell more of a thread's history than perf's records do. */
 static inline const struct tmk_timeline *

@@ -207,10 +207,9 @@ static int copy_segment(struct copy *copy,
 	return ret == -EBADMSG ? 0 : ret;
 }
 
-static int copy_records(const struct tmk_original *original,
-			const struct tmk_copier *copier, struct tmk_error *err)
+int tmk_perf_copy(const struct tmk_perf_file *perf,
+		  const struct tmk_copier *copier, struct tmk_error *err)
 {
-	const struct tmk_perf_file *perf = original->source;
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct copy copy = {
 		.perf = perf,
@@ -242,10 +241,9 @@ static int copy_records(const struct tmk_original *original,
 	return ret ?: tmk_write_text(copier->fd, bytes, err);
 }
 
-static int read_feature(const struct tmk_original *original, int number,
-			GString *to, struct tmk_error *err)
+int tmk_perf_copy_feature(const struct tmk_perf_file *perf, int number,
+			  GString *to, struct tmk_error *err)
 {
-	const struct tmk_perf_file *perf = original->source;
 	const struct tmk_perf_feature *feature;
 	int parts = 0;
 
@@ -263,15 +261,4 @@ static int read_feature(const struct tmk_original *original, int number,
 		parts++;
 	}
 	return parts;
-}
-
-struct tmk_original tmk_perf_original(const struct tmk_perf_file *perf)
-{
-	return (struct tmk_original){
-		.events = perf->events,
-		.samples = perf->samples,
-		.feature = read_feature,
-		.copy = copy_records,
-		.source = perf,
-	};
 }

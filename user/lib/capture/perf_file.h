@@ -5,12 +5,19 @@
 
 #include <linux/perf_event.h>
 
-#include "model/original.h"
 #include "model/perf_data.h"
 #include "model/sideband.h"
 #include "util/cursor.h"
 #include "util/file.h"
 #include "util/notes.h"
+
+/* An event as the file has it, for writing it out again. */
+struct tmk_original_event {
+	GBytes *attr;
+	GArray *ids; /* u64; at least one */
+	const char *name;
+	bool is_trace; /* and has no samples of its own */
+};
 
 struct tmk_perf_event {
 	struct tmk_original_event original;

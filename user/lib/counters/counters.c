@@ -7,10 +7,7 @@
 #include "counters/totals.h"
 
 struct job {
-	struct tmk_session session;
-	const struct tmk_counters_view *view;
-	struct tmk_summary *summary;
-
+	struct tmk_query *query;
 	struct tmk_selection selection;
 	char *intervals; /* the path of that file, or NULL */
 
@@ -37,16 +34,16 @@ static const char *const limits[TMK_CAUSES] = {
 
 static int select_command(struct job *job, struct tmk_error *err)
 {
-	if (!job->view->only_command)
+	if (!(job->query->request.flags & TIDEMARK_COMMAND))
 		return 0;
-	job->selection.family = tmk_family_create(
-		&job->session.capture->sideband, &job->session.evidence.tasks);
+	job->selection.family =
+		tmk_family_create(job->query->sideband, job->query->tasks);
 	if (job->selection.family)
 		return 0;
 	return tmk_fail(
 		err, ESRCH,
 		"%s does not name a command that perf started, or names several: use --pid or --comm",
-		job->session.options->capture);
+		job->query->session->path);
 }
 
 static void take_difference(void *data, struct tmk_difference *d)
@@ -56,18 +53,17 @@ static void take_difference(void *data, struct tmk_difference *d)
 
 	job->causes |= BIT(d->cause);
 	if (losses[d->cause])
-		tmk_note_loss(job->session.capture->notes, d->cpu,
-			      losses[d->cause], 1);
+		tmk_note_loss(job->query->notes, d->cpu, losses[d->cause], 1);
 	tmk_counter_compare_twins(d->members, d->counts, d->size, d->cause);
 	if (!tmk_selection_has(&job->selection, d->task, d->cpu, d->time, who))
 		return;
-	job->summary->rows[who.confidence]++;
+	job->query->tally.rows[who.confidence]++;
 	tmk_totals_add(job->totals, d, who.confidence == TMK_AMBIGUOUS);
 }
 
 static void explain(struct job *job, const struct tmk_counter_set *set)
 {
-	struct tmk_notes *notes = job->session.capture->notes;
+	struct tmk_notes *notes = job->query->notes;
 
 	if (!set->all->len)
 		tmk_note(notes, "the group was never read");
@@ -84,23 +80,21 @@ static void explain(struct job *job, const struct tmk_counter_set *set)
 			"other events were counted beside the group, and belong to no thread: see --by interval");
 }
 
-static int print_totals(struct job *job, int fd, struct tmk_error *err)
+static int print_totals(struct job *job, struct tmk_error *err)
 {
 	struct tmk_counter_set set;
 	int ret;
 
-	if (!job->session.capture->perf)
+	if (!job->query->capture->perf)
 		return tmk_fail(err, ENODATA,
 				"%s has only markers: record with --count",
-				job->session.options->capture);
+				job->query->session->path);
 	tmk_counter_set_init(&set);
 
-	job->totals = tmk_totals_create(&set, job->view->by ==
-						      TMK_COUNTERS_BY_PROCESS);
-	ret = tmk_differences_walk(job->session.capture,
-				   &job->session.evidence.tasks, &set,
-				   take_difference, job, err);
-	ret = ret ?: tmk_totals_print(job->totals, job->view->format, fd, err);
+	job->totals = tmk_totals_create(&set, !g_strcmp0(job->query->request.by,
+							 "process"));
+	ret = tmk_differences_walk(job->query, &set, take_difference, job, err);
+	ret = ret ?: tmk_totals_print(job->totals, job->query, err);
 	if (!ret)
 		explain(job, &set);
 	tmk_totals_destroy(job->totals);
@@ -109,61 +103,73 @@ static int print_totals(struct job *job, int fd, struct tmk_error *err)
 	return ret;
 }
 
-static int print_intervals(struct job *job, int fd, struct tmk_error *err)
+static int print_intervals(struct job *job, struct tmk_error *err)
 {
 	const struct tmk_interval_report report = {
-		.capture = job->session.capture,
-		.markers = &job->session.evidence.timelines[TMK_FROM_MARKERS],
+		.query = job->query,
+		.markers = &job->query->session->evidence
+				    .timelines[TMK_FROM_MARKERS],
 		.cache = job->owners.cache,
 		.selection = &job->selection,
-		.format = job->view->format,
-		.fd = fd,
-		.summary = job->summary,
 	};
 
 	if (!job->intervals)
 		return tmk_fail(
 			err, ENODATA,
 			"%s has no intervals: only events that cannot join the group are counted so",
-			job->session.options->capture);
+			job->query->session->path);
 	return tmk_intervals_print(&report, job->intervals, err);
 }
 
-int tmk_counters_report(const struct tmk_options *options,
-			const struct tmk_counters_view *view, int fd,
-			struct tmk_notes *notes, struct tmk_summary *summary,
-			struct tmk_error *err)
+int tmk_counters_describe(const struct tidemark_request *request,
+			  struct tmk_schema *schema, struct tmk_error *err)
 {
-	struct job job = {
-		.selection.filter = &job.session.filter,
-		.selection.filtered = &job.session.filtered,
-		.view = view,
-		.summary = summary,
-		.intervals = g_build_filename(options->capture,
-					      TMK_FILE_INTERVALS, NULL),
-	};
-	/* Reads are on perf's clock, and intervals on that of the markers. */
-	int ret = tmk_session_open(&job.session, options,
-				   view->by == TMK_COUNTERS_BY_INTERVAL ?
-					   TMK_TIME_OF_TRACE :
-					   TMK_TIME_OF_PERF,
-				   notes, err);
+	const char *by = request->by ?: "thread";
 
-	*summary = (struct tmk_summary){};
+	if (!strcmp(by, "interval"))
+		tmk_intervals_describe(schema);
+	else if (!strcmp(by, "thread") || !strcmp(by, "process"))
+		tmk_totals_describe(!strcmp(by, "process"), schema);
+	else
+		return tmk_fail(err, TMK_EUSAGE,
+				"--by takes thread|process|interval, not '%s'",
+				by);
+	if (request->event)
+		return tmk_fail(
+			err, TMK_EUSAGE,
+			"counters shows each event apart: drop --event");
+	return 0;
+}
+
+int tmk_counters_run(struct tmk_query *query, struct tmk_error *err)
+{
+	bool by_interval = !g_strcmp0(query->request.by, "interval");
+	struct job job = { .query = query,
+			   .selection = { &query->filter,
+					  &query->tally.filtered, NULL } };
+	int ret;
+
+	if (query->capture->raw_files->len)
+		return tmk_fail(err, TMK_EUSAGE,
+				"raw buffers hold no counters: drop --aux");
+	/* Reads are on perf's clock, and intervals on that of the markers. */
+	if (!by_interval && query->sideband->perf_times_unusable)
+		return tmk_fail(
+			err, TMK_EUSAGE,
+			"the markers are not on perf's clock: open the capture with TIDEMARK_PERF_CLOCK");
+	tmk_notes_expect_threads(query->notes, false);
+	job.intervals = g_build_filename(query->session->path,
+					 TMK_FILE_INTERVALS, NULL);
 	if (!g_file_test(job.intervals, G_FILE_TEST_EXISTS))
 		g_clear_pointer(&job.intervals, g_free);
-	ret = ret ?: select_command(&job, err);
+	ret = select_command(&job, err);
 	if (!ret) {
-		tmk_counter_owners_init(&job.owners, &job.session.evidence);
-		ret = view->by == TMK_COUNTERS_BY_INTERVAL ?
-			      print_intervals(&job, fd, err) :
-			      print_totals(&job, fd, err);
+		tmk_counter_owners_init(&job.owners, &query->session->evidence);
+		ret = by_interval ? print_intervals(&job, err) :
+				    print_totals(&job, err);
 		tmk_counter_owners_deinit(&job.owners);
 	}
-	ret = ret ?: tmk_session_explain(&job.session, err);
-
 	g_free(job.intervals);
 	g_clear_pointer(&job.selection.family, tmk_set_destroy);
-	tmk_session_close(&job.session);
-	return ret;
+	return ret ?: tmk_query_explain_filter(query, err);
 }

@@ -6,6 +6,7 @@
 struct walk {
 	const struct tmk_perf_file *perf;
 	const struct tmk_tasks *tasks;
+	struct tmk_notes *notes;
 	struct tmk_counter_set *set;
 	struct tmk_groups *groups;
 	tmk_difference_fn take;
@@ -103,7 +104,7 @@ static int walk_segment(struct walk *walk,
 	while ((ret = tmk_perf_reader_next(&reader, &record, err)) > 0)
 		if (!take_record(walk, &record))
 			tmk_note_damage(
-				walk->perf->notes,
+				walk->notes,
 				"%s: some reads are damaged or name no known event",
 				walk->perf->name);
 	tmk_perf_reader_deinit(&reader);
@@ -135,23 +136,23 @@ static int check_events(struct walk *walk, struct tmk_error *err)
 		walk->perf->name);
 }
 
-int tmk_differences_walk(const struct tmk_capture *capture,
-			 const struct tmk_tasks *tasks,
+int tmk_differences_walk(const struct tmk_query *query,
 			 struct tmk_counter_set *set, tmk_difference_fn take,
 			 void *data, struct tmk_error *err)
 {
 	struct walk walk = {
-		.perf = capture->perf,
-		.tasks = tasks,
+		.perf = query->capture->perf,
+		.tasks = query->tasks,
+		.notes = query->notes,
 		.set = set,
 		.take = take,
 		.data = data,
-		.groups = tmk_groups_create(capture->perf, set),
+		.groups = tmk_groups_create(query->capture->perf, set),
 	};
 	const struct tmk_perf_segment *segment;
 	int ret = check_events(&walk, err);
 
-	tmk_array_for_each(segment, capture->samples)
+	tmk_array_for_each(segment, query->capture->samples)
 		ret = ret ?: walk_segment(&walk, segment, err);
 	tmk_groups_destroy(walk.groups);
 	return ret;

@@ -3,9 +3,8 @@
 #ifndef TMK_COUNTERS_DIFFERENCES_H
 #define TMK_COUNTERS_DIFFERENCES_H
 
-#include "capture/capture.h"
 #include "counters/counter.h"
-#include "model/tasks.h"
+#include "session/query.h"
 
 struct tmk_difference {
 	struct tmk_counter *const *members;
@@ -33,8 +32,7 @@ typedef void (*tmk_difference_fn)(void *data,
  * Calls @take for each difference, in order of time within each group. Those of
  * one counter add up to its value at the last read.
  */
-int tmk_differences_walk(const struct tmk_capture *capture,
-			 const struct tmk_tasks *tasks,
+int tmk_differences_walk(const struct tmk_query *query,
 			 struct tmk_counter_set *set, tmk_difference_fn take,
 			 void *data, struct tmk_error *err);
 

@@ -7,7 +7,6 @@
 #include "sched/cursor.h"
 #include "util/text.h"
 
-#define RATIO_ONE 10000
 #define MAX_FRACTIONAL 1e15
 
 /* Counters were read at some moment between the two. */
@@ -129,23 +128,28 @@ static const char *threads_of(const struct reader *reader, u64 socket)
 	return g_hash_table_lookup(reader->threads, key);
 }
 
-static void fill_row(const void *rows, size_t index,
+static void fill_row(const void *data, const void *item,
 		     struct tmk_table_row *table)
 {
-	const struct row *row = (const struct row *)rows + index;
+	const struct row *row = item ?: &(struct row){};
 	const struct moment *start = &row->start, *end = &row->end;
 
-	tmk_table_add(table, "start_ns", tmk_cell_number(start->after));
-	tmk_table_add(table, "end_ns", tmk_cell_number(end->after));
-	tmk_table_add(table, "skew_ns",
-		      tmk_cell_number(MAX(start->after - start->before,
-					  end->after - end->before)));
-	tmk_table_add(table, "socket", tmk_cell_number(row->socket));
-	tmk_table_add(table, "event", row->event);
-	tmk_table_add(table, "count", row->count);
-	tmk_table_add(table, "unit", row->unit);
-	tmk_table_add(table, "running", row->running);
-	tmk_table_add(table, "threads", row->threads);
+	tmk_table_number(table, "start_ns", start->after);
+	tmk_table_number(table, "end_ns", end->after);
+	tmk_table_number(table, "skew_ns",
+			 MAX(start->after - start->before,
+			     end->after - end->before));
+	tmk_table_number(table, "socket", row->socket);
+	tmk_table_add(table, "event", TMK_TEXT, row->event);
+	tmk_table_add(table, "count", TMK_RATIO, row->count);
+	tmk_table_add(table, "unit", TMK_TEXT, row->unit);
+	tmk_table_add(table, "running", TMK_RATIO, row->running);
+	tmk_table_add(table, "threads", TMK_TEXT, row->threads);
+}
+
+void tmk_intervals_describe(struct tmk_schema *schema)
+{
+	tmk_table_describe(&(struct tmk_table){ .fill = fill_row }, schema);
 }
 
 static bool parse_number(const char *text, u64 max, u64 *number)
@@ -159,13 +163,14 @@ static bool parse_amount(const char *text, struct tmk_cell *cell)
 	double value;
 	char *end;
 
-	*cell = tmk_cell_if(*text, TMK_CELL_NUMBER, 0);
+	*cell = (struct tmk_cell){ .is_set = *text, .is_whole = true };
 	if (!*text || parse_number(text, UINT64_MAX, &cell->number))
 		return true;
 	value = g_ascii_strtod(text, &end);
 	if (*end || !(value >= 0 && value < MAX_FRACTIONAL))
 		return false;
-	*cell = tmk_cell_ratio(1, (u64)(value * 2 * RATIO_ONE), 2 * RATIO_ONE);
+	*cell = tmk_cell_ratio(1, (u64)(value * 2 * TMK_RATIO_ONE),
+			       2 * TMK_RATIO_ONE);
 	return true;
 }
 
@@ -198,8 +203,7 @@ static bool read_count(struct reader *reader, char **fields)
 
 static bool read_moment(struct reader *reader, char **fields)
 {
-	const struct tmk_clock *clock =
-		&reader->report->capture->sideband.clock;
+	const struct tmk_clock *clock = &reader->report->query->sideband->clock;
 	u64 stamp, skew, time;
 
 	if (g_strv_length(fields) < 2 ||
@@ -246,8 +250,7 @@ static int print_lines(const struct tmk_interval_report *report,
 		       const char *path, struct tmk_lines *lines,
 		       struct tmk_error *err)
 {
-	/* The element after the last is zero, and serves for the header. */
-	g_autoptr(GArray) rows = g_array_new(TRUE, TRUE, sizeof(struct row));
+	g_autoptr(GArray) rows = tmk_array_new(struct row);
 	g_autoptr(GHashTable) sockets = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
@@ -264,15 +267,13 @@ static int print_lines(const struct tmk_interval_report *report,
 		line = tmk_lines_next(lines);
 	while (line && read_line(&reader, line));
 	if (line)
-		tmk_note_damage(report->capture->notes,
+		tmk_note_damage(report->query->notes,
 				"%s: damaged from line %u on", path,
 				lines->number);
-	report->summary->rows[TMK_UNKNOWN] = rows->len;
-	return tmk_table_print(&(struct tmk_table){ .format = report->format,
-						    .rows = rows->len,
-						    .fill = fill_row,
-						    .data = rows->data },
-			       report->fd, err);
+	report->query->tally.rows[TMK_UNKNOWN] = rows->len;
+	return tmk_table_write(&(struct tmk_table){ .fill = fill_row,
+						    .items = rows },
+			       report->query, err);
 }
 
 static bool is_line_end(char c)
@@ -304,7 +305,7 @@ int tmk_intervals_print(const struct tmk_interval_report *report,
 			const char *path, struct tmk_error *err)
 {
 	size_t size = 0;
-	g_autofree char *text = load(path, &size, report->capture->notes, err);
+	g_autofree char *text = load(path, &size, report->query->notes, err);
 	struct tmk_lines lines;
 	int ret = text ? tmk_lines_init(&lines, text, size, path, err) : -EIO;
 
@@ -315,7 +316,7 @@ int tmk_intervals_print(const struct tmk_interval_report *report,
 			err, EBADMSG,
 			"%s: damaged, or from a later tidemark: it does not begin with '%s'",
 			path, TMK_INTERVALS_HEADER);
-	if (!report->capture->sideband.clock.known)
+	if (!report->query->sideband->clock.known)
 		return tmk_fail(err, ENODATA,
 				"%s: the capture has no clock for its stamps",
 				path);

@@ -3,23 +3,18 @@
 #ifndef TMK_COUNTERS_INTERVALS_H
 #define TMK_COUNTERS_INTERVALS_H
 
-#include "capture/capture.h"
 #include "counters/selection.h"
-#include "format/output.h"
+#include "format/table.h"
 #include "sched/cursor.h"
-#include "sched/timeline.h"
-#include "session/session.h"
 
 struct tmk_interval_report {
-	const struct tmk_capture *capture;
+	struct tmk_query *query;
 	const struct tmk_timeline *markers;
 	struct tmk_timeline_cache *cache;
 	const struct tmk_selection *selection;
-	enum tmk_format format;
-	int fd;
-	struct tmk_summary *summary; /* no row has an owner */
 };
 
+void tmk_intervals_describe(struct tmk_schema *schema);
 int tmk_intervals_print(const struct tmk_interval_report *report,
 			const char *path, struct tmk_error *err);
 

@@ -24,7 +24,6 @@ struct tmk_totals {
 	const struct tmk_counter_set *set;
 	bool by_process;
 	struct tmk_set *rows;
-	GPtrArray *sorted;
 	GArray *by_counter; /* u64 */
 };
 
@@ -43,7 +42,6 @@ struct tmk_totals *tmk_totals_create(const struct tmk_counter_set *set,
 	totals->set = set;
 	totals->by_process = by_process;
 	totals->rows = tmk_set_new(struct row, comm);
-	totals->sorted = g_ptr_array_new();
 	totals->by_counter = tmk_array_new(u64);
 	return totals;
 }
@@ -51,7 +49,6 @@ struct tmk_totals *tmk_totals_create(const struct tmk_counter_set *set,
 void tmk_totals_destroy(struct tmk_totals *totals)
 {
 	tmk_set_destroy(totals->rows);
-	g_ptr_array_unref(totals->sorted);
 	g_array_unref(totals->by_counter);
 	g_free(totals);
 }
@@ -148,27 +145,21 @@ static void add_owner_columns(struct tmk_table_row *table,
 {
 	const char *kind = row->key.pid ? "thread" : "idle";
 
-	tmk_table_add(table, "pid", tmk_cell_id(row->key.pid));
+	tmk_table_id(table, "pid", row->key.pid);
 	if (!totals->by_process)
-		tmk_table_add(table, "tid", tmk_cell_id(row->key.tid));
-	tmk_table_add(table, "comm", tmk_cell_text(row->comm));
-	tmk_table_add(table, "kind",
-		      tmk_cell_text(row->key.cause ? "unattributed" : kind));
-	tmk_table_add(table, "cause",
-		      tmk_cell_text(cause_names[row->key.cause]));
+		tmk_table_id(table, "tid", row->key.tid);
+	tmk_table_text(table, "comm", row->comm);
+	tmk_table_text(table, "kind", row->key.cause ? "unattributed" : kind);
+	tmk_table_text(table, "cause", cause_names[row->key.cause]);
 }
 
-static void fill_row(const void *data, size_t index,
+static void fill_row(const void *data, const void *item,
 		     struct tmk_table_row *table)
 {
-	static const struct row header;
 	const struct tmk_totals *totals = data;
-	const struct row *row = index < totals->sorted->len ?
-					totals->sorted->pdata[index] :
-					&header;
+	const struct row *row = item ? *(void *const *)item : &(struct row){};
 	const struct tmk_counter *counter =
-		row == &header ? NULL :
-				 totals->set->all->pdata[row->key.counter];
+		item ? totals->set->all->pdata[row->key.counter] : NULL;
 	const struct tmk_counter *divisor =
 		counter ? tmk_counter_divisor(totals->set, counter) : NULL;
 	u64 whole = divisor ? count_beside(totals, row, divisor->index) : 0;
@@ -180,14 +171,14 @@ static void fill_row(const void *data, size_t index,
 	if (row->key.cause)
 		whole = 0;
 	add_owner_columns(table, totals, row);
-	tmk_table_add(table, "event",
-		      tmk_cell_text(counter ? counter->name : NULL));
-	tmk_table_add(table, "count", tmk_cell_number(row->count));
-	tmk_table_add(table, "ambiguous", tmk_cell_number(row->ambiguous));
-	tmk_table_add(table, "percent", tmk_cell_ratio(100, row->count, total));
-	tmk_table_add(table, "ratio", tmk_cell_ratio(1, row->count, whole));
-	tmk_table_add(table, "per",
-		      tmk_cell_text(whole ? divisor->name : NULL));
+	tmk_table_text(table, "event", counter ? counter->name : NULL);
+	tmk_table_number(table, "count", row->count);
+	tmk_table_number(table, "ambiguous", row->ambiguous);
+	tmk_table_add(table, "percent", TMK_RATIO,
+		      tmk_cell_ratio(100, row->count, total));
+	tmk_table_add(table, "ratio", TMK_RATIO,
+		      tmk_cell_ratio(1, row->count, whole));
+	tmk_table_text(table, "per", whole ? divisor->name : NULL);
 }
 
 static void join_cores(const struct tmk_totals *totals)
@@ -219,12 +210,22 @@ static void join_cores(const struct tmk_totals *totals)
 	}
 }
 
-int tmk_totals_print(const struct tmk_totals *totals, enum tmk_format format,
-		     int fd, struct tmk_error *err)
+void tmk_totals_describe(bool by_process, struct tmk_schema *schema)
 {
-	struct tmk_table table = { .format = format,
-				   .fill = fill_row,
-				   .data = totals };
+	struct tmk_totals totals = { .by_process = by_process };
+
+	tmk_table_describe(&(struct tmk_table){ .fill = fill_row,
+						.data = &totals },
+			   schema);
+}
+
+int tmk_totals_print(const struct tmk_totals *totals,
+		     const struct tmk_query *query, struct tmk_error *err)
+{
+	g_autoptr(GArray) sorted = tmk_array_new(struct row *);
+	struct tmk_table table = { .fill = fill_row,
+				   .data = totals,
+				   .items = sorted };
 	u32 weighing = weighing_counter(totals->set->all);
 	struct row *row;
 
@@ -232,10 +233,9 @@ int tmk_totals_print(const struct tmk_totals *totals, enum tmk_format format,
 	tmk_set_for_each(row, totals->rows) {
 		if (row->is_joined)
 			continue;
-		table.rows++;
 		row->weight = count_beside(totals, row, weighing);
-		g_ptr_array_add(totals->sorted, row);
+		g_array_append_val(sorted, row);
 	}
-	g_ptr_array_sort(totals->sorted, compare_rows);
-	return tmk_table_print(&table, fd, err);
+	g_array_sort(sorted, compare_rows);
+	return tmk_table_write(&table, query, err);
 }

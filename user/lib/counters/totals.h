@@ -14,7 +14,8 @@ void tmk_totals_destroy(struct tmk_totals *totals);
 
 void tmk_totals_add(struct tmk_totals *totals,
 		    const struct tmk_difference *difference, bool ambiguous);
-int tmk_totals_print(const struct tmk_totals *totals, enum tmk_format format,
-		     int fd, struct tmk_error *err);
+void tmk_totals_describe(bool by_process, struct tmk_schema *schema);
+int tmk_totals_print(const struct tmk_totals *totals,
+		     const struct tmk_query *query, struct tmk_error *err);
 
 #endif /* TMK_COUNTERS_TOTALS_H */

@@ -31,7 +31,7 @@ struct tmk_chunk {
 	bool by_call; /* an event ends at each call, return or indirect jump */
 	bool by_block; /* one event for each block, and not for each function */
 	bool by_inlined; /* the same, but only in code that has lines */
-	bool skips_details; /* see TMK_WANTS_DETAILS */
+	bool skips_details; /* see TMK_ROW_OPERATION */
 	bool ignores_context;
 	struct tmk_notes *notes;
 };

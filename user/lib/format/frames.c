@@ -78,7 +78,7 @@ struct tmk_stack_texts *tmk_stack_texts_create(struct tmk_namer *namer,
 
 void tmk_stack_texts_destroy(struct tmk_stack_texts *texts)
 {
-	tmk_stack_texts_end_stream(texts);
+	g_clear_pointer(&texts->stacks, tmk_stacks_destroy);
 	g_array_unref(texts->callers);
 	tmk_set_destroy(texts->labels);
 	g_string_chunk_free(texts->label_texts);
@@ -141,18 +141,9 @@ const char *tmk_stack_text(struct tmk_stack_texts *texts,
 		       NULL;
 }
 
-void tmk_stack_texts_clear(struct tmk_stack_texts *texts)
+void tmk_stack_texts_begin(struct tmk_stack_texts *texts,
+			   const struct tmk_rows *rows)
 {
 	g_string_chunk_clear(texts->texts);
-}
-
-void tmk_stack_texts_gap(struct tmk_stack_texts *texts)
-{
-	if (texts->stacks)
-		tmk_stacks_gap(texts->stacks);
-}
-
-void tmk_stack_texts_end_stream(struct tmk_stack_texts *texts)
-{
-	g_clear_pointer(&texts->stacks, tmk_stacks_destroy);
+	tmk_stacks_follow(&texts->stacks, rows);
 }

@@ -20,13 +20,12 @@ struct tmk_stack_texts *tmk_stack_texts_create(struct tmk_namer *namer,
 					       GHashTable *visits);
 void tmk_stack_texts_destroy(struct tmk_stack_texts *texts);
 
-/* It must see each row in turn. The text, if any, lasts until the next clearing. */
+/* Call this before each set of rows. The texts of those before are freed. */
+void tmk_stack_texts_begin(struct tmk_stack_texts *texts,
+			   const struct tmk_rows *rows);
+
+/* It must see each row in turn. NULL if @row has no stack. */
 const char *tmk_stack_text(struct tmk_stack_texts *texts,
 			   const struct tmk_row *row);
-void tmk_stack_texts_clear(struct tmk_stack_texts *texts);
-
-/* As in struct tmk_output_ops. */
-void tmk_stack_texts_gap(struct tmk_stack_texts *texts);
-void tmk_stack_texts_end_stream(struct tmk_stack_texts *texts);
 
 #endif

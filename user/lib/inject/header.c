@@ -24,7 +24,7 @@ struct event {
 
 struct writer {
 	const struct tmk_inject *inject;
-	const struct tmk_original *original; /* may be NULL */
+	const struct tmk_perf_file *original; /* may be NULL */
 	const GString *build_ids;
 	GArray *events;
 	u32 attr_size;
@@ -155,7 +155,7 @@ static void put_event_names(const struct writer *w, GString *to)
 /* perf c2c needs CPUs and nodes, so a capture that names none gets one node. */
 static void make_feature(const struct writer *w, int feature, GString *to)
 {
-	int machine = w->inject->recording->sideband->machine;
+	int machine = w->inject->query->sideband->machine;
 	g_autofree char *cpus = NULL;
 
 	switch (feature) {
@@ -215,8 +215,8 @@ static int list_features(const struct writer *w, GString *bodies,
 
 	for (int i = 0; i < TMK_FEATURES; i++) {
 		int parts = w->original && is_passed_on(w, i) ?
-				    w->original->feature(w->original, i, bodies,
-							 err) :
+				    tmk_perf_copy_feature(w->original, i,
+							  bodies, err) :
 				    0;
 
 		if (parts < 0)
@@ -262,7 +262,7 @@ int tmk_inject_finish(const struct tmk_inject *inject, const GString *build_ids,
 {
 	g_autoptr(GString) header = g_string_new(NULL);
 	g_autoptr(GArray) events = tmk_array_new(struct event);
-	struct writer w = { inject, inject->recording->original, build_ids,
+	struct writer w = { inject, inject->query->capture->perf, build_ids,
 			    events, 0 };
 	u64 size = lseek(inject->fd, 0, SEEK_CUR) - TMK_PERF_HEADER_SIZE;
 

@@ -46,51 +46,76 @@ static u64 choose_period(u64 total, u64 words, u64 room)
 	return period;
 }
 
-static void choose_periods(struct tmk_inject *inject)
-{
-	const struct tmk_recording *recording = &inject->output.recording;
-	u64 room = MAX(LEAST_ROOM,
-		       SIZE_FACTOR * count_trace_bytes(recording->streams));
-	struct tmk_itrace *itrace = &inject->itrace;
+/* Of the rows of PT and ETM. */
+struct totals {
+	atomic_ullong instructions;
+	atomic_ullong addresses; /* where the code is missing */
+};
 
-	inject->address_period =
-		itrace->period ? 1 :
-				 choose_period(recording->addresses,
-					       TMK_SAMPLE_HEAD, room / 2);
-	if (!itrace->period)
-		itrace->period = choose_period(
-			recording->instructions,
-			TMK_SAMPLE_HEAD + MIN(itrace->chain, USUAL_DEPTH) +
-				BRANCH_WORDS * (u64)(itrace->branches + 1),
-			room);
+static void add_totals(void *data, const struct tmk_rows *rows)
+{
+	struct totals *totals = data;
+	u64 instructions = 0, addresses = 0;
+
+	tmk_for_each_row(row, rows)
+		if (tmk_event_is_flow(row->event))
+			*(row->event->has & TMK_HAS_INSTRUCTIONS ?
+				  &instructions :
+				  &addresses) += tmk_event_weight(row->event);
+	totals->instructions += instructions;
+	totals->addresses += addresses;
 }
 
-static void inject_begin(struct tmk_output *output, GString *bytes)
+/* Unless the user gave a period, this decodes the trace once more. */
+static int choose_periods(struct tmk_inject *inject, struct tmk_query *query,
+			  struct tmk_error *err)
 {
-	const struct tmk_recording *recording = &output->recording;
-	struct tmk_inject *inject = (struct tmk_inject *)output;
-	const struct tmk_sideband *sideband = recording->sideband;
+	const GPtrArray *streams = query->capture->streams;
+	u64 room = MAX(LEAST_ROOM, SIZE_FACTOR * count_trace_bytes(streams));
+	struct tmk_itrace *itrace = &inject->itrace;
+	struct totals totals = {};
+	struct tmk_pass pass = { .needs.grain = TMK_GRAIN_SUMS,
+				 .is_preview = true,
+				 .data = &totals,
+				 .add = add_totals };
+	int ret;
 
-	inject->recording = recording;
-	inject->fd = output->fd;
-	inject->is_filtered = !tmk_filter_is_empty(recording->filter);
-	inject->writes_switches =
-		sideband->hook.present &&
-		!tmk_prefers_switch_records(sideband) &&
-		(sideband->clock.is_perf || !recording->original) &&
-		!sideband->perf_times_unusable;
-	inject->is_copy = recording->original && !recording->streams->len &&
+	inject->address_period = 1;
+	if (itrace->period)
+		return 0;
+	ret = tmk_streams_have_flow(streams) ? tmk_decode(query, &pass, err) :
+					       0;
+	inject->address_period =
+		choose_period(totals.addresses, TMK_SAMPLE_HEAD, room / 2);
+	itrace->period = choose_period(
+		totals.instructions,
+		TMK_SAMPLE_HEAD + MIN(itrace->chain, USUAL_DEPTH) +
+			BRANCH_WORDS * (u64)(itrace->branches + 1),
+		room);
+	return ret;
+}
+
+static void fit_capture(struct tmk_inject *inject, struct tmk_needs *needs)
+{
+	const struct tmk_query *query = inject->query;
+	const struct tmk_sideband *sideband = query->sideband;
+	const struct tmk_perf_file *original = query->capture->perf;
+
+	inject->is_filtered = !tmk_filter_is_empty(&query->filter);
+	inject->writes_switches = sideband->hook.present &&
+				  !tmk_prefers_switch_records(sideband) &&
+				  (sideband->clock.is_perf || !original) &&
+				  !sideband->perf_times_unusable;
+	inject->is_copy = original && !query->capture->streams->len &&
 			  !inject->is_filtered && !inject->writes_switches;
-	if (inject->is_filtered && recording->original)
-		inject->samples = g_malloc0(recording->original->samples + 1);
-	if (tmk_streams_have_flow(recording->streams))
-		output->wants |=
-			TMK_WANTS_STREAMS | TMK_WANTS_BLOCKS |
-			(inject->itrace.chain ? TMK_WANTS_LOCATIONS : 0);
-	inject->visits = inject->itrace.chain ? tmk_visits_create(recording) :
-						NULL;
-	choose_periods(inject);
-	tmk_put_zeros(bytes, TMK_PERF_HEADER_SIZE);
+	if (inject->is_filtered && original)
+		inject->samples = g_malloc0(original->samples + 1);
+	if (tmk_streams_have_flow(query->capture->streams)) {
+		needs->parts |= inject->itrace.chain ? TMK_ROW_LOCATION : 0;
+		needs->grain = TMK_GRAIN_BLOCK;
+		needs->order = TMK_ORDER_BY_CPU;
+	}
+	inject->visits = inject->itrace.chain ? tmk_visits_create(query) : NULL;
 }
 
 static GHashTable *create_periods(void)
@@ -134,23 +159,24 @@ static inline void add_user(struct tmk_inject_part *part,
 	part->last_cpu = MAX(part->last_cpu, e->cpu);
 }
 
-static void *inject_create_part(struct tmk_output *output,
-				struct tmk_namer *namer)
+static void *start(void *inject, struct tmk_namer *namer)
 {
 	struct tmk_inject_part *part = g_new0(struct tmk_inject_part, 1);
 
-	part->inject = (struct tmk_inject *)output;
+	part->inject = inject;
 	part->users.periods = create_periods();
 	part->flow = tmk_inject_flow_create(part, namer);
 	return part;
 }
 
-static void inject_add(void *data, const struct tmk_row *rows, size_t count,
-		       GString *bytes)
+static void add(void *data, const struct tmk_rows *rows)
 {
 	struct tmk_inject_part *part = data;
+	GString *bytes = rows->bytes;
 
-	for (const struct tmk_row *row = rows; row < rows + count; row++) {
+	if (rows->after_gap)
+		tmk_inject_flow_gap(part->flow);
+	tmk_for_each_row(row, rows) {
 		const struct tmk_event *e = row->event;
 
 		if (e->has & TMK_IS_ONLY_CYCLES)
@@ -163,25 +189,16 @@ static void inject_add(void *data, const struct tmk_row *rows, size_t count,
 		else if (part->inject->samples)
 			part->inject->samples[e->sample.number] = true;
 	}
+	/* Nothing is carried over, since another thread might have had what follows. */
+	if (rows->is_end) {
+		tmk_inject_flow_end_stream(part->flow, bytes);
+		part->operations = 0;
+	}
 }
 
-static void inject_gap(void *part)
+static void finish(void *whole, void *data)
 {
-	tmk_inject_flow_gap(((struct tmk_inject_part *)part)->flow);
-}
-
-/* Nothing is carried over, since another thread might have had what follows. */
-static void inject_end_stream(void *data, GString *bytes)
-{
-	struct tmk_inject_part *part = data;
-
-	tmk_inject_flow_end_stream(part->flow, bytes);
-	part->operations = 0;
-}
-
-static void inject_finish_part(struct tmk_output *output, void *data)
-{
-	struct tmk_inject *inject = (struct tmk_inject *)output;
+	struct tmk_inject *inject = whole;
 	struct tmk_inject_part *part = data;
 	void *identity, *period;
 	GHashTableIter iter;
@@ -199,56 +216,56 @@ static void inject_finish_part(struct tmk_output *output, void *data)
 	g_free(part);
 }
 
-static int inject_end(struct tmk_output *output, GString *bytes,
+/* All that follows the samples. */
+static int write_rest(const struct tmk_inject *inject, GString *bytes,
 		      struct tmk_error *err)
 {
-	const struct tmk_inject *inject = (struct tmk_inject *)output;
-	bool makes_tasks = inject->is_filtered || !output->recording.original;
+	const struct tmk_query *query = inject->query;
+	bool makes_tasks = inject->is_filtered || !query->capture->perf;
 	g_autoptr(GString) build_ids = g_string_new(NULL);
 	int ret;
 
 	if (makes_tasks)
 		tmk_inject_tasks(inject, bytes, build_ids);
-	ret = tmk_write_text(output->fd, bytes, err);
+	ret = tmk_query_put(query, bytes, err);
 	if (!ret && inject->writes_switches)
 		ret = tmk_inject_switches(inject, err);
-	if (!ret && output->recording.original)
+	if (!ret && query->capture->perf)
 		ret = tmk_inject_original(inject, err);
-	return ret   ?:
-		       tmk_inject_finish(inject, makes_tasks ? build_ids : NULL,
-					 bytes, err);
+	ret = ret   ?:
+		      tmk_inject_finish(inject, makes_tasks ? build_ids : NULL,
+					bytes, err);
+	return ret ?: tmk_query_put(query, bytes, err);
 }
 
-static void inject_deinit(struct tmk_output *output)
+int tmk_inject(struct tmk_query *query, const struct tmk_itrace *itrace,
+	       struct tmk_error *err)
 {
-	struct tmk_inject *inject = (struct tmk_inject *)output;
+	g_autoptr(GHashTable) periods = create_periods();
+	g_autoptr(GString) bytes = g_string_new(NULL);
+	struct tmk_inject inject = { .query = query,
+				     .fd = query->fd,
+				     .itrace = *itrace,
+				     .users.periods = periods };
+	struct tmk_pass pass = {
+		.needs = { .parts = TMK_ROW_OPERATION | TMK_ROW_MEMORY,
+			   .joins_members = true,
+			   .maps = true },
+		.data = &inject,
+		.start = start,
+		.add = add,
+		.finish = finish,
+	};
+	int ret;
 
-	g_hash_table_unref(inject->users.periods);
-	g_clear_pointer(&inject->visits, g_hash_table_unref);
-	g_free(inject->samples);
-}
-
-static const struct tmk_output_ops inject_ops = {
-	.begin = inject_begin,
-	.create_part = inject_create_part,
-	.add = inject_add,
-	.gap = inject_gap,
-	.end_stream = inject_end_stream,
-	.finish_part = inject_finish_part,
-	.end = inject_end,
-	.deinit = inject_deinit,
-};
-
-struct tmk_output *tmk_inject_create(const char *itrace, struct tmk_error *err)
-{
-	g_autofree struct tmk_inject *inject = g_new0(struct tmk_inject, 1);
-
-	if (tmk_itrace_parse(&inject->itrace, itrace, err))
-		return NULL;
-	inject->output.ops = &inject_ops;
-	inject->output.wants = TMK_WANTS_SPACES | TMK_WANTS_DETAILS |
-			       TMK_WANTS_MEMORY | TMK_WANTS_RECORDS |
-			       (inject->itrace.period ? 0 : TMK_WANTS_TOTALS);
-	inject->users.periods = create_periods();
-	return (struct tmk_output *)g_steal_pointer(&inject);
+	fit_capture(&inject, &pass.needs);
+	tmk_put_zeros(bytes, TMK_PERF_HEADER_SIZE);
+	ret = tmk_decode_prepare(query, &pass.needs, err);
+	ret = ret ?: choose_periods(&inject, query, err);
+	ret = ret ?: tmk_query_put(query, bytes, err);
+	ret = ret ?: tmk_decode(query, &pass, err);
+	ret = ret ?: write_rest(&inject, bytes, err);
+	g_clear_pointer(&inject.visits, g_hash_table_unref);
+	g_free(inject.samples);
+	return ret;
 }

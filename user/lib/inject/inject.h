@@ -5,8 +5,9 @@
 
 #include <linux/perf_event.h>
 
-#include "format/output.h"
+#include "capture/perf_copy.h"
 #include "inject/itrace.h"
+#include "session/decode.h"
 
 #define TMK_TRAILER_TYPE                                               \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
@@ -22,8 +23,7 @@ struct tmk_inject_users {
 };
 
 struct tmk_inject {
-	struct tmk_output output;
-	const struct tmk_recording *recording;
+	const struct tmk_query *query;
 	int fd;
 	struct tmk_itrace itrace;
 	u64 address_period;
@@ -50,6 +50,10 @@ struct tmk_inject_part {
 	u64 operations; /* of SPE, since the last that was kept */
 	struct tmk_inject_flow *flow;
 };
+
+/* The query's descriptor is a regular file, which this writes from its start. */
+int tmk_inject(struct tmk_query *query, const struct tmk_itrace *itrace,
+	       struct tmk_error *err);
 
 /* The PERF_SAMPLE_* of a kind. Each has the same trailer on other records. */
 u64 tmk_inject_sample_type(const struct tmk_inject *inject, enum tmk_kind kind);

@@ -14,13 +14,13 @@ struct choice {
 static bool is_of_user(const struct tmk_inject *inject,
 		       const struct tmk_original_record *record)
 {
-	const struct tmk_recording *recording = inject->recording;
+	const struct tmk_query *query = inject->query;
 
 	return tmk_inject_has_rows(inject,
-				   tmk_tasks_find(recording->tasks, record->ids,
+				   tmk_tasks_find(query->tasks, record->ids,
 						  record->time)) &&
-	       tmk_filter_wants_cpu(recording->filter, record->cpu) &&
-	       tmk_filter_wants_period(recording->filter, record->time,
+	       tmk_filter_wants_cpu(&query->filter, record->cpu) &&
+	       tmk_filter_wants_period(&query->filter, record->time,
 				       record->time);
 }
 
@@ -33,7 +33,7 @@ static void hide_other_task(struct choice *choice,
 
 	if (!other.tid ||
 	    tmk_inject_has_rows(choice->inject,
-				tmk_tasks_find(choice->inject->recording->tasks,
+				tmk_tasks_find(choice->inject->query->tasks,
 					       other, record->time)))
 		return;
 	tmk_put_u64(g_string_truncate(choice->body, 0), UINT64_MAX);
@@ -98,16 +98,15 @@ static void name_after_exit(struct choice *choice,
 			    const struct tmk_original_record *record)
 {
 	const struct tmk_inject *inject = choice->inject;
-	const struct tmk_task *task = tmk_tasks_find(inject->recording->tasks,
-						     take_task(record->body),
-						     record->time);
+	const struct tmk_task *task = tmk_tasks_find(
+		inject->query->tasks, take_task(record->body), record->time);
 	const struct tmk_identity *identity =
 		task ? tmk_task_owner(task, record->time).identity : NULL;
 	const struct tmk_period *period =
 		g_hash_table_lookup(inject->users.periods, identity);
 
 	if (identity && period && period->until > record->time &&
-	    inject->recording->streams->len)
+	    inject->query->capture->streams->len)
 		tmk_inject_comm(choice->added, task->ids, identity->comm,
 				record->time + 1);
 }
@@ -145,7 +144,7 @@ static bool keeps(void *data, struct tmk_original_record *record)
 /* The markers know tasks that perf has no record of. */
 static void name_the_rest(struct choice *choice)
 {
-	const GPtrArray *tasks = choice->inject->recording->tasks->all;
+	const GPtrArray *tasks = choice->inject->query->tasks->all;
 
 	for (unsigned int i = 0; i < tasks->len; i++) {
 		const struct tmk_task *task = tasks->pdata[i];
@@ -164,7 +163,7 @@ static void name_the_rest(struct choice *choice)
 
 int tmk_inject_original(const struct tmk_inject *inject, struct tmk_error *err)
 {
-	const struct tmk_recording *recording = inject->recording;
+	const struct tmk_query *query = inject->query;
 	g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) body = g_string_new(NULL);
 	g_autoptr(GString) added = g_string_new(NULL);
@@ -172,12 +171,12 @@ int tmk_inject_original(const struct tmk_inject *inject, struct tmk_error *err)
 	struct tmk_copier copier = {
 		.adds_ids = !inject->is_copy,
 		.samples = inject->samples,
-		.members = recording->filter->events,
+		.members = query->filter.events,
 		.keeps = keeps,
 		.data = &choice,
 		.fd = inject->fd,
 	};
-	int ret = recording->original->copy(recording->original, &copier, err);
+	int ret = tmk_perf_copy(query->capture->perf, &copier, err);
 
 	if (ret || inject->is_copy || inject->is_filtered)
 		return ret;

@@ -37,16 +37,16 @@ u64 tmk_inject_sample_type(const struct tmk_inject *inject, enum tmk_kind kind)
  * perf finds a sample's thread and file by its time. One with no stamp gets the
  * time at which its names were looked up, but no later than its task's exit.
  */
-static u64 make_up_time(const struct tmk_recording *recording,
+static u64 make_up_time(const struct tmk_query *query,
 			const struct tmk_row *row)
 {
 	u64 time = tmk_event_moment(row->event);
 	const struct tmk_task *task = tmk_tasks_find(
-		recording->tasks,
+		query->tasks,
 		(struct tmk_ids){ row->who.owner.pid, row->who.owner.tid },
 		time);
 
-	time = MIN(time, recording->sideband->recorded.until + 1);
+	time = MIN(time, query->sideband->recorded.until + 1);
 	return MAX(1, task && task->exited ? MIN(time, task->exit_time - 1) :
 					     time);
 }
@@ -69,7 +69,7 @@ void tmk_inject_head(struct tmk_inject_part *part, const struct tmk_row *row,
 	words[1] = TMK_KIND_ID(head.kind);
 	words[2] = e->has & TMK_HAS_IP ? head.ip : 0;
 	words[3] = row->who.owner.pid | (u64)row->who.owner.tid << 32;
-	words[4] = e->time ?: make_up_time(part->inject->recording, row);
+	words[4] = e->time ?: make_up_time(part->inject->query, row);
 	words[5] = head.address;
 	words[6] = (u32)e->cpu;
 	words[7] = head.period;

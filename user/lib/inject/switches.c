@@ -44,11 +44,10 @@ static void put_switch(struct walk *walk, const struct tmk_task *task,
 static void add_run(void *data, const struct tmk_run *run)
 {
 	struct walk *walk = data;
-	const struct tmk_output *output = &walk->inject->output;
+	const struct tmk_query *query = walk->inject->query;
 
 	if (run->begins_with_switch &&
-	    tmk_filter_wants_period(output->recording.filter, run->begin,
-				    run->begin)) {
+	    tmk_filter_wants_period(&query->filter, run->begin, run->begin)) {
 		put_switch(
 			walk, walk->before.task, run->task, run,
 			PERF_RECORD_MISC_SWITCH_OUT |
@@ -60,22 +59,23 @@ static void add_run(void *data, const struct tmk_run *run)
 	walk->before = *run;
 	if (walk->bytes->len >= WRITE_SIZE)
 		walk->status =
-			tmk_write_text(output->fd, walk->bytes, walk->err) ?:
+			tmk_write_text(query->fd, walk->bytes, walk->err) ?:
 				walk->status;
 }
 
 int tmk_inject_switches(const struct tmk_inject *inject, struct tmk_error *err)
 {
-	const struct tmk_recording *recording = inject->recording;
+	const struct tmk_query *query = inject->query;
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct walk walk = { .inject = inject,
-			     .is_cpu_wide = !inject->is_filtered &&
-					    !recording->follows_tasks,
+			     .is_cpu_wide =
+				     !inject->is_filtered &&
+				     !tmk_capture_follows_tasks(query->capture),
 			     .bytes = bytes,
 			     .err = err };
 
 	for (int cpu = 0; !walk.status && cpu < TMK_MAX_CPUS; cpu++)
-		if (tmk_filter_wants_cpu(recording->filter, cpu))
-			recording->walk_runs(recording, cpu, add_run, &walk);
+		if (tmk_filter_wants_cpu(&query->filter, cpu))
+			tmk_query_runs(query, cpu, add_run, &walk);
 	return walk.status ?: tmk_write_text(inject->fd, bytes, err);
 }

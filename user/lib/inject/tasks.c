@@ -167,7 +167,7 @@ static void put_build_id(GString *to, const char *path, const char *hex,
 
 struct lister {
 	const struct tmk_inject *inject;
-	const struct tmk_recording *recording;
+	const struct tmk_query *query;
 	GHashTable *listed; /* address spaces and paths */
 	GHashTable *pids; /* that the file has for each process */
 	struct tmk_set
@@ -194,7 +194,7 @@ static u32 pid_in_file(struct lister *l, u32 pid)
 
 static void list_map(struct lister *l, const struct tmk_mapping *map)
 {
-	GHashTable *build_ids = l->recording->sideband->build_ids;
+	GHashTable *build_ids = l->query->sideband->build_ids;
 	const char *path = map->file->path, *id;
 
 	if (map->file->is_symbol)
@@ -218,9 +218,9 @@ static void list_maps(struct lister *l, u32 pid, struct tmk_period period,
 	struct fork fork = { pid, TMK_TIME_MAX };
 	const struct tmk_mapping *map;
 
-	tmk_spaces_list(l->recording->data_spaces, pid, period, l->listed,
+	tmk_spaces_list(l->query->images.data_spaces, pid, period, l->listed,
 			maps);
-	tmk_spaces_list(l->recording->spaces, pid, period, l->listed, maps);
+	tmk_spaces_list(l->query->images.spaces, pid, period, l->listed, maps);
 	tmk_array_for_each(map, maps) {
 		if (map->pid == pid && map->time <= until) {
 			list_map(l, map);
@@ -263,7 +263,7 @@ static bool hands_down_maps(const struct lister *l,
 /* The last fork comes first: it needs the most of its parent, and may need an earlier fork. */
 static void list_parents(struct lister *l)
 {
-	const GArray *events = l->recording->sideband->tasks;
+	const GArray *events = l->query->sideband->tasks;
 
 	for (unsigned int i = events->len; i--;) {
 		const struct tmk_task_event *event =
@@ -283,7 +283,7 @@ static struct tmk_ids parent_in_file(struct lister *l,
 	struct tmk_ids ids = event->ids, parent = event->news->parent;
 	u32 pid = ids.pid == ids.tid ? 0 : ids.pid;
 
-	if (tmk_inject_has_rows(l->inject, tmk_tasks_find(l->recording->tasks,
+	if (tmk_inject_has_rows(l->inject, tmk_tasks_find(l->query->tasks,
 							  parent, event->time)))
 		return parent;
 	if (hands_down_maps(l, event))
@@ -295,7 +295,7 @@ static void list_fork(struct lister *l, const struct tmk_task_event *event,
 		      GString *to)
 {
 	const struct tmk_task *task =
-		tmk_tasks_find(l->recording->tasks, event->ids, event->time);
+		tmk_tasks_find(l->query->tasks, event->ids, event->time);
 	struct tmk_ids ids = event->ids;
 	struct tmk_owner owner;
 
@@ -313,7 +313,7 @@ static void list_fork(struct lister *l, const struct tmk_task_event *event,
 /* Mappings are inherited in the order of perf's own records. */
 static void list_forks(struct lister *l, GString *to)
 {
-	const struct tmk_sideband *sideband = l->recording->sideband;
+	const struct tmk_sideband *sideband = l->query->sideband;
 	const struct tmk_task_event *event;
 
 	tmk_array_for_each(event, sideband->tasks)
@@ -326,14 +326,14 @@ static void list_forks(struct lister *l, GString *to)
 void tmk_inject_tasks(const struct tmk_inject *inject, GString *records,
 		      GString *build_ids)
 {
-	const GPtrArray *tasks = inject->recording->tasks->all;
+	const GPtrArray *tasks = inject->query->tasks->all;
 	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) rest = g_string_new(NULL);
 	void *kernel = GUINT_TO_POINTER(TMK_NO_ID);
 	struct lister l = {
 		.inject = inject,
-		.recording = inject->recording,
+		.query = inject->query,
 		.listed = listed,
 		.pids = pids,
 		.forks = tmk_set_create(sizeof(struct fork),

@@ -92,11 +92,12 @@ static int parse_list(const char *option, const char *text,
 				option, syntax->form, text);
 }
 
-static int parse_cgroups(char **texts, GStrv *paths, struct tmk_error *err)
+static int parse_cgroups(const char *const *texts, GStrv *paths,
+			 struct tmk_error *err)
 {
-	if (!texts)
+	if (!texts || !*texts)
 		return 0;
-	*paths = g_new0(char *, g_strv_length(texts) + 1);
+	*paths = g_new0(char *, g_strv_length((char **)texts) + 1);
 	for (size_t i = 0; texts[i]; i++) {
 		if (!*texts[i])
 			return tmk_fail(
@@ -108,24 +109,25 @@ static int parse_cgroups(char **texts, GStrv *paths, struct tmk_error *err)
 }
 
 int tmk_filter_init(struct tmk_filter *filter,
-		    const struct tmk_filter_options *options,
+		    const struct tidemark_request *request,
 		    struct tmk_error *err)
 {
 	int ret;
 
-	*filter = (struct tmk_filter){ .exact_only = options->exact_only };
-	if (options->comms)
-		filter->comms = g_strsplit(options->comms, ",", 0);
-	ret = parse_list("--pid", options->pids, &ids, &filter->pids, err);
-	ret = ret ?: parse_cgroups(options->cgroups, &filter->cgroups, err);
+	*filter = (struct tmk_filter){ .exact_only = request->flags &
+						     TIDEMARK_EXACT_ONLY };
+	if (request->comm)
+		filter->comms = g_strsplit(request->comm, ",", 0);
+	ret = parse_list("--pid", request->pid, &ids, &filter->pids, err);
+	ret = ret ?: parse_cgroups(request->cgroup, &filter->cgroups, err);
 	ret = ret   ?:
-		      parse_list("--tid", options->tids, &ids, &filter->tids,
+		      parse_list("--tid", request->tid, &ids, &filter->tids,
 				 err);
 	ret = ret   ?:
-		      parse_list("--cpu", options->cpus, &ids, &filter->cpus,
+		      parse_list("--cpu", request->cpu, &ids, &filter->cpus,
 				 err);
 	return ret   ?:
-		       parse_list("--time", options->times, &times,
+		       parse_list("--time", request->time, &times,
 				  &filter->times, err);
 }
 

@@ -7,18 +7,6 @@
 #include "model/sideband.h"
 #include "util/notes.h"
 
-/* Lists in perf's syntax. Each may be NULL. */
-struct tmk_filter_options {
-	char *pids;
-	char *tids;
-	char *comms;
-	char *cpus;
-	char *times;
-	char **events;
-	char **cgroups;
-	gboolean exact_only;
-};
-
 /* Each is NULL if it lets everything pass. */
 struct tmk_filter {
 	GArray *pids;
@@ -43,7 +31,7 @@ struct tmk_filter_stats {
 
 /* Call tmk_filter_deinit() also if this fails. */
 int tmk_filter_init(struct tmk_filter *filter,
-		    const struct tmk_filter_options *options,
+		    const struct tidemark_request *request,
 		    struct tmk_error *err);
 void tmk_filter_deinit(struct tmk_filter *filter);
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "capture/layout.h"
-#include "model/wall_clock.h"
+#include "session/wall_clock.h"
 #include "record/directory.h"
 #include "util/file.h"
 

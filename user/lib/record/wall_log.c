@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "model/wall_clock.h"
+#include "session/wall_clock.h"
 #include "record/directory.h"
 #include "record/system.h"
 

@@ -25,7 +25,7 @@ struct findings {
 
 struct checker {
 	struct tmk_batch batch;
-	const struct tmk_session *session;
+	const struct tmk_query *query;
 	struct tmk_matcher matchers[TMK_ORIGINS];
 	struct tmk_notes
 		*notes; /* never shown: the decode finds the same damage */
@@ -40,7 +40,7 @@ struct checker {
  */
 static void check_stamp(struct checker *c, const struct tmk_event *event)
 {
-	u64 time = tmk_clock_time(&c->session->capture->sideband.clock,
+	u64 time = tmk_clock_time(&c->query->capture->sideband.clock,
 				  event->counter);
 	u64 miss = MAX(tmk_minus(time, event->latest),
 		       tmk_minus(event->earliest, time));
@@ -51,7 +51,7 @@ static void check_stamp(struct checker *c, const struct tmk_event *event)
 
 static void check_owner(struct checker *c, const struct tmk_event *event)
 {
-	const struct tmk_evidence_base *base = &c->session->evidence;
+	const struct tmk_evidence_base *base = &c->query->evidence;
 	struct tmk_matcher *matcher =
 		&c->matchers[tmk_origin_for(base, event->cpu)];
 
@@ -102,7 +102,7 @@ static int check_piece(struct checker *c, const struct tmk_work *work,
 {
 	const struct tmk_source_ops *source =
 		tmk_source(work->stream->unit->source);
-	struct tmk_chunk chunk = tmk_chunk_of(c->session, work, c->notes);
+	struct tmk_chunk chunk = tmk_chunk_of(c->query, work, c->notes);
 	int ret = tmk_chunk_read(&chunk, c->trace, err);
 
 	chunk.skips_details = true;
@@ -149,7 +149,7 @@ static bool judge(const struct findings *found, int cpu,
 static int check_stream(struct checker *c, const struct tmk_stream *stream,
 			bool *holds, struct tmk_error *err)
 {
-	const struct tmk_capture *capture = c->session->capture;
+	const struct tmk_capture *capture = c->query->capture;
 	u32 places = PLACES / capture->streams->len;
 	g_autoptr(GArray) pieces = tmk_array_new(struct tmk_work);
 	int ret = tmk_plan_pieces(stream, CLAMP(places, MIN_PLACES, MAX_PLACES),
@@ -162,11 +162,11 @@ static int check_stream(struct checker *c, const struct tmk_stream *stream,
 	for (size_t i = 0; !ret && i < pieces->len; i++)
 		ret = check_piece(c, &g_array_index(pieces, struct tmk_work, i),
 				  err);
-	*holds = judge(&c->found, stream->cpu, c->session->notes);
+	*holds = judge(&c->found, stream->cpu, c->query->notes);
 	return ret;
 }
 
-static void checker_init(struct checker *c, const struct tmk_session *session)
+static void checker_init(struct checker *c, const struct tmk_query *query)
 {
 	*c = (struct checker){
 		.batch.events = g_new0(struct tmk_event, TMK_BATCH_LIMIT),
@@ -175,7 +175,7 @@ static void checker_init(struct checker *c, const struct tmk_session *session)
 		.batch.flush = flush,
 		.batch.find_code = find_no_code,
 		.batch.anchor = ignore_anchor,
-		.session = session,
+		.query = query,
 		.notes = tmk_notes_create(),
 		.trace = g_byte_array_new(),
 	};
@@ -192,18 +192,18 @@ static void checker_deinit(struct checker *c)
 	g_byte_array_unref(c->trace);
 }
 
-int tmk_check_clock(const struct tmk_session *session, bool *holds,
+int tmk_check_clock(const struct tmk_query *query, bool *holds,
 		    struct tmk_error *err)
 {
-	const GPtrArray *streams = session->capture->streams;
+	const GPtrArray *streams = query->capture->streams;
 	struct checker checker;
 	int ret = 0;
 
 	*holds = true;
-	if (!streams->len || session->options->trusts_clock ||
-	    !session->capture->sideband.clock.known)
+	if (!streams->len || query->trusts_clock ||
+	    !query->capture->sideband.clock.known)
 		return 0;
-	checker_init(&checker, session);
+	checker_init(&checker, query);
 	for (unsigned int i = 0; !ret && *holds && i < streams->len; i++)
 		ret = check_stream(&checker, streams->pdata[i], holds, err);
 	checker_deinit(&checker);

@@ -7,10 +7,10 @@
 #ifndef TMK_SESSION_CLOCK_CHECK_H
 #define TMK_SESSION_CLOCK_CHECK_H
 
-#include "session/session.h"
+#include "session/query.h"
 
 /* Sets @holds, and notes why if it is false. */
-int tmk_check_clock(const struct tmk_session *session, bool *holds,
+int tmk_check_clock(const struct tmk_query *query, bool *holds,
 		    struct tmk_error *err);
 
 #endif /* TMK_SESSION_CLOCK_CHECK_H */

@@ -107,20 +107,20 @@ char *tmk_join_events(const GPtrArray *names)
 	return g_string_free(text, FALSE);
 }
 
-int tmk_select_events(const struct tmk_capture *capture, char **wanted,
-		      bool only_time, GPtrArray *names, struct tmk_error *err)
+int tmk_select_events(const struct tmk_capture *capture,
+		      const char *const *wanted, GPtrArray *names,
+		      struct tmk_error *err)
 {
 	g_autoptr(GArray) choices = list_events(capture);
 	const char *missing = NULL;
 	g_autofree char *all = NULL;
 	const struct choice *choice;
 
-	for (char **each = wanted; each && *each; each++)
+	for (const char *const *each = wanted; each && *each; each++)
 		if (!select_list(choices, *each))
 			missing = *each;
 	tmk_array_for_each(choice, choices)
-		if (missing || ((!wanted || choice->is_selected) &&
-				(!only_time || choice->measures_time)))
+		if (missing || !wanted || choice->is_selected)
 			g_ptr_array_add(names, (void *)choice->name);
 	if (!missing)
 		return 0;
@@ -128,4 +128,14 @@ int tmk_select_events(const struct tmk_capture *capture, char **wanted,
 	return tmk_fail(err, TMK_EUSAGE,
 			"no event is called '%s'; the capture has %s", missing,
 			all);
+}
+
+void tmk_keep_time_events(const struct tmk_capture *capture, GPtrArray *names)
+{
+	g_autoptr(GArray) choices = list_events(capture);
+	const struct choice *choice;
+
+	tmk_array_for_each(choice, choices)
+		if (!choice->measures_time)
+			g_ptr_array_remove(names, (void *)choice->name);
 }

@@ -7,11 +7,14 @@
 
 /*
  * Adds to @names what tmk_event_name() gives for the selected rows: the traces
- * first, then perf's sampled events. @wanted may be NULL, for all. With
- * @only_time, events that count anything else are left out.
+ * first, then perf's sampled events. @wanted may be NULL, for all.
  */
-int tmk_select_events(const struct tmk_capture *capture, char **wanted,
-		      bool only_time, GPtrArray *names, struct tmk_error *err);
+int tmk_select_events(const struct tmk_capture *capture,
+		      const char *const *wanted, GPtrArray *names,
+		      struct tmk_error *err);
+
+/* Takes out of @names the events that count anything but time. */
+void tmk_keep_time_events(const struct tmk_capture *capture, GPtrArray *names);
 
 /* The names with commas between. The caller frees it. */
 char *tmk_join_events(const GPtrArray *names);

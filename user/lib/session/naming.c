@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/batch.h"
-#include "format/output.h"
+#include "session/decode.h"
 #include "session/naming.h"
 #include "symbols/data.h"
 
@@ -61,15 +61,15 @@ static u64 memory_of(const struct tmk_naming *naming, const struct tmk_event *e)
 void tmk_name_rows(const struct tmk_naming *naming, struct tmk_row *rows,
 		   size_t count)
 {
-	if (naming->wants & TMK_WANTS_LOCATIONS)
+	if (naming->parts & TMK_ROW_LOCATION)
 		locate_all(naming, rows, count);
-	for (size_t i = 0; naming->wants & TMK_WANTS_LINES && i < count; i++) {
+	for (size_t i = 0; naming->parts & TMK_ROW_LINE && i < count; i++) {
 		confirm_mappings(naming, &rows[i]);
 		find_line(naming, &rows[i]);
 	}
-	for (size_t i = 0; naming->wants & TMK_WANTS_MEMORY && i < count; i++)
+	for (size_t i = 0; naming->parts & TMK_ROW_MEMORY && i < count; i++)
 		rows[i].memory = memory_of(naming, rows[i].event);
-	for (size_t i = 0; naming->wants & TMK_WANTS_DATA && i < count; i++)
+	for (size_t i = 0; naming->parts & TMK_ROW_DATA && i < count; i++)
 		rows[i].data = tmk_name_data(naming->images, &rows[i]);
 }
 
@@ -101,7 +101,7 @@ void tmk_split_block(const struct tmk_naming *naming,
 			share_of(whole->cycles, i, whole->instructions);
 		one.event.block.doubtful_cycles = share_of(
 			whole->doubtful_cycles, i, whole->instructions);
-		if (naming->wants & TMK_WANTS_LINES)
+		if (naming->parts & TMK_ROW_LINE)
 			find_line(naming, &one.row);
 		fn(data, &one.row);
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Gives rows the names that an output wants. Each thread has its own. */
+/* Gives rows the names that a pass needs. Each thread has its own. */
 #ifndef TMK_SESSION_NAMING_H
 #define TMK_SESSION_NAMING_H
 
@@ -7,7 +7,7 @@
 #include "symbols/namer.h"
 
 struct tmk_naming {
-	u32 wants;
+	u32 parts; /* TMK_ROW_* */
 	struct tmk_images *images;
 	const struct tmk_spe_cores *cores;
 	struct tmk_locator *locator;

@@ -143,7 +143,7 @@ static int pack_images(struct pack *pack, const struct tmk_images *images,
 	return ret;
 }
 
-static int check_capture(const char *path, struct tmk_error *err)
+int tmk_pack_check(const char *path, struct tmk_error *err)
 {
 	struct stat st;
 
@@ -160,31 +160,15 @@ static int check_capture(const char *path, struct tmk_error *err)
 	return 0;
 }
 
-int tmk_pack(const struct tmk_options *options, bool is_all,
-	     struct tmk_notes *notes, struct tmk_pack_result *result,
-	     struct tmk_error *err)
+int tmk_pack(struct tmk_query *query, bool is_all,
+	     struct tmk_pack_result *result, struct tmk_error *err)
 {
-	static const struct tmk_output_ops ops;
-	struct tmk_output output = { .ops = &ops,
-				     .wants = TMK_WANTS_LOCATIONS };
-	struct pack pack = { options->capture,
+	struct tmk_pass pass = { .needs.parts = TMK_ROW_LOCATION };
+	struct pack pack = { query->session->path,
 			     is_all ? TMK_DIR_BINARIES : TMK_DIR_PROGRAMS,
 			     is_all, result };
-	struct tmk_images images = {};
-	struct tmk_session session;
-	struct tmk_summary summary;
-	int ret = check_capture(options->capture, err);
+	int ret = tmk_decode(query, &pass, err);
 
-	*result = (struct tmk_pack_result){};
-	if (ret)
-		return ret;
-	ret = tmk_session_open(&session, options, TMK_TIME_OF_TRACE, notes,
-			       err);
-	ret = ret   ?:
-		      tmk_session_decode(&session, &images, &output, -1,
-					 &summary, err);
-	ret = ret ?: pack_images(&pack, &images, err);
-	tmk_images_deinit(&images);
-	tmk_session_close(&session);
-	return ret;
+	ret = ret ?: tmk_decode_explain(query, err);
+	return ret ?: pack_images(&pack, &query->images, err);
 }

@@ -132,9 +132,9 @@ static bool has_stamps(const struct planner *p, struct tmk_notes *notes)
 	       p->source->stamps_are_usable(p->work.stream->unit, notes);
 }
 
-static int plan_stream(const struct tmk_capture *capture,
-		       const struct tmk_stream *stream, bool clock_holds,
-		       GArray *plan, struct tmk_error *err)
+static int plan_stream(const struct tmk_stream *stream, bool clock_holds,
+		       GArray *plan, struct tmk_notes *notes,
+		       struct tmk_error *err)
 {
 	struct planner p = {
 		.source = tmk_source(stream->unit->source),
@@ -152,8 +152,7 @@ static int plan_stream(const struct tmk_capture *capture,
 	ret = p.source->check ? p.source->check(stream->unit, err) : 0;
 	if (ret)
 		return ret;
-	p.work.stamps_are_usable = has_stamps(&p, capture->notes) &&
-				   clock_holds;
+	p.work.stamps_are_usable = has_stamps(&p, notes) && clock_holds;
 	runs = find_runs(&p);
 
 	for (size_t i = 0; !ret && i < runs->len; i++)
@@ -275,7 +274,8 @@ static bool mixes_cpus(const struct tmk_stream *stream)
 }
 
 int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
-	     bool clock_holds, GArray *plan, struct tmk_error *err)
+	     bool clock_holds, GArray *plan, struct tmk_notes *notes,
+	     struct tmk_error *err)
 {
 	const struct tmk_perf_segment *segment;
 	bool mixed = false;
@@ -291,7 +291,7 @@ int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 		mixed |= mixes_cpus(stream);
 		if (mixes_cpus(stream) ||
 		    tmk_filter_wants_cpu(filter, stream->cpu))
-			ret = plan_stream(capture, stream, clock_holds, plan,
+			ret = plan_stream(stream, clock_holds, plan, notes,
 					  err);
 	}
 	/* A CPU's trace is then in order only as the sink gave it out. */

@@ -25,7 +25,8 @@ struct tmk_work {
  * no stamp of the trace is used.
  */
 int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
-	     bool clock_holds, GArray *plan, struct tmk_error *err);
+	     bool clock_holds, GArray *plan, struct tmk_notes *notes,
+	     struct tmk_error *err);
 
 /*
  * Adds short pieces of @stream to @plan: around the ends of @places spans, and at

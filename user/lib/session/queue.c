@@ -1,23 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "session/queue.h"
 
-#include "util/file.h"
-
 /* With so many waiting for their turn to write, more would only take memory. */
 #define MAX_WAITING 8
 
-void tmk_queue_init(struct tmk_queue *queue, size_t count, int fd)
+void tmk_queue_init(struct tmk_queue *queue, size_t count,
+		    const struct tmk_query *query)
 {
 	*queue = (struct tmk_queue){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-
-		.fd = fd,
+		.query = query,
 		.count = count,
-		.admitted = PTHREAD_COND_INITIALIZER,
 		.admissions = MAX_WAITING,
 		.done = g_new0(bool, count + 1),
 	};
 	pthread_cond_init(&queue->advanced, NULL);
+	pthread_cond_init(&queue->admitted, NULL);
 }
 
 void tmk_queue_deinit(struct tmk_queue *queue)
@@ -66,7 +64,7 @@ int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes)
 	ret = queue->status;
 	pthread_mutex_unlock(&queue->lock);
 
-	ret = ret ?: tmk_write_text(queue->fd, bytes, &err);
+	ret = ret ?: tmk_query_put(queue->query, bytes, &err);
 	if (ret)
 		tmk_queue_fail(queue, ret, &err);
 	g_string_truncate(bytes, 0);
@@ -75,10 +73,13 @@ int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes)
 
 void tmk_queue_count(struct tmk_queue *queue)
 {
-	if (!queue->progress)
+	const struct tidemark_request *request = &queue->query->request;
+
+	if (!request->progress)
 		return;
 	pthread_mutex_lock(&queue->lock);
-	queue->progress(++queue->steps_done, queue->steps);
+	request->progress(request->data, ++queue->steps_done,
+			  queue->query->plan->len);
 	pthread_mutex_unlock(&queue->lock);
 }
 
@@ -105,6 +106,7 @@ void tmk_queue_fail(struct tmk_queue *queue, int status,
 		queue->status = status;
 		queue->err = *err;
 	}
+	pthread_cond_broadcast(&queue->admitted);
 	pthread_cond_broadcast(&queue->advanced);
 	pthread_mutex_unlock(&queue->lock);
 }

@@ -5,12 +5,12 @@
 
 #include <pthread.h>
 
-#include "util/error.h"
+#include "session/query.h"
 
 struct tmk_queue {
 	pthread_mutex_t lock;
 	pthread_cond_t advanced;
-	int fd;
+	const struct tmk_query *query;
 	size_t count;
 	size_t taken;
 	size_t head; /* the first item that is not yet written */
@@ -22,14 +22,13 @@ struct tmk_queue {
 	size_t admissions;
 	size_t waiting;
 	bool is_saturated;
-	void (*progress)(size_t done, size_t total);
 	size_t steps_done;
-	size_t steps;
 	int status; /* of the first failure, which stops all */
 	struct tmk_error err;
 };
 
-void tmk_queue_init(struct tmk_queue *queue, size_t count, int fd);
+void tmk_queue_init(struct tmk_queue *queue, size_t count,
+		    const struct tmk_query *query);
 void tmk_queue_deinit(struct tmk_queue *queue);
 
 /* Waits until thread number @index is needed. Returns false if it never is. */
@@ -40,7 +39,7 @@ bool tmk_queue_take(struct tmk_queue *queue, size_t *item);
 /* Waits until all earlier items are done, then writes and empties @bytes. */
 int tmk_queue_write(struct tmk_queue *queue, size_t item, GString *bytes);
 
-/* Tells of progress, by one of @steps. */
+/* Tells of progress, by one piece of the plan. */
 void tmk_queue_count(struct tmk_queue *queue);
 void tmk_queue_done(struct tmk_queue *queue, size_t item);
 void tmk_queue_fail(struct tmk_queue *queue, int status,

@@ -50,13 +50,14 @@ static int configure(struct tmk_unit *unit, const char *setting,
 	return 0;
 }
 
-int tmk_raw_add(struct tmk_capture *capture, const struct tmk_options *options,
-		struct tmk_error *err)
+int tmk_raw_add(struct tmk_capture *capture,
+		const struct tidemark_options *options, struct tmk_error *err)
 {
 	struct tmk_unit *units[TMK_SOURCES] = {};
 	int ret = 0;
 
-	for (char **raw = options->raw; !ret && raw && *raw; raw++) {
+	for (const char *const *raw = options->aux; !ret && raw && *raw;
+	     raw++) {
 		enum tmk_source_id source = 0;
 		const char *path = NULL;
 		int cpu = 0;
@@ -64,7 +65,7 @@ int tmk_raw_add(struct tmk_capture *capture, const struct tmk_options *options,
 		ret = parse_buffer(*raw, &source, &cpu, &path, err);
 		if (!ret && !units[source]) {
 			units[source] = tmk_capture_add_unit(capture, source);
-			for (char **setting = options->raw_config;
+			for (const char *const *setting = options->aux_config;
 			     !ret && setting && *setting; setting++)
 				ret = configure(units[source], *setting, err);
 		}

@@ -4,9 +4,8 @@
 #define TMK_SESSION_RAW_H
 
 #include "capture/capture.h"
-#include "session/options.h"
 
-int tmk_raw_add(struct tmk_capture *capture, const struct tmk_options *options,
-		struct tmk_error *err);
+int tmk_raw_add(struct tmk_capture *capture,
+		const struct tidemark_options *options, struct tmk_error *err);
 
 #endif /* TMK_SESSION_RAW_H */

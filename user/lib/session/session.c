@@ -1,57 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "session/session.h"
 
-#include "model/filter_names.h"
+#include "session/lost_maps.h"
 #include "session/raw.h"
 
-static int read_capture(struct tmk_session *session,
-			enum tmk_time_base time_base, struct tmk_error *err)
+#define MAX_JOBS 1024
+#define MAX_CORE_MHZ 100000
+
+static int parse_ignored(const char *list, u32 *bits, struct tmk_error *err)
 {
-	const struct tmk_options *options = session->options;
+	/* In the order of the TMK_IGNORE_* bits. */
+	static const char all[] =
+		"markers|context|switch-records|address-rule|kernel-text";
+	g_auto(GStrv) kinds = g_strsplit(all, "|", 0);
+	g_auto(GStrv) names = g_strsplit(list ?: "", ",", 0);
+
+	for (char **name = names; *name; name++) {
+		size_t i = 0;
+
+		while (kinds[i] && strcmp(kinds[i], *name) != 0)
+			i++;
+		if (!kinds[i])
+			return tmk_fail(err, TMK_EUSAGE,
+					"--ignore takes %s, not '%s'", all,
+					*name);
+		*bits |= BIT(i);
+	}
+	return 0;
+}
+
+static int take_options(struct tmk_session *session, struct tmk_error *err)
+{
+	struct tidemark_options *options = &session->options;
+	const char **kept[] = { &session->path, &options->kallsyms,
+				&options->vmlinux, &options->symfs,
+				&options->build_id_cache };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+		if (*kept[i])
+			*kept[i] = tmk_names_intern(
+				session->capture->sideband.names, *kept[i]);
+	if (!session->path && !(options->aux && *options->aux))
+		return tmk_fail(err, TMK_EUSAGE,
+				"name a capture, or raw buffers");
+	if (options->jobs < 0 || options->jobs > MAX_JOBS)
+		return tmk_fail(err, TMK_EUSAGE, "-j takes 1 to %d", MAX_JOBS);
+	if (options->min_core_mhz < 0 || options->min_core_mhz > MAX_CORE_MHZ)
+		return tmk_fail(err, TMK_EUSAGE, "--min-core-mhz takes 1 to %d",
+				MAX_CORE_MHZ);
+	session->threads = options->jobs ?: (int)g_get_num_processors();
+	return parse_ignored(options->ignore, &session->ignore, err);
+}
+
+static int read_capture(struct tmk_session *session, struct tmk_error *err)
+{
 	struct tmk_capture *capture = session->capture;
 	int ret = 0;
 
-	if (options->capture)
-		ret = tmk_capture_read(capture, options->capture,
-				       !(options->ignore & TMK_IGNORE_MARKERS),
+	if (session->path)
+		ret = tmk_capture_read(capture, session->path,
+				       !(session->ignore & TMK_IGNORE_MARKERS),
 				       err);
-	ret = ret ?: tmk_raw_add(capture, options, err);
+	ret = ret ?: tmk_raw_add(capture, &session->options, err);
 	if (ret)
 		return ret;
-	if (time_base == TMK_TIME_OF_PERF)
+	if (session->options.flags & TIDEMARK_PERF_CLOCK)
 		tmk_capture_keep_perf_clock(capture);
 	tmk_capture_finish(capture);
-	session->filter.since = capture->sideband.trigger.since;
-	if (options->ignore & TMK_IGNORE_SWITCH_RECORDS)
+	if (session->ignore & TMK_IGNORE_SWITCH_RECORDS)
 		capture->sideband.has_switch_records = false;
-	return tmk_notes_check(session->notes, err);
+	return tmk_notes_check(capture->notes, err);
 }
 
-static int check_names(const struct tmk_session *session, struct tmk_error *err)
-{
-	const struct tmk_perf_file *perf = session->capture->perf;
-
-	return tmk_filter_check_names(&session->filter,
-				      &session->evidence.tasks,
-				      perf ? perf->cgroups : NULL,
-				      session->notes, err);
-}
-
-int tmk_session_open(struct tmk_session *session,
-		     const struct tmk_options *options,
-		     enum tmk_time_base time_base, struct tmk_notes *notes,
-		     struct tmk_error *err)
+int tmk_session_open(struct tmk_session *session, const char *path,
+		     const struct tidemark_options *options,
+		     struct tmk_notes *notes, struct tmk_error *err)
 {
 	int ret;
 
-	*session = (struct tmk_session){
-		.options = options,
-		.notes = notes,
-		.threads = options->jobs ?: (int)g_get_num_processors(),
-		.capture = tmk_capture_create(notes),
-	};
-	ret = tmk_filter_init(&session->filter, &options->filter, err);
-	ret = ret ?: read_capture(session, time_base, err);
+	*session = (struct tmk_session){ .path = path,
+					 .options = *options,
+					 .capture = tmk_capture_create(notes) };
+	ret = take_options(session, err) ?: read_capture(session, err);
 	if (ret)
 		return ret;
 
@@ -59,23 +89,12 @@ int tmk_session_open(struct tmk_session *session,
 	tmk_evidence_init(&session->evidence, &session->capture->sideband,
 			  session->threads, notes);
 	tmk_notes_expect_threads(notes, false);
-	return tmk_notes_check(notes, err) ?: check_names(session, err);
-}
-
-int tmk_session_explain(struct tmk_session *session, struct tmk_error *err)
-{
-	struct tmk_filter_stats all = {
-		.seen = session->capture->sideband.recorded
-	};
-
-	tmk_filter_stats_add(&session->filtered, &all);
-	return tmk_filter_explain(&session->filter, &session->filtered,
-				  session->notes, err);
+	tmk_narrow_lost_maps(session);
+	return tmk_notes_check(notes, err);
 }
 
 void tmk_session_close(struct tmk_session *session)
 {
 	tmk_evidence_deinit(&session->evidence);
 	tmk_capture_destroy(session->capture);
-	tmk_filter_deinit(&session->filter);
 }

@@ -32,10 +32,9 @@ struct tmk_worker {
 	GPtrArray *chains; /* of the samples in its piece of work */
 	void *part;
 	GString *bytes;
+	bool after_gap;
 
-	struct tmk_summary summary;
-	struct tmk_filter_stats filtered;
-	struct tmk_troubles troubles;
+	struct tmk_tally tally;
 	struct tmk_error err;
 };
 
@@ -68,7 +67,7 @@ static void anchor(struct tmk_batch *batch, const struct tmk_event *moment)
 
 static void count_rows(struct tmk_worker *worker, size_t count)
 {
-	struct tmk_troubles *troubles = &worker->troubles;
+	struct tmk_tally *tally = &worker->tally;
 	u64 exact = count;
 
 	for (const struct tmk_row *row = worker->rows; count--; row++) {
@@ -79,37 +78,42 @@ static void count_rows(struct tmk_worker *worker, size_t count)
 		if (tmk_event_is_flow(e) &&
 		    (e->has & (TMK_HAS_IP | TMK_HAS_INSTRUCTIONS)) ==
 			    TMK_HAS_IP)
-			troubles->lacked_code |= BIT(e->mode);
-		troubles->mistimed += e->has & TMK_IS_MISTIMED ? 1 + joined : 0;
+			tally->lacked_code |= BIT(e->mode);
+		tally->mistimed += e->has & TMK_IS_MISTIMED ? 1 + joined : 0;
 		if (row->who.confidence == TMK_EXACT)
 			continue;
 		exact -= 1 + joined;
-		worker->summary.rows[row->who.confidence] +=
+		tally->rows[row->who.confidence] +=
 			!(e->has & TMK_IS_ONLY_CYCLES) + joined;
-		troubles->contested += row->who.contested ? 1 + joined : 0;
+		tally->contested += row->who.contested ? 1 + joined : 0;
 	}
-	worker->summary.rows[TMK_EXACT] += exact;
+	tally->rows[TMK_EXACT] += exact;
 }
 
-static void add_row(void *data, const struct tmk_row *row)
+static void pass_on(struct tmk_worker *worker, struct tmk_rows rows)
 {
-	struct tmk_worker *worker = data;
+	rows.after_gap = worker->after_gap;
+	rows.bytes = worker->bytes;
+	worker->after_gap = false;
+	if (worker->job->pass->add)
+		worker->job->pass->add(worker->part, &rows);
+}
 
-	worker->job->output->ops->add(worker->part, row, 1, worker->bytes);
+static void add_row(void *worker, const struct tmk_row *row)
+{
+	pass_on(worker, (struct tmk_rows){ .row = row, .count = 1 });
 }
 
 static void add_rows(struct tmk_worker *worker, size_t count)
 {
-	const struct tmk_output *output = worker->job->output;
-
-	if (output->wants & TMK_WANTS_INSTRUCTIONS && count &&
+	if (worker->job->pass->needs.grain == TMK_GRAIN_INSTRUCTION && count &&
 	    tmk_event_is_flow(worker->rows->event))
 		for (size_t i = 0; i < count; i++)
 			tmk_split_block(&worker->naming, &worker->rows[i],
 					add_row, worker);
-	else if (output->ops->add)
-		output->ops->add(worker->part, worker->rows, count,
-				 worker->bytes);
+	else
+		pass_on(worker, (struct tmk_rows){ .row = worker->rows,
+						   .count = count });
 }
 
 static bool can_flush(struct tmk_batch *batch)
@@ -135,16 +139,16 @@ static int flush(struct tmk_batch *batch)
 	batch->count = 0;
 	batch->due = TMK_BATCH_STEP;
 	attribute(worker, batch->events, count);
-	if (job->output->wants & TMK_WANTS_HANDLERS)
+	if (job->pass->needs.parts & TMK_ROW_HANDLER)
 		tmk_handlers_find(&worker->handlers, worker->rows, count);
-	count = tmk_filter_apply(&job->session->filter, worker->rows, count,
-				 &worker->filtered);
+	count = tmk_filter_apply(&job->query->filter, worker->rows, count,
+				 &worker->tally.filtered);
 	count_rows(worker, count);
 	tmk_name_rows(&worker->naming, worker->rows, count);
 	add_rows(worker, count);
 
 	if (worker->bytes->len < MAX_PENDING_BYTES ||
-	    (job->output->wants & TMK_WANTS_STREAMS &&
+	    (job->by_cpu &&
 	     worker->bytes->len < MAX_PENDING_STREAMS / job->queue.threads))
 		return 0;
 	return tmk_queue_write(&job->queue, worker->item, worker->bytes);
@@ -161,29 +165,30 @@ static int add_sample(void *data, const struct tmk_event *event)
 static int decode_samples(struct tmk_worker *worker,
 			  const struct tmk_perf_segment *segment)
 {
-	const struct tmk_session *session = worker->job->session;
-	bool by_member = !(worker->job->output->wants & TMK_WANTS_RECORDS) ||
-			 session->filter.events;
-	bool needs_chains = worker->job->output->wants & TMK_WANTS_CHAINS ||
-			    session->capture->sideband.lost_maps->len;
+	const struct tmk_query *query = worker->job->query;
+	bool by_member = !worker->job->pass->needs.joins_members ||
+			 query->filter.events;
+	bool needs_chains = worker->job->pass->needs.parts &
+				    (TMK_ROW_CHAIN | TMK_ROW_TRACEPOINT) ||
+			    query->sideband->lost_maps->len;
 
 	g_ptr_array_set_size(worker->chains, 0);
 	tmk_attributor_restart(&worker->attributor, TMK_NO_ID);
 	return tmk_perf_walk_samples(
-		session->capture, segment, by_member,
-		worker->job->output->wants & TMK_WANTS_FIELDS,
+		query->capture, segment, by_member,
+		worker->job->pass->needs.parts & TMK_ROW_TRACEPOINT,
 		needs_chains ? worker->chains : NULL, add_sample,
 		&worker->batch, worker->job->notes, &worker->err);
 }
 
-struct tmk_chunk tmk_chunk_of(const struct tmk_session *session,
+struct tmk_chunk tmk_chunk_of(const struct tmk_query *query,
 			      const struct tmk_work *work,
 			      struct tmk_notes *notes)
 {
-	const struct tmk_sideband *sideband = &session->capture->sideband;
+	const struct tmk_sideband *sideband = query->sideband;
 	const struct tmk_clock *clock = &sideband->clock;
-	u32 khz = session->options->min_core_mhz ?
-			  (u32)session->options->min_core_mhz * 1000 :
+	u32 khz = query->session->options.min_core_mhz ?
+			  (u32)query->session->options.min_core_mhz * 1000 :
 			  sideband->min_core_khz;
 
 	return (struct tmk_chunk){
@@ -196,9 +201,8 @@ struct tmk_chunk tmk_chunk_of(const struct tmk_session *session,
 		.continues = work->continues,
 		.clock = clock->known && work->stamps_are_usable ? clock : NULL,
 		.min_core_khz = khz ?: DEFAULT_MIN_CORE_KHZ,
-		.switch_ip = session->evidence.rule.switch_ip,
-		.ignores_context = session->options->ignore &
-				   TMK_IGNORE_CONTEXT,
+		.switch_ip = query->evidence.rule.switch_ip,
+		.ignores_context = query->session->ignore & TMK_IGNORE_CONTEXT,
 		.notes = notes,
 	};
 }
@@ -226,14 +230,14 @@ void tmk_batch_deinit(struct tmk_batch *batch)
 static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 				       const struct tmk_work *work)
 {
-	struct tmk_chunk chunk = tmk_chunk_of(job->session, work, job->notes);
-	u32 wants = job->output->wants;
+	struct tmk_chunk chunk = tmk_chunk_of(job->query, work, job->notes);
+	const struct tmk_needs *needs = &job->pass->needs;
 
-	chunk.joins = wants & TMK_WANTS_SUMS;
-	chunk.by_call = wants & (TMK_WANTS_CALLS | TMK_WANTS_BLOCKS);
-	chunk.by_inlined = wants & TMK_WANTS_INLINED;
-	chunk.by_block = wants & TMK_WANTS_BLOCKS;
-	chunk.skips_details = !(wants & TMK_WANTS_DETAILS);
+	chunk.joins = needs->grain == TMK_GRAIN_SUMS;
+	chunk.by_call = needs->grain >= TMK_GRAIN_CALL;
+	chunk.by_inlined = needs->grain == TMK_GRAIN_INLINED;
+	chunk.by_block = needs->grain >= TMK_GRAIN_BLOCK;
+	chunk.skips_details = !(needs->parts & TMK_ROW_OPERATION);
 	return chunk;
 }
 
@@ -248,8 +252,7 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 	worker->batch.is_interrupted &= work->continues;
 	if (!work->continues)
 		tmk_handlers_gap(&worker->handlers);
-	if (!work->continues && job->output->ops->gap)
-		job->output->ops->gap(worker->part);
+	worker->after_gap = !work->continues;
 	tmk_attributor_restart(&worker->attributor, work->stream->tid);
 	tmk_lookahead_reset(&worker->lookahead, &worker->attributor,
 			    worker->rows);
@@ -266,16 +269,16 @@ static int run_item(struct tmk_worker *worker)
 	worker->batch.is_interrupted = false;
 	for (u32 i = bounds[0]; !ret && i < bounds[1]; i++) {
 		const struct tmk_work *work =
-			&g_array_index(job->plan, struct tmk_work, i);
+			&g_array_index(job->query->plan, struct tmk_work, i);
 
 		ret = work->samples ? decode_samples(worker, work->samples) :
 				      decode_chunk(worker, work);
 		ret = ret ?: flush(&worker->batch);
-		ret = ret ?: tmk_notes_check(job->session->notes, &worker->err);
+		ret = ret ?: tmk_query_check(job->query, &worker->err);
 		tmk_queue_count(&job->queue);
 	}
-	if (job->output->ops->end_stream)
-		job->output->ops->end_stream(worker->part, worker->bytes);
+	pass_on(worker,
+		(struct tmk_rows){ .row = worker->rows, .is_end = true });
 	return ret ?: tmk_queue_write(&job->queue, worker->item, worker->bytes);
 }
 
@@ -295,6 +298,8 @@ void tmk_worker_run(struct tmk_worker *worker)
 struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index)
 {
 	struct tmk_worker *worker = g_new(struct tmk_worker, 1);
+	struct tmk_images *images = &job->query->images;
+	const struct tmk_pass *pass = job->pass;
 
 	*worker = (struct tmk_worker){
 		.batch.events = g_new0(struct tmk_event, TMK_BATCH_LIMIT),
@@ -306,41 +311,44 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index)
 		.job = job,
 		.trace = g_byte_array_new(),
 		.rows = g_new0(struct tmk_row, TMK_BATCH_LIMIT),
-		.naming = { job->output->wants, job->images, job->cores,
-			    tmk_locator_create(job->images,
-					       index >= LARGE_CACHES),
+		.naming = { job->pass->needs.parts, images, job->cores,
+			    tmk_locator_create(images, index >= LARGE_CACHES),
 			    NULL },
 		.chains = tmk_ptr_array_new(g_free),
 		.bytes = g_string_new(NULL),
 	};
-	worker->naming.namer =
-		tmk_namer_create(job->images, worker->naming.locator);
-	worker->part = job->output->ops->create_part ?
-			       job->output->ops->create_part(
-				       job->output, worker->naming.namer) :
-			       job->output;
-	tmk_handlers_init(&worker->handlers, &job->session->evidence);
-	tmk_attributor_init(&worker->attributor, &job->session->evidence,
-			    job->output->wants & TMK_WANTS_METHODS);
+	worker->naming.namer = tmk_namer_create(images, worker->naming.locator);
+	worker->part = pass->start ?
+			       pass->start(pass->data, worker->naming.namer) :
+			       pass->data;
+	tmk_handlers_init(&worker->handlers, &job->query->evidence);
+	tmk_attributor_init(&worker->attributor, &job->query->evidence,
+			    job->pass->needs.parts & TMK_ROW_METHODS);
 	return worker;
+}
+
+static void add_tally(struct tmk_tally *sum, const struct tmk_tally *part)
+{
+	for (int i = 0; i < TMK_CONFIDENCES; i++)
+		sum->rows[i] += part->rows[i];
+	sum->contested += part->contested;
+	sum->mistimed += part->mistimed;
+	sum->resyncs += part->resyncs;
+	sum->lacked_code |= part->lacked_code;
+	tmk_filter_stats_add(&sum->filtered, &part->filtered);
 }
 
 void tmk_worker_finish(struct tmk_worker *worker)
 {
-	struct tmk_job *job = worker->job;
-	struct tmk_troubles *troubles = &job->troubles;
+	const struct tmk_pass *pass = worker->job->pass;
 
-	for (int i = 0; i < TMK_CONFIDENCES; i++)
-		job->summary.rows[i] += worker->summary.rows[i];
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
-		troubles->resyncs +=
+		worker->tally.resyncs +=
 			worker->attributor.matchers[origin].resyncs;
-	troubles->contested += worker->troubles.contested;
-	troubles->mistimed += worker->troubles.mistimed;
-	troubles->lacked_code |= worker->troubles.lacked_code;
-	tmk_filter_stats_add(&job->session->filtered, &worker->filtered);
-	if (job->output->ops->finish_part)
-		job->output->ops->finish_part(job->output, worker->part);
+	if (!pass->is_preview)
+		add_tally(&worker->job->query->tally, &worker->tally);
+	if (pass->finish)
+		pass->finish(pass->data, worker->part);
 
 	tmk_batch_deinit(&worker->batch);
 	tmk_attributor_deinit(&worker->attributor);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One thread of a decode: takes work, and sees it through to the output. */
+/* One thread of a decode: takes work, and gives its rows to the pass. */
 #ifndef TMK_SESSION_WORKER_H
 #define TMK_SESSION_WORKER_H
 
@@ -9,31 +9,19 @@
 #include "session/plan.h"
 #include "session/queue.h"
 
-/* What went wrong in the rows, to be told at the end. */
-struct tmk_troubles {
-	u64 contested;
-	u64 mistimed;
-	u64 resyncs;
-	u32 lacked_code; /* a bit for each mode in which flow could not be followed */
-};
-
 /* What the threads share. */
 struct tmk_job {
-	struct tmk_session *session;
-	struct tmk_images *images;
-	struct tmk_output *output;
-	GArray *plan;
-	GArray *items; /* u32: where in @plan each item of the queue begins, and the last ends */
+	struct tmk_query *query;
+	const struct tmk_pass *pass;
+	bool by_cpu; /* an item is all the trace of one */
+	GArray *items; /* u32: where in the plan each item of the queue begins, and the last ends */
 	const struct tmk_spe_cores *cores;
 	struct tmk_notes *notes; /* for what is wrong with the trace */
 	struct tmk_queue queue;
-
-	struct tmk_summary summary;
-	struct tmk_troubles troubles;
 };
 
-/* Describes the chunk of @work, but for what the output wants of it. */
-struct tmk_chunk tmk_chunk_of(const struct tmk_session *session,
+/* Describes the chunk of @work, but for what a pass needs of it. */
+struct tmk_chunk tmk_chunk_of(const struct tmk_query *query,
 			      const struct tmk_work *work,
 			      struct tmk_notes *notes);
 /* Reads its trace into @buffer, and points it there. */
@@ -49,7 +37,7 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index);
 /* Returns when the queue is empty or has failed. */
 void tmk_worker_run(struct tmk_worker *worker);
 
-/* Adds its results to the job, so no thread may be running. */
+/* Adds its results to the query, so no thread may be running. */
 void tmk_worker_finish(struct tmk_worker *worker);
 
 #endif /* TMK_SESSION_WORKER_H */

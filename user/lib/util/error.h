@@ -6,10 +6,11 @@
 #ifndef TMK_UTIL_ERROR_H
 #define TMK_UTIL_ERROR_H
 
+#include "tidemark.h"
 #include "util/types.h"
 
 /* The code for a mistake in what the user typed. No system call gives it. */
-#define TMK_EUSAGE EDOM
+#define TMK_EUSAGE TIDEMARK_EUSAGE
 
 struct tmk_error {
 	int code;

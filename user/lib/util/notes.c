@@ -24,7 +24,9 @@ struct tmk_notes {
 	struct sentences damage;
 	GTree *counts;
 	GTree *losses;
+	GStringChunk *strings;
 	char *failure;
+	struct tmk_notes *parent; /* may be NULL */
 	bool from_threads;
 };
 
@@ -44,6 +46,7 @@ struct tmk_notes *tmk_notes_create(void)
 	notes->damage.kept = g_ptr_array_new_with_free_func(g_free);
 	notes->counts = g_tree_new_full(compare_losses, NULL, g_free, NULL);
 	notes->losses = g_tree_new_full(compare_losses, NULL, g_free, NULL);
+	notes->strings = g_string_chunk_new(256);
 	return notes;
 }
 
@@ -53,6 +56,7 @@ void tmk_notes_destroy(struct tmk_notes *notes)
 	g_ptr_array_unref(notes->damage.kept);
 	g_tree_unref(notes->counts);
 	g_tree_unref(notes->losses);
+	g_string_chunk_free(notes->strings);
 	g_free(notes->failure);
 	g_free(notes);
 }
@@ -114,6 +118,7 @@ static void add_count(struct tmk_notes *notes, GTree *tree, int cpu,
 	pthread_mutex_lock(&notes->lock);
 	loss = g_tree_lookup(tree, &key);
 	if (!loss) {
+		key.what = g_string_chunk_insert_const(notes->strings, what);
 		loss = g_memdup2(&key, sizeof(key));
 		g_tree_insert(tree, loss, loss);
 	}
@@ -130,6 +135,37 @@ void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
 		   u64 count)
 {
 	add_count(notes, notes->losses, cpu, what, count);
+}
+
+static void copy_sentences(struct sentences *to, const struct sentences *from)
+{
+	for (unsigned int i = 0; i < from->kept->len; i++)
+		g_ptr_array_add(to->kept, g_strdup(from->kept->pdata[i]));
+	to->left_out = from->left_out;
+}
+
+static void copy_counts(struct tmk_notes *notes, GTree *to, GTree *from)
+{
+	for (GTreeNode *node = g_tree_node_first(from); node;
+	     node = g_tree_node_next(node)) {
+		const struct loss *loss = g_tree_node_value(node);
+
+		add_count(notes, to, loss->cpu, loss->what, loss->count);
+	}
+}
+
+struct tmk_notes *tmk_notes_fork(struct tmk_notes *parent)
+{
+	struct tmk_notes *notes = tmk_notes_create();
+
+	pthread_mutex_lock(&parent->lock);
+	copy_sentences(&notes->limits, &parent->limits);
+	copy_sentences(&notes->damage, &parent->damage);
+	copy_counts(notes, notes->counts, parent->counts);
+	copy_counts(notes, notes->losses, parent->losses);
+	pthread_mutex_unlock(&parent->lock);
+	notes->parent = parent;
+	return notes;
 }
 
 void tmk_note_failure(struct tmk_notes *notes, const char *fmt, ...)
@@ -166,7 +202,7 @@ void tmk_note_unreadable(struct tmk_notes *notes, const struct tmk_error *err)
 
 int tmk_notes_check(struct tmk_notes *notes, struct tmk_error *err)
 {
-	int ret = 0;
+	int ret = notes->parent ? tmk_notes_check(notes->parent, err) : 0;
 
 	pthread_mutex_lock(&notes->lock);
 	if (notes->failure)
@@ -180,47 +216,55 @@ bool tmk_notes_have_loss(const struct tmk_notes *notes)
 	return notes->damage.kept->len || g_tree_nnodes(notes->losses);
 }
 
-static void list_sentences(const struct sentences *list, const char *kind,
-			   GPtrArray *lines)
+static const char *const titles[] = {
+	[TIDEMARK_NOTE] = "note",
+	[TIDEMARK_DAMAGE] = "warning",
+	[TIDEMARK_LOSS] = "loss",
+};
+
+static void list_note(GArray *list, enum tidemark_note_kind kind,
+		      const struct loss *loss)
 {
-	for (unsigned int i = 0; i < list->kept->len; i++)
-		g_ptr_array_add(lines, g_strconcat(kind, ": ",
-						   list->kept->pdata[i], NULL));
-	if (list->left_out)
-		g_ptr_array_add(lines,
-				g_strdup_printf("%s: and %" PRIu64 " more",
-						kind, list->left_out));
+	struct tidemark_note note = { kind, loss->cpu, loss->count, NULL };
+	GString *text = g_string_new(titles[kind]);
+
+	if (loss->cpu >= 0)
+		g_string_append_printf(text, " on CPU %d", loss->cpu);
+	g_string_append(text, ": ");
+	if (loss->count)
+		g_string_append_printf(text, "%" PRIu64 " ", loss->count);
+	note.text = g_string_free(g_string_append(text, loss->what), FALSE);
+	g_array_append_val(list, note);
 }
 
-static gboolean list_count(void *key, void *value, void *lines)
+static void list_kind(GArray *list, const struct sentences *sentences,
+		      enum tidemark_note_kind kind, GTree *counts)
 {
-	const struct loss *count = value;
+	g_autofree char *rest =
+		g_strdup_printf("and %" PRIu64 " more", sentences->left_out);
 
-	g_ptr_array_add(lines, g_strdup_printf("note: %" PRIu64 " %s",
-					       count->count, count->what));
-	return FALSE;
+	for (unsigned int i = 0; i < sentences->kept->len; i++)
+		list_note(list, kind,
+			  &(struct loss){ -1, sentences->kept->pdata[i], 0 });
+	if (sentences->left_out)
+		list_note(list, kind, &(struct loss){ -1, rest, 0 });
+	for (GTreeNode *node = g_tree_node_first(counts); node;
+	     node = g_tree_node_next(node))
+		list_note(list, kind == TIDEMARK_NOTE ? kind : TIDEMARK_LOSS,
+			  g_tree_node_value(node));
 }
 
-static gboolean list_loss(void *key, void *value, void *lines)
+static void clear_note(void *note)
 {
-	const struct loss *loss = value;
-	g_autofree char *where =
-		loss->cpu < 0 ? g_strdup("") :
-				g_strdup_printf(" on CPU %d", loss->cpu);
-
-	g_ptr_array_add(lines, g_strdup_printf("loss%s: %" PRIu64 " %s", where,
-					       loss->count, loss->what));
-	return FALSE;
+	g_free((char *)((struct tidemark_note *)note)->text);
 }
 
-GStrv tmk_notes_list(const struct tmk_notes *notes)
+GArray *tmk_notes_list(const struct tmk_notes *notes)
 {
-	GPtrArray *lines = g_ptr_array_new();
+	GArray *list = tmk_array_new(struct tidemark_note);
 
-	list_sentences(&notes->limits, "note", lines);
-	g_tree_foreach(notes->counts, list_count, lines);
-	list_sentences(&notes->damage, "warning", lines);
-	g_tree_foreach(notes->losses, list_loss, lines);
-	g_ptr_array_add(lines, NULL);
-	return (GStrv)g_ptr_array_free(lines, FALSE);
+	g_array_set_clear_func(list, clear_note);
+	list_kind(list, &notes->limits, TIDEMARK_NOTE, notes->counts);
+	list_kind(list, &notes->damage, TIDEMARK_DAMAGE, notes->losses);
+	return list;
 }

@@ -8,6 +8,8 @@
 struct tmk_notes;
 
 struct tmk_notes *tmk_notes_create(void);
+/* Starts as a copy of @parent, and fails if that fails later. */
+struct tmk_notes *tmk_notes_fork(struct tmk_notes *parent);
 void tmk_notes_destroy(struct tmk_notes *notes);
 
 /* While threads are expected, what they add is sorted, so that chance has no say. */
@@ -26,9 +28,9 @@ void tmk_note(struct tmk_notes *notes, const char *fmt, ...) __printf(2, 3);
 void tmk_note_damage(struct tmk_notes *notes, const char *fmt, ...)
 	__printf(2, 3);
 
-/* A limit that applies to so many things. @what is a plural and a constant. */
+/* A limit that applies to so many things. @what is a plural. */
 void tmk_note_count(struct tmk_notes *notes, const char *what, u64 count);
-/* Data that never reached the capture. @what is a plural and a constant. */
+/* Data that never reached the capture. @what is a plural. */
 void tmk_note_loss(struct tmk_notes *notes, int cpu, const char *what,
 		   u64 count);
 
@@ -49,7 +51,7 @@ int tmk_notes_check(struct tmk_notes *notes, struct tmk_error *err);
 
 bool tmk_notes_have_loss(const struct tmk_notes *notes);
 
-/* One sentence each, losses last. The caller frees them. */
-GStrv tmk_notes_list(const struct tmk_notes *notes);
+/* An array of struct tidemark_note, losses last. It owns their texts. */
+GArray *tmk_notes_list(const struct tmk_notes *notes);
 
 #endif /* TMK_UTIL_NOTES_H */

@@ -11,11 +11,4 @@
 void tmk_parallel(size_t threads, size_t count,
 		  void (*run)(void *data, size_t index), void *data);
 
-/*
- * Sorts elements of whole words on up to @threads threads, with little extra
- * memory. The sort is not stable.
- */
-void tmk_parallel_sort(size_t threads, GArray *array, GCompareDataFunc compare,
-		       void *data);
-
 #endif /* TMK_UTIL_PARALLEL_H */

@@ -33,10 +33,10 @@ static void compare_run(void *data, const struct tmk_run *run)
 	}
 }
 
-struct tmk_agreement tmk_compare_samples(const struct tmk_recording *recording,
+struct tmk_agreement tmk_compare_samples(const struct tmk_query *query,
 					 GArray *witnesses)
 {
-	struct walk walk = { .error = recording->sideband->hook.stamp_error };
+	struct walk walk = { .error = query->sideband->hook.stamp_error };
 
 	if (!witnesses->len)
 		return walk.agreement;
@@ -46,7 +46,7 @@ struct tmk_agreement tmk_compare_samples(const struct tmk_recording *recording,
 	while (walk.next < walk.end) {
 		int cpu = walk.next->cpu;
 
-		recording->walk_runs(recording, cpu, compare_run, &walk);
+		tmk_query_runs(query, cpu, compare_run, &walk);
 		while (walk.next < walk.end && walk.next->cpu == cpu)
 			walk.next++;
 	}

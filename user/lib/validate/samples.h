@@ -6,7 +6,7 @@
 #ifndef TMK_VALIDATE_SAMPLES_H
 #define TMK_VALIDATE_SAMPLES_H
 
-#include "model/recording.h"
+#include "session/query.h"
 
 struct tmk_witness {
 	u64 time;
@@ -20,7 +20,7 @@ struct tmk_agreement {
 };
 
 /* Sorts @witnesses, an array of struct tmk_witness. */
-struct tmk_agreement tmk_compare_samples(const struct tmk_recording *recording,
+struct tmk_agreement tmk_compare_samples(const struct tmk_query *query,
 					 GArray *witnesses);
 
 #endif

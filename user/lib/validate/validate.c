@@ -11,7 +11,7 @@
 #define LAP_SLACK_NS 2000
 
 struct scorer {
-	struct tmk_output output;
+	const struct tmk_query *query;
 	struct tmk_truth truth;
 	u32 sources; /* a bit for each that has rows */
 
@@ -39,7 +39,7 @@ struct scorer {
 static bool is_in_lap(const struct scorer *s, const GArray *laps,
 		      const struct tmk_event *event)
 {
-	const struct tmk_clock *clock = &s->output.recording.sideband->clock;
+	const struct tmk_clock *clock = &s->query->sideband->clock;
 	const struct tmk_lap *all = (void *)laps->data;
 	size_t low = 0, high = laps->len;
 
@@ -105,7 +105,7 @@ static void add_witness(struct scorer *s, const struct tmk_event *event,
 				       event->sample.ids.tid };
 
 	if (!(event->has & TMK_HAS_IDS) || !(event->has & TMK_HAS_BOUNDS) ||
-	    !s->output.recording.sideband->clock.is_perf)
+	    !s->query->sideband->clock.is_perf)
 		return;
 	g_array_append_val(s->witnesses, witness);
 	s->mistimed_samples += !is_in_lap(s, thread->laps, event);
@@ -134,22 +134,12 @@ static void score_row(struct scorer *s, const struct tmk_row *row)
 	}
 }
 
-static void scorer_add(void *part, const struct tmk_row *rows, size_t count,
-		       GString *bytes)
+static void score_rows(void *part, const struct tmk_rows *rows)
 {
-	for (const struct tmk_row *row = rows; row < rows + count; row++)
+	tmk_for_each_row(row, rows)
 		if (row->event->has & TMK_HAS_IP &&
 		    !(row->event->has & TMK_IS_SPECULATIVE))
 			score_row(part, row);
-}
-
-static int scorer_end(struct tmk_output *output, GString *bytes,
-		      struct tmk_error *err)
-{
-	struct scorer *s = (struct scorer *)output;
-
-	s->agreement = tmk_compare_samples(&output->recording, s->witnesses);
-	return 0;
 }
 
 static void __printf(5, 6)
@@ -260,26 +250,25 @@ static void check_samples(const struct scorer *s, GArray *checks)
 		    s->mistimed_samples);
 }
 
-int tmk_validate(const char *capture, GArray *checks, struct tmk_notes *notes,
-		 struct tmk_error *err)
+int tmk_validate(struct tmk_query *query, GArray *checks, struct tmk_error *err)
 {
-	static const struct tmk_output_ops ops = { .add = scorer_add,
-						   .end = scorer_end };
 	g_autoptr(GArray) witnesses = tmk_array_new(struct tmk_witness);
-	struct scorer s = { .output = { .ops = &ops,
-					.wants = TMK_WANTS_METHODS },
-			    .witnesses = witnesses };
-	/* A wrong clock has to show as a failure, and not as doubt. */
-	struct tmk_options options = { .capture = (char *)capture,
-				       .jobs = 1,
-				       .trusts_clock = true };
-	int ret = tmk_truth_read(&s.truth, capture, err);
-	struct tmk_summary summary;
+	struct scorer s = { .query = query, .witnesses = witnesses };
+	struct tmk_pass pass = { .needs = { .parts = TMK_ROW_METHODS,
+					    .order = TMK_ORDER_ALL },
+				 .data = &s,
+				 .add = score_rows };
+	int ret = tmk_truth_read(&s.truth, query->session->path, err);
 
-	ret = ret ?: tmk_decode(&options, &s.output, -1, notes, &summary, err);
+	/* A wrong clock has to show as a failure, and not as doubt. */
+	query->trusts_clock = true;
+	ret = ret ?: tmk_decode(query, &pass, err);
+	ret = ret ?: tmk_decode_explain(query, err);
 	if (!ret) {
+		s.agreement = tmk_compare_samples(query, witnesses);
 		check_owners(&s, checks);
-		check_instructions(&s, tmk_notes_have_loss(notes), checks);
+		check_instructions(&s, tmk_notes_have_loss(query->notes),
+				   checks);
 		check_methods(&s, checks);
 		if (!s.sources)
 			check_samples(&s, checks);

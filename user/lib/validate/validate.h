@@ -3,7 +3,7 @@
 #ifndef TMK_VALIDATE_VALIDATE_H
 #define TMK_VALIDATE_VALIDATE_H
 
-#include "util/notes.h"
+#include "session/query.h"
 
 enum tmk_outcome {
 	TMK_PASSED,
@@ -19,8 +19,8 @@ struct tmk_check {
 	char text[160];
 };
 
-/* Appends a struct tmk_check for each check of @capture. */
-int tmk_validate(const char *capture, GArray *checks, struct tmk_notes *notes,
+/* Appends a struct tmk_check for each check of the query's capture. */
+int tmk_validate(struct tmk_query *query, GArray *checks,
 		 struct tmk_error *err);
 
 #endif
