@@ -72,10 +72,7 @@ static enum tmk_x86_kind kind_of(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_PTWRITE:
 		return TMK_X86_PTWRITE;
 	case ZYDIS_MNEMONIC_XBEGIN:
-		/*
-		 * Only an aborted transaction goes to the target, and the trace
-		 * reports that.
-		 */
+		/* Only an aborted transaction goes to the target, and the trace reports that. */
 		return TMK_X86_PLAIN;
 	default:
 		return is_direct ? TMK_X86_CONDITIONAL : TMK_X86_PLAIN;

@@ -21,10 +21,7 @@ void tmk_etm_add(struct tmk_etm_elements *elements,
 					elements->room);
 	}
 	elements->all[elements->count++] = element;
-	/*
-	 * Execution beyond the core's deepest speculation is committed without a
-	 * packet.
-	 */
+	/* Execution beyond the core's deepest speculation is committed without a packet. */
 	elements->depth =
 		MIN(elements->depth + steps_of(&element), elements->max_depth);
 }

@@ -113,10 +113,7 @@ static void take_stamp(struct replay *r, const struct tmk_etm_element *element)
 		tmk_flow_anchor(&r->path.flow, &r->stamps);
 }
 
-/*
- * Code at EL0 is a guest's if it follows a guest's kernel, or the host's branch into
- * guests.
- */
+/* Code at EL0 is a guest's if it follows a guest's kernel, or the host's branch into guests. */
 static bool enters_guest(struct replay *r, u8 level)
 {
 	const struct tmk_flow *flow = &r->path.flow;

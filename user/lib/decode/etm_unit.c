@@ -30,10 +30,7 @@ enum parameter {
 	PARAMETERS
 };
 
-/*
- * A raw buffer's unit holds this version, a mask of the given settings, and their
- * values.
- */
+/* A raw buffer's unit holds this version, a mask of the given settings, and their values. */
 #define BARE_VERSION UINT64_MAX
 #define BARE_GIVEN 1
 #define BARE_VALUES 2

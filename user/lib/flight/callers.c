@@ -28,10 +28,7 @@ struct tmk_callers {
 	int is_ending;
 };
 
-/*
- * A probe ends with the thread that it is attached to, so the main thread is tried
- * first.
- */
+/* A probe ends with the thread that it is attached to, so the main thread is tried first. */
 static struct bpf_link *attach(const struct tmk_callers *callers,
 			       const struct tmk_bpf_record *notice,
 			       const struct tmk_program *program, u64 address,

@@ -27,10 +27,7 @@ enum tmk_role {
 	TMK_ROLE_LOOP = 1 << 5,
 	TMK_ROLE_RETURN = 1 << 6,
 
-	/*
-	 * The rest modify the roles above. This entry's function has exits with no
-	 * probe.
-	 */
+	/* The rest modify the roles above. This entry's function has exits with no probe. */
 	TMK_ROLE_OPEN = 1 << 7,
 	/* This return may be that of another function, which ours jumps to. */
 	TMK_ROLE_SHARED = 1 << 8,

@@ -25,10 +25,7 @@
 /* How long perf may take to answer, or to go on with a snapshot. */
 #define PATIENCE_US (10 * G_USEC_PER_SEC)
 
-/*
- * A restart pauses all units, so the next waits this many times as long as the last
- * took.
- */
+/* A restart pauses all units, so the next waits this many times as long as the last took. */
 #define RESTART_SPACING 10
 
 #define ANY_UNIT "\\b(arm_spe|cs_etm|intel_pt)"

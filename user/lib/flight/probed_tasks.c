@@ -84,10 +84,7 @@ static int open_events(const struct tmk_probed_tasks *tasks,
 	for (unsigned int i = 0; i < tasks->events->count; i++) {
 		int fd = open_event(attr, tasks->events->ids[i], tid);
 
-		/*
-		 * Only Linux 6.12 and later accept this sample_type, which stops the
-		 * swapping.
-		 */
+		/* Only Linux 6.12 and later accept this sample_type, which stops the swapping. */
 		if (fd < 0 && errno == EINVAL && attr.sample_type) {
 			attr.sample_type = 0;
 			fd = open_event(attr, tasks->events->ids[i], tid);

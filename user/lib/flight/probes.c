@@ -19,10 +19,7 @@
 /* The ring of calls is polled. It holds this long of ten million calls a second. */
 #define READ_EVERY_MS 20
 #define READ_BATCH 65536
-/*
- * Further triggers are dropped, as their windows would be forgotten before they were
- * saved.
- */
+/* Further triggers are dropped, as their windows would be forgotten before they were saved. */
 #define MAX_WAITING 4096
 
 struct tmk_probes {

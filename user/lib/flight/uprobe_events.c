@@ -114,10 +114,7 @@ static void merge(GArray *sites)
 	g_array_set_size(sites, kept);
 }
 
-/*
- * Returns the first group whose slot for this address is free, or has the same
- * contents.
- */
+/* Returns the first group whose slot for this address is free, or has the same contents. */
 static unsigned int take_slot(struct tmk_bpf_site *table,
 			      const struct tmk_site *site)
 {

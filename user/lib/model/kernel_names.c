@@ -42,7 +42,7 @@ const struct tmk_kernel_name tmk_kernel_names[] = {
 	{ NAMES("ssbs_thread_switch", "mte_thread_switch", "gcs_thread_switch"),
 	  .zones = TMK_ZONE_DEPARTURE | TMK_ZONE_CONTEXT_AHEAD },
 
-	/* __switch_to() calls these after it has written CONTEXTIDR, and others may call them too. */
+	/* __switch_to() calls these after writing CONTEXTIDR. They may have other callers. */
 	{ NAMES("spectre_v4_enable_task_mitigation",
 		"spectre_v4_mitigations_off", "cpu_mitigations_off",
 		"erratum_1418040_thread_switch", "cntkctl_thread_switch",

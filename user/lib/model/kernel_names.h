@@ -76,15 +76,13 @@ enum tmk_probe_site {
 struct tmk_kernel_name {
 	const char *const
 		*patterns; /* a star stands for any text; ends with NULL */
-	u8 zones; /* in which they can run, in any build */
+	unsigned int zones; /* in which they can run, in any build */
 	enum tmk_kernel_fn fn;
 	enum tmk_irq_role irq;
 	enum tmk_probe_site probe;
 	bool is_vector_table; /* arm64's, in which the offset tells the exception */
-
-	/* What a kernel loses if it has none of them. */
-	const char *loss;
 	int machine; /* the only one that needs them, or 0 for all */
+	const char *loss; /* what is lost if a kernel has none of them */
 };
 
 /* The last row has no patterns. */

@@ -9,10 +9,7 @@
 
 #include "record/system.h"
 
-/*
- * From Linux 5.18 a probe of sched_switch has this many: its context, three, and
- * prev_state.
- */
+/* From Linux 5.18 a probe of sched_switch has this many: its context, three, and prev_state. */
 #define SWITCH_ARGUMENTS 5
 
 /* The type of a tracepoint's probes, or NULL if the kernel lacks it. */

@@ -152,10 +152,7 @@ static bool is_thunk(const struct tmk_kcore *kcore, u64 address)
 	return IS_THUNK((u8)word == X86_REX_B ? word >> 8 : word);
 }
 
-/*
- * Every byte is tried as the start of a branch, which counts only if it leads to a
- * thunk.
- */
+/* Every byte is tried as the start of a branch, which counts only if it leads to a thunk. */
 static void add_thunks(const struct tmk_text_segment *segment,
 		       const GArray *segments, const struct tmk_kcore *kcore,
 		       GHashTable *pages, GArray *ranges)

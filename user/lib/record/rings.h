@@ -23,10 +23,7 @@ typedef int (*tmk_records_fn)(void *to, u32 cpu, const void *records,
 struct tmk_rings;
 
 struct tmk_rings_ops {
-	/*
-	 * Brings @info up to date. It can only withdraw a guarantee, or widen an
-	 * error.
-	 */
+	/* Brings @info up to date. It can only withdraw a guarantee, or widen an error. */
 	void (*update_info)(struct tmk_rings *rings,
 			    struct tmk_block_info *info);
 	/* These append struct tmk_record_task and struct tmk_ring_counts. */
