@@ -2,31 +2,26 @@
 # The entry points for a fresh machine. The Makefile looks for libraries as it
 # is read, so whatever follows an installation runs in a new make.
 
-SUITES ?= cli install property sanitized host kmod lab
+SUITES ?= cli install library property sanitized lab host kmod
+# These depend on timing, so nothing runs beside them.
+TIMED_SUITES := host kmod
+# Targets to make before the suites, and on the cores that the others leave idle.
+FIRST ?= all
+BESIDE ?= $(if $(filter kmod,$(SUITES)),guests)
 
 SUBMAKE_FLAGS = --no-print-directory
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: demo check
+.PHONY: demo check test-programs
 demo:
 	@selftests/install-packages build
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) all
 	@TMK_BUILD=$(O) selftests/lab/show-demo
 
-# A suite that dies, or runs no test, counts as one failure.
-check: SHELL := bash
+test-programs: all cli-tests library-tests property-tests lab
+
 check:
 	@selftests/install-packages check
-	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) all
-	@set -o pipefail; for suite in $(SUITES); do \
-		tap=$(O)/$$suite.tap; \
-		$(MAKE) $(SUBMAKE_FLAGS) check-$$suite | tee $$tap && \
-			grep -q '^ok ' $$tap || \
-			grep -q '^not ok ' $$tap || \
-			echo "not ok check-$$suite ran to its end" | tee -a $$tap; \
-	done
-	@awk '/^not ok / { failed++ } \
-	      /^ok / { if (/# SKIP/) skipped++; else passed++ } \
-	      END { printf "%d passed, %d failed, %d skipped\n", \
-			   passed, failed, skipped; exit failed > 0 }' \
-		$(SUITES:%=$(O)/%.tap)
+	+@MAKE='$(MAKE) $(SUBMAKE_FLAGS)' PARALLEL=$(PARALLEL) selftests/run-suites $(O) \
+		'$(FIRST)' '$(BESIDE)' '$(filter-out $(TIMED_SUITES),$(SUITES))' \
+		'$(filter $(TIMED_SUITES),$(SUITES))'

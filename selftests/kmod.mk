@@ -2,8 +2,8 @@
 # The module's kselftests, and the tests of record and status, in guests.
 
 KMOD_GUESTS ?= arm64-6.12:usual,record,unit,tables \
-	x86_64-6.12:usual,record,mishap,flight arm64-6.1:usual,bpf \
-	x86_64-6.1:usual,counters,bpf_machine
+	x86_64-6.12:usual,record,mishap,flight \
+	x86_64-6.1:usual,counters,bpf_machine arm64-6.1:usual,bpf
 
 # The longest first. docs/kernels.md has the table.
 KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
@@ -27,11 +27,20 @@ MACHINES ?= arm64-6.1-tracers arm64-6.12-tracers arm64-6.12-kpti \
 	x86_64-clang-short arm64-6.12-bpfslewed x86_64-6.12-bpfslewed \
 	arm64-6.12-bpfkpti x86_64-6.12-bpfits
 
-.PHONY: check-kmod check-kernels
+.PHONY: downloads guests check-kmod check-kernels
+# What "make check" fetches, in the order of need.
+downloads:
+	@for what in kselftest 'sysroot arm64' 'sysroot x86_64' qemu perf \
+		'kernel arm64 6.12' 'kernel x86_64 6.12' 'kernel arm64 6.1' \
+		'kernel x86_64 6.1'; do selftests/guest/fetch $$what || exit; done
+
+guests:
+	@TMK_BUILD=$(O) selftests/kmod/check --build-only $(KMOD_GUESTS)
+
 check-kmod:
-	@TMK_ONE_THREAD=1 selftests/kmod/check $(KMOD_GUESTS)
+	@TMK_BUILD=$(O) TMK_ONE_THREAD=1 selftests/kmod/check $(KMOD_FLAGS) $(KMOD_GUESTS)
 
 check-kernels:
 	@selftests/install-packages kernels
-	$(if $(KERNELS),@selftests/kmod/check $(KERNELS))
+	$(if $(KERNELS),@TMK_BUILD=$(O) selftests/kmod/check $(KERNELS))
 	$(if $(MACHINES),@$(MAKE) $(SUBMAKE_FLAGS) check-lab LAB_GUESTS="$(MACHINES)")

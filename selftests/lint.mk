@@ -3,6 +3,8 @@
 
 LINT := $(O)/lint
 LINTS := format tidy checkpatch shell python layers warnings module
+# Only what is compiled anew shows its warnings.
+WERROR_BUILD ?= $(LINT)/user
 LINT_GUESTS ?= arm64-6.12 x86_64-6.12
 
 C_FILES = $(sort $(shell find kmod selftests uapi user -name '*.[ch]'))
@@ -19,8 +21,8 @@ TIDY_FILES = $(filter-out $(KERNEL_C) $(ARM64_C) $(BPF_SRCS) \
 	$(if $(filter -lipt,$(TMK_LIBS)),,$(NEEDS_LIBIPT)), \
 	$(filter %.c,$(C_FILES)))
 
-# A tenth of the default for each function, which takes minutes.
-ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=22500
+# For each function. The default is 30 times as much, and takes many minutes.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=7500
 
 KSELFTEST_TREE = $(shell selftests/guest/fetch kselftest)
 
@@ -73,8 +75,8 @@ lint-layers:
 
 lint-warnings:
 	@echo "  WERROR"
-	@$(MAKE) $(SUBMAKE_FLAGS) O=$(LINT)/user CFLAGS='$(CFLAGS) -Werror' \
-		bench-programs cli-tests property-tests >/dev/null
+	@$(MAKE) $(SUBMAKE_FLAGS) O=$(WERROR_BUILD) CFLAGS='$(CFLAGS) -Werror' \
+		bench-programs test-programs >/dev/null
 
 lint-module: $(LINT_GUESTS:%=lint-module-%)
 
