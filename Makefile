@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 VERSION := 0.1.0
+SONAME := libtidemark.so.0
 
 O ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -40,9 +41,16 @@ endif
 PROTOS := $(O)/proto/perfetto.pb-c $(O)/proto/pprof.pb-c
 LIB_OBJS := $(LIB_SRCS:%.c=$(O)/%.o) $(BPF_OBJS:.o=-image.o) $(PROTOS:=.o)
 CLI_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard user/cli/*.c))
+API_OBJS := $(filter $(O)/user/lib/api/%,$(LIB_OBJS))
 
-.PHONY: all libraries module clean
-all: $(O)/tidemark
+.PHONY: all command libraries module clean
+all: command $(O)/$(SONAME)
+command: $(O)/tidemark
+
+# The same objects serve the command and the shared library. Without the second
+# flag, a function could not be inlined even within its own file.
+$(LIB_OBJS): TMK_CFLAGS += -fPIC -fno-semantic-interposition
+$(LIB_OBJS): Makefile
 
 MISSING = $(shell $(PKG_CONFIG) --exists $(PKGS) 2>/dev/null || \
 	for name in $(PKGS); do \
@@ -89,6 +97,13 @@ $(O)/libtidemark.a: $(LIB_OBJS)
 $(O)/tidemark: $(CLI_OBJS) $(O)/libtidemark.a
 	@echo "  LINK    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TMK_LIBS)
+
+# The linker takes from the archive only what the interface needs.
+$(O)/$(SONAME): $(API_OBJS) $(O)/libtidemark.a user/lib/api/libtidemark.map
+	@echo "  LINK    $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ -Wl,-soname,$(SONAME) \
+		-Wl,--no-undefined,--as-needed,--version-script,$(filter %.map,$^) \
+		$(filter-out %.map,$^) $(TMK_LIBS)
 
 # kbuild writes beside its sources, so it gets a tree of links to them. Any O=,
 # even an empty one, would tell it where the kernel was built.

@@ -33,16 +33,16 @@ check-sanitized: export UBSAN_OPTIONS = exitcode=99
 check-sanitized: export G_SLICE = always-malloc
 check-sanitized:
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) O=$(O)/sanitized \
-		CFLAGS='$(SANITIZE)' all property-tests >/dev/null
+		CFLAGS='$(SANITIZE)' all property-tests library-tests >/dev/null
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) cli-tests >/dev/null
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) -k -Orecurse \
-		sanitized-slow sanitized-rest sanitized-property
+		sanitized-slow sanitized-rest sanitized-property sanitized-library
 
 # These run side by side, since sanitizers make each start of the command slow.
 SLOW_GROUPS := /limits /history
 CLI_GROUPS = $(shell $(CLI_TEST) -l | grep -o '/[a-z_0-9]*/' | sed 's,/$$,,' | sort -u)
 
-.PHONY: sanitized-slow sanitized-rest sanitized-property
+.PHONY: sanitized-slow sanitized-rest sanitized-property sanitized-library
 sanitized-slow: GROUPS = $(SLOW_GROUPS)
 sanitized-rest: GROUPS = $(filter-out $(SLOW_GROUPS),$(CLI_GROUPS))
 sanitized-slow sanitized-rest:
@@ -51,6 +51,13 @@ sanitized-slow sanitized-rest:
 
 sanitized-property:
 	@$(MAKE) $(SUBMAKE_FLAGS) O=$(O)/sanitized check-property
+
+# A program without the sanitizer cannot link the installed library.
+LINKED_GROUPS := -p /arrow -p /calls -p /sharing
+
+sanitized-library:
+	@$(MAKE) $(SUBMAKE_FLAGS) O=$(O)/sanitized CLI_ARGS='$(LINKED_GROUPS)' \
+		check-library
 
 # These time and weigh the decoder, which the sanitizer makes slow and heavy.
 RACES_SKIP := perf_data_cut_at_1000_offsets markers_cut_at_1000_offsets \
@@ -62,7 +69,9 @@ check-races: export TSAN_OPTIONS = exitcode=99
 check-races: export G_SLICE = always-malloc
 check-races:
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) O=$(O)/races \
-		CFLAGS='-O1 -g -fsanitize=thread' all >/dev/null
+		CFLAGS='-O1 -g -fsanitize=thread' all library-tests >/dev/null
+	@setarch -R $(MAKE) $(SUBMAKE_FLAGS) O=$(O)/races \
+		CLI_ARGS='$(LINKED_GROUPS)' check-library
 	@setarch -R $(MAKE) $(SUBMAKE_FLAGS) CLI_TESTED=$(O)/races \
 		CLI_ARGS='$(RACES_SKIP:%=-s /limits/%)' check-cli
 

@@ -2,7 +2,7 @@
 # Tests of what is installed and packaged. Neither touches the machine's own.
 
 .PHONY: check-install check-release
-check-install: $(O)/tidemark
+check-install: all
 	@TMK_BUILD=$(O) selftests/install/check
 
 check-release:
