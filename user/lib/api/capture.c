@@ -46,6 +46,8 @@ int tidemark_open(const char *path, const struct tidemark_options *given,
 	ret = ret   ?:
 		      tmk_session_open(&capture->session, path, &options,
 				       capture->notes, err);
+	/* The code that goes with the message tells the cause best. */
+	ret = ret && err->code ? -err->code : ret;
 	capture->result.status = tmk_notes_check(capture->notes, err) ?: ret;
 	capture->result.notes = tmk_notes_list(capture->notes);
 	*out = capture;

@@ -52,7 +52,8 @@ static int describe(struct tidemark_table *table, struct tmk_error *err)
 	if (!kind)
 		return tmk_fail(err, TMK_EUSAGE, "no table is called '%s'",
 				request->table ?: "");
-	if (asked & ~(kind->allowed | kind->required | TIDEMARK_EXACT_ONLY))
+	if (asked & ~(kind->allowed | kind->required | TIDEMARK_EXACT_ONLY) ||
+	    request->flags & (FIELDS | BY | SORT))
 		return tmk_fail(
 			err, TMK_EUSAGE,
 			"the request has an option that %s does not take",
