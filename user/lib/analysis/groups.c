@@ -27,6 +27,7 @@ struct tmk_group_table {
 };
 
 struct addition {
+	u32 hash;
 	struct tmk_group group;
 	struct tmk_group_key key;
 };
@@ -166,6 +167,10 @@ static void flush(struct tmk_group_adder *adder, size_t index)
 
 	pthread_mutex_lock(&shard->lock);
 	for (size_t i = 0; i < count; i++)
+		tmk_set_prefetch_slot(shard->set, held[i].hash);
+	for (size_t i = 0; i < count; i++)
+		tmk_set_prefetch_entry(shard->set, held[i].hash);
+	for (size_t i = 0; i < count; i++)
 		merge(shard,
 		      stored_of(adder->groups,
 				tmk_set_get(shard->set, &held[i].key)),
@@ -191,6 +196,7 @@ void tmk_group_add(struct tmk_group_adder *adder,
 	struct addition *addition = &adder->held[index][adder->counts[index]++];
 	u64 *sums = addition->group.sums;
 
+	addition->hash = hash;
 	addition->group =
 		(struct tmk_group){ .identity = rows->who.owner.identity };
 	memcpy(&addition->key, key, adder->groups->key_size);

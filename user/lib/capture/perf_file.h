@@ -62,8 +62,7 @@ struct tmk_perf_file {
 	GHashTable *events_by_id;
 	GHashTable *cpus_by_id; /* TMK_NO_CPU if it follows a thread */
 	GHashTable *cgroups; /* paths by id */
-	GHashTable *
-		task_bound_ids; /* those that count one task, or its descendants too */
+	GHashTable *task_bound_ids; /* of events that follow tasks */
 	struct tmk_set *deferred; /* parts of call chains */
 	const char *cpuid; /* may be NULL */
 	GArray *features; /* struct tmk_perf_feature */

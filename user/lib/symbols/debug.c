@@ -80,18 +80,22 @@ struct tmk_elf *tmk_debug_file_open(const struct tmk_dsos *dsos,
 	return NULL;
 }
 
+/* As in elfutils/debuginfod.h. */
+typedef void *(*begin_fn)(void);
+typedef void (*end_fn)(void *client);
+typedef void (*progress_fn)(void *client, void *callback);
+typedef void (*verbose_fn)(void *client, int fd);
+typedef int (*find_fn)(void *client, const char *id, int id_size, char **path);
+
 /* Returns the path of the file in debuginfod's cache, or NULL. */
 static char *download(void *library, const char *build_id, bool is_debug)
 {
-	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-	void (*end)(void *) = dlsym(library, "debuginfod_end");
-	void (*set_progress)(void *, void *) =
-		dlsym(library, "debuginfod_set_progressfn");
-	void (*set_verbose)(void *, int) =
-		dlsym(library, "debuginfod_set_verbose_fd");
-	int (*find)(void *, const char *, int, char **) =
-		dlsym(library, is_debug ? "debuginfod_find_debuginfo" :
-					  "debuginfod_find_executable");
+	begin_fn begin = dlsym(library, "debuginfod_begin");
+	end_fn end = dlsym(library, "debuginfod_end");
+	progress_fn set_progress = dlsym(library, "debuginfod_set_progressfn");
+	verbose_fn set_verbose = dlsym(library, "debuginfod_set_verbose_fd");
+	find_fn find = dlsym(library, is_debug ? "debuginfod_find_debuginfo" :
+						 "debuginfod_find_executable");
 	void *client = begin();
 	char *path = NULL;
 	int fd;

@@ -46,6 +46,27 @@ static inline void tmk_set_drop_index(struct tmk_set *set)
 	g_clear_pointer(&set->slots, g_free);
 }
 
+/* Two steps ahead of a look-up. @hash is tmk_hash_words() of the key. */
+static inline void tmk_set_prefetch_slot(const struct tmk_set *set, u32 hash)
+{
+	__builtin_prefetch(&set->slots[hash & set->mask]);
+}
+
+static inline void tmk_set_prefetch_entry(const struct tmk_set *set, u32 hash)
+{
+	for (size_t i = hash; set->slots[i & set->mask]; i++) {
+		u64 slot = set->slots[i & set->mask];
+
+		if (slot >> 32 == hash) {
+			const char *entry = tmk_set_at(set, (u32)slot - 1);
+
+			__builtin_prefetch(entry);
+			__builtin_prefetch(entry + set->entry_size - 1);
+			return;
+		}
+	}
+}
+
 #define tmk_set_for_each(pos, set)                                           \
 	for (size_t pos##_index = 0; pos##_index < (set)->count &&           \
 				     ((pos) = tmk_set_at(set, pos##_index)); \
