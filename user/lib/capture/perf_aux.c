@@ -4,7 +4,6 @@
 #include <elf.h>
 
 #include "capture/overlap.h"
-#include "util/text.h"
 
 #define KIND_PT 1
 #define KIND_ETM 3
@@ -212,8 +211,7 @@ bool tmk_perf_aux_add_error(struct tmk_perf_aux *aux, struct tmk_cursor body)
 	tmk_copy_padded(body, (u8 *)&gap + sizeof(gap.header),
 			sizeof(gap) - sizeof(gap.header) - 1);
 	if (gap.type == TMK_GAP_TYPE && gap.code == TMK_GAP_CODE)
-		tmk_note_loss(aux->perf->notes, gap.cpu,
-			      tmk_intern_name(gap.text), 1);
+		tmk_note_loss(aux->perf->notes, gap.cpu, gap.text, 1);
 	aux->perf->sideband->events++;
 	return true;
 }

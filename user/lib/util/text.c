@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/text.h"
 
-#include <pthread.h>
-
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 char *tmk_text_without_controls(const char *bytes, const char *except)
@@ -28,19 +26,6 @@ char *tmk_hex(const void *bytes, size_t size)
 	for (size_t i = 0; i < size; i++)
 		g_string_append_printf(hex, "%02x", ((const u8 *)bytes)[i]);
 	return g_string_free(hex, FALSE);
-}
-
-/* Not g_intern_string(), which leaks its whole table each time that grows. */
-const char *tmk_intern_name(const char *name)
-{
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static GStringChunk *names;
-
-	pthread_mutex_lock(&lock);
-	names = names ?: g_string_chunk_new(4096);
-	name = g_string_chunk_insert_const(names, name);
-	pthread_mutex_unlock(&lock);
-	return name;
 }
 
 int tmk_lines_init(struct tmk_lines *lines, char *text, size_t size,

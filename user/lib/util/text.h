@@ -17,9 +17,6 @@ static inline char *tmk_text_for_terminal(const char *bytes)
 char *tmk_hex(const void *bytes, size_t size);
 GByteArray *tmk_unhex(const char *hex);
 
-/* One copy of @name, for the life of the process. For any thread. */
-const char *tmk_intern_name(const char *name);
-
 /* The lines of a text file, however its editor ended them. */
 struct tmk_lines {
 	char *rest;
