@@ -69,9 +69,10 @@ lint-python:
 	@echo "  FLAKE8"
 	@flake8 $(PYTHON_FILES)
 
-lint-layers:
+lint-layers: lint-warnings
 	@echo "  LAYERS"
-	@selftests/check-layers
+	@selftests/check-layers $(LINT)/user
+	@selftests/check-forgery $(CC) $(TMK_CFLAGS)
 
 lint-warnings:
 	@echo "  WERROR"

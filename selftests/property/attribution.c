@@ -24,14 +24,14 @@ static void check_doubts(const struct scenario *scenario,
 	const struct tmk_row *row;
 
 	tmk_array_for_each(row, trial->rows) {
-		if (row->who.confidence != TMK_EXACT &&
+		if (tmk_row_confidence(row) != TMK_EXACT &&
 		    !scenario->settings.fault &&
 		    is_far(&trial->machine, row->event))
 			g_error("seed %u: an event is far from any switch, but not exact",
 				seed);
-		if (row->who.confidence == TMK_UNKNOWN)
+		if (tmk_row_confidence(row) == TMK_UNKNOWN)
 			g_assert_cmpuint(row->who.owner.tid, ==, TMK_NO_ID);
-		if (row->who.confidence == TMK_AMBIGUOUS)
+		if (tmk_row_confidence(row) == TMK_AMBIGUOUS)
 			g_assert_cmpuint(row->who.other_tid, !=,
 					 row->who.owner.tid);
 	}

@@ -31,6 +31,14 @@ static u32 mask_of(const struct tmk_candidates *set)
 	return mask;
 }
 
+static enum tmk_confidence decide(const struct tmk_candidates *set)
+{
+	struct tmk_row row;
+
+	tmk_decide(set, &row);
+	return tmk_row_confidence(&row);
+}
+
 static void check_intersection(u32 left, u32 right)
 {
 	struct tmk_candidates a, b;
@@ -44,7 +52,7 @@ static void check_intersection(u32 left, u32 right)
 	tmk_candidates_intersect(&a, &b);
 	g_assert_cmpuint(a.contested, ==, !both);
 	g_assert_cmpuint(mask_of(&a), ==, both ?: either);
-	g_assert_cmpuint(tmk_decide(&a).confidence == TMK_EXACT, ==,
+	g_assert_cmpuint(decide(&a) == TMK_EXACT, ==,
 			 __builtin_popcount(both) == 1);
 }
 
@@ -64,7 +72,7 @@ static void test_lifetimes(void)
 	tmk_candidates_init(&set, TMK_BY_MARKERS);
 	for (size_t i = 0; i < ARRAY_SIZE(lives); i++)
 		tmk_candidates_add(&set, (struct tmk_owner){ 7, 7, &lives[i] });
-	g_assert_cmpuint(tmk_decide(&set).confidence, ==, TMK_AMBIGUOUS);
+	g_assert_cmpuint(decide(&set), ==, TMK_AMBIGUOUS);
 }
 
 static void test_full_set(void)
@@ -85,10 +93,10 @@ static u8 confidence_of(const struct tmk_evidence_base *base,
 	struct tmk_attributor attributor;
 	struct tmk_row row;
 
-	tmk_attributor_init(&attributor, base, false);
+	tmk_attributor_init(&attributor, base);
 	tmk_attribute(&attributor, &event, 1, &row);
 	tmk_attributor_deinit(&attributor);
-	return row.who.confidence;
+	return tmk_row_confidence(&row);
 }
 
 /* The event that takes samples may watch other tasks than the one that traces. */

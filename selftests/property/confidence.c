@@ -102,7 +102,7 @@ static void check_contested(const struct trial *trial)
 
 	tmk_array_for_each(row, trial->rows) {
 		if (row->who.contested)
-			g_assert_cmpuint(row->who.confidence, ==,
+			g_assert_cmpuint(tmk_row_confidence(row), ==,
 					 TMK_AMBIGUOUS);
 		if (trial->machine.settings.fault == MISNAMES &&
 		    trial->with_context)

@@ -11,21 +11,10 @@ static const u8 optional[] = { 0x00, 0x00, 0x48, 0x49, 0x4a, 0x42, 0x52,
 			       0x62, 0x43, 0x53, 0x64, 0x65, 0x98, 0x99,
 			       0x9a, 0xb1, 0xb2, 0xb3, 0xb4, 0x8e };
 
-struct collector {
-	struct tmk_batch batch;
-	GArray *events;
-};
-
-static bool can_flush(struct tmk_batch *batch)
+static int collect(void *events, struct tmk_row *rows, size_t count)
 {
-	return true;
-}
-
-static int collect(struct tmk_batch *batch)
-{
-	g_array_append_vals(((struct collector *)batch)->events, batch->events,
-			    batch->count);
-	batch->count = 0;
+	for (size_t i = 0; i < count; i++)
+		g_array_append_vals(events, rows[i].event, 1);
 	return 0;
 }
 
@@ -50,13 +39,13 @@ static void put_record(GByteArray *trace, GRand *payloads)
 		   g_rand_int_range(shape, 0, 4) ? 0x71 : 0x01);
 }
 
-static void decode(struct collector *collector, struct tmk_chunk chunk,
+static void decode(struct tmk_owner_cursor *cursor, struct tmk_chunk chunk,
 		   const u8 *data, size_t size)
 {
 	chunk.data = data;
 	chunk.size = size;
-	tmk_spe_source.decode(&chunk, &collector->batch);
-	collect(&collector->batch);
+	tmk_spe_source.decode(&chunk, cursor);
+	tmk_owner_cursor_flush(cursor);
 }
 
 static void assert_same(const struct tmk_event *a, const struct tmk_event *b)
@@ -76,23 +65,18 @@ static void assert_same(const struct tmk_event *a, const struct tmk_event *b)
 
 void test_spe_layouts(void)
 {
-	g_autofree struct tmk_event *room =
-		g_new0(struct tmk_event, TMK_BATCH_LIMIT);
 	g_autoptr(GArray) events = tmk_array_new(struct tmk_event);
 	g_autoptr(GArray) ends = tmk_array_new(unsigned int);
 	g_autoptr(GByteArray) trace = g_byte_array_new();
 	g_autoptr(GRand) payloads = g_rand_new_with_seed(1);
-	struct collector collector = { { .events = room,
-					 .due = TMK_BATCH_STEP,
-					 .can_flush = can_flush,
-					 .flush = collect },
-				       events };
+	struct tmk_owner_cursor cursor;
 	struct tmk_unit unit = {};
 	struct tmk_stream *stream = tmk_stream_create(&unit, 0);
 	struct tmk_chunk chunk = { .stream = stream, .min_core_khz = 1 };
 	static const u8 slack[TMK_CHUNK_SLACK];
 	unsigned int start = 0, *end;
 
+	tmk_owner_cursor_init(&cursor, NULL, NULL, collect, events);
 	for (int i = 0; i < RECORDS; i++) {
 		put_record(trace, payloads);
 		g_array_append_val(ends, trace->len);
@@ -100,9 +84,9 @@ void test_spe_layouts(void)
 	g_byte_array_append(trace, slack, TMK_CHUNK_SLACK);
 
 	/* A chunk of one record has no layout to remember. */
-	decode(&collector, chunk, trace->data, trace->len - TMK_CHUNK_SLACK);
+	decode(&cursor, chunk, trace->data, trace->len - TMK_CHUNK_SLACK);
 	tmk_array_for_each(end, ends) {
-		decode(&collector, chunk, trace->data + start, *end - start);
+		decode(&cursor, chunk, trace->data + start, *end - start);
 		start = *end;
 	}
 	g_assert_cmpuint(events->len, ==, 2 * RECORDS);
@@ -110,5 +94,6 @@ void test_spe_layouts(void)
 		assert_same(&g_array_index(events, struct tmk_event, i),
 			    &g_array_index(events, struct tmk_event,
 					   RECORDS + i));
+	tmk_owner_cursor_deinit(&cursor);
 	tmk_stream_destroy(stream);
 }

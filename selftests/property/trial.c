@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trial.h"
 
-#include "attrib/lookahead.h"
+#include "decode/owner_cursor.h"
 
 static void add_event(struct trial *trial, const struct step *step,
 		      struct tmk_event event)
@@ -100,21 +100,23 @@ static void look_ahead(struct trial *trial,
 		       const struct tmk_attributor *attributor, u32 seed)
 {
 	const struct tmk_event *events = (void *)trial->events->data;
-	g_autofree struct tmk_row *rows =
-		g_new(struct tmk_row, trial->events->len);
-	struct tmk_lookahead ahead = {};
-	u32 pids[TMK_LOOKAHEAD_PIDS];
+	struct tmk_owner_cursor cursor;
+	u32 pids[TMK_MAX_PIDS];
 
-	tmk_lookahead_reset(&ahead, attributor, rows);
+	g_assert_cmpuint(trial->events->len, <=, TMK_FLUSH_MAX);
+	tmk_owner_cursor_init(&cursor, attributor->base, NULL, NULL, NULL);
+	cursor.attributor.avoids_fast_path = attributor->avoids_fast_path;
+	tmk_owner_cursor_restart(&cursor, TMK_NO_ID);
 	for (size_t i = 1; i < trial->events->len; i++) {
 		u32 pid =
 			pid_of(g_array_index(trial->truth, struct step, i).tid);
 		size_t count;
 
+		cursor.events[cursor.count++] = events[i - 1];
 		if (events[i].mode != TMK_MODE_USER ||
 		    events[i - 1].mode == TMK_MODE_USER)
 			continue;
-		count = tmk_lookahead_pids(&ahead, events, i, &events[i], pids);
+		count = tmk_owner_cursor_pids(&cursor, &events[i], pids);
 		trial->questions++;
 		trial->answers += pids[0] != TMK_NO_ID;
 		while (count && pids[count - 1] != pid)
@@ -123,6 +125,7 @@ static void look_ahead(struct trial *trial,
 			g_error("seed %u: event %zu would be read from the code of %u, but %u ran it",
 				seed, i, pids[0], pid);
 	}
+	tmk_owner_cursor_deinit(&cursor);
 }
 
 static void read_evidence(struct machine *machine, u32 page_size,
@@ -142,7 +145,7 @@ static GArray *attribute(struct trial *trial,
 					trial->events->len);
 	struct tmk_attributor attributor;
 
-	tmk_attributor_init(&attributor, base, false);
+	tmk_attributor_init(&attributor, base);
 	attributor.avoids_fast_path = avoids_fast_path;
 	if (!avoids_fast_path && tmk_event_is_flow((void *)trial->events->data))
 		look_ahead(trial, &attributor, seed);
@@ -154,18 +157,19 @@ static GArray *attribute(struct trial *trial,
 	return rows;
 }
 
-static void check_same(struct tmk_attribution a, struct tmk_attribution b)
+static void check_same(const struct tmk_row *a, const struct tmk_row *b)
 {
-	g_assert_cmpuint(a.owner.pid, ==, b.owner.pid);
-	g_assert_cmpuint(a.owner.tid, ==, b.owner.tid);
-	g_assert_cmpuint(tmk_owner_lifetime(&a.owner), ==,
-			 tmk_owner_lifetime(&b.owner));
-	g_assert_cmpstr(tmk_owner_comm(&a.owner), ==, tmk_owner_comm(&b.owner));
-	g_assert_cmpuint(a.other_tid, ==, b.other_tid);
-	g_assert_cmpuint(a.confidence, ==, b.confidence);
-	g_assert_cmpuint(a.evidence, ==, b.evidence);
-	g_assert_cmpuint(a.context_ahead, ==, b.context_ahead);
-	g_assert_cmpuint(a.contested, ==, b.contested);
+	g_assert_cmpuint(a->who.owner.pid, ==, b->who.owner.pid);
+	g_assert_cmpuint(a->who.owner.tid, ==, b->who.owner.tid);
+	g_assert_cmpuint(tmk_owner_lifetime(&a->who.owner), ==,
+			 tmk_owner_lifetime(&b->who.owner));
+	g_assert_cmpstr(tmk_owner_comm(&a->who.owner), ==,
+			tmk_owner_comm(&b->who.owner));
+	g_assert_cmpuint(a->who.other_tid, ==, b->who.other_tid);
+	g_assert_cmpuint(tmk_row_confidence(a), ==, tmk_row_confidence(b));
+	g_assert_cmpuint(a->who.evidence, ==, b->who.evidence);
+	g_assert_cmpuint(a->who.context_ahead, ==, b->who.context_ahead);
+	g_assert_cmpuint(a->who.contested, ==, b->who.contested);
 }
 
 static void attribute_both_ways(struct trial *trial, u32 seed)
@@ -179,8 +183,8 @@ static void attribute_both_ways(struct trial *trial, u32 seed)
 	read_evidence(&trial->machine, UINT32_MAX, &whole, notes);
 	plain = attribute(trial, &whole, true, seed);
 	for (size_t i = 0; i < plain->len; i++)
-		check_same(g_array_index(trial->rows, struct tmk_row, i).who,
-			   g_array_index(plain, struct tmk_row, i).who);
+		check_same(&g_array_index(trial->rows, struct tmk_row, i),
+			   &g_array_index(plain, struct tmk_row, i));
 	tmk_evidence_deinit(&paged);
 	tmk_evidence_deinit(&whole);
 	tmk_notes_destroy(notes);
@@ -214,15 +218,16 @@ size_t trial_check_exact(const struct trial *trial, u32 seed)
 	size_t exact = 0;
 
 	for (size_t i = 0; i < trial->rows->len; i++) {
-		struct tmk_attribution who =
-			g_array_index(trial->rows, struct tmk_row, i).who;
+		const struct tmk_row *row =
+			&g_array_index(trial->rows, struct tmk_row, i);
 		u32 tid = g_array_index(trial->truth, struct step, i).tid;
 
-		if (who.confidence != TMK_EXACT)
+		if (tmk_row_confidence(row) != TMK_EXACT)
 			continue;
-		if (who.owner.tid != tid || who.owner.pid != pid_of(tid))
+		if (row->who.owner.tid != tid ||
+		    row->who.owner.pid != pid_of(tid))
 			g_error("seed %u: event %zu is exact for %u, but %u ran it",
-				seed, i, who.owner.tid, tid);
+				seed, i, row->who.owner.tid, tid);
 		exact++;
 	}
 	return exact;

@@ -95,7 +95,7 @@ static bool goes_on(const struct part *part, const struct tmk_row *row)
 	const struct tmk_row *last = &part->last.row;
 
 	return last->event && (tmk_block_follows(last, row) ||
-			       (row->event->block.skips_kernel &&
+			       (row->event->flow.skips_kernel &&
 				last->event->cpu == row->event->cpu &&
 				last->who.owner.tid == row->who.owner.tid));
 }
@@ -105,10 +105,10 @@ static bool is_target(const struct range *range, const struct tmk_event *e,
 		      bool was_away)
 {
 	if (range->branch == TMK_BRANCH_NONE ||
-	    range->branch >= TMK_BRANCH_SYSCALL || e->block.is_handler)
+	    range->branch >= TMK_BRANCH_SYSCALL || e->flow.is_handler)
 		return false;
 	return !was_away ||
-	       e->block.is_entry == (range->branch == TMK_BRANCH_CALL);
+	       e->flow.is_entry == (range->branch == TMK_BRANCH_CALL);
 }
 
 static void add_block(struct part *part, const struct tmk_row *row)
@@ -118,14 +118,13 @@ static void add_block(struct part *part, const struct tmk_row *row)
 							   &part->user;
 	struct tmk_place place =
 		tmk_namer_place(part->namer, row, e->ip, e->mode, false);
-	u64 last = place.address + e->block.last_ip - e->ip;
+	u64 last = place.address + e->flow.last_ip - e->ip;
 
 	if (!goes_on(part, row))
 		end_ranges(part);
 	if (range->is_open &&
 	    is_target(range, e,
-		      e->block.skips_kernel ||
-			      part->last.event.mode != e->mode))
+		      e->flow.skips_kernel || part->last.event.mode != e->mode))
 		add_branch(part,
 			   (struct tmk_place){ .program = range->program,
 					       .address = range->last },
@@ -138,7 +137,7 @@ static void add_block(struct part *part, const struct tmk_row *row)
 
 	*range = (struct range){ place.program,
 				 range->is_open ? range->first : place.address,
-				 last, e->block.branch, true };
+				 last, e->flow.branch, true };
 	tmk_keep_row(&part->last, row);
 	if (e->has & TMK_HAS_INSTRUCTIONS)
 		add_edge(part->edges,
@@ -316,8 +315,7 @@ int tmk_edges_count(struct tmk_query *query, struct tmk_set **edges,
 {
 	struct whole whole = { create_edges(), query->capture->perf };
 	struct tmk_pass pass = {
-		.needs = { .parts = TMK_ROW_OPERATION,
-			   .grain = TMK_GRAIN_BLOCK,
+		.needs = { .grain = TMK_GRAIN_BLOCK,
 			   .order = TMK_ORDER_BY_CPU,
 			   .joins_members = true,
 			   .maps = true },

@@ -132,12 +132,12 @@ static void add_operation(u64 *restrict sums, const struct tmk_event *e)
 
 static void add_block(u64 *restrict sums, const struct tmk_event *e)
 {
-	sums[TMK_SUM_ROWS] += e->block.joined;
-	sums[TMK_SUM_INSTRUCTIONS] += e->block.instructions;
-	sums[TMK_SUM_CYCLES] += e->block.cycles;
-	sums[TMK_SUM_DOUBTFUL_CYCLES] += e->block.doubtful_cycles;
+	sums[TMK_SUM_ROWS] += e->flow.joined;
+	sums[TMK_SUM_INSTRUCTIONS] += e->flow.instructions;
+	sums[TMK_SUM_CYCLES] += e->flow.cycles;
+	sums[TMK_SUM_DOUBTFUL_CYCLES] += e->flow.doubtful_cycles;
 	sums[TMK_SUM_UNCOUNTED_CYCLES] +=
-		e->has & TMK_HAS_INSTRUCTIONS ? 0 : e->block.cycles;
+		e->has & TMK_HAS_INSTRUCTIONS ? 0 : e->flow.cycles;
 }
 
 static void merge(struct shard *shard, struct stored_group *into,
@@ -209,7 +209,7 @@ void tmk_group_add(struct tmk_group_adder *adder,
 	else
 		for (size_t i = 0; i < count; i++)
 			add_operation(sums, rows[i].event);
-	if (rows->who.confidence == TMK_AMBIGUOUS)
+	if (tmk_row_confidence(rows) == TMK_AMBIGUOUS)
 		sums[TMK_SUM_AMBIGUOUS] = sums[TMK_SUM_ROWS];
 
 	if (adder->counts[index] == HELD_BACK)

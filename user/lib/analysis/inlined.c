@@ -92,14 +92,14 @@ const struct tmk_portion *tmk_inlined_divide(struct tmk_inlined *inlined,
 		.location = block->location,
 		.ip = e->ip,
 		.instructions = e->has & TMK_HAS_INSTRUCTIONS ?
-					e->block.instructions :
+					e->flow.instructions :
 					0,
 		.process = e->mode == TMK_MODE_KERNEL ? 0 :
 							block->who.owner.pid,
 	};
 	struct known_block *known;
 
-	if (!e->block.is_straight) {
+	if (!e->flow.is_straight) {
 		inlined->whole = (struct tmk_portion){
 			{ { .location = block->location }, e->mode },
 			key.instructions

@@ -31,7 +31,7 @@ static bool counts(const struct tmk_row *row)
 	return e->has & TMK_HAS_ADDRESS(TMK_ADDRESS_DATA) &&
 	       tmk_event_is_class(e, TMK_CLASS_MEMORY) &&
 	       !(e->has & TMK_IS_SPECULATIVE) && e->mode <= TMK_MODE_KERNEL &&
-	       row->who.confidence == TMK_EXACT;
+	       tmk_row_confidence(row) == TMK_EXACT;
 }
 
 void tmk_touches_add(struct tmk_set *touches, const struct tmk_row *rows,

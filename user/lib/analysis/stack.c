@@ -161,8 +161,8 @@ struct tmk_stack *tmk_stacks_step(struct tmk_stacks *stacks,
 	else
 		tmk_unwind_pick_up(&stacks->unwinder, stack, block);
 	top = tmk_stack_frame(stack, stack->frames->len - 1);
-	top->last_ip = block->event->block.last_ip;
-	top->branch = block->event->block.branch;
+	top->last_ip = block->event->flow.last_ip;
+	top->branch = block->event->flow.branch;
 	stack->time = block->event->time;
 	stacks->current = stack;
 	tmk_keep_row(&stacks->last, block);

@@ -100,8 +100,8 @@ static struct tmk_node *find_caller(struct part *part,
 static void add_block(struct part *part, const struct tmk_row *row)
 {
 	const struct tmk_event *e = row->event;
-	u64 cycles = e->has & TMK_HAS_CYCLES ? e->block.cycles : 0;
-	u64 left = e->block.instructions;
+	u64 cycles = e->has & TMK_HAS_CYCLES ? e->flow.cycles : 0;
+	u64 left = e->flow.instructions;
 	struct tmk_node *caller = find_caller(part, row);
 	size_t count;
 	const struct tmk_portion *portion =
@@ -154,9 +154,9 @@ static void add(void *data, const struct tmk_rows *rows)
 				     find_sample(part, row))
 				  ->weights;
 		weights[TMK_CYCLES] +=
-			e->has & TMK_HAS_CYCLES ? e->block.cycles : 0;
+			e->has & TMK_HAS_CYCLES ? e->flow.cycles : 0;
 		weights[TMK_INSTRUCTIONS] += e->has & TMK_HAS_INSTRUCTIONS ?
-						     e->block.instructions :
+						     e->flow.instructions :
 						     0;
 		weights[TMK_PERIODS] += e->source == TMK_SOURCE_SAMPLE ||
 							e->has &

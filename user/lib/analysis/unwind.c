@@ -188,7 +188,7 @@ static void start_anew(const struct step *s)
 
 static bool is_inside_function(const struct tmk_row *block)
 {
-	return block->location.symbol && !block->event->block.is_entry;
+	return block->location.symbol && !block->event->flow.is_entry;
 }
 
 /* Follows a longjmp(), an exception or a change of coroutine, if it is one. */
@@ -213,7 +213,7 @@ static void take_indirect(const struct step *s)
 {
 	const struct tmk_row *block = s->block;
 	bool is_local = block->location.symbol &&
-			(block->event->block.is_entry || runs_in(s, top(s)));
+			(block->event->flow.is_entry || runs_in(s, top(s)));
 
 	if (!is_local && leap(s))
 		return;
@@ -288,10 +288,10 @@ static void resume_user(const struct step *s)
 		jump(s);
 		return;
 	}
-	interrupted = block->event->block.is_entry ? 0 : find_function(s, true);
+	interrupted = block->event->flow.is_entry ? 0 : find_function(s, true);
 	if (interrupted) {
 		unwind_to(s, interrupted);
-	} else if (block->event->block.is_entry && block->location.symbol &&
+	} else if (block->event->flow.is_entry && block->location.symbol &&
 		   strcmp(block->location.symbol, "_start") != 0) {
 		top(s)->interrupted = true;
 		push(s);
@@ -322,7 +322,7 @@ void tmk_unwind_follow(struct tmk_unwinder *unwinder, struct tmk_stack *stack,
 	if (block->event->mode != TMK_MODE_KERNEL && was_in_kernel) {
 		resume_user(&s);
 	} else if (block->event->mode == TMK_MODE_KERNEL &&
-		   (block->event->block.is_handler || !was_in_kernel)) {
+		   (block->event->flow.is_handler || !was_in_kernel)) {
 		top(&s)->interrupted = true;
 		push(&s);
 	} else {
@@ -338,7 +338,7 @@ void tmk_unwind_pick_up(struct tmk_unwinder *unwinder, struct tmk_stack *stack,
 	const struct step s = { unwinder, stack, block };
 	size_t count;
 
-	if (block->event->block.skips_kernel &&
+	if (block->event->flow.skips_kernel &&
 	    block->event->mode == TMK_MODE_USER) {
 		resume_user(&s);
 		return;

@@ -7,11 +7,10 @@
 #define MAX_LISTED 256
 
 void tmk_attributor_init(struct tmk_attributor *attributor,
-			 const struct tmk_evidence_base *base,
-			 bool wants_methods)
+			 const struct tmk_evidence_base *base)
 {
 	attributor->base = base;
-	attributor->wants_methods = wants_methods;
+	attributor->wants_methods = false;
 	attributor->avoids_fast_path = false;
 	attributor->all_candidates = NULL;
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
@@ -214,7 +213,7 @@ static size_t attribute_fully(struct tmk_attributor *attributor,
 		matches.by[second->origin] = by_second ? &by_second[i] : NULL;
 		find_candidates(attributor, matches, &events[i], set);
 		rows[i].event = &events[i];
-		rows[i].who = tmk_decide(set);
+		tmk_decide(set, &rows[i]);
 		if (attributor->wants_methods)
 			compare_methods(attributor, matches, &rows[i]);
 	}
@@ -272,8 +271,8 @@ static void attribute_by_ids(const struct tmk_tasks *tasks,
 	struct tmk_owner unlisted = { ids.pid, ids.tid, NULL };
 
 	row->event = event;
-	row->who = tmk_decide_only(task ? tmk_task_owner(task, time) : unlisted,
-				   evidence);
+	tmk_decide_only(task ? tmk_task_owner(task, time) : unlisted, evidence,
+			row, 1);
 	memset(row->by_method, 0xff, sizeof(row->by_method));
 }
 

@@ -18,8 +18,7 @@ struct tmk_attributor {
 };
 
 void tmk_attributor_init(struct tmk_attributor *attributor,
-			 const struct tmk_evidence_base *base,
-			 bool wants_methods);
+			 const struct tmk_evidence_base *base);
 void tmk_attributor_deinit(struct tmk_attributor *attributor);
 
 /* Forgets earlier events. @buffer_tid is as in struct tmk_stream. */

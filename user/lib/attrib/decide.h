@@ -5,10 +5,10 @@
 
 #include "attrib/candidates.h"
 
-struct tmk_attribution tmk_decide(const struct tmk_candidates *set);
+void tmk_decide(const struct tmk_candidates *set, struct tmk_row *row);
 
-/* The same for a set with one member, which may be TMK_ANY_TASK. */
-struct tmk_attribution tmk_decide_only(struct tmk_owner owner,
-				       enum tmk_evidence evidence);
+/* The same for @count rows with one candidate, which may be TMK_ANY_TASK. */
+void tmk_decide_only(struct tmk_owner owner, enum tmk_evidence evidence,
+		     struct tmk_row *rows, size_t count);
 
 #endif

@@ -81,11 +81,11 @@ size_t tmk_fast_path(const struct tmk_matcher *matcher,
 		tmk_matcher_evidence(matcher, TMK_REASON_TIME);
 	enum tmk_evidence by_flow =
 		tmk_matcher_evidence(matcher, TMK_REASON_FLOW);
-	struct tmk_attribution who = { .evidence = TMK_BY_NOTHING };
-	struct tmk_owner owner;
+	enum tmk_evidence last_evidence = TMK_BY_NOTHING;
+	struct tmk_owner owner, last_owner = TMK_NOBODY;
+	size_t i, decided = 0;
 	struct run run;
 	bool renamed;
-	size_t i;
 
 	if (matcher->carried.first != matcher->carried.last ||
 	    !load_run(&matcher->cpu, matcher->carried.first, &run))
@@ -104,12 +104,18 @@ size_t tmk_fast_path(const struct tmk_matcher *matcher,
 			evidence = TMK_BY_CONTEXT;
 		if (renamed)
 			owner = tmk_task_owner(run.task, tmk_event_moment(e));
-		/* Decide again only if the owner or the evidence has changed. */
-		if (evidence != who.evidence ||
-		    owner.identity != who.owner.identity)
-			who = tmk_decide_only(owner, evidence);
+		/* Rows with the same owner and evidence are decided together. */
+		if (evidence != last_evidence ||
+		    owner.identity != last_owner.identity) {
+			if (i)
+				tmk_decide_only(last_owner, last_evidence,
+						rows + decided, i - decided);
+			decided = i;
+			last_owner = owner;
+			last_evidence = evidence;
+		}
 		rows[i].event = e;
-		rows[i].who = who;
 	}
+	tmk_decide_only(last_owner, last_evidence, rows + decided, i - decided);
 	return i;
 }

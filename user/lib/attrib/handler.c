@@ -62,8 +62,8 @@ static void enter(struct tmk_nesting *n, const struct tmk_event *e,
 	if (n->resumed_at && e->ip - n->resumed_at - 1 >= IRET_SIZE &&
 	    n->levels[n->top].is_exception)
 		n->top--;
-	if (e->block.is_handler ||
-	    (role == TMK_IN_IRQ_VECTOR && e->block.is_entry &&
+	if (e->flow.is_handler ||
+	    (role == TMK_IN_IRQ_VECTOR && e->flow.is_entry &&
 	     !n->levels[n->top].handler))
 		push(n, handler_of_vector(n, role), true);
 	else if (n->has_trapped)
@@ -73,7 +73,7 @@ static void enter(struct tmk_nesting *n, const struct tmk_event *e,
 		reset(n, TMK_HANDLER_TASK);
 	else if (role == TMK_IN_RT_SCHEDULER)
 		reset(n, TMK_HANDLER_UNKNOWN);
-	else if (role == TMK_IN_SOFTIRQS && e->block.is_entry)
+	else if (role == TMK_IN_SOFTIRQS && e->flow.is_entry)
 		push(n, TMK_HANDLER_SOFTIRQ, false);
 }
 
@@ -89,12 +89,12 @@ static enum tmk_handler follow(struct tmk_nesting *n, const struct tmk_event *e,
 	enter(n, e, role);
 
 	level = &n->levels[n->top];
-	level->calls += e->block.calls;
+	level->calls += e->flow.calls;
 	if (n->top && !level->is_exception && level->calls < 0)
 		n->top--;
-	n->resumed_at =
-		e->block.branch == TMK_BRANCH_RESUME ? e->block.last_ip : 0;
-	n->has_trapped = e->block.branch == TMK_BRANCH_SYSCALL;
+	n->resumed_at = e->flow.branch == TMK_BRANCH_RESUME ? e->flow.last_ip :
+							      0;
+	n->has_trapped = e->flow.branch == TMK_BRANCH_SYSCALL;
 	return level->handler;
 }
 

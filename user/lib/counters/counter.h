@@ -5,19 +5,6 @@
 
 #include "capture/perf_file.h"
 
-/* Why a difference is charged to nobody. */
-enum tmk_cause {
-	TMK_CAUSE_NONE,
-	TMK_CAUSE_THROTTLED,
-	TMK_CAUSE_LOST,
-	TMK_CAUSE_OFF_PMU,
-	TMK_CAUSE_RESET,
-	TMK_CAUSE_SHARED,
-	TMK_CAUSE_NAMELESS,
-	TMK_CAUSE_SAMPLED,
-	TMK_CAUSES
-};
-
 /* How far a counter is ahead of its twin. The sums wrap, to keep their sign. */
 struct tmk_disagreement {
 	u64 throttled;

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counters/counters.h"
 
+#include "attrib/difference.h"
 #include "capture/layout.h"
+#include "counters/family.h"
 #include "counters/intervals.h"
-#include "counters/owner.h"
 #include "counters/totals.h"
 
 struct job {
 	struct tmk_query *query;
-	struct tmk_selection selection;
 	char *intervals; /* the path of that file, or NULL */
 
 	struct tmk_counter_owners owners;
 	struct tmk_totals *totals;
 	u32 causes; /* a bit for each that occurred */
+	bool read_at_switch;
+	bool may_hide_gap;
 };
 
 static const char *const losses[TMK_CAUSES] = {
@@ -36,9 +38,9 @@ static int select_command(struct job *job, struct tmk_error *err)
 {
 	if (!(job->query->request.flags & TIDEMARK_COMMAND))
 		return 0;
-	job->selection.family =
+	job->query->filter.processes =
 		tmk_family_create(job->query->sideband, job->query->tasks);
-	if (job->selection.family)
+	if (job->query->filter.processes)
 		return 0;
 	return tmk_fail(
 		err, ESRCH,
@@ -46,19 +48,44 @@ static int select_command(struct job *job, struct tmk_error *err)
 		job->query->session->path);
 }
 
-static void take_difference(void *data, struct tmk_difference *d)
+static void take_difference(void *data, const struct tmk_event *event)
 {
+	const struct tmk_difference *d = &event->difference;
+	struct tmk_row row = { .event = event };
 	struct job *job = data;
-	struct tmk_attribution who = tmk_counter_find_owner(&job->owners, d);
+	struct tmk_query *query = job->query;
 
-	job->causes |= BIT(d->cause);
-	if (losses[d->cause])
-		tmk_note_loss(job->query->notes, d->cpu, losses[d->cause], 1);
-	tmk_counter_compare_twins(d->members, d->counts, d->size, d->cause);
-	if (!tmk_selection_has(&job->selection, d->task, d->cpu, d->time, who))
-		return;
-	job->query->tally.rows[who.confidence]++;
-	tmk_totals_add(job->totals, d, who.confidence == TMK_AMBIGUOUS);
+	tmk_attribute_difference(&job->owners, &row);
+	job->read_at_switch |= d->at_switch;
+	job->may_hide_gap |= d->may_hide_gap;
+	job->causes |= BIT(row.cause);
+	if (losses[row.cause])
+		tmk_note_loss(query->notes, event->cpu, losses[row.cause], 1);
+	tmk_counter_compare_twins(d->members, d->counts, d->size, row.cause);
+	if (tmk_tally_rows(&query->tally, &query->filter, &row, 1))
+		tmk_totals_add(job->totals, &row);
+}
+
+static void explain_reads(struct job *job, struct tmk_notes *notes)
+{
+	GArray *leads = job->owners.leads;
+
+	if (job->read_at_switch)
+		tmk_note(
+			notes,
+			"counters are read at perf's switch-out point, so the rest of each switch counts for the next thread");
+	g_array_sort(leads, tmk_compare_u64);
+	if (leads->len)
+		tmk_note(notes,
+			 "by %u markers, the true switch is within %" PRIu64
+			 " ns of the read at the median, and %" PRIu64
+			 " ns at most",
+			 leads->len, g_array_index(leads, u64, leads->len / 2),
+			 g_array_index(leads, u64, leads->len - 1));
+	if (job->may_hide_gap)
+		tmk_note(
+			notes,
+			"perf ran without --running-time, so time off the PMU may go unseen");
 }
 
 static void explain(struct job *job, const struct tmk_counter_set *set)
@@ -67,7 +94,7 @@ static void explain(struct job *job, const struct tmk_counter_set *set)
 
 	if (!set->all->len)
 		tmk_note(notes, "the group was never read");
-	tmk_counter_explain_owners(&job->owners, notes);
+	explain_reads(job, notes);
 	tmk_counter_explain_twins(set, notes);
 	if (job->causes & BIT(TMK_CAUSE_SHARED))
 		tmk_counter_explain_split(set, notes);
@@ -105,20 +132,13 @@ static int print_totals(struct job *job, struct tmk_error *err)
 
 static int print_intervals(struct job *job, struct tmk_error *err)
 {
-	const struct tmk_interval_report report = {
-		.query = job->query,
-		.markers = &job->query->session->evidence
-				    .timelines[TMK_FROM_MARKERS],
-		.cache = job->owners.cache,
-		.selection = &job->selection,
-	};
-
 	if (!job->intervals)
 		return tmk_fail(
 			err, ENODATA,
 			"%s has no intervals: only events that cannot join the group are counted so",
 			job->query->session->path);
-	return tmk_intervals_print(&report, job->intervals, err);
+	return tmk_intervals_print(job->query, job->owners.cache,
+				   job->intervals, err);
 }
 
 int tmk_counters_describe(const struct tidemark_request *request,
@@ -144,9 +164,7 @@ int tmk_counters_describe(const struct tidemark_request *request,
 int tmk_counters_run(struct tmk_query *query, struct tmk_error *err)
 {
 	bool by_interval = !g_strcmp0(query->request.by, "interval");
-	struct job job = { .query = query,
-			   .selection = { &query->filter,
-					  &query->tally.filtered, NULL } };
+	struct job job = { .query = query };
 	int ret;
 
 	if (query->capture->raw_files->len)
@@ -170,6 +188,5 @@ int tmk_counters_run(struct tmk_query *query, struct tmk_error *err)
 		tmk_counter_owners_deinit(&job.owners);
 	}
 	g_free(job.intervals);
-	g_clear_pointer(&job.selection.family, tmk_set_destroy);
 	return ret ?: tmk_query_explain_filter(query, err);
 }

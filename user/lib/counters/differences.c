@@ -5,7 +5,6 @@
 
 struct walk {
 	const struct tmk_perf_file *perf;
-	const struct tmk_tasks *tasks;
 	struct tmk_notes *notes;
 	struct tmk_counter_set *set;
 	struct tmk_groups *groups;
@@ -31,19 +30,25 @@ static void count_switches(struct tmk_difference *difference,
 		difference->cause = TMK_CAUSE_LOST;
 }
 
+static struct tmk_event event_of(const struct tmk_perf_sample *sample)
+{
+	return (struct tmk_event){
+		.has = TMK_HAS_IDS | (sample->time ? TMK_HAS_TIME : 0),
+		.cpu = sample->cpu,
+		.time = sample->time,
+		.sample.ids = sample->ids,
+	};
+}
+
 static bool take_reading(struct walk *walk,
 			 const struct tmk_perf_sample *sample)
 {
-	struct tmk_difference difference = {
-		.time = sample->time,
-		.cpu = sample->cpu,
-		.task = tmk_tasks_find(walk->tasks, sample->ids, sample->time),
-	};
+	struct tmk_event event = event_of(sample);
 
-	if (!tmk_groups_read(walk->groups, sample, &difference))
+	if (!tmk_groups_read(walk->groups, sample, &event.difference))
 		return false;
-	count_switches(&difference, sample);
-	walk->take(walk->data, &difference);
+	count_switches(&event.difference, sample);
+	walk->take(walk->data, &event);
 	return true;
 }
 
@@ -53,17 +58,16 @@ static void take_period(struct walk *walk, const struct tmk_perf_record *record,
 {
 	struct tmk_counter *counter =
 		tmk_counter_get(walk->set, sample->event, NULL, 0);
-	struct tmk_event event;
+	struct tmk_event event = event_of(sample), sampled;
 
-	tmk_perf_sample_to_event(record, sample, &event);
-	walk->take(walk->data, &(struct tmk_difference){
-				       .members = &counter,
-				       .counts = &event.period,
-				       .size = 1,
-				       .time = sample->time,
-				       .cpu = sample->cpu,
-				       .cause = TMK_CAUSE_SAMPLED,
-			       });
+	tmk_perf_sample_to_event(record, sample, &sampled);
+	event.difference = (struct tmk_difference){
+		.members = &counter,
+		.counts = &sampled.period,
+		.size = 1,
+		.cause = TMK_CAUSE_SAMPLED,
+	};
+	walk->take(walk->data, &event);
 }
 
 static bool take_record(struct walk *walk, struct tmk_perf_record *record)
@@ -142,12 +146,12 @@ int tmk_differences_walk(const struct tmk_query *query,
 {
 	struct walk walk = {
 		.perf = query->capture->perf,
-		.tasks = query->tasks,
 		.notes = query->notes,
 		.set = set,
 		.take = take,
 		.data = data,
-		.groups = tmk_groups_create(query->capture->perf, set),
+		.groups = tmk_groups_create(query->capture->perf, query->tasks,
+					    set),
 	};
 	const struct tmk_perf_segment *segment;
 	int ret = check_events(&walk, err);

@@ -6,27 +6,7 @@
 #include "counters/counter.h"
 #include "session/query.h"
 
-struct tmk_difference {
-	struct tmk_counter *const *members;
-	const u64 *counts;
-	size_t size;
-
-	u64 since; /* 0 for a group's first read */
-	u64 time;
-	u64 pause; /* for so long the group seems to have been disabled */
-	int cpu;
-	const struct tmk_task *task; /* current at the read, or NULL */
-	enum tmk_cause cause;
-
-	bool follows_task; /* the group counts only while @task runs */
-	bool at_switch; /* it was read as @task was switched out */
-	bool one_run; /* the leader counted no other switch */
-	bool may_be_stall; /* a late first read would explain @pause too */
-	bool may_hide_gap; /* nothing would tell if the group left the PMU */
-};
-
-typedef void (*tmk_difference_fn)(void *data,
-				  struct tmk_difference *difference);
+typedef void (*tmk_difference_fn)(void *data, const struct tmk_event *event);
 
 /*
  * Calls @take for each difference, in order of time within each group. Those of

@@ -8,11 +8,12 @@
 
 static u64 process_of(const struct tmk_task *task)
 {
-	return (u64)tmk_task_owner(task, 0).identity->process_lifetime << 32 |
-	       task->ids.pid;
+	struct tmk_owner owner = tmk_task_owner(task, 0);
+
+	return tmk_owner_process(&owner);
 }
 
-bool tmk_family_has(struct tmk_set *family, const struct tmk_task *task)
+static bool is_member(struct tmk_set *family, const struct tmk_task *task)
 {
 	return task && tmk_set_find(family, &(u64){ process_of(task) });
 }
@@ -76,9 +77,8 @@ struct tmk_set *tmk_family_create(const struct tmk_sideband *sideband,
 	adopt(family, command);
 	tmk_array_for_each(event, sideband->tasks)
 		if (event->news->kind == TMK_TASK_FORK &&
-		    tmk_family_has(family,
-				   tmk_tasks_find(tasks, event->news->parent,
-						  event->time)))
+		    is_member(family, tmk_tasks_find(tasks, event->news->parent,
+						     event->time)))
 			adopt(family,
 			      tmk_tasks_find(tasks, event->ids, event->time));
 	return family;

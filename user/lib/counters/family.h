@@ -9,7 +9,4 @@
 struct tmk_set *tmk_family_create(const struct tmk_sideband *sideband,
 				  const struct tmk_tasks *tasks);
 
-/* @task may be NULL. */
-bool tmk_family_has(struct tmk_set *family, const struct tmk_task *task);
-
 #endif /* TMK_COUNTERS_FAMILY_H */

@@ -10,7 +10,7 @@
 /* One group in the kernel: on one CPU, in one task, or both. */
 struct group {
 	u64 id;
-	const struct tmk_task *heir; /* the task that inherited it, or NULL */
+	const struct tmk_task *child; /* the task that inherited it, or NULL */
 
 	struct tmk_counter **members;
 	size_t size;
@@ -30,6 +30,7 @@ struct group {
 
 struct tmk_groups {
 	const struct tmk_perf_file *perf;
+	const struct tmk_tasks *tasks;
 	struct tmk_counter_set *set;
 	struct tmk_set *all;
 	struct tmk_reading reading;
@@ -41,12 +42,14 @@ struct tmk_groups {
 };
 
 struct tmk_groups *tmk_groups_create(const struct tmk_perf_file *perf,
+				     const struct tmk_tasks *tasks,
 				     struct tmk_counter_set *set)
 {
 	struct tmk_groups *groups = g_new(struct tmk_groups, 1);
 
 	*groups = (struct tmk_groups){
 		.perf = perf,
+		.tasks = tasks,
 		.set = set,
 		.all = tmk_set_new(struct group, members),
 
@@ -125,7 +128,7 @@ static struct group *add_group(struct tmk_groups *groups,
 }
 
 static struct group *find_group(struct tmk_groups *groups,
-				const struct tmk_task *task)
+				const struct tmk_perf_sample *sample)
 {
 	struct group key = { .id = member_id(groups, 0),
 			     .size = groups->reading.ids->len };
@@ -138,7 +141,8 @@ static struct group *find_group(struct tmk_groups *groups,
 	key.follows_task = tmk_perf_follows_task(groups->perf, leader, key.id);
 	/* Since Linux 6.12 each child has values of its own under one id. */
 	if (key.follows_task && leader->attr.inherit)
-		key.heir = task;
+		key.child = tmk_tasks_find(groups->tasks, sample->ids,
+					   sample->time);
 	group = tmk_set_find(groups->all, &key);
 	if (!group)
 		return add_group(groups, &key);
@@ -155,7 +159,7 @@ static bool has_changed(u64 *last, u64 now)
 
 /*
  * The kernel writes THROTTLE just before a last sample, so the differences on
- * both sides of that sample hold some of the stretch.
+ * both sides of that sample hold some of the throttled time.
  */
 static bool was_throttled(const struct tmk_groups *groups, struct group *group)
 {
@@ -263,7 +267,7 @@ bool tmk_groups_read(struct tmk_groups *groups,
 
 	if (!tmk_reading_parse(&groups->reading, sample))
 		return false;
-	group = find_group(groups, difference->task);
+	group = find_group(groups, sample);
 	if (!group)
 		return false;
 	difference->members = group->members;

@@ -9,6 +9,7 @@
 struct tmk_groups;
 
 struct tmk_groups *tmk_groups_create(const struct tmk_perf_file *perf,
+				     const struct tmk_tasks *tasks,
 				     struct tmk_counter_set *set);
 void tmk_groups_destroy(struct tmk_groups *groups);
 
@@ -17,7 +18,7 @@ void tmk_groups_add_throttle(struct tmk_groups *groups, u64 id);
 void tmk_groups_add_loss(struct tmk_groups *groups, int cpu);
 
 /*
- * Completes @difference, which has its task, until the next call. False if the
+ * Fills in @difference, which lasts until the next call. False if the
  * sample's values do not fit the file's events or the group's earlier reads.
  */
 bool tmk_groups_read(struct tmk_groups *groups,

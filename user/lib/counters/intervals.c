@@ -27,7 +27,9 @@ struct row {
 };
 
 struct reader {
-	const struct tmk_interval_report *report;
+	struct tmk_query *query;
+	const struct tmk_timeline *markers;
+	struct tmk_timeline_cache *cache;
 	GArray *rows;
 	GStringChunk *strings;
 	GHashTable *sockets; /* by CPU */
@@ -40,42 +42,43 @@ struct reader {
 	u64 reads;
 };
 
-struct company {
-	GHashTable *tasks; /* NULL is among them if markers are missing */
-	bool selected;
-};
-
-static void meet(const struct reader *reader, struct company *company,
-		 const struct tmk_task *task, int cpu)
+/* Adds @task, which is NULL where markers are missing. Returns whether the filter wants it. */
+static bool add_task(const struct reader *reader, GHashTable *tasks,
+		     const struct tmk_task *task, int cpu)
 {
-	struct tmk_candidates set;
+	struct tmk_query *query = reader->query;
+	u64 time = reader->end.after;
+	struct tmk_event event = { .has = time ? TMK_HAS_TIME : 0,
+				   .cpu = cpu,
+				   .time = time };
+	struct tmk_row row = { .event = &event };
 
-	tmk_candidates_init(&set, TMK_BY_MARKERS);
-	tmk_candidates_add_task(&set, task, reader->end.after);
-	g_hash_table_add(company->tasks, (void *)task);
-	company->selected |= tmk_selection_has(reader->report->selection, task,
-					       cpu, reader->end.after,
-					       tmk_decide(&set));
+	g_hash_table_add(tasks, (void *)task);
+	tmk_decide_only(task ? tmk_task_owner(task, time) : TMK_ANY_TASK,
+			TMK_BY_MARKERS, &row, 1);
+	return tmk_filter_apply(&query->filter, &row, 1,
+				&query->tally.filtered);
 }
 
-static void meet_on_cpu(const struct reader *reader, struct company *company,
-			int cpu)
+static bool add_tasks_of_cpu(const struct reader *reader, GHashTable *tasks,
+			     int cpu)
 {
-	struct tmk_timeline_cursor cursor = tmk_timeline_cursor(
-		reader->report->markers, cpu, reader->report->cache);
+	struct tmk_timeline_cursor cursor =
+		tmk_timeline_cursor(reader->markers, cpu, reader->cache);
 	u64 error = cursor.timeline->error;
+	bool wanted = false;
 	u32 last;
 
-	if (!cursor.cpu) {
-		meet(reader, company, NULL, cpu);
-		return;
-	}
+	if (!cursor.cpu)
+		return add_task(reader, tasks, NULL, cpu);
 	last = tmk_timeline_last_begun(&cursor,
 				       tmk_plus(reader->end.after, error));
 	for (u32 i = tmk_timeline_last_ended(
 		     &cursor, tmk_minus(reader->start.before, error));
 	     i <= last; i++)
-		meet(reader, company, tmk_timeline_at(&cursor, i).task, cpu);
+		wanted |= add_task(reader, tasks,
+				   tmk_timeline_at(&cursor, i).task, cpu);
+	return wanted;
 }
 
 static int compare_tasks(const void *left, const void *right)
@@ -91,18 +94,19 @@ static const char *list_threads(const struct reader *reader, u64 socket)
 {
 	g_autoptr(GHashTable) tasks = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct company company = { .tasks = tasks };
 	g_autoptr(GList) sorted = NULL;
 	void *cpu, *its_socket;
+	bool wanted = false;
 	GHashTableIter iter;
 
 	g_hash_table_iter_init(&iter, reader->sockets);
 	while (g_hash_table_iter_next(&iter, &cpu, &its_socket))
 		if (GPOINTER_TO_SIZE(its_socket) == socket)
-			meet_on_cpu(reader, &company, GPOINTER_TO_INT(cpu));
+			wanted |= add_tasks_of_cpu(reader, tasks,
+						   GPOINTER_TO_INT(cpu));
 	if (!g_hash_table_size(tasks))
-		meet(reader, &company, NULL, TMK_NO_CPU);
-	if (!company.selected)
+		wanted = add_task(reader, tasks, NULL, TMK_NO_CPU);
+	if (!wanted)
 		return NULL;
 
 	sorted = g_list_sort(g_hash_table_get_keys(tasks), compare_tasks);
@@ -203,7 +207,7 @@ static bool read_count(struct reader *reader, char **fields)
 
 static bool read_moment(struct reader *reader, char **fields)
 {
-	const struct tmk_clock *clock = &reader->report->query->sideband->clock;
+	const struct tmk_clock *clock = &reader->query->sideband->clock;
 	u64 stamp, skew, time;
 
 	if (g_strv_length(fields) < 2 ||
@@ -213,7 +217,7 @@ static bool read_moment(struct reader *reader, char **fields)
 	reader->start = reader->end;
 	time = tmk_clock_time(clock, stamp);
 	reader->end.before = tmk_minus(time, skew);
-	reader->end.after = tmk_plus(time, reader->report->markers->tick);
+	reader->end.after = tmk_plus(time, reader->markers->tick);
 	reader->reads++;
 	g_hash_table_remove_all(reader->threads);
 	return reader->start.after <= reader->end.after;
@@ -246,16 +250,19 @@ static bool read_line(struct reader *reader, const char *line)
 	return true;
 }
 
-static int print_lines(const struct tmk_interval_report *report,
-		       const char *path, struct tmk_lines *lines,
-		       struct tmk_error *err)
+static int print_lines(struct tmk_query *query,
+		       struct tmk_timeline_cache *cache, const char *path,
+		       struct tmk_lines *lines, struct tmk_error *err)
 {
 	g_autoptr(GArray) rows = tmk_array_new(struct row);
 	g_autoptr(GHashTable) sockets = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
 	struct reader reader = {
-		.report = report,
+		.query = query,
+		.markers =
+			&query->session->evidence.timelines[TMK_FROM_MARKERS],
+		.cache = cache,
 		.rows = rows,
 		.strings = strings,
 		.sockets = sockets,
@@ -267,13 +274,12 @@ static int print_lines(const struct tmk_interval_report *report,
 		line = tmk_lines_next(lines);
 	while (line && read_line(&reader, line));
 	if (line)
-		tmk_note_damage(report->query->notes,
-				"%s: damaged from line %u on", path,
-				lines->number);
-	report->query->tally.rows[TMK_UNKNOWN] = rows->len;
+		tmk_note_damage(query->notes, "%s: damaged from line %u on",
+				path, lines->number);
+	query->tally.rows[TMK_UNKNOWN] = rows->len;
 	return tmk_table_write(&(struct tmk_table){ .fill = fill_row,
 						    .items = rows },
-			       report->query, err);
+			       query, err);
 }
 
 static bool is_line_end(char c)
@@ -301,11 +307,12 @@ static char *load(const char *path, size_t *size, struct tmk_notes *notes,
 	return text;
 }
 
-int tmk_intervals_print(const struct tmk_interval_report *report,
-			const char *path, struct tmk_error *err)
+int tmk_intervals_print(struct tmk_query *query,
+			struct tmk_timeline_cache *cache, const char *path,
+			struct tmk_error *err)
 {
 	size_t size = 0;
-	g_autofree char *text = load(path, &size, report->query->notes, err);
+	g_autofree char *text = load(path, &size, query->notes, err);
 	struct tmk_lines lines;
 	int ret = text ? tmk_lines_init(&lines, text, size, path, err) : -EIO;
 
@@ -316,9 +323,9 @@ int tmk_intervals_print(const struct tmk_interval_report *report,
 			err, EBADMSG,
 			"%s: damaged, or from a later tidemark: it does not begin with '%s'",
 			path, TMK_INTERVALS_HEADER);
-	if (!report->query->sideband->clock.known)
+	if (!query->sideband->clock.known)
 		return tmk_fail(err, ENODATA,
 				"%s: the capture has no clock for its stamps",
 				path);
-	return print_lines(report, path, &lines, err);
+	return print_lines(query, cache, path, &lines, err);
 }

@@ -54,39 +54,38 @@ void tmk_totals_destroy(struct tmk_totals *totals)
 }
 
 static struct key key_of(const struct tmk_totals *totals,
-			 const struct tmk_difference *difference)
+			 const struct tmk_row *read)
 {
-	struct key key = { difference->cause, TMK_NO_ID, TMK_NO_ID, 0, 0 };
-	struct tmk_owner owner;
+	const struct tmk_owner *owner = &read->who.owner;
+	struct key key = { read->cause, owner->pid, owner->tid,
+			   tmk_owner_lifetime(owner), 0 };
 
-	if (!difference->task)
-		return key;
-	owner = tmk_task_owner(difference->task, difference->time);
-	key.pid = owner.pid;
-	key.tid = totals->by_process ? TMK_NO_ID : owner.tid;
-	key.lifetime = totals->by_process ? owner.identity->process_lifetime :
-					    owner.identity->lifetime;
+	if (totals->by_process && owner->identity) {
+		key.tid = TMK_NO_ID;
+		key.lifetime = owner->identity->process_lifetime;
+	}
 	return key;
 }
 
 /* The last name counts. A process has its leader's, if that ran. */
-static void name_row(struct row *row, const struct tmk_task *task, u64 time)
+static void name_row(struct row *row, const struct tmk_owner *owner, u64 time)
 {
-	bool is_leader = task->ids.pid == task->ids.tid;
+	bool is_leader = owner->pid == owner->tid;
 
 	if (is_leader == row->named_by_leader ? time < row->named_at :
 						!is_leader)
 		return;
-	row->comm = tmk_task_owner(task, time).identity->comm;
+	row->comm = tmk_owner_comm(owner);
 	row->named_by_leader = is_leader;
 	row->named_at = time;
 }
 
-void tmk_totals_add(struct tmk_totals *totals,
-		    const struct tmk_difference *difference, bool ambiguous)
+void tmk_totals_add(struct tmk_totals *totals, const struct tmk_row *read)
 {
-	struct key key = key_of(totals, difference);
-	u32 cpu = MAX(difference->cpu, 0);
+	const struct tmk_difference *difference = &read->event->difference;
+	bool ambiguous = tmk_row_confidence(read) == TMK_AMBIGUOUS;
+	struct key key = key_of(totals, read);
+	u32 cpu = MAX(read->event->cpu, 0);
 
 	g_array_set_size(totals->by_counter, totals->set->all->len);
 	for (size_t i = 0; i < difference->size; i++) {
@@ -99,8 +98,8 @@ void tmk_totals_add(struct tmk_totals *totals,
 		row->count += count;
 		row->ambiguous += ambiguous ? count : 0;
 		g_array_index(totals->by_counter, u64, key.counter) += count;
-		if (difference->task)
-			name_row(row, difference->task, difference->time);
+		if (!read->cause)
+			name_row(row, &read->who.owner, read->event->time);
 	}
 }
 

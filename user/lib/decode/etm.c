@@ -20,14 +20,14 @@ static void etm_free_cache(void *data)
 	g_free(cache);
 }
 
-static struct etm_cache *get_cache(struct tmk_batch *batch)
+static struct etm_cache *get_cache(struct tmk_owner_cursor *cursor)
 {
-	struct etm_cache *cache = batch->cache[TMK_SOURCE_ETM];
+	struct etm_cache *cache = cursor->cache[TMK_SOURCE_ETM];
 
 	if (!cache) {
 		cache = g_new0(struct etm_cache, 1);
 		cache->parser = tmk_etm_parser_create();
-		batch->cache[TMK_SOURCE_ETM] = cache;
+		cursor->cache[TMK_SOURCE_ETM] = cache;
 	}
 	return cache;
 }
@@ -88,7 +88,7 @@ static unsigned int assign_streams(struct etm_cache *cache,
 
 static int decode_cpu(struct etm_cache *cache,
 		      const struct tmk_cpu_stream *cpu_stream,
-		      struct tmk_batch *batch, bool shares_sink)
+		      struct tmk_owner_cursor *cursor, bool shares_sink)
 {
 	const struct tmk_chunk *chunk = cache->demux.chunk;
 	const struct tmk_etm_elements *elements;
@@ -105,16 +105,17 @@ static int decode_cpu(struct etm_cache *cache,
 	}
 	elements = tmk_etm_parse(cache->parser, cpu_stream);
 	if (elements)
-		return tmk_etm_replay(chunk, batch, cpu_stream, elements,
+		return tmk_etm_replay(chunk, cursor, cpu_stream, elements,
 				      shares_sink);
 	tmk_cpu_stream_damage(cpu_stream, chunk, 0,
 			      "OpenCSD refuses the trace unit's registers");
 	return 0;
 }
 
-static int etm_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
+static int etm_decode(const struct tmk_chunk *chunk,
+		      struct tmk_owner_cursor *cursor)
 {
-	struct etm_cache *cache = get_cache(batch);
+	struct etm_cache *cache = get_cache(cursor);
 	unsigned int sources = assign_streams(cache, chunk);
 	int ret = 0;
 
@@ -125,7 +126,7 @@ static int etm_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 			chunk, 0,
 			"trace of a unit that the file does not describe is left out");
 	for (int id = 0; id < TMK_ETM_IDS && !ret; id++)
-		ret = decode_cpu(cache, &cache->demux.streams[id], batch,
+		ret = decode_cpu(cache, &cache->demux.streams[id], cursor,
 				 sources > 1);
 	tmk_etm_demux_clear(&cache->demux);
 	return ret;

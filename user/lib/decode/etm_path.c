@@ -218,11 +218,12 @@ void tmk_etm_path_count(struct tmk_etm_path *path, u64 count)
 }
 
 void tmk_etm_path_init(struct tmk_etm_path *path, const struct tmk_chunk *chunk,
-		       struct tmk_batch *batch, const struct tmk_etm_cpu *cpu)
+		       struct tmk_owner_cursor *cursor,
+		       const struct tmk_etm_cpu *cpu)
 {
 	*path = (struct tmk_etm_path){
 		.traces_waits = cpu->idr2 & TRCIDR2_WFXMODE,
 		.has_return_stack = cpu->configr & TRCCONFIGR_RS,
 	};
-	tmk_flow_init(&path->flow, chunk, batch, cpu->cpu);
+	tmk_flow_init(&path->flow, chunk, cursor, cpu->cpu);
 }

@@ -32,7 +32,8 @@ struct tmk_etm_path {
 };
 
 void tmk_etm_path_init(struct tmk_etm_path *path, const struct tmk_chunk *chunk,
-		       struct tmk_batch *batch, const struct tmk_etm_cpu *cpu);
+		       struct tmk_owner_cursor *cursor,
+		       const struct tmk_etm_cpu *cpu);
 
 /* Reports an address that nothing has followed, if its code is missing. */
 void tmk_etm_path_flush(struct tmk_etm_path *path);

@@ -313,7 +313,8 @@ static void bound_by_span(struct tmk_span_cursor *span,
 		span->started = 0;
 }
 
-int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
+int tmk_etm_replay(const struct tmk_chunk *chunk,
+		   struct tmk_owner_cursor *cursor,
 		   const struct tmk_cpu_stream *cpu_stream,
 		   const struct tmk_etm_elements *elements, bool shares_sink)
 {
@@ -328,7 +329,7 @@ int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
 	};
 	struct tmk_flow *flow = &r.path.flow;
 
-	tmk_etm_path_init(&r.path, chunk, batch, cpu_stream->cpu);
+	tmk_etm_path_init(&r.path, chunk, cursor, cpu_stream->cpu);
 	flow->counts_cycles = r.host.counts_cycles;
 	bound_by_span(&flow->span, cpu_stream, shares_sink);
 	look_ahead(&r, elements->all);

@@ -7,7 +7,8 @@
 #include "decode/etm_elements.h"
 
 /* @shares_sink: other CPUs' buffers may have this CPU's trace, too. */
-int tmk_etm_replay(const struct tmk_chunk *chunk, struct tmk_batch *batch,
+int tmk_etm_replay(const struct tmk_chunk *chunk,
+		   struct tmk_owner_cursor *cursor,
 		   const struct tmk_cpu_stream *cpu_stream,
 		   const struct tmk_etm_elements *elements, bool shares_sink);
 

@@ -8,26 +8,26 @@
 	 TMK_IS_NEAR_LATEST)
 
 void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
-		   struct tmk_batch *batch, int cpu)
+		   struct tmk_owner_cursor *cursor, int cpu)
 {
 	*flow = (struct tmk_flow){
 		.chunk = chunk,
-		.batch = batch,
+		.cursor = cursor,
 		.span = tmk_span_cursor(chunk),
 		.next.source = chunk->stream->unit->source,
 		.next.cpu = cpu,
 		.next.latest = TMK_TIME_MAX,
-		.next.block.is_handler = batch->is_interrupted &&
-					 batch->interrupted_cpu == cpu,
-		.unbroken = batch->count,
-		.uncounted = batch->count,
+		.next.flow.is_handler = cursor->is_interrupted &&
+					cursor->interrupted_cpu == cpu,
+		.unbroken = cursor->count,
+		.uncounted = cursor->count,
 		.coming_context = TMK_NO_ID,
 	};
 }
 
 static void flush(struct tmk_flow *flow)
 {
-	int ret = flow->batch->flush(flow->batch);
+	int ret = tmk_owner_cursor_flush(flow->cursor);
 
 	flow->status = flow->status ?: ret;
 	flow->open = false;
@@ -39,8 +39,8 @@ static void flush(struct tmk_flow *flow)
 int tmk_flow_finish(struct tmk_flow *flow)
 {
 	flush(flow);
-	flow->batch->is_interrupted = flow->next.block.is_handler;
-	flow->batch->interrupted_cpu = flow->next.cpu;
+	flow->cursor->is_interrupted = flow->next.flow.is_handler;
+	flow->cursor->interrupted_cpu = flow->next.cpu;
 	return flow->status;
 }
 
@@ -92,7 +92,7 @@ static void link_to_moment(struct tmk_flow *flow, u64 latest)
 
 	moment.has = TMK_HAS_BOUNDS;
 	moment.latest = latest;
-	flow->batch->anchor(flow->batch, &moment);
+	tmk_owner_cursor_anchor(flow->cursor, &moment);
 	flow->next.link = TMK_LINK_SAME;
 }
 
@@ -128,7 +128,7 @@ static void lose_count(struct tmk_flow *flow)
 	set_link(flow, TMK_LINK_LATER);
 	flow->next.has &= ~TMK_IS_CONTEXT_CURRENT;
 	flow->anchored = false;
-	flow->unbroken = flow->batch->count;
+	flow->unbroken = flow->cursor->count;
 	if (flow->coming_context != TMK_NO_ID)
 		adopt_context(flow, flow->coming_context);
 }
@@ -159,7 +159,7 @@ void tmk_flow_break(struct tmk_flow *flow)
 	lose_count(flow);
 	forget_code(flow);
 	flow->follows_kernel = false;
-	flow->next.block.skips_kernel = false;
+	flow->next.flow.skips_kernel = false;
 }
 
 static enum tmk_mode mode_at(const struct tmk_flow *flow, u64 ip)
@@ -196,42 +196,42 @@ const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 	if (next->has & TMK_IS_NEAR_LATEST && next->mode == TMK_MODE_USER)
 		next->earliest =
 			CLAMP(flow->stamp_earliest, earliest, next->latest);
-	flow->code = *flow->batch->find_code(flow->batch, next);
+	flow->code = *tmk_owner_cursor_code(flow->cursor, next);
 	flow->open &= next->mode == mode && flow->chunk->joins;
 	next->earliest = earliest;
 	return &flow->code;
 }
 
 /*
- * Events wait in the batch until a stamp has placed them in time, and until a
+ * Events wait in the cursor until a stamp has placed them in time, and until a
  * cycle count has been shared among them.
  */
 static bool may_flush(const struct tmk_flow *flow)
 {
-	struct tmk_batch *batch = flow->batch;
+	struct tmk_owner_cursor *cursor = flow->cursor;
 
-	if (batch->count < batch->due)
+	if (cursor->count < cursor->due)
 		return false;
-	if (batch->count == TMK_BATCH_LIMIT)
+	if (cursor->count == TMK_FLUSH_MAX)
 		return true;
 	if (flow->chunk->clock && !flow->placed)
 		return false;
 	/* pass_switch() may yet find that their context was ahead. */
 	if (flow->next.has & TMK_HAS_CONTEXT &&
 	    !(flow->next.has & TMK_IS_CONTEXT_CURRENT) &&
-	    batch->count < TMK_BATCH_SIZE)
+	    cursor->count < TMK_FLUSH_USUAL)
 		return false;
 	if (flow->counts_cycles &&
-	    (flow->uncounted + 1 < batch->count ||
+	    (flow->uncounted + 1 < cursor->count ||
 	     flow->counted !=
-		     batch->events[batch->count - 1].block.instructions))
+		     cursor->events[cursor->count - 1].flow.instructions))
 		return false;
-	return batch->can_flush(batch);
+	return tmk_owner_cursor_is_ready(cursor);
 }
 
 static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)
 {
-	struct tmk_batch *batch = flow->batch;
+	struct tmk_owner_cursor *cursor = flow->cursor;
 	struct tmk_event *event;
 
 	if (may_flush(flow))
@@ -240,31 +240,31 @@ static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)
 	if (flow->follows_anchor && flow->next.link != TMK_LINK_SAME)
 		link_to_moment(flow, flow->next.latest);
 	flow->follows_anchor = false;
-	event = &batch->events[batch->count++];
+	event = &cursor->events[cursor->count++];
 	*event = flow->next;
-	event->block.is_entry = event->ip == flow->code.start;
+	event->flow.is_entry = event->ip == flow->code.start;
 	event->has |= flags | (flow->counts_cycles ? TMK_HAS_CYCLES : 0);
 	flow->placed = flow->anchored;
 	flow->next.link = TMK_LINK_SAME;
-	flow->next.block.is_handler = false;
-	flow->next.block.skips_kernel = false;
+	flow->next.flow.is_handler = false;
+	flow->next.flow.skips_kernel = false;
 
 	return event;
 }
 
 static void pass_switch(struct tmk_flow *flow)
 {
-	struct tmk_batch *batch = flow->batch;
+	struct tmk_owner_cursor *cursor = flow->cursor;
 
 	if (flow->coming_context != TMK_NO_ID) {
 		adopt_context(flow, flow->coming_context);
 	} else if (!(flow->next.has & TMK_IS_CONTEXT_CURRENT)) {
 		/* Flow was picked up when the context was already ahead. */
-		for (size_t i = flow->unbroken; i < batch->count; i++)
-			batch->events[i].has &= ~TMK_HAS_CONTEXT;
+		for (size_t i = flow->unbroken; i < cursor->count; i++)
+			cursor->events[i].has &= ~TMK_HAS_CONTEXT;
 	}
 	flow->next.has |= TMK_IS_CONTEXT_CURRENT;
-	flow->unbroken = batch->count;
+	flow->unbroken = cursor->count;
 	set_link(flow, TMK_LINK_SWITCH);
 	forget_code(flow);
 }
@@ -287,7 +287,7 @@ static bool may_grow_past_function(const struct tmk_flow *flow,
 
 void tmk_flow_add(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 {
-	struct tmk_batch *batch = flow->batch;
+	struct tmk_owner_cursor *cursor = flow->cursor;
 	u64 switch_ip = flow->chunk->switch_ip;
 	struct tmk_event *event;
 
@@ -298,22 +298,22 @@ void tmk_flow_add(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 		aim(flow, ip);
 	if (!flow->muted) {
 		event = flow->open ?
-				&batch->events[batch->count - 1] :
+				&cursor->events[cursor->count - 1] :
 				add_event(flow,
 					  TMK_HAS_IP | TMK_HAS_INSTRUCTIONS);
 		if (flow->open)
-			event->block.joined += flow->code.start !=
-					       flow->function;
+			event->flow.joined += flow->code.start !=
+					      flow->function;
 		else
 			flow->may_join = may_grow_past_function(flow, event);
 		flow->function = flow->code.start;
-		event->block.instructions += count;
-		event->block.last_ip = last_ip;
-		event->block.branch = TMK_BRANCH_NONE;
-		event->block.is_straight =
+		event->flow.instructions += count;
+		event->flow.last_ip = last_ip;
+		event->flow.branch = TMK_BRANCH_NONE;
+		event->flow.is_straight =
 			flow->chunk->by_block ||
 			(flow->chunk->by_inlined && flow->code.has_lines);
-		flow->open = !event->block.is_straight;
+		flow->open = !event->flow.is_straight;
 	}
 
 	flow->follows_kernel = switch_ip && flow->next.mode == TMK_MODE_KERNEL;
@@ -341,7 +341,7 @@ void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count)
 {
 	aim(flow, ip);
 	if (!flow->muted)
-		add_event(flow, TMK_HAS_INSTRUCTIONS)->block.instructions =
+		add_event(flow, TMK_HAS_INSTRUCTIONS)->flow.instructions =
 			count;
 	tmk_flow_break(flow);
 }
@@ -366,13 +366,13 @@ void tmk_flow_address(struct tmk_flow *flow, u64 ip)
 /* An address stands for code that is unseen, and weighs as one instruction. */
 static u64 weight(const struct tmk_flow *flow, size_t index)
 {
-	const struct tmk_event *event = &flow->batch->events[index];
+	const struct tmk_event *event = &flow->cursor->events[index];
 
 	if (event->has & TMK_IS_ONLY_CYCLES)
 		return 0;
 	if (!(event->has & TMK_HAS_INSTRUCTIONS))
 		return 1;
-	return event->block.instructions -
+	return event->flow.instructions -
 	       (index == flow->uncounted ? flow->counted : 0);
 }
 
@@ -380,8 +380,8 @@ static bool spans_switch(const struct tmk_flow *flow)
 {
 	bool begun = false;
 
-	for (size_t i = flow->uncounted; i < flow->batch->count; i++) {
-		if (begun && flow->batch->events[i].link != TMK_LINK_SAME)
+	for (size_t i = flow->uncounted; i < flow->cursor->count; i++) {
+		if (begun && flow->cursor->events[i].link != TMK_LINK_SAME)
 			return true;
 		begun |= weight(flow, i) > 0;
 	}
@@ -393,8 +393,8 @@ static void share(struct tmk_flow *flow, u64 cycles, u64 total)
 	bool doubtful = spans_switch(flow);
 	u64 weighed = 0, given = 0;
 
-	for (size_t i = flow->uncounted; i < flow->batch->count; i++) {
-		struct tmk_event *event = &flow->batch->events[i];
+	for (size_t i = flow->uncounted; i < flow->cursor->count; i++) {
+		struct tmk_event *event = &flow->cursor->events[i];
 		u64 part;
 
 		/* Rounding the running sum loses no cycle. */
@@ -402,59 +402,59 @@ static void share(struct tmk_flow *flow, u64 cycles, u64 total)
 		part = (__uint128_t)cycles * weighed / total - given;
 		given += part;
 		event->has |= TMK_HAS_CYCLES;
-		event->block.cycles += part;
-		event->block.doubtful_cycles += doubtful ? part : 0;
+		event->flow.cycles += part;
+		event->flow.doubtful_cycles += doubtful ? part : 0;
 	}
 }
 
 void tmk_flow_cycles(struct tmk_flow *flow, u64 cycles)
 {
-	struct tmk_batch *batch = flow->batch;
+	struct tmk_owner_cursor *cursor = flow->cursor;
 	struct tmk_event *last;
 	u64 total = 0;
 
 	if (flow->muted)
 		return;
-	for (size_t i = flow->uncounted; i < batch->count; i++)
+	for (size_t i = flow->uncounted; i < cursor->count; i++)
 		total += weight(flow, i);
-	if (flow->uncounted == batch->count) {
+	if (flow->uncounted == cursor->count) {
 		tmk_flow_other_cycles(flow, TMK_IS_UNPLACED, cycles);
 		return;
 	}
-	last = &batch->events[batch->count - 1];
-	if (total && flow->uncounted + 1 < batch->count) {
+	last = &cursor->events[cursor->count - 1];
+	if (total && flow->uncounted + 1 < cursor->count) {
 		share(flow, cycles, total);
 	} else {
 		/* There is nothing to share with, or nothing has finished: a stall. */
 		last->has |= TMK_HAS_CYCLES;
-		last->block.cycles += cycles;
+		last->flow.cycles += cycles;
 	}
-	flow->uncounted = batch->count - 1;
-	flow->counted = last->block.instructions;
+	flow->uncounted = cursor->count - 1;
+	flow->counted = last->flow.instructions;
 }
 
 void tmk_flow_other_cycles(struct tmk_flow *flow, u32 kind, u64 cycles)
 {
-	struct tmk_batch *batch = flow->batch;
+	struct tmk_owner_cursor *cursor = flow->cursor;
 	struct tmk_event *event;
 
 	if (!cycles || flow->muted)
 		return;
 	flow->open = false;
-	if (batch->count && batch->events[batch->count - 1].has & kind) {
-		batch->events[batch->count - 1].block.cycles += cycles;
+	if (cursor->count && cursor->events[cursor->count - 1].has & kind) {
+		cursor->events[cursor->count - 1].flow.cycles += cycles;
 		return;
 	}
-	if (batch->count == TMK_BATCH_LIMIT)
+	if (cursor->count == TMK_FLUSH_MAX)
 		flush(flow);
-	event = &batch->events[batch->count++];
+	event = &cursor->events[cursor->count++];
 	*event = flow->next;
 	event->has &= TMK_HAS_TIME;
 	event->has |= kind | TMK_HAS_CYCLES;
-	event->block.cycles = cycles;
+	event->flow.cycles = cycles;
 	/* It has no time bounds, so its link only carries the last event's owner on. */
 	event->link = event->link == TMK_LINK_NONE ? TMK_LINK_NONE :
 						     TMK_LINK_SAME;
-	flow->uncounted = batch->count;
+	flow->uncounted = cursor->count;
 	flow->counted = 0;
 }

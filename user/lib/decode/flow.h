@@ -17,7 +17,7 @@ struct tmk_flow {
 	bool muted; /* what runs now gets its events from the chunk before */
 
 	const struct tmk_chunk *chunk;
-	struct tmk_batch *batch;
+	struct tmk_owner_cursor *cursor;
 	int status; /* of the first flush that failed; stop decoding then */
 	struct tmk_span_cursor span;
 	struct tmk_event next; /* how the next event begins */
@@ -37,9 +37,9 @@ struct tmk_flow {
 };
 
 void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
-		   struct tmk_batch *batch, int cpu);
+		   struct tmk_owner_cursor *cursor, int cpu);
 
-/* Flushes the batch, and returns flow->status. */
+/* Flushes the cursor, and returns flow->status. */
 int tmk_flow_finish(struct tmk_flow *flow);
 
 /* The stamps on either side of a part of the trace. */
@@ -81,7 +81,7 @@ void tmk_flow_break(struct tmk_flow *flow);
 /* After a break: tracing was off only because the kernel is not traced. */
 static inline void tmk_flow_skip_kernel(struct tmk_flow *flow)
 {
-	flow->next.block.skips_kernel = true;
+	flow->next.flow.skips_kernel = true;
 }
 
 const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip);
@@ -120,12 +120,12 @@ struct tmk_flow_path {
 static inline void tmk_flow_join(struct tmk_flow *flow,
 				 const struct tmk_flow_path *path)
 {
-	struct tmk_block *block =
-		&flow->batch->events[flow->batch->count - 1].block;
+	struct tmk_flow_part *part =
+		&flow->cursor->events[flow->cursor->count - 1].flow;
 
-	block->instructions += path->instructions;
-	block->last_ip = path->last_ip;
-	block->joined +=
+	part->instructions += path->instructions;
+	part->last_ip = path->last_ip;
+	part->joined +=
 		path->crossings + (path->first_function != flow->function);
 	flow->function = path->last_function;
 }
@@ -139,22 +139,22 @@ void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count);
 /* How the block that just ran ended. */
 static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)
 {
-	struct tmk_block *block;
+	struct tmk_flow_part *part;
 
 	if (flow->muted)
 		return;
-	block = &flow->batch->events[flow->batch->count - 1].block;
-	block->branch = kind;
+	part = &flow->cursor->events[flow->cursor->count - 1].flow;
+	part->branch = kind;
 	if (kind <= TMK_BRANCH_JUMP)
 		return;
-	block->calls += (kind == TMK_BRANCH_CALL) - (kind == TMK_BRANCH_RETURN);
+	part->calls += (kind == TMK_BRANCH_CALL) - (kind == TMK_BRANCH_RETURN);
 	flow->open &= !flow->chunk->by_call && kind < TMK_BRANCH_SYSCALL;
 }
 
 /* What runs next is the handler of an interrupt or exception. */
 static inline void tmk_flow_interrupt(struct tmk_flow *flow)
 {
-	flow->next.block.is_handler |= !flow->muted;
+	flow->next.flow.is_handler |= !flow->muted;
 	flow->open = false;
 }
 

@@ -403,16 +403,17 @@ static void take_steps(struct decoder *d)
 		take_step(d, &reader->steps[i]);
 }
 
-static struct cache *cache_of(struct tmk_batch *batch)
+static struct cache *cache_of(struct tmk_owner_cursor *cursor)
 {
-	if (!batch->cache[TMK_SOURCE_PT])
-		batch->cache[TMK_SOURCE_PT] = g_new0(struct cache, 1);
-	return batch->cache[TMK_SOURCE_PT];
+	if (!cursor->cache[TMK_SOURCE_PT])
+		cursor->cache[TMK_SOURCE_PT] = g_new0(struct cache, 1);
+	return cursor->cache[TMK_SOURCE_PT];
 }
 
-static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
+static int pt_decode(const struct tmk_chunk *chunk,
+		     struct tmk_owner_cursor *cursor)
 {
-	struct cache *cache = cache_of(batch);
+	struct cache *cache = cache_of(cursor);
 	g_autoptr(GArray) filters = tmk_pt_filters(chunk->stream->unit);
 	struct decoder d = {
 		.walker.cache = &cache->blocks,
@@ -424,7 +425,7 @@ static int pt_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 		.state = LOST,
 	};
 
-	tmk_flow_init(d.flow, chunk, batch, chunk->stream->cpu);
+	tmk_flow_init(d.flow, chunk, cursor, chunk->stream->cpu);
 	d.flow->counts_cycles = chunk->stream->unit->config & TMK_PT_CONFIG_CYC;
 	d.finished = !tmk_pt_reader_init(&d.reader, chunk, cache->steps);
 	d.flow->muted = chunk->continues && !d.reader.packets.offset;

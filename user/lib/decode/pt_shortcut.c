@@ -40,7 +40,7 @@ static void build(struct tmk_pt_shortcut *shortcut, struct tmk_flow *flow,
 	     i < MAX_BLOCKS && next.ip >> 63 == (next.mode == TMK_MODE_KERNEL);
 	     i++) {
 		const struct tmk_code *code =
-			flow->batch->find_code(flow->batch, &next);
+			tmk_owner_cursor_code(flow->cursor, &next);
 		const struct tmk_pt_block *block;
 
 		shortcut->from = MAX(shortcut->from, code->from);

@@ -3,7 +3,7 @@
 #ifndef TMK_DECODE_SOURCE_H
 #define TMK_DECODE_SOURCE_H
 
-#include "decode/batch.h"
+#include "decode/owner_cursor.h"
 #include "model/clock.h"
 #include "model/trace.h"
 #include "util/notes.h"
@@ -31,7 +31,6 @@ struct tmk_chunk {
 	bool by_call; /* an event ends at each call, return or indirect jump */
 	bool by_block; /* one event for each block, and not for each function */
 	bool by_inlined; /* the same, but only in code that has lines */
-	bool skips_details; /* see TMK_ROW_OPERATION */
 	bool ignores_context;
 	struct tmk_notes *notes;
 };
@@ -54,9 +53,10 @@ struct tmk_source_ops {
 	size_t (*find_sync)(const u8 *data, size_t size);
 	/* Optional: the stamp at a sync point, so that --time can skip chunks. */
 	bool (*first_stamp)(const u8 *data, size_t size, u64 *stamp);
-	/* Damage is noted and stepped over. Only flushing the batch can fail. */
-	int (*decode)(const struct tmk_chunk *chunk, struct tmk_batch *batch);
-	/* Optional: frees what decode() left in the batch's cache. */
+	/* Damage is noted and stepped over. Only flushing the cursor can fail. */
+	int (*decode)(const struct tmk_chunk *chunk,
+		      struct tmk_owner_cursor *cursor);
+	/* Optional: frees what decode() left in the cursor's cache. */
 	void (*free_cache)(void *cache);
 };
 

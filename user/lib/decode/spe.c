@@ -54,16 +54,11 @@ static u64 extend(u64 payload)
 	return (s64)(payload << (64 - ADDRESS_BITS)) >> (64 - ADDRESS_BITS);
 }
 
-#define ESSENTIALS                                                         \
-	(TMK_HAS_IP | TMK_HAS_EVENTS | TMK_HAS_CONTEXT | TMK_HAS_COUNTER | \
-	 TMK_HAS_LATENCY(TMK_LATENCY_TOTAL) |                              \
-	 TMK_HAS_LATENCY(TMK_LATENCY_ISSUE) |                              \
-	 TMK_HAS_LATENCY(TMK_LATENCY_TRANSLATION))
 #define FIELD(field) tmk_spe_field(layout, record, field)
 
-static inline void read_essentials(const struct tmk_spe_layout *layout,
-				   const u8 *record, u32 wanted,
-				   struct tmk_event *event)
+static inline void read_record(const struct tmk_spe_layout *layout,
+			       const u8 *record, u32 wanted,
+			       struct tmk_event *event)
 {
 	u64 pc = FIELD(TMK_SPE_ADDRESS);
 	u64 events = FIELD(TMK_SPE_EVENTS) & layout->events_mask;
@@ -81,12 +76,6 @@ static inline void read_essentials(const struct tmk_spe_layout *layout,
 #pragma GCC unroll 3
 	for (int i = 0; i < TMK_LATENCIES; i++)
 		event->op.latency[i] = FIELD(TMK_SPE_LATENCY + i);
-}
-
-static inline void read_details(const struct tmk_spe_layout *layout,
-				const u8 *record, struct tmk_event *event)
-{
-	event->has |= layout->has & ~ESSENTIALS;
 	event->op.data_source = FIELD(TMK_SPE_DATA_SOURCE) &
 				layout->data_source_mask;
 	event->op.operation = layout->operation_class |
@@ -222,46 +211,42 @@ static size_t find_records(struct decoder *d, size_t *offset,
 
 /* Several short loops are faster than one, as the CPU overlaps more records. */
 static void add_records(struct decoder *d, const struct record *records,
-			size_t count, struct tmk_batch *batch)
+			size_t count, struct tmk_owner_cursor *cursor)
 {
-	struct tmk_event *events = batch->events + batch->count;
+	struct tmk_event *events = cursor->events + cursor->count;
 	const struct timing timing = d->timing;
-	u32 wanted = ESSENTIALS &
-		     ~(d->chunk->ignores_context ? TMK_HAS_CONTEXT : 0);
-	bool skips_details = d->chunk->skips_details;
+	u32 wanted = ~(d->chunk->ignores_context ? TMK_HAS_CONTEXT : 0);
 	const u8 *data = d->chunk->data;
 	const struct tmk_stream *stream = d->chunk->stream;
 	u64 period = stream->period ?: stream->unit->period;
 	int cpu = stream->cpu;
 
 	for (size_t i = 0; i < count; i++) {
-		read_essentials(records[i].layout, data + records[i].offset,
-				wanted, &events[i]);
+		read_record(records[i].layout, data + records[i].offset, wanted,
+			    &events[i]);
 		events[i].source = TMK_SOURCE_SPE;
 		events[i].link = TMK_LINK_NONE;
 		events[i].cpu = cpu;
 		events[i].has |= period ? TMK_HAS_PERIOD : 0;
 		events[i].period = period;
 	}
-	for (size_t i = 0; i < count && !skips_details; i++)
-		read_details(records[i].layout, data + records[i].offset,
-			     &events[i]);
 	for (size_t i = 0; i < count; i++) {
 		set_time(&timing, &events[i]);
 		tmk_span_bound(&d->span, records[i].offset, &events[i]);
 	}
-	batch->count += count;
+	cursor->count += count;
 }
 
-static int spe_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
+static int spe_decode(const struct tmk_chunk *chunk,
+		      struct tmk_owner_cursor *cursor)
 {
-	struct record records[TMK_BATCH_STEP];
+	struct record records[TMK_FLUSH_MIN];
 	struct decoder d;
 	int ret = 0;
 
 	init_decoder(&d, chunk);
 	for (size_t offset = 0; offset < chunk->size && !ret;) {
-		size_t most = MIN(batch->due - batch->count, TMK_BATCH_STEP);
+		size_t most = MIN(cursor->due - cursor->count, TMK_FLUSH_MIN);
 		size_t count = find_records(&d, &offset, records, most);
 
 		if (!count && offset < chunk->size) {
@@ -269,9 +254,10 @@ static int spe_decode(const struct tmk_chunk *chunk, struct tmk_batch *batch)
 			count = learn(&d, offset);
 			offset += d.parsed.size;
 		}
-		add_records(&d, records, count, batch);
-		if (batch->count == batch->due && batch->can_flush(batch))
-			ret = batch->flush(batch);
+		add_records(&d, records, count, cursor);
+		if (cursor->count == cursor->due &&
+		    tmk_owner_cursor_is_ready(cursor))
+			ret = tmk_owner_cursor_flush(cursor);
 	}
 	return ret;
 }

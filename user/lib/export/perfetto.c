@@ -120,10 +120,10 @@ static void add_block(struct part *p, const struct tmk_row *row)
 		begin_call(p, tmk_stack_frame(stack, p->calls->len));
 	call = &g_array_index(p->calls, struct call, p->calls->len - 1);
 	call->instructions += row->event->has & TMK_HAS_INSTRUCTIONS ?
-				      row->event->block.instructions :
+				      row->event->flow.instructions :
 				      0;
 	call->cycles +=
-		row->event->has & TMK_HAS_CYCLES ? row->event->block.cycles : 0;
+		row->event->has & TMK_HAS_CYCLES ? row->event->flow.cycles : 0;
 }
 
 static void add_sample(struct part *p, const struct tmk_row *row)

@@ -140,11 +140,11 @@ static void add_branch(struct tmk_inject_flow *flow, const struct tmk_row *from,
 		[TMK_BRANCH_SYSCALL] = PERF_BR_SYSCALL,
 		[TMK_BRANCH_RESUME] = PERF_BR_ERET,
 	};
-	enum tmk_branch kind = to->block.is_handler ? TMK_BRANCH_NONE :
-						      from->event->block.branch;
-	u64 ip = from->event->block.last_ip;
+	enum tmk_branch kind = to->flow.is_handler ? TMK_BRANCH_NONE :
+						     from->event->flow.branch;
+	u64 ip = from->event->flow.last_ip;
 
-	if (!kind && !to->block.is_handler)
+	if (!kind && !to->flow.is_handler)
 		return;
 	flow->branches[flow->taken++ % TMK_MAX_BRANCHES] =
 		(struct branch){ ip, to->ip, types[kind] << BRANCH_TYPE_SHIFT };
@@ -160,8 +160,8 @@ static void count_instructions(struct tmk_inject_flow *flow,
 			       const struct tmk_row *row, GString *bytes)
 {
 	const struct tmk_event *e = row->event;
-	u64 left = e->block.instructions,
-	    cycles = e->has & TMK_HAS_CYCLES ? e->block.cycles : 0;
+	u64 left = e->flow.instructions,
+	    cycles = e->has & TMK_HAS_CYCLES ? e->flow.cycles : 0;
 	struct thread *thread = flow->thread;
 	u64 period = flow->itrace->period, ip = e->ip;
 
@@ -179,7 +179,7 @@ static void count_instructions(struct tmk_inject_flow *flow,
 		if (e->has & TMK_HAS_IP)
 			ip = tmk_namer_skip(flow->namer, row, ip,
 					    count - (left ==
-						     e->block.instructions));
+						     e->flow.instructions));
 		thread->instructions = period;
 		thread->cycles += share;
 		put_instructions(flow, thread, row, ip, true, bytes);
@@ -256,7 +256,7 @@ void tmk_inject_flow_end_stream(struct tmk_inject_flow *flow, GString *bytes)
 		if (thread->instructions)
 			put_instructions(
 				flow, thread, &thread->last_block.row,
-				thread->last_block.event.block.last_ip,
+				thread->last_block.event.flow.last_ip,
 				thread == flow->thread && flow->follows, bytes);
 		if (thread->addresses)
 			put_addresses(flow, thread, bytes);

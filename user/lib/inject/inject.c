@@ -248,7 +248,7 @@ int tmk_inject(struct tmk_query *query, const struct tmk_itrace *itrace,
 				     .itrace = *itrace,
 				     .users.periods = periods };
 	struct tmk_pass pass = {
-		.needs = { .parts = TMK_ROW_OPERATION | TMK_ROW_MEMORY,
+		.needs = { .parts = TMK_ROW_MEMORY,
 			   .joins_members = true,
 			   .maps = true },
 		.data = &inject,

@@ -135,7 +135,7 @@ struct tmk_sample {
 };
 
 /* Instructions of one function that PT or ETM shows to have run in a row. */
-struct tmk_block {
+struct tmk_flow_part {
 	u64 last_ip;
 	u64 instructions;
 	u64 cycles;
@@ -148,6 +148,35 @@ struct tmk_block {
 	bool is_entry; /* it begins at the start of its function */
 	bool is_straight; /* no branch was taken before its end */
 	bool skips_kernel; /* only untraced kernel code ran in the gap before it */
+};
+
+/* Why a difference is charged to nobody. */
+enum tmk_cause {
+	TMK_CAUSE_NONE,
+	TMK_CAUSE_THROTTLED,
+	TMK_CAUSE_LOST,
+	TMK_CAUSE_OFF_PMU,
+	TMK_CAUSE_RESET,
+	TMK_CAUSE_SHARED,
+	TMK_CAUSE_NAMELESS,
+	TMK_CAUSE_SAMPLED,
+	TMK_CAUSES
+};
+
+/* What a group of counters counted from one read to the next, which is a SAMPLE record. */
+struct tmk_difference {
+	struct tmk_counter *const *members;
+	const u64 *counts;
+	size_t size;
+
+	u64 since; /* the time of the read before, or 0 */
+	u64 pause; /* for so long the group seems to have been disabled */
+	u8 cause; /* as far as the reads alone show one */
+	bool follows_task; /* the group counts only while the sample's task runs */
+	bool at_switch; /* it was read as that task was switched out */
+	bool one_run; /* the leader counted no other switch */
+	bool may_be_stall; /* a late first read would explain @pause too */
+	bool may_hide_gap; /* nothing would tell if the group left the PMU */
 };
 
 struct tmk_event {
@@ -169,9 +198,13 @@ struct tmk_event {
 	u64 latest;
 
 	union {
-		struct tmk_block block; /* if tmk_event_is_flow() */
+		struct tmk_flow_part flow; /* if tmk_event_is_flow() */
 		struct {
-			struct tmk_op op; /* otherwise */
+			union {
+				struct tmk_op op;
+				struct tmk_difference
+					difference; /* for counters */
+			};
 			struct tmk_sample sample;
 		};
 	};
@@ -217,7 +250,7 @@ static inline const char *tmk_event_name(const struct tmk_event *event)
 static inline u64 tmk_event_weight(const struct tmk_event *event)
 {
 	if (event->has & TMK_HAS_INSTRUCTIONS)
-		return event->block.instructions;
+		return event->flow.instructions;
 	if (event->has & TMK_HAS_PERIOD)
 		return event->period;
 	return !(event->has & TMK_IS_ONLY_CYCLES);

@@ -2,6 +2,7 @@
 #include "model/filter.h"
 
 #include "model/filter_names.h"
+#include "util/set.h"
 
 #define NSEC_DIGITS 9
 #define MAX_SECONDS (UINT64_MAX / NSEC_PER_SEC - 1)
@@ -133,6 +134,7 @@ int tmk_filter_init(struct tmk_filter *filter,
 
 void tmk_filter_deinit(struct tmk_filter *filter)
 {
+	g_clear_pointer(&filter->processes, tmk_set_destroy);
 	g_clear_pointer(&filter->pids, g_array_unref);
 	g_clear_pointer(&filter->tids, g_array_unref);
 	g_clear_pointer(&filter->cpus, g_array_unref);
@@ -289,7 +291,10 @@ static bool passes(const struct tmk_filter *filter, const struct tmk_row *row,
 {
 	const struct tmk_event *event = row->event;
 
-	if ((event->time && event->time < filter->since) ||
+	if ((filter->processes &&
+	     !tmk_set_find(filter->processes,
+			   &(u64){ tmk_owner_process(&row->who.owner) })) ||
+	    (event->time && event->time < filter->since) ||
 	    (filter->times && !is_in_time(filter, event, stats)) ||
 	    !tmk_filter_wants_event(filter, tmk_event_name(event)) ||
 	    !tmk_filter_wants_thread(filter, row->who.owner) ||
@@ -299,9 +304,9 @@ static bool passes(const struct tmk_filter *filter, const struct tmk_row *row,
 	if (!filter->exact_only)
 		return true;
 	stats->weight[event->source] += tmk_event_weight(event);
-	if (row->who.confidence != TMK_EXACT)
+	if (tmk_row_confidence(row) != TMK_EXACT)
 		stats->inexact[event->source] += tmk_event_weight(event);
-	return row->who.confidence == TMK_EXACT;
+	return tmk_row_confidence(row) == TMK_EXACT;
 }
 
 size_t tmk_filter_apply(const struct tmk_filter *filter, struct tmk_row *rows,
@@ -313,7 +318,7 @@ size_t tmk_filter_apply(const struct tmk_filter *filter, struct tmk_row *rows,
 		return count;
 	for (size_t i = 0; i < count; i++)
 		if (passes(filter, &rows[i], stats))
-			rows[kept++] = rows[i];
+			tmk_copy_row(&rows[kept++], &rows[i]);
 	return kept;
 }
 

@@ -16,6 +16,7 @@ struct tmk_filter {
 	GStrv comms;
 	GStrv cgroups;
 	GPtrArray *events; /* as tmk_event_name() gives them; not owned */
+	struct tmk_set *processes; /* of tmk_owner_process(), for rows only */
 	bool exact_only;
 	u64 since; /* a flight recorder has kept no markers for older trace */
 };
@@ -44,7 +45,8 @@ static inline bool tmk_filter_is_empty(const struct tmk_filter *filter)
 {
 	return !filter->pids && !filter->tids && !filter->cpus &&
 	       !filter->times && !filter->comms && !filter->events &&
-	       !filter->cgroups && !filter->exact_only && !filter->since;
+	       !filter->cgroups && !filter->processes && !filter->exact_only &&
+	       !filter->since;
 }
 
 bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);

@@ -69,33 +69,68 @@ static inline u32 tmk_owner_lifetime(const struct tmk_owner *owner)
 	return owner->identity ? owner->identity->lifetime : 0;
 }
 
+/* One number for each lifetime of a process. */
+static inline u64 tmk_owner_process(const struct tmk_owner *owner)
+{
+	u64 lifetime = owner->identity ? owner->identity->process_lifetime : 0;
+
+	return lifetime << 32 | owner->pid;
+}
+
 static inline const char *tmk_owner_comm(const struct tmk_owner *owner)
 {
 	return owner->identity ? owner->identity->comm : NULL;
 }
 
-/* Who ran an event, and how sure that is. Only tmk_decide() makes one. */
+/* Who ran an event, and how sure that is. */
 struct tmk_attribution {
 	struct tmk_owner owner;
 	u32 other_tid;
-	u8 confidence;
+	u8 private_confidence; /* see tmk_row_confidence() */
 	u8 evidence;
 	bool context_ahead; /* CONTEXTIDR already names the next task */
 	bool contested; /* the evidence contradicts itself */
-};
+}
+#if __has_attribute(designated_init)
+__attribute__((designated_init))
+#endif
+;
 
 struct tmk_row {
 	const struct tmk_event *event;
-	struct tmk_attribution who;
+	union {
+		const struct tmk_attribution who;
+		struct tmk_attribution private_who;
+	};
 
 	/* These are set only for an output that wants them. */
 	struct tmk_location location;
 	const char *line; /* of source */
 	const char *data; /* the variable or mapping at its data address */
 	u8 handler;
+	u8 cause; /* of a difference that has no owner */
 	u64 memory; /* union perf_mem_data_src */
 	u32 by_method[TMK_METHODS]; /* the tid that each method gives */
 };
+
+static inline enum tmk_confidence tmk_row_confidence(const struct tmk_row *row)
+{
+	return row->who.private_confidence;
+}
+
+/*
+ * Only attrib/decide.c may use these names. Other files can read a row's @who and
+ * copy a whole row, and any row that they make themselves is TMK_UNKNOWN.
+ */
+#ifndef TMK_DECIDES
+#pragma GCC poison tmk_attribution private_who private_confidence
+#endif
+
+/* A row cannot be assigned, as it has a const member. */
+static inline void tmk_copy_row(struct tmk_row *to, const struct tmk_row *from)
+{
+	memmove(to, from, sizeof(*to));
+}
 
 static inline const char *tmk_row_cgroup(const struct tmk_row *row)
 {
@@ -117,7 +152,7 @@ static inline void tmk_keep_row(struct tmk_kept_row *kept,
 				const struct tmk_row *row)
 {
 	kept->event = *row->event;
-	kept->row = *row;
+	tmk_copy_row(&kept->row, row);
 	kept->row.event = &kept->event;
 }
 

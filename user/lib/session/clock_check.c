@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "session/clock_check.h"
 
-#include "attrib/matcher.h"
 #include "session/worker.h"
 
 /* Each stream is probed in a share of so many places, within these limits. */
@@ -24,13 +23,11 @@ struct findings {
 };
 
 struct checker {
-	struct tmk_batch batch;
+	struct tmk_owner_cursor cursor;
 	const struct tmk_query *query;
-	struct tmk_matcher matchers[TMK_ORIGINS];
 	struct tmk_notes
 		*notes; /* never shown: the decode finds the same damage */
 	GByteArray *trace;
-	struct tmk_code no_code;
 	struct findings found; /* in one stream */
 };
 
@@ -53,7 +50,7 @@ static void check_owner(struct checker *c, const struct tmk_event *event)
 {
 	const struct tmk_evidence_base *base = &c->query->evidence;
 	struct tmk_matcher *matcher =
-		&c->matchers[tmk_origin_for(base, event->cpu)];
+		&c->cursor.attributor.matchers[tmk_origin_for(base, event->cpu)];
 
 	if (!tmk_is_user_code(event) || !(event->has & TMK_HAS_BOUNDS) ||
 	    !tmk_matcher_select(matcher, base, event))
@@ -62,39 +59,14 @@ static void check_owner(struct checker *c, const struct tmk_event *event)
 	c->found.orphans += !tmk_cpu_admits_user_code(&matcher->cpu, event);
 }
 
-static int flush(struct tmk_batch *batch)
+static int check_rows(void *data, struct tmk_row *rows, size_t count)
 {
-	struct checker *c = (struct checker *)batch;
-
-	for (size_t i = 0; i < batch->count; i++)
-		if (batch->events[i].has & TMK_IS_MISTIMED)
-			check_stamp(c, &batch->events[i]);
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].event->has & TMK_IS_MISTIMED)
+			check_stamp(data, rows[i].event);
 		else
-			check_owner(c, &batch->events[i]);
-	batch->count = 0;
+			check_owner(data, rows[i].event);
 	return 0;
-}
-
-static bool can_flush(struct tmk_batch *batch)
-{
-	return true;
-}
-
-/* The addresses and stamps in the trace are enough, so no program is read. */
-static const struct tmk_code *find_no_code(struct tmk_batch *batch,
-					   const struct tmk_event *next)
-{
-	struct checker *c = (struct checker *)batch;
-
-	c->no_code = (struct tmk_code){ .start = next->ip,
-					.end = next->ip + 1,
-					.until = TMK_TIME_MAX };
-	return &c->no_code;
-}
-
-static void ignore_anchor(struct tmk_batch *batch,
-			  const struct tmk_event *moment)
-{
 }
 
 static int check_piece(struct checker *c, const struct tmk_work *work,
@@ -105,9 +77,8 @@ static int check_piece(struct checker *c, const struct tmk_work *work,
 	struct tmk_chunk chunk = tmk_chunk_of(c->query, work, c->notes);
 	int ret = tmk_chunk_read(&chunk, c->trace, err);
 
-	chunk.skips_details = true;
-	ret = ret ?: source->decode(&chunk, &c->batch);
-	return ret ?: flush(&c->batch);
+	ret = ret ?: source->decode(&chunk, &c->cursor);
+	return ret ?: tmk_owner_cursor_flush(&c->cursor);
 }
 
 static u64 longest_span(const struct tmk_stream *stream, u64 start)
@@ -169,25 +140,18 @@ static int check_stream(struct checker *c, const struct tmk_stream *stream,
 static void checker_init(struct checker *c, const struct tmk_query *query)
 {
 	*c = (struct checker){
-		.batch.events = g_new0(struct tmk_event, TMK_BATCH_LIMIT),
-		.batch.due = TMK_BATCH_STEP,
-		.batch.can_flush = can_flush,
-		.batch.flush = flush,
-		.batch.find_code = find_no_code,
-		.batch.anchor = ignore_anchor,
 		.query = query,
 		.notes = tmk_notes_create(),
 		.trace = g_byte_array_new(),
 	};
-	for (int origin = 0; origin < TMK_ORIGINS; origin++)
-		tmk_matcher_init(&c->matchers[origin], origin);
+	/* The addresses and stamps in the trace are enough, so no program is read. */
+	tmk_owner_cursor_init(&c->cursor, &query->evidence, NULL, check_rows,
+			      c);
 }
 
 static void checker_deinit(struct checker *c)
 {
-	for (int origin = 0; origin < TMK_ORIGINS; origin++)
-		tmk_matcher_deinit(&c->matchers[origin]);
-	tmk_batch_deinit(&c->batch);
+	tmk_owner_cursor_deinit(&c->cursor);
 	tmk_notes_destroy(c->notes);
 	g_byte_array_unref(c->trace);
 }

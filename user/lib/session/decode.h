@@ -13,9 +13,8 @@
 #define TMK_ROW_MEMORY BIT(3)
 #define TMK_ROW_HANDLER BIT(4)
 #define TMK_ROW_METHODS BIT(5)
-#define TMK_ROW_OPERATION BIT(6) /* SPE's, with its addresses */
-#define TMK_ROW_CHAIN BIT(7)
-#define TMK_ROW_TRACEPOINT BIT(8) /* the text of its fields */
+#define TMK_ROW_CHAIN BIT(6)
+#define TMK_ROW_TRACEPOINT BIT(7) /* the text of its fields */
 
 /* Where a row of PT or ETM ends. Each but the first includes the one before. */
 enum tmk_grain {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "decode/batch.h"
+#include "decode/owner_cursor.h"
 #include "session/decode.h"
 #include "session/naming.h"
 #include "symbols/data.h"
@@ -83,7 +83,7 @@ void tmk_split_block(const struct tmk_naming *naming,
 		     void (*fn)(void *data, const struct tmk_row *row),
 		     void *data)
 {
-	const struct tmk_block *whole = &block->event->block;
+	const struct tmk_flow_part *whole = &block->event->flow;
 	struct tmk_kept_row one;
 
 	if (!(block->event->has & TMK_HAS_INSTRUCTIONS) ||
@@ -92,14 +92,14 @@ void tmk_split_block(const struct tmk_naming *naming,
 		return;
 	}
 	tmk_keep_row(&one, block);
-	one.event.block.instructions = 1;
+	one.event.flow.instructions = 1;
 	for (u64 i = 0; i < whole->instructions; i++) {
 		one.event.ip =
 			tmk_namer_skip(naming->namer, block, one.event.ip, !!i);
-		one.event.block.last_ip = one.event.ip;
-		one.event.block.cycles =
+		one.event.flow.last_ip = one.event.ip;
+		one.event.flow.cycles =
 			share_of(whole->cycles, i, whole->instructions);
-		one.event.block.doubtful_cycles = share_of(
+		one.event.flow.doubtful_cycles = share_of(
 			whole->doubtful_cycles, i, whole->instructions);
 		if (naming->parts & TMK_ROW_LINE)
 			find_line(naming, &one.row);

@@ -78,6 +78,33 @@ void tmk_query_take_one_event(struct tmk_query *query, bool measures_time)
 		all);
 }
 
+size_t tmk_tally_rows(struct tmk_tally *tally, const struct tmk_filter *filter,
+		      struct tmk_row *rows, size_t count)
+{
+	size_t kept = tmk_filter_apply(filter, rows, count, &tally->filtered);
+	u64 exact = kept;
+
+	for (const struct tmk_row *row = rows; row < rows + kept; row++) {
+		const struct tmk_event *e = row->event;
+		u32 joined = tmk_event_is_flow(e) ? e->flow.joined : 0;
+
+		exact += joined;
+		if (tmk_event_is_flow(e) &&
+		    (e->has & (TMK_HAS_IP | TMK_HAS_INSTRUCTIONS)) ==
+			    TMK_HAS_IP)
+			tally->lacked_code |= BIT(e->mode);
+		tally->mistimed += e->has & TMK_IS_MISTIMED ? 1 + joined : 0;
+		if (tmk_row_confidence(row) == TMK_EXACT)
+			continue;
+		exact -= 1 + joined;
+		tally->rows[tmk_row_confidence(row)] +=
+			!(e->has & TMK_IS_ONLY_CYCLES) + joined;
+		tally->contested += row->who.contested ? 1 + joined : 0;
+	}
+	tally->rows[TMK_EXACT] += exact;
+	return kept;
+}
+
 int tmk_query_check(const struct tmk_query *query, struct tmk_error *err)
 {
 	if (query->pipe && query->pipe->is_cancelled)

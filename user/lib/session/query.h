@@ -20,6 +20,10 @@ struct tmk_tally {
 	struct tmk_filter_stats filtered;
 };
 
+/* Moves the rows that pass @filter to the front, tallies them, and returns how many. */
+size_t tmk_tally_rows(struct tmk_tally *tally, const struct tmk_filter *filter,
+		      struct tmk_row *rows, size_t count);
+
 struct tmk_query {
 	struct tidemark_request request;
 	struct tmk_filter filter;

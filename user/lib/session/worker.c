@@ -3,7 +3,6 @@
 #include "session/naming.h"
 #include "session/worker.h"
 
-#include "attrib/lookahead.h"
 #include "capture/perf_samples.h"
 #include "decode/source.h"
 #include "symbols/locator.h"
@@ -19,14 +18,11 @@
 #define DEFAULT_MIN_CORE_KHZ 500000
 
 struct tmk_worker {
-	struct tmk_batch batch;
+	struct tmk_owner_cursor cursor;
 	struct tmk_job *job;
 	size_t item;
 
 	GByteArray *trace;
-	struct tmk_row *rows; /* one for each event of the batch */
-	struct tmk_attributor attributor;
-	struct tmk_lookahead lookahead;
 	struct tmk_handlers handlers;
 	struct tmk_naming naming;
 	GPtrArray *chains; /* of the samples in its piece of work */
@@ -37,58 +33,6 @@ struct tmk_worker {
 	struct tmk_tally tally;
 	struct tmk_error err;
 };
-
-static void attribute(struct tmk_worker *worker, const struct tmk_event *events,
-		      size_t count)
-{
-	tmk_attribute(&worker->attributor, events, count, worker->rows);
-	tmk_lookahead_reset(&worker->lookahead, &worker->attributor,
-			    worker->rows);
-}
-
-static const struct tmk_code *find_code(struct tmk_batch *batch,
-					const struct tmk_event *next)
-{
-	struct tmk_worker *worker = (struct tmk_worker *)batch;
-	u32 pids[TMK_LOOKAHEAD_PIDS];
-	size_t count;
-
-	if (next->mode != TMK_MODE_USER && next->mode != TMK_MODE_FIRMWARE)
-		return tmk_locate(worker->naming.locator, next, TMK_NO_ID);
-	count = tmk_lookahead_pids(&worker->lookahead, batch->events,
-				   batch->count, next, pids);
-	return tmk_locate_in_any(worker->naming.locator, next, pids, count);
-}
-
-static void anchor(struct tmk_batch *batch, const struct tmk_event *moment)
-{
-	attribute((struct tmk_worker *)batch, moment, 1);
-}
-
-static void count_rows(struct tmk_worker *worker, size_t count)
-{
-	struct tmk_tally *tally = &worker->tally;
-	u64 exact = count;
-
-	for (const struct tmk_row *row = worker->rows; count--; row++) {
-		const struct tmk_event *e = row->event;
-		u32 joined = tmk_event_is_flow(e) ? e->block.joined : 0;
-
-		exact += joined;
-		if (tmk_event_is_flow(e) &&
-		    (e->has & (TMK_HAS_IP | TMK_HAS_INSTRUCTIONS)) ==
-			    TMK_HAS_IP)
-			tally->lacked_code |= BIT(e->mode);
-		tally->mistimed += e->has & TMK_IS_MISTIMED ? 1 + joined : 0;
-		if (row->who.confidence == TMK_EXACT)
-			continue;
-		exact -= 1 + joined;
-		tally->rows[row->who.confidence] +=
-			!(e->has & TMK_IS_ONLY_CYCLES) + joined;
-		tally->contested += row->who.contested ? 1 + joined : 0;
-	}
-	tally->rows[TMK_EXACT] += exact;
-}
 
 static void pass_on(struct tmk_worker *worker, struct tmk_rows rows)
 {
@@ -104,48 +48,30 @@ static void add_row(void *worker, const struct tmk_row *row)
 	pass_on(worker, (struct tmk_rows){ .row = row, .count = 1 });
 }
 
-static void add_rows(struct tmk_worker *worker, size_t count)
+static void add_rows(struct tmk_worker *worker, const struct tmk_row *rows,
+		     size_t count)
 {
 	if (worker->job->pass->needs.grain == TMK_GRAIN_INSTRUCTION && count &&
-	    tmk_event_is_flow(worker->rows->event))
+	    tmk_event_is_flow(rows->event))
 		for (size_t i = 0; i < count; i++)
-			tmk_split_block(&worker->naming, &worker->rows[i],
-					add_row, worker);
+			tmk_split_block(&worker->naming, &rows[i], add_row,
+					worker);
 	else
-		pass_on(worker, (struct tmk_rows){ .row = worker->rows,
-						   .count = count });
+		pass_on(worker,
+			(struct tmk_rows){ .row = rows, .count = count });
 }
 
-static bool can_flush(struct tmk_batch *batch)
+static int take_rows(void *data, struct tmk_row *rows, size_t count)
 {
-	struct tmk_worker *worker = (struct tmk_worker *)batch;
-
-	if (tmk_attributor_may_pause(&worker->attributor,
-				     &batch->events[batch->count - 1]) ||
-	    (batch->count >= TMK_BATCH_SIZE &&
-	     !tmk_lookahead_awaits_stamp(&worker->lookahead, batch->events,
-					 batch->count)))
-		return true;
-	batch->due = MIN(batch->count + TMK_BATCH_STEP, TMK_BATCH_LIMIT);
-	return false;
-}
-
-static int flush(struct tmk_batch *batch)
-{
-	struct tmk_worker *worker = (struct tmk_worker *)batch;
+	struct tmk_worker *worker = data;
 	struct tmk_job *job = worker->job;
-	size_t count = batch->count;
 
-	batch->count = 0;
-	batch->due = TMK_BATCH_STEP;
-	attribute(worker, batch->events, count);
 	if (job->pass->needs.parts & TMK_ROW_HANDLER)
-		tmk_handlers_find(&worker->handlers, worker->rows, count);
-	count = tmk_filter_apply(&job->query->filter, worker->rows, count,
-				 &worker->tally.filtered);
-	count_rows(worker, count);
-	tmk_name_rows(&worker->naming, worker->rows, count);
-	add_rows(worker, count);
+		tmk_handlers_find(&worker->handlers, rows, count);
+	count = tmk_tally_rows(&worker->tally, &job->query->filter, rows,
+			       count);
+	tmk_name_rows(&worker->naming, rows, count);
+	add_rows(worker, rows, count);
 
 	if (worker->bytes->len < MAX_PENDING_BYTES ||
 	    (job->by_cpu &&
@@ -156,10 +82,12 @@ static int flush(struct tmk_batch *batch)
 
 static int add_sample(void *data, const struct tmk_event *event)
 {
-	struct tmk_batch *batch = data;
+	struct tmk_owner_cursor *cursor = data;
 
-	batch->events[batch->count++] = *event;
-	return batch->count == TMK_BATCH_SIZE ? flush(batch) : 0;
+	cursor->events[cursor->count++] = *event;
+	return cursor->count == TMK_FLUSH_USUAL ?
+		       tmk_owner_cursor_flush(cursor) :
+		       0;
 }
 
 static int decode_samples(struct tmk_worker *worker,
@@ -173,12 +101,12 @@ static int decode_samples(struct tmk_worker *worker,
 			    query->sideband->lost_maps->len;
 
 	g_ptr_array_set_size(worker->chains, 0);
-	tmk_attributor_restart(&worker->attributor, TMK_NO_ID);
+	tmk_owner_cursor_restart(&worker->cursor, TMK_NO_ID);
 	return tmk_perf_walk_samples(
 		query->capture, segment, by_member,
 		worker->job->pass->needs.parts & TMK_ROW_TRACEPOINT,
 		needs_chains ? worker->chains : NULL, add_sample,
-		&worker->batch, worker->job->notes, &worker->err);
+		&worker->cursor, worker->job->notes, &worker->err);
 }
 
 struct tmk_chunk tmk_chunk_of(const struct tmk_query *query,
@@ -219,14 +147,6 @@ int tmk_chunk_read(struct tmk_chunk *chunk, GByteArray *buffer,
 			       size, err);
 }
 
-void tmk_batch_deinit(struct tmk_batch *batch)
-{
-	for (int id = 0; id < TMK_SOURCES; id++)
-		if (batch->cache[id])
-			tmk_source(id)->free_cache(batch->cache[id]);
-	g_free(batch->events);
-}
-
 static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 				       const struct tmk_work *work)
 {
@@ -237,7 +157,6 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 	chunk.by_call = needs->grain >= TMK_GRAIN_CALL;
 	chunk.by_inlined = needs->grain == TMK_GRAIN_INLINED;
 	chunk.by_block = needs->grain >= TMK_GRAIN_BLOCK;
-	chunk.skips_details = !(needs->parts & TMK_ROW_OPERATION);
 	return chunk;
 }
 
@@ -249,15 +168,13 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 
 	if (ret)
 		return ret;
-	worker->batch.is_interrupted &= work->continues;
+	worker->cursor.is_interrupted &= work->continues;
 	if (!work->continues)
 		tmk_handlers_gap(&worker->handlers);
 	worker->after_gap = !work->continues;
-	tmk_attributor_restart(&worker->attributor, work->stream->tid);
-	tmk_lookahead_reset(&worker->lookahead, &worker->attributor,
-			    worker->rows);
+	tmk_owner_cursor_restart(&worker->cursor, work->stream->tid);
 	return tmk_source(work->stream->unit->source)
-		->decode(&chunk, &worker->batch);
+		->decode(&chunk, &worker->cursor);
 }
 
 static int run_item(struct tmk_worker *worker)
@@ -266,19 +183,19 @@ static int run_item(struct tmk_worker *worker)
 	const u32 *bounds = &g_array_index(job->items, u32, worker->item);
 	int ret = 0;
 
-	worker->batch.is_interrupted = false;
+	worker->cursor.is_interrupted = false;
 	for (u32 i = bounds[0]; !ret && i < bounds[1]; i++) {
 		const struct tmk_work *work =
 			&g_array_index(job->query->plan, struct tmk_work, i);
 
 		ret = work->samples ? decode_samples(worker, work->samples) :
 				      decode_chunk(worker, work);
-		ret = ret ?: flush(&worker->batch);
+		ret = ret ?: tmk_owner_cursor_flush(&worker->cursor);
 		ret = ret ?: tmk_query_check(job->query, &worker->err);
 		tmk_queue_count(&job->queue);
 	}
-	pass_on(worker,
-		(struct tmk_rows){ .row = worker->rows, .is_end = true });
+	pass_on(worker, (struct tmk_rows){ .row = worker->cursor.rows,
+					   .is_end = true });
 	return ret ?: tmk_queue_write(&job->queue, worker->item, worker->bytes);
 }
 
@@ -302,15 +219,8 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index)
 	const struct tmk_pass *pass = job->pass;
 
 	*worker = (struct tmk_worker){
-		.batch.events = g_new0(struct tmk_event, TMK_BATCH_LIMIT),
-		.batch.flush = flush,
-		.batch.due = TMK_BATCH_STEP,
-		.batch.can_flush = can_flush,
-		.batch.find_code = find_code,
-		.batch.anchor = anchor,
 		.job = job,
 		.trace = g_byte_array_new(),
-		.rows = g_new0(struct tmk_row, TMK_BATCH_LIMIT),
 		.naming = { job->pass->needs.parts, images, job->cores,
 			    tmk_locator_create(images, index >= LARGE_CACHES),
 			    NULL },
@@ -322,8 +232,10 @@ struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index)
 			       pass->start(pass->data, worker->naming.namer) :
 			       pass->data;
 	tmk_handlers_init(&worker->handlers, &job->query->evidence);
-	tmk_attributor_init(&worker->attributor, &job->query->evidence,
-			    job->pass->needs.parts & TMK_ROW_METHODS);
+	tmk_owner_cursor_init(&worker->cursor, &job->query->evidence,
+			      worker->naming.locator, take_rows, worker);
+	worker->cursor.attributor.wants_methods = job->pass->needs.parts &
+						  TMK_ROW_METHODS;
 	return worker;
 }
 
@@ -344,20 +256,18 @@ void tmk_worker_finish(struct tmk_worker *worker)
 
 	for (int origin = 0; origin < TMK_ORIGINS; origin++)
 		worker->tally.resyncs +=
-			worker->attributor.matchers[origin].resyncs;
+			worker->cursor.attributor.matchers[origin].resyncs;
 	if (!pass->is_preview)
 		add_tally(&worker->job->query->tally, &worker->tally);
 	if (pass->finish)
 		pass->finish(pass->data, worker->part);
 
-	tmk_batch_deinit(&worker->batch);
-	tmk_attributor_deinit(&worker->attributor);
+	tmk_owner_cursor_deinit(&worker->cursor);
 	tmk_handlers_deinit(&worker->handlers);
 	tmk_namer_destroy(worker->naming.namer);
 	tmk_locator_destroy(worker->naming.locator);
 	g_ptr_array_unref(worker->chains);
 	g_byte_array_unref(worker->trace);
 	g_string_free(worker->bytes, TRUE);
-	g_free(worker->rows);
 	g_free(worker);
 }

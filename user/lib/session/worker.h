@@ -27,7 +27,6 @@ struct tmk_chunk tmk_chunk_of(const struct tmk_query *query,
 /* Reads its trace into @buffer, and points it there. */
 int tmk_chunk_read(struct tmk_chunk *chunk, GByteArray *buffer,
 		   struct tmk_error *err);
-void tmk_batch_deinit(struct tmk_batch *batch);
 
 struct tmk_worker;
 

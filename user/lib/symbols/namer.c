@@ -236,7 +236,7 @@ static u64 skip_x86(struct tmk_namer *n, const struct tmk_row *row, u64 ip,
 		tmk_take(&rest, known->size);
 		ip += known->size;
 	}
-	return MIN(ip, row->event->block.last_ip);
+	return MIN(ip, row->event->flow.last_ip);
 }
 #endif
 

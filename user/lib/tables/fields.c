@@ -84,7 +84,7 @@ FIELD(tid, tmk_cell_id(row->who.owner.tid))
 FIELD(comm, tmk_cell_text(IDENTITY(comm)))
 NUMBER(ip, TMK_HAS_IP, e->ip)
 FIELD(symbol, tmk_cell_text(row->location.symbol))
-FIELD(confidence, tmk_cell_text(confidences[row->who.confidence]))
+FIELD(confidence, tmk_cell_text(confidences[tmk_row_confidence(row)]))
 FIELD(evidence, tmk_cell_text(evidences[row->who.evidence]))
 FIELD(other_tid, tmk_cell_id(row->who.other_tid))
 FIELD(dso, tmk_cell_text(row->location.dso))
@@ -92,8 +92,8 @@ FIELD(mode, tmk_cell_text(modes[e->mode]))
 FIELD(ns_pid, tmk_cell_id(IDENTITY(ns_pid) ?: TMK_NO_ID))
 FIELD(ns_tid, tmk_cell_id(IDENTITY(ns_tid) ?: TMK_NO_ID))
 FIELD(cgroup, tmk_cell_text(tmk_row_cgroup(row)))
-NUMBER(instructions, TMK_HAS_INSTRUCTIONS, e->block.instructions)
-NUMBER(cycles, TMK_HAS_CYCLES, e->block.cycles)
+NUMBER(instructions, TMK_HAS_INSTRUCTIONS, e->flow.instructions)
+NUMBER(cycles, TMK_HAS_CYCLES, e->flow.cycles)
 FIELD(event,
       tmk_cell_text(e->source == TMK_SOURCE_SAMPLE ? e->sample.name : NULL))
 NUMBER(period, TMK_HAS_PERIOD, e->period)
@@ -112,8 +112,8 @@ NUMBER(data_source, TMK_HAS_DATA_SOURCE, e->op.data_source)
 ADDRESS(branch_target, TMK_ADDRESS_TARGET)
 ADDRESS(previous_target, TMK_ADDRESS_PREVIOUS_TARGET)
 FIELD(last_ip, tmk_cell_if(has(e, TMK_HAS_IP) && has(e, TMK_HAS_INSTRUCTIONS),
-			   e->block.last_ip))
-NUMBER(doubtful_cycles, TMK_HAS_CYCLES, e->block.doubtful_cycles)
+			   e->flow.last_ip))
+NUMBER(doubtful_cycles, TMK_HAS_CYCLES, e->flow.doubtful_cycles)
 
 FIELD(srcline, tmk_cell_text(row->line))
 FIELD(event_names, tmk_cell_text(has(e, TMK_HAS_EVENTS) ?
@@ -165,26 +165,26 @@ const struct tmk_field tmk_fields[] = {
 	COLUMN(counter, TMK_NUMBER, 0),
 	COLUMN(context, TMK_NUMBER, 0),
 	COLUMN(el, TMK_NUMBER, 0),
-	COLUMN(operation, TMK_TEXT, TMK_ROW_OPERATION),
-	COLUMN(operation_bits, TMK_HEX, TMK_ROW_OPERATION),
+	COLUMN(operation, TMK_TEXT, 0),
+	COLUMN(operation_bits, TMK_HEX, 0),
 	COLUMN(events, TMK_HEX, 0),
 	COLUMN(total_latency, TMK_NUMBER, 0),
 	COLUMN(issue_latency, TMK_NUMBER, 0),
 	COLUMN(translation_latency, TMK_NUMBER, 0),
-	COLUMN(data_address, TMK_HEX, TMK_ROW_OPERATION),
-	COLUMN(physical_address, TMK_HEX, TMK_ROW_OPERATION),
-	COLUMN(data_source, TMK_HEX, TMK_ROW_OPERATION),
-	COLUMN(branch_target, TMK_HEX, TMK_ROW_OPERATION),
-	COLUMN(previous_target, TMK_HEX, TMK_ROW_OPERATION),
+	COLUMN(data_address, TMK_HEX, 0),
+	COLUMN(physical_address, TMK_HEX, 0),
+	COLUMN(data_source, TMK_HEX, 0),
+	COLUMN(branch_target, TMK_HEX, 0),
+	COLUMN(previous_target, TMK_HEX, 0),
 	COLUMN(last_ip, TMK_HEX, 0),
 	COLUMN(doubtful_cycles, TMK_NUMBER, 0),
 	ON_REQUEST(srcline, TMK_TEXT, TMK_ROW_LINE),
 	COLUMN(event_names, TMK_TEXT, 0),
-	COLUMN(level, TMK_TEXT, TMK_ROW_OPERATION | TMK_ROW_MEMORY),
+	COLUMN(level, TMK_TEXT, TMK_ROW_MEMORY),
 	COLUMN(handler, TMK_TEXT, TMK_ROW_HANDLER),
-	ON_REQUEST(data, TMK_TEXT, TMK_ROW_OPERATION | TMK_ROW_DATA),
-	ON_REQUEST(cacheline, TMK_HEX, TMK_ROW_OPERATION),
-	ON_REQUEST(page, TMK_HEX, TMK_ROW_OPERATION),
+	ON_REQUEST(data, TMK_TEXT, TMK_ROW_DATA),
+	ON_REQUEST(cacheline, TMK_HEX, 0),
+	ON_REQUEST(page, TMK_HEX, 0),
 	ON_REQUEST(trace, TMK_TEXT, TMK_ROW_CHAIN | TMK_ROW_TRACEPOINT),
 	ON_REQUEST(wall_time, TMK_DATE, 0),
 	{ { "stack", TMK_TEXT }, get_stack, TMK_NEEDS_STACKS, true },

@@ -65,7 +65,7 @@ static bool is_alike(const struct tmk_report *report,
 {
 	if (a->event->source == TMK_SOURCE_SAMPLE || !a->who.owner.identity ||
 	    a->who.owner.identity != b->who.owner.identity ||
-	    a->who.confidence != b->who.confidence)
+	    tmk_row_confidence(a) != tmk_row_confidence(b))
 		return false;
 	for (size_t i = 0; i < report->key_count; i++)
 		if (key->values[i] != tmk_pack_key(report->keys[i], b))

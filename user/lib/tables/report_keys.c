@@ -190,7 +190,6 @@ int tmk_report_choose_keys(struct tmk_report *report, const char *list,
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (chosen & BIT(i) && keys[i].flags & FIELD)
 			add_key(report, &keys[i]);
-	report->needs.parts |= report->ranks_loads ? TMK_ROW_OPERATION : 0;
 	return report->has_children ? want_stacks(report, err) : 0;
 }
 

@@ -154,7 +154,7 @@ static void add_weight(struct story *story, struct tmk_entry *entry,
 	if (name->entry != entry)
 		add_share(story, name);
 	name->entry = entry;
-	name->weight += e->has & TMK_HAS_CYCLES ? e->block.cycles :
+	name->weight += e->has & TMK_HAS_CYCLES ? e->flow.cycles :
 						  tmk_event_weight(e);
 }
 

@@ -65,10 +65,10 @@ static void score_loop(struct scorer *s, const struct tmk_row *row,
 	bool is_right = row->who.owner.tid == thread->tid;
 
 	s->rows++;
-	s->exact += row->who.confidence == TMK_EXACT;
-	s->wrong += !is_right && row->who.confidence != TMK_UNKNOWN;
+	s->exact += tmk_row_confidence(row) == TMK_EXACT;
+	s->wrong += !is_right && tmk_row_confidence(row) != TMK_UNKNOWN;
 	if (is_right && event->has & TMK_HAS_INSTRUCTIONS)
-		s->instructions[index] += event->block.instructions;
+		s->instructions[index] += event->flow.instructions;
 	/* A context packet can hide that the markers name another thread. */
 	s->wrong += is_right &&
 		    row->by_method[TMK_METHOD_MARKERS] != TMK_NO_ID &&
@@ -84,7 +84,7 @@ static void score_methods(struct scorer *s, const struct tmk_row *row)
 	const u32 *tids = row->by_method;
 
 	if (tids[TMK_METHOD_MARKERS] == TMK_NO_ID ||
-	    (row->who.confidence != TMK_EXACT && !row->who.contested))
+	    (tmk_row_confidence(row) != TMK_EXACT && !row->who.contested))
 		return;
 	if (tids[TMK_METHOD_CONTEXT] != TMK_NO_ID && !row->who.context_ahead) {
 		s->with_context++;
