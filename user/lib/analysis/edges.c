@@ -147,7 +147,7 @@ static void add_block(struct part *part, const struct tmk_row *row)
 		range->is_open = false;
 }
 
-/* SPE picks every operation alike, so each sample stands for a run of one. */
+/* SPE picks every operation alike, so each sample stands for one instruction. */
 static void add_sample(struct part *part, const struct tmk_row *row)
 {
 	const struct tmk_event *e = row->event;

@@ -58,7 +58,7 @@ GHashTable *tmk_visits_create(const struct tmk_query *query);
 struct tmk_stacks *tmk_stacks_create(GHashTable *visits);
 void tmk_stacks_destroy(struct tmk_stacks *stacks);
 
-/* As in struct tmk_output_ops. */
+/* The next block does not go on from the one before. */
 void tmk_stacks_gap(struct tmk_stacks *stacks);
 
 /*

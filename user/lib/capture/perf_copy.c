@@ -39,7 +39,7 @@ static void put_header(struct copy *copy, const struct tmk_perf_record *record,
 {
 	size += sizeof(struct perf_event_header);
 	if (size > MAX_RECORD_SIZE)
-		tmk_note_failure(copy->perf->notes,
+		tmk_note_failure(copy->copier->notes,
 				 "%s: the record at byte %" PRIu64
 				 " is too long to be given an id",
 				 copy->perf->name, record->offset);

@@ -27,6 +27,7 @@ struct tmk_copier {
 	bool (*keeps)(void *data, struct tmk_original_record *record);
 	void *data;
 	int fd;
+	struct tmk_notes *notes;
 };
 
 int tmk_perf_copy(const struct tmk_perf_file *perf,

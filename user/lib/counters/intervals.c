@@ -167,7 +167,7 @@ static bool parse_amount(const char *text, struct tmk_cell *cell)
 	double value;
 	char *end;
 
-	*cell = (struct tmk_cell){ .is_set = *text, .is_whole = true };
+	*cell = (struct tmk_cell){ .is_set = !!*text, .is_whole = true };
 	if (!*text || parse_number(text, UINT64_MAX, &cell->number))
 		return true;
 	value = g_ascii_strtod(text, &end);

@@ -32,8 +32,9 @@ struct tmk_cell {
 		u64 number;
 		const char *text;
 	};
-	bool is_set;
-	bool is_whole; /* a ratio that is given in units of one, and has no decimals */
+	/* With bools, a cell would have padding, and be slow to copy. */
+	u32 is_set;
+	u32 is_whole; /* a ratio that is given in units of one, and has no decimals */
 };
 
 static inline void tmk_schema_add(struct tmk_schema *schema, const char *name,
@@ -77,7 +78,7 @@ static inline struct tmk_cell tmk_cell_ratio(u64 factor, u64 part, u64 whole)
 
 static inline struct tmk_cell tmk_cell_text(const char *text)
 {
-	return (struct tmk_cell){ .text = text, .is_set = text };
+	return (struct tmk_cell){ .text = text, .is_set = !!text };
 }
 
 #endif

@@ -160,26 +160,38 @@ static inline char *put_recent(const struct recent *recent, char *cursor)
 	return cursor + recent->size;
 }
 
-/* A name that is pushed out of its slot gets the one beside it. */
-static char *put_new_text(struct tmk_formatter *formatter,
-			  struct recent *recent, const char *text, GString *to,
-			  char *cursor)
+/* The slot of @text, or the one beside it if it was pushed out. NULL if it is too long. */
+static const struct recent *remember(struct tmk_formatter *formatter,
+				     const char *text)
 {
+	struct recent *recent = slot_of(formatter, text);
 	struct recent *second =
 		&formatter->recent[(recent - formatter->recent) ^ 1];
 	const GString *escaped;
 
-	if (second->text == text)
-		return put_recent(second, cursor);
+	if (recent->text == text || second->text == text)
+		return recent->text == text ? recent : second;
 	escaped = escaped_of(formatter, text);
-	if (escaped->len <= SHORT_SIZE) {
-		if (recent->text)
-			*second = *recent;
-		recent->text = text;
-		recent->size = escaped->len;
-		recent->width = g_utf8_strlen(escaped->str, -1);
-		memcpy(recent->escaped, escaped->str, escaped->len);
-	}
+	if (escaped->len > SHORT_SIZE)
+		return NULL;
+	if (recent->text)
+		*second = *recent;
+	recent->text = text;
+	recent->size = escaped->len;
+	recent->width = g_utf8_strlen(escaped->str, -1);
+	memcpy(recent->escaped, escaped->str, escaped->len);
+	return recent;
+}
+
+static char *put_new_text(struct tmk_formatter *formatter, const char *text,
+			  GString *to, char *cursor)
+{
+	const struct recent *recent = remember(formatter, text);
+	const GString *escaped;
+
+	if (recent)
+		return put_recent(recent, cursor);
+	escaped = escaped_of(formatter, text);
 	commit(to, cursor);
 	g_string_append_len(to, escaped->str, (gssize)escaped->len);
 	return reserve(to, formatter->room);
@@ -191,7 +203,7 @@ static inline char *put_text(struct tmk_formatter *formatter, const char *text,
 	struct recent *recent = slot_of(formatter, text);
 
 	if (G_UNLIKELY(recent->text != text))
-		return put_new_text(formatter, recent, text, to, cursor);
+		return put_new_text(formatter, text, to, cursor);
 	return put_recent(recent, cursor);
 }
 
@@ -285,19 +297,15 @@ void tmk_formatter_prefetch(struct tmk_formatter *formatter, const char *text)
 size_t tmk_cell_width(struct tmk_formatter *formatter, enum tmk_type type,
 		      struct tmk_cell cell)
 {
-	const struct recent *recent = slot_of(formatter, cell.text);
+	const struct recent *recent;
 	char digits[CELL_ROOM];
 
 	if (type != TMK_TEXT || !cell.is_set)
 		return put_figure(formatter, type, cell, digits) - digits;
-	if (recent->text != cell.text &&
-	    formatter->recent[(recent - formatter->recent) ^ 1].text ==
-		    cell.text)
-		recent = &formatter->recent[(recent - formatter->recent) ^ 1];
-	return recent->text == cell.text ?
-		       recent->width :
-		       (size_t)g_utf8_strlen(
-			       escaped_of(formatter, cell.text)->str, -1);
+	recent = remember(formatter, cell.text);
+	return recent ? recent->width :
+			(size_t)g_utf8_strlen(
+				escaped_of(formatter, cell.text)->str, -1);
 }
 
 void tmk_format_cell(struct tmk_formatter *formatter, enum tmk_type type,

@@ -115,8 +115,6 @@ static void print_line(const struct tmk_layout *p, const struct tmk_cell *cells,
 void tmk_layout_begin(struct tmk_layout *p, const struct tmk_table *table,
 		      size_t width, GString *to)
 {
-	g_autoptr(GStringChunk) titles = g_string_chunk_new(256);
-
 	for (size_t i = 0; i < p->header.schema.count; i++) {
 		const struct tmk_column *column = &p->header.schema.columns[i];
 		size_t length = strlen(column->name);
@@ -125,14 +123,13 @@ void tmk_layout_begin(struct tmk_layout *p, const struct tmk_table *table,
 		if (column->type == TMK_DURATION && p->columns[i].width)
 			length -= strlen("_ns");
 		p->header.cells[i] = tmk_cell_text(g_string_chunk_insert_len(
-			titles, column->name, (gssize)length));
+			p->titles, column->name, (gssize)length));
 		if (p->columns[i].width || !table->items->len)
 			p->columns[i].width = MAX(p->columns[i].width, length);
 	}
 	if (width)
 		fit(p, width, table->shown);
 	print_line(p, p->header.cells, true, to);
-	tmk_formatter_forget(p->formatter);
 }
 
 void tmk_layout_print(const struct tmk_layout *p, const struct tmk_cell *cells,

@@ -7,6 +7,7 @@
 
 struct tmk_layout {
 	struct tmk_formatter *formatter;
+	GStringChunk *titles;
 	struct tmk_table_row header;
 	struct tmk_measured_column {
 		size_t width; /* 0 if it is left out */

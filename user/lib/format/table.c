@@ -47,8 +47,10 @@ int tmk_table_write(const struct tmk_table *table,
 		    const struct tmk_query *query, struct tmk_error *err)
 {
 	enum tidemark_format format = query->request.format;
-	struct tmk_layout layout = { .formatter =
-					     tmk_formatter_create(format) };
+	g_autoptr(GStringChunk) titles = g_string_chunk_new(256);
+	struct tmk_layout layout = {
+		.titles = titles, .formatter = tmk_formatter_create(format)
+	};
 	const struct tmk_schema *schema = &layout.header.schema;
 	g_autoptr(GString) to = g_string_new(NULL);
 	struct tmk_arrow *arrow = NULL;

@@ -175,6 +175,7 @@ int tmk_inject_original(const struct tmk_inject *inject, struct tmk_error *err)
 		.keeps = keeps,
 		.data = &choice,
 		.fd = inject->fd,
+		.notes = query->notes,
 	};
 	int ret = tmk_perf_copy(query->capture->perf, &copier, err);
 

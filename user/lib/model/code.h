@@ -12,7 +12,7 @@ struct tmk_location {
 };
 
 /*
- * A function, or a stretch with no symbol, as some task had it mapped. @bytes
+ * A function, or code with no symbol, as some task had it mapped. @bytes
  * is the code at @start, or NULL if that is missing. It never changes or moves
  * during a decode, and an instruction that begins before @end is whole in it
  * unless @size says otherwise.

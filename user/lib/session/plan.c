@@ -60,9 +60,10 @@ static void set_drained(struct tmk_work *work)
 	work->drained = MAX(work->drained, time);
 }
 
-static int cut_run(struct planner *p, const struct tmk_work *run)
+static int cut_section(struct planner *p, const struct tmk_work *section)
 {
-	u64 begin = run->position, end = begin + run->size + run->after;
+	u64 begin = section->position,
+	    end = begin + section->size + section->after;
 
 	p->work.continues = false;
 	p->work.before = 0;
@@ -107,23 +108,24 @@ static GArray *find_breaks(const struct planner *p)
 	return breaks;
 }
 
-/* A run is trace with nothing missing inside. Each stands as its first bytes. */
-static GArray *find_runs(const struct planner *p)
+/* A section is trace with nothing missing inside. Each stands as its first bytes. */
+static GArray *find_sections(const struct planner *p)
 {
 	g_autoptr(GArray) breaks = find_breaks(p);
-	GArray *runs = tmk_array_new(struct tmk_work);
+	GArray *sections = tmk_array_new(struct tmk_work);
 	const u64 *all = (const u64 *)breaks->data;
 
 	for (size_t i = 1; i < breaks->len; i++) {
-		struct tmk_work run = p->work;
+		struct tmk_work section = p->work;
 
-		run.position = all[i - 1];
-		run.size = MIN(all[i] - run.position, p->source->chunk_size);
-		run.after = all[i] - run.position - run.size;
-		if (run.size)
-			g_array_append_val(runs, run);
+		section.position = all[i - 1];
+		section.size =
+			MIN(all[i] - section.position, p->source->chunk_size);
+		section.after = all[i] - section.position - section.size;
+		if (section.size)
+			g_array_append_val(sections, section);
 	}
-	return runs;
+	return sections;
 }
 
 static bool has_stamps(const struct planner *p, struct tmk_notes *notes)
@@ -142,7 +144,7 @@ static int plan_stream(const struct tmk_stream *stream, bool clock_holds,
 		.plan = plan,
 		.err = err,
 	};
-	g_autoptr(GArray) runs = NULL;
+	g_autoptr(GArray) sections = NULL;
 	int ret = 0;
 
 	if (!p.source)
@@ -153,24 +155,25 @@ static int plan_stream(const struct tmk_stream *stream, bool clock_holds,
 	if (ret)
 		return ret;
 	p.work.stamps_are_usable = has_stamps(&p, notes) && clock_holds;
-	runs = find_runs(&p);
+	sections = find_sections(&p);
 
-	for (size_t i = 0; !ret && i < runs->len; i++)
-		ret = cut_run(&p, &g_array_index(runs, struct tmk_work, i));
+	for (size_t i = 0; !ret && i < sections->len; i++)
+		ret = cut_section(&p,
+				  &g_array_index(sections, struct tmk_work, i));
 	return ret;
 }
 
-/* Adds the part of @run between @from and @to, from its first sync point on. */
-static int add_piece(struct planner *p, const struct tmk_work *run, u64 from,
-		     u64 to)
+/* Adds the part of @section between @from and @to, from its first sync point on. */
+static int add_piece(struct planner *p, const struct tmk_work *section,
+		     u64 from, u64 to)
 {
 	struct tmk_work piece = p->work;
 	int ret;
 
-	to = MIN(to, run->position + run->size + run->after);
-	piece.position = MAX(from, run->position);
-	ret = from > run->position ? find_cut(p, &piece.position, to) : 0;
-	piece.before = piece.position - run->position;
+	to = MIN(to, section->position + section->size + section->after);
+	piece.position = MAX(from, section->position);
+	ret = from > section->position ? find_cut(p, &piece.position, to) : 0;
+	piece.before = piece.position - section->position;
 	piece.size = tmk_minus(to, piece.position);
 	if (!ret && piece.size)
 		g_array_append_val(p->plan, piece);
@@ -196,10 +199,10 @@ static GArray *find_places(const struct tmk_stream *stream, u64 size, u32 count)
 	return places;
 }
 
-static int add_pieces(struct planner *p, const GArray *runs, u32 count)
+static int add_pieces(struct planner *p, const GArray *sections, u32 count)
 {
-	const struct tmk_work *run = (const void *)runs->data;
-	const struct tmk_work *last = run + runs->len - 1;
+	const struct tmk_work *section = (const void *)sections->data;
+	const struct tmk_work *last = section + sections->len - 1;
 	g_autoptr(GArray) places =
 		find_places(p->work.stream,
 			    last->position + last->size + last->after, count);
@@ -211,9 +214,9 @@ static int add_pieces(struct planner *p, const GArray *runs, u32 count)
 		u64 from = MAX(to, tmk_minus(*place, PIECE_REACH));
 
 		to = *place + PIECE_REACH;
-		while (run < last && run[1].position <= from)
-			run++;
-		for (const struct tmk_work *each = run;
+		while (section < last && section[1].position <= from)
+			section++;
+		for (const struct tmk_work *each = section;
 		     !ret && each <= last && each->position < to; each++)
 			ret = add_piece(p, each, from, to);
 	}
@@ -229,7 +232,7 @@ int tmk_plan_pieces(const struct tmk_stream *stream, u32 places, GArray *plan,
 		.plan = plan,
 		.err = err,
 	};
-	g_autoptr(GArray) runs = NULL;
+	g_autoptr(GArray) sections = NULL;
 	/* tmk_plan() reports this, if the stream is wanted. */
 	struct tmk_error refusal;
 
@@ -237,8 +240,8 @@ int tmk_plan_pieces(const struct tmk_stream *stream, u32 places, GArray *plan,
 	    (p.source->check && p.source->check(stream->unit, &refusal)) ||
 	    !has_stamps(&p, notes))
 		return 0;
-	runs = find_runs(&p);
-	return runs->len ? add_pieces(&p, runs, places) : 0;
+	sections = find_sections(&p);
+	return sections->len ? add_pieces(&p, sections, places) : 0;
 }
 
 static int compare_streams(const void *left, const void *right)

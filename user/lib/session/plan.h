@@ -7,7 +7,7 @@
 #include "model/filter.h"
 
 struct tmk_work {
-	/* Either a run of SAMPLE records, or a chunk of one stream. */
+	/* Either a segment of SAMPLE records, or a chunk of one stream. */
 	const struct tmk_perf_segment *samples;
 	const struct tmk_stream *stream;
 	u64 position;

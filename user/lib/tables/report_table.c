@@ -7,6 +7,7 @@
 #include "tables/report.h"
 #include "format/table.h"
 
+#define ROWS_AHEAD 8
 #define CHILDREN "children_"
 
 struct table {
@@ -21,6 +22,7 @@ struct table {
 struct entry {
 	const struct tmk_group_key *key;
 	u64 weight;
+	u64 tie; /* orders those of one weight, so that the sort seldom reads a key */
 };
 
 static struct tmk_group group_of(const struct table *t,
@@ -176,6 +178,15 @@ static void add_children(struct tmk_table_row *row, const struct table *t,
 	}
 }
 
+/* Groups lie all over memory. Most take two cache lines. */
+static void prefetch_group(const struct table *t, const struct entry *entry)
+{
+	if (entry > tmk_array_last(t->rows, struct entry))
+		return;
+	__builtin_prefetch(entry->key);
+	__builtin_prefetch((const char *)entry->key + 64);
+}
+
 /* Scripts have the names first. A person reads the share first, and what fits of the figures. */
 static void fill_row(const void *data, const void *item,
 		     struct tmk_table_row *row)
@@ -194,6 +205,8 @@ static void fill_row(const void *data, const void *item,
 							group;
 
 	group.identity = whole.identity;
+	if (item)
+		prefetch_group(t, (const struct entry *)item + ROWS_AHEAD);
 	if (t->is_text) {
 		add_children(row, t, &whole, total, 0, 1);
 		add_measures(row, &group, total, 0, 1);
@@ -231,7 +244,8 @@ static int compare_by_weight(const void *left, const void *right, void *data)
 	const struct tmk_report *report = t->report;
 	int order =
 		(report->by_event ? tmk_compare(a->key->event, b->key->event) : 0) ?:
-			tmk_compare(b->weight, a->weight);
+			tmk_compare(b->weight, a->weight) ?:
+			tmk_compare(a->tie, b->tie);
 
 	if (!order && report->totals[a->key->event].has & TMK_HAS_INSTRUCTIONS)
 		order = tmk_compare(
@@ -244,6 +258,66 @@ static int compare_by_weight(const void *left, const void *right, void *data)
 					  tmk_report_key(report, a->key, i),
 					  tmk_report_key(report, b->key, i), 1);
 	return order ?: tmk_compare(a->key->lifetime, b->key->lifetime);
+}
+
+struct rank {
+	u64 value;
+	u64 rank;
+};
+
+static int compare_ranked(const void *a, const void *b, void *type)
+{
+	u64 left = (*(struct rank *const *)a)->value;
+	u64 right = (*(struct rank *const *)b)->value;
+
+	return tmk_compare_cells(GPOINTER_TO_INT(type), tmk_cell_if(left, left),
+				 tmk_cell_if(right, right), 1);
+}
+
+/* Shifts into each tie the rank of its thread, or if @index is not -1 of that key. Returns the bits that it took. */
+static unsigned int add_ranks(struct table *t, int index, unsigned int room)
+{
+	struct tmk_set *ranks = tmk_set_new(struct rank, rank);
+	g_autofree struct rank **of_row = g_new(struct rank *, t->rows->len);
+	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+	struct entry *all = (struct entry *)t->rows->data;
+	enum tmk_type type = index < 0 ? TMK_NUMBER :
+					 t->report->keys[index]->column.type;
+	struct rank *each;
+	unsigned int bits;
+
+	for (size_t i = 0; i < t->rows->len; i++) {
+		const struct tmk_group_key *key = all[i].key;
+		u64 thread = ((u64)key->ids.pid << 32 | key->ids.tid) + 1;
+
+		prefetch_group(t, &all[i + ROWS_AHEAD]);
+		of_row[i] = tmk_set_get(ranks, index < 0 ? &thread :
+							   &key->values[index]);
+	}
+	tmk_set_for_each(each, ranks)
+		g_ptr_array_add(sorted, each);
+	g_ptr_array_sort_with_data(sorted, compare_ranked,
+				   GINT_TO_POINTER(type));
+	for (size_t i = 0; i < sorted->len; i++)
+		((struct rank *)sorted->pdata[i])->rank = i;
+	bits = g_bit_storage(sorted->len);
+	for (size_t i = 0; bits <= room && i < t->rows->len; i++)
+		all[i].tie = all[i].tie << bits | of_row[i]->rank;
+	tmk_set_destroy(ranks);
+	return MIN(bits, room);
+}
+
+/* Most groups of a large report have one weight, and names take long to compare. */
+static void break_ties(struct table *t)
+{
+	const struct tmk_report *report = t->report;
+	unsigned int room = 64;
+
+	/* There, instructions come before the keys. */
+	if (tmk_streams_have_flow(report->query->capture->streams))
+		return;
+	for (int index = -1; room && index < (int)report->key_count; index++)
+		room -= add_ranks(t, index, room);
 }
 
 static int list_rows(struct table *t, struct tmk_error *err)
@@ -277,6 +351,7 @@ static int list_rows(struct table *t, struct tmk_error *err)
 			g_array_append_val(t->rows, entry);
 	}
 	g_clear_pointer(&keys, g_ptr_array_unref);
+	break_ties(t);
 	g_array_sort_with_data(t->rows, compare_by_weight, t);
 	return 0;
 }
