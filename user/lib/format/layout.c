@@ -29,6 +29,15 @@ void tmk_layout_measure(struct tmk_layout *p, const struct tmk_cell *cells)
 	}
 }
 
+void tmk_layout_merge(struct tmk_layout *p, const struct tmk_layout *other)
+{
+	for (size_t i = 0; i < p->header.schema.count; i++) {
+		p->columns[i].width =
+			MAX(p->columns[i].width, other->columns[i].width);
+		p->columns[i].is_text |= other->columns[i].is_text;
+	}
+}
+
 /* Of a line, if no name took more than @most. */
 static size_t total_width(const struct tmk_layout *p, size_t most)
 {

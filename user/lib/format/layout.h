@@ -17,6 +17,8 @@ struct tmk_layout {
 };
 
 void tmk_layout_measure(struct tmk_layout *p, const struct tmk_cell *cells);
+/* Takes in what @other has measured. */
+void tmk_layout_merge(struct tmk_layout *p, const struct tmk_layout *other);
 
 /* Fits the table into @width, unless that is 0, and prints the titles. */
 void tmk_layout_begin(struct tmk_layout *p, const struct tmk_table *table,

@@ -13,7 +13,10 @@ struct tmk_table_row {
 };
 
 struct tmk_table {
-	/* Adds the same columns to every row. With a NULL @item, only those matter. */
+	/*
+	 * Adds the same columns to every row. With a NULL @item, only those matter.
+	 * Several threads may call it at once.
+	 */
 	void (*fill)(const void *data, const void *item,
 		     struct tmk_table_row *row);
 	const void *data;

@@ -83,12 +83,25 @@ void tmk_symtab_finish(GArray *symbols)
 	}
 }
 
+/* A large table outgrows the caches, so both of the next probes are fetched ahead. */
+static size_t count_upto(const struct tmk_symbol *all, size_t count,
+			 u64 address)
+{
+	size_t low = 0;
+
+	for (size_t half; (half = count / 2); count -= half) {
+		__builtin_prefetch(&all[low + half / 2]);
+		__builtin_prefetch(&all[low + half + half / 2]);
+		low += all[low + half].start <= address ? half : 0;
+	}
+	return count ? low + (all[low].start <= address) : 0;
+}
+
 const struct tmk_symbol *tmk_symtab_around(const GArray *symbols, u64 address,
 					   u64 *start, u64 *end)
 {
 	const struct tmk_symbol *all = (const struct tmk_symbol *)symbols->data;
-	size_t count = tmk_array_count_upto(symbols, struct tmk_symbol, start,
-					    address);
+	size_t count = count_upto(all, symbols->len, address);
 	const struct tmk_symbol *symbol;
 
 	if (count < symbols->len)

@@ -4,6 +4,8 @@
 #include "session/naming.h"
 #include "symbols/data.h"
 
+#define SORTED_AT_ONCE 64
+
 /* A whole stack shows that its mappings still hold after a loss. */
 static bool confirm_mappings(const struct tmk_naming *naming,
 			     const struct tmk_row *row)
@@ -32,11 +34,31 @@ static void locate(const struct tmk_naming *naming, struct tmk_row *row)
 					->location;
 }
 
+/* Sorted by mode, so that the CPU can predict the path and overlap the misses. */
 static void locate_all(const struct tmk_naming *naming, struct tmk_row *rows,
 		       size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		locate(naming, &rows[i]);
+	struct tmk_row *sorted[SORTED_AT_ONCE];
+
+	for (size_t done = 0, size; done < count; done += size) {
+		size_t front = 0;
+
+		size = MIN(count - done, ARRAY_SIZE(sorted));
+		for (size_t i = 0; i < size; i++) {
+			struct tmk_row *row = &rows[done + i];
+
+			sorted[front] = row;
+			sorted[size - 1 - (i - front)] = row;
+			front += row->event->mode == TMK_MODE_KERNEL;
+		}
+		for (size_t i = 0; i < size; i++)
+			if (sorted[i]->event->has & TMK_HAS_IP)
+				tmk_locator_prefetch(naming->locator,
+						     sorted[i]->event,
+						     sorted[i]->who.owner.pid);
+		for (size_t i = 0; i < size; i++)
+			locate(naming, sorted[i]);
+	}
 }
 
 static void find_line(const struct tmk_naming *naming, struct tmk_row *row)

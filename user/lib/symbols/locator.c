@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/locator.h"
 
+#include "symbols/debug.h"
+
 #define SLOT_BITS 17
 #define FUNCTIONS (BIT(SLOT_BITS) / 4)
 #define SMALL_SHIFT 3
@@ -32,10 +34,7 @@ struct function {
 	bool has_lines;
 } __aligned(CACHE_LINE);
 
-/*
- * Leads from a hash to an entry of a cache. Entries are filled in order, so only
- * as much memory is touched as is used. When all are taken, the oldest is replaced.
- */
+/* Few slots collide, and yet the entries lie close. The oldest makes room. */
 struct directory {
 	u16 slots[1 << SLOT_BITS];
 	u16 newest;
@@ -114,11 +113,22 @@ static const struct tmk_code *in_kernel(struct tmk_locator *locator, u64 time,
 	return code;
 }
 
+static struct view *view_slot_of(struct tmk_locator *locator, u32 pid,
+				 u64 address)
+{
+	return &locator->views[tmk_hash(address / VIEW_GRAIN + ((u64)pid << 40),
+					VIEW_BITS)];
+}
+
+static const void *image_of(const struct view *view)
+{
+	return view->file ?: (const void *)view->jit;
+}
+
 static const struct view *find_view(struct tmk_locator *locator, u32 pid,
 				    u64 time, u64 address)
 {
-	struct view *view = &locator->views[tmk_hash(
-		address / VIEW_GRAIN + ((u64)pid << 40), VIEW_BITS)];
+	struct view *view = view_slot_of(locator, pid, address);
 	const struct tmk_mapping *mapping;
 	struct tmk_dso *dso;
 
@@ -141,7 +151,7 @@ static const struct view *find_view(struct tmk_locator *locator, u32 pid,
 static const struct function *find_function(struct tmk_locator *locator,
 					    const struct view *view, u64 offset)
 {
-	const void *image = view->file ?: (const void *)view->jit;
+	const void *image = image_of(view);
 	u16 *slot = slot_of(&locator->user_directory, image, offset);
 	struct function *function = &locator->user[*slot];
 	struct tmk_code code;
@@ -284,6 +294,23 @@ const struct tmk_code *tmk_locate_in_any(struct tmk_locator *locator,
 		}
 	}
 	return tmk_locate(locator, event, *(first ?: pids));
+}
+
+void tmk_locator_prefetch(struct tmk_locator *locator,
+			  const struct tmk_event *event, u32 pid)
+{
+	const struct view *view;
+	const u16 *slot;
+
+	if (event->mode == TMK_MODE_KERNEL) {
+		slot = slot_of(&locator->kernel_directory, NULL, event->ip);
+		__builtin_prefetch(&locator->kernel[*slot]);
+		return;
+	}
+	view = view_slot_of(locator, pid, event->ip);
+	slot = slot_of(&locator->user_directory, image_of(view),
+		       event->ip + view->bias);
+	__builtin_prefetch(&locator->user[*slot]);
 }
 
 struct tmk_dso *tmk_locate_file(struct tmk_locator *locator, u32 pid,

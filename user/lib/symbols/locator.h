@@ -28,6 +28,10 @@ const struct tmk_code *tmk_locate_in_any(struct tmk_locator *locator,
 					 const struct tmk_event *event,
 					 const u32 *pids, size_t count);
 
+/* A hint that @event, which has an address, is soon to be located. */
+void tmk_locator_prefetch(struct tmk_locator *locator,
+			  const struct tmk_event *event, u32 pid);
+
 /* The file of @code: user code that was just located, and has bytes. */
 struct tmk_dso *tmk_locate_file(struct tmk_locator *locator, u32 pid,
 				const struct tmk_code *code);
