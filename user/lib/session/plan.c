@@ -244,14 +244,6 @@ int tmk_plan_pieces(const struct tmk_stream *stream, u32 places, GArray *plan,
 	return sections->len ? add_pieces(&p, sections, places) : 0;
 }
 
-static int compare_streams(const void *left, const void *right)
-{
-	const struct tmk_stream *a = *(void *const *)left;
-	const struct tmk_stream *b = *(void *const *)right;
-
-	return tmk_compare(a->cpu, b->cpu);
-}
-
 static u64 place_in_file(const struct tmk_work *work)
 {
 	const struct tmk_extent *extent =
@@ -284,7 +276,6 @@ int tmk_plan(const struct tmk_capture *capture, const struct tmk_filter *filter,
 	bool mixed = false;
 	int ret = 0;
 
-	g_ptr_array_sort(capture->streams, compare_streams);
 	for (unsigned int i = 0; !ret && i < capture->streams->len; i++) {
 		const struct tmk_stream *stream = capture->streams->pdata[i];
 

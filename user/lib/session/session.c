@@ -52,6 +52,14 @@ static int take_options(struct tmk_session *session, struct tmk_error *err)
 	return parse_ignored(options->ignore, &session->ignore, err);
 }
 
+static int compare_streams(const void *left, const void *right)
+{
+	const struct tmk_stream *a = *(void *const *)left;
+	const struct tmk_stream *b = *(void *const *)right;
+
+	return tmk_compare(a->cpu, b->cpu);
+}
+
 static int read_capture(struct tmk_session *session, struct tmk_error *err)
 {
 	struct tmk_capture *capture = session->capture;
@@ -67,6 +75,7 @@ static int read_capture(struct tmk_session *session, struct tmk_error *err)
 	if (session->options.flags & TIDEMARK_PERF_CLOCK)
 		tmk_capture_keep_perf_clock(capture);
 	tmk_capture_finish(capture);
+	g_ptr_array_sort(capture->streams, compare_streams);
 	if (session->ignore & TMK_IGNORE_SWITCH_RECORDS)
 		capture->sideband.has_switch_records = false;
 	return tmk_notes_check(capture->notes, err);
