@@ -71,7 +71,7 @@ lint-python:
 
 lint-layers: lint-warnings
 	@echo "  LAYERS"
-	@selftests/check-layers $(LINT)/user
+	@selftests/check-layers $(WERROR_BUILD)
 	@selftests/check-forgery $(CC) $(TMK_CFLAGS)
 
 lint-warnings:
