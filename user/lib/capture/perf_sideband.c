@@ -34,7 +34,7 @@ static void read_switch(struct input *in)
 	}
 	other = tmk_take_ids(&in->body);
 	in->perf->has_wide_switches = true;
-	g_hash_table_add(in->sideband->switchers, GUINT_TO_POINTER(self.tid));
+	tmk_sideband_see_switcher(in->sideband, self.tid);
 	see(in, self);
 	see(in, other);
 	/* The idle task cannot follow itself. */

@@ -69,7 +69,7 @@ void tmk_perf_threads_see(struct tmk_perf_threads *threads,
 					current->perf_tid != tid;
 		current->perf_tid = tid;
 	}
-	g_hash_table_add(sideband->switchers, GUINT_TO_POINTER(tid));
+	tmk_sideband_see_switcher(sideband, tid);
 	if (sample->ids.pid != TMK_NO_ID)
 		tmk_sideband_see(sideband, TMK_FROM_PERF, sample->ids,
 				 sample->time);

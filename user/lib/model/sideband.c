@@ -27,6 +27,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 		.names = tmk_names_create(),
 		.seen = g_hash_table_new(hash_ids, NULL),
 	};
+	memset(sideband->just_seen, 0xff, sizeof(sideband->just_seen));
 	tmk_switch_log_init(&sideband->switches[TMK_FROM_MARKERS],
 			    TMK_LOG_MARKERS, sideband);
 	tmk_switch_log_init(&sideband->activity[TMK_FROM_MARKERS],
@@ -76,8 +77,11 @@ void tmk_sideband_add_task(struct tmk_sideband *sideband, u64 time,
 	if (news->kind == TMK_TASK_FORK)
 		g_hash_table_add(sideband->seen, tmk_ids_key(ids));
 	/* These ids are another task's if they come again. */
-	if (news->kind == TMK_TASK_DEAD)
+	if (news->kind == TMK_TASK_DEAD) {
 		g_hash_table_remove(sideband->seen, tmk_ids_key(ids));
+		sideband->just_seen[ids.tid % ARRAY_SIZE(sideband->just_seen)]
+			.tid = TMK_NO_ID;
+	}
 	sideband->events++;
 }
 
@@ -93,8 +97,8 @@ void tmk_sideband_add_map(struct tmk_sideband *sideband, struct tmk_mapping map,
 	sideband->events++;
 }
 
-void tmk_sideband_see(struct tmk_sideband *sideband, enum tmk_origin origin,
-		      struct tmk_ids ids, u64 time)
+void tmk_sideband_meet(struct tmk_sideband *sideband, enum tmk_origin origin,
+		       struct tmk_ids ids, u64 time)
 {
 	struct tmk_task_news news = { .kind = TMK_TASK_SEEN, .origin = origin };
 

@@ -198,6 +198,7 @@ struct tmk_sideband {
 	struct tmk_switch_log activity[TMK_ORIGINS];
 	/* The tids under which perf wrote a record of a switch, or a tracepoint. */
 	GHashTable *switchers;
+	u32 just_switched[256]; /* some of those, by tid */
 	/* Accounts that one CPU wrote for the task of another, by time, if tasks are hidden. */
 	GArray *remote_accounts;
 	struct tmk_trigger trigger;
@@ -215,6 +216,7 @@ struct tmk_sideband {
 	struct tmk_names *names; /* for text that is found while decoding too */
 
 	GHashTable *seen; /* pairs of ids that @tasks has */
+	struct tmk_ids just_seen[1024]; /* some of those, by tid */
 	u64 events; /* how many records are kept in memory */
 };
 
@@ -233,9 +235,33 @@ void tmk_sideband_add_task(struct tmk_sideband *sideband, u64 time,
 void tmk_sideband_add_map(struct tmk_sideband *sideband, struct tmk_mapping map,
 			  const struct tmk_mapped_file *file);
 
+void tmk_sideband_meet(struct tmk_sideband *sideband, enum tmk_origin origin,
+		       struct tmk_ids ids, u64 time);
+
 /* Any record that names both ids of a task tells which process it is in. */
-void tmk_sideband_see(struct tmk_sideband *sideband, enum tmk_origin origin,
-		      struct tmk_ids ids, u64 time);
+static inline void tmk_sideband_see(struct tmk_sideband *sideband,
+				    enum tmk_origin origin, struct tmk_ids ids,
+				    u64 time)
+{
+	struct tmk_ids *slot =
+		&sideband->just_seen[ids.tid % ARRAY_SIZE(sideband->just_seen)];
+
+	if (slot->pid != ids.pid || slot->tid != ids.tid)
+		tmk_sideband_meet(sideband, origin, ids, time);
+	*slot = ids;
+}
+
+static inline void tmk_sideband_see_switcher(struct tmk_sideband *sideband,
+					     u32 tid)
+{
+	u32 *slot =
+		&sideband->just_switched[tid %
+					 ARRAY_SIZE(sideband->just_switched)];
+
+	if (*slot != tid)
+		g_hash_table_add(sideband->switchers, GUINT_TO_POINTER(tid));
+	*slot = tid;
+}
 
 /* Whether the capture names the machine that recorded it, and that is not this one. */
 static inline bool tmk_sideband_is_foreign(const struct tmk_sideband *sideband)
