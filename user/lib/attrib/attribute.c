@@ -53,8 +53,7 @@ static u32 likeliest_in(const struct tmk_attributor *attributor,
 static u32 tid_as_perf(const struct tmk_cpu_evidence *cpu, u64 time)
 {
 	const struct tmk_task *task =
-		tmk_interval(cpu, tmk_timeline_last_begun(&cpu->cursor, time))
-			.task;
+		tmk_interval(cpu, tmk_cpu_last_begun(cpu, time)).task;
 
 	return task ? task->ids.tid : TMK_NO_ID;
 }

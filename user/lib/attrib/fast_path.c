@@ -49,9 +49,7 @@ bool tmk_is_placed_by_time(const struct tmk_matcher *matcher,
 	struct run run;
 
 	return event->has & TMK_HAS_BOUNDS &&
-	       load_run(cpu,
-			tmk_timeline_last_begun(&cpu->cursor, event->latest),
-			&run) &&
+	       load_run(cpu, tmk_cpu_last_begun(cpu, event->latest), &run) &&
 	       is_timed(&run, event);
 }
 

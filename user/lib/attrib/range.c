@@ -4,6 +4,7 @@
 #define LOOSE_BRACKET \
 	(TMK_RUN_DISTURBED | TMK_RUN_OPEN_BEGIN | TMK_RUN_OPEN_END)
 
+#define STEPS_BEFORE_SEARCH 4
 /* Looking further costs time, and a wider range has many candidates anyway. */
 #define MAX_COUNTED 64
 
@@ -57,11 +58,26 @@ static bool admits(const struct tmk_cpu_evidence *cpu, u32 index,
 		overlaps(window, next.begin, next.end));
 }
 
+u32 tmk_cpu_last_begun(const struct tmk_cpu_evidence *cpu, u64 time)
+{
+	u32 index = cpu->recent;
+
+	for (int step = 0; step < STEPS_BEFORE_SEARCH; step++, index++) {
+		if (tmk_interval(cpu, index).begin > time)
+			break;
+		if (index + 1 == cpu->count ||
+		    tmk_interval(cpu, index + 1).begin > time)
+			return index;
+	}
+	return tmk_timeline_last_begun(&cpu->cursor, time);
+}
+
 static u32 first_unfinished(const struct tmk_cpu_evidence *cpu, u32 last,
 			    u64 time)
 {
-	if (!last || tmk_interval(cpu, last).end < time)
-		return last;
+	for (int step = 0; step < STEPS_BEFORE_SEARCH; step++, last--)
+		if (!last || tmk_interval(cpu, last).end < time)
+			return last;
 	return time ? MIN(last,
 			  tmk_timeline_last_ended(&cpu->cursor, time - 1)) :
 		      0;
@@ -104,14 +120,15 @@ static struct window window_of(const struct tmk_cpu_evidence *cpu,
 	};
 }
 
-struct tmk_candidate_range tmk_range_find(const struct tmk_cpu_evidence *cpu,
+struct tmk_candidate_range tmk_range_find(struct tmk_cpu_evidence *cpu,
 					  const struct tmk_event *event)
 {
 	struct tmk_candidate_range range = { .link = event->link };
 	struct window window = window_of(cpu, event);
 
-	range.last = tmk_timeline_last_begun(&cpu->cursor, window.to);
+	range.last = tmk_cpu_last_begun(cpu, window.to);
 	range.first = first_unfinished(cpu, range.last, window.from);
+	cpu->recent = range.last;
 	range.is_timed = range.first == range.last;
 	if (range.first != range.last &&
 	    trim(cpu, &range, window, TMK_ZONE_ANY, TMK_REASON_TIME) &&
@@ -121,7 +138,7 @@ struct tmk_candidate_range tmk_range_find(const struct tmk_cpu_evidence *cpu,
 	return range;
 }
 
-bool tmk_cpu_admits_user_code(const struct tmk_cpu_evidence *cpu,
+bool tmk_cpu_admits_user_code(struct tmk_cpu_evidence *cpu,
 			      const struct tmk_event *event)
 {
 	struct tmk_candidate_range range = tmk_range_find(cpu, event);
@@ -253,7 +270,7 @@ bool tmk_range_precede(const struct tmk_cpu_evidence *cpu,
 u32 tmk_range_guess(const struct tmk_cpu_evidence *cpu,
 		    struct tmk_candidate_range range, u64 time)
 {
-	u32 guess = tmk_timeline_last_begun(&cpu->cursor, time), lowest;
+	u32 guess = tmk_cpu_last_begun(cpu, time), lowest;
 
 	guess = CLAMP(guess, range.first, range.last);
 	lowest = MAX(range.first, tmk_minus(guess, MAX_COUNTED));

@@ -41,6 +41,7 @@ struct tmk_candidate_range {
 struct tmk_cpu_evidence {
 	struct tmk_timeline_cursor cursor;
 	u32 count; /* of intervals, without the sentinel */
+	u32 recent; /* where the last event lay, and the next is tried first */
 	u64 tick; /* these two are as in struct tmk_timeline */
 	u64 error;
 	const struct tmk_rule *rule;
@@ -54,12 +55,15 @@ tmk_interval(const struct tmk_cpu_evidence *cpu, u32 index)
 	return tmk_timeline_at(&cpu->cursor, index);
 }
 
+/* The last interval whose bracket has begun at @time. */
+u32 tmk_cpu_last_begun(const struct tmk_cpu_evidence *cpu, u64 time);
+
 /* By the event's own time and address. */
-struct tmk_candidate_range tmk_range_find(const struct tmk_cpu_evidence *cpu,
+struct tmk_candidate_range tmk_range_find(struct tmk_cpu_evidence *cpu,
 					  const struct tmk_event *event);
 
 /* Whether, at the time of @event, any task but the idle one can be outside a switch. */
-bool tmk_cpu_admits_user_code(const struct tmk_cpu_evidence *cpu,
+bool tmk_cpu_admits_user_code(struct tmk_cpu_evidence *cpu,
 			      const struct tmk_event *event);
 
 /* User code that really ran, which the idle task cannot have done. */
