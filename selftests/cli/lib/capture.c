@@ -21,6 +21,8 @@ void capture_init(struct capture *c)
 		.records = g_byte_array_new(),
 		.events = g_array_new(FALSE, FALSE, sizeof(struct event)),
 		.task_table = g_byte_array_new(),
+		.waits = g_byte_array_new(),
+		.throttles = g_byte_array_new(),
 		.owners = g_ptr_array_new(),
 	};
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
@@ -42,6 +44,8 @@ void capture_deinit(struct capture *c)
 	g_byte_array_unref(c->records);
 	g_array_unref(c->events);
 	g_byte_array_unref(c->task_table);
+	g_byte_array_unref(c->waits);
+	g_byte_array_unref(c->throttles);
 	g_ptr_array_unref(c->owners);
 }
 

@@ -70,6 +70,13 @@ struct capture {
 	bool lacks_switch_records; /* the sideband's event asks for none */
 	bool lacks_trace;
 	GByteArray *task_table;
+	/* The records of two marker blocks. With either, or a least wait, both are saved. */
+	GByteArray *waits;
+	GByteArray *throttles;
+	uint32_t stacks; /* in @waits */
+	uint64_t least_wait_ns; /* 0 stands for 1,000 */
+	uint64_t lost_waits;
+	bool has_steal; /* mark_steal() sets it */
 	uint32_t info_flags; /* more of them, for the marker file */
 	uint64_t stamp_error; /* in ns; if not 0, markers have one stamp, as from BPF */
 	const char *trigger; /* of a call by ann, from 2,000 to 8,000 */

@@ -29,6 +29,16 @@ enum {
 	BLOCK_TASKS = 4,
 	BLOCK_END = 5,
 	BLOCK_TRIGGER = 10,
+	BLOCK_WAITS = 12,
+	BLOCK_THROTTLES = 13,
+};
+
+enum {
+	WAITS_STACK = 1,
+	WAITS_WAIT = 2,
+	WAITS_SAMPLE = 3,
+	WAITS_THROTTLE = 4,
+	WAITS_STOLEN = 5,
 };
 
 static void put_header(GByteArray *to, uint16_t type, uint16_t size,
@@ -160,6 +170,75 @@ void mark_irq_exit(struct capture *c, uint64_t time, const char *name)
 	put_irq(c, RECORD_IRQ_EXIT, time, name);
 }
 
+/* Returns its number. */
+static uint32_t put_stack(struct capture *c, const uint64_t *ips, bool is_cut)
+{
+	size_t count = 0;
+
+	if (!ips)
+		return 0;
+	while (ips[count])
+		count++;
+	put_header(c->waits, WAITS_STACK, 8 + 8 * count, is_cut);
+	for (size_t i = 0; i < count; i++)
+		put64(c->waits, ips[i]);
+	return ++c->stacks;
+}
+
+void mark_wait(struct capture *c, uint64_t from, uint64_t until,
+	       const struct task *task, struct marked_wait wait)
+{
+	uint32_t stack = put_stack(c, wait.stack, wait.is_cut);
+	char name[24] = {};
+
+	g_strlcpy(name, wait.syscall ?: "", sizeof(name));
+	put_header(c->waits, WAITS_WAIT, 72,
+		   wait.is_iowait | (wait.priority ? 2 : 0));
+	put64(c->waits, capture_counter(c, from));
+	put64(c->waits, until ? capture_counter(c, until) : 0);
+	put_ids(c->waits, task);
+	put64(c->waits, wait.argument);
+	put32(c->waits, stack);
+	put16(c->waits, wait.priority);
+	put16(c->waits, wait.object | wait.wake_source << 8);
+	put(c->waits, name, sizeof(name));
+}
+
+void mark_stack_sample(struct capture *c, uint64_t time,
+		       const struct task *task, uint32_t period_ns,
+		       const uint64_t *stack)
+{
+	uint32_t number = put_stack(c, stack, false);
+
+	put_header(c->waits, WAITS_SAMPLE, 32, 0);
+	put64(c->waits, capture_counter(c, time));
+	put_ids(c->waits, task);
+	put32(c->waits, number);
+	put32(c->waits, period_ns);
+}
+
+void mark_throttle(struct capture *c, uint64_t from, uint64_t until,
+		   const struct task *task, const char *cgroup)
+{
+	size_t length = strlen(cgroup), padding = 8 - length % 8;
+
+	put_header(c->throttles, WAITS_THROTTLE, 32 + length + padding, 0);
+	put64(c->throttles, capture_counter(c, from));
+	put64(c->throttles, capture_counter(c, until));
+	put_ids(c->throttles, task);
+	put(c->throttles, cgroup, length);
+	put_zeros(c->throttles, padding);
+}
+
+void mark_steal(struct capture *c, uint64_t from, uint64_t until)
+{
+	put_header(c->throttles, WAITS_STOLEN, 32, 0);
+	put64(c->throttles, capture_counter(c, from));
+	put64(c->throttles, capture_counter(c, until));
+	put64(c->throttles, c->cpu);
+	c->has_steal = true;
+}
+
 static void put_block(GByteArray *to, uint16_t type, uint16_t cpu,
 		      const GByteArray *body)
 {
@@ -200,6 +279,22 @@ static void put_trigger(const struct capture *c, GByteArray *to)
 	put_block(to, BLOCK_TRIGGER, 0, body);
 }
 
+/* The block claims an hour, which holds the times of any test. */
+static void put_waits(const struct capture *c, GByteArray *to, uint16_t type,
+		      const GByteArray *records)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+
+	put32(body, 40);
+	put32(body, c->has_steal);
+	put64(body, capture_counter(c, 0));
+	put64(body, capture_counter(c, 3600000000000));
+	put64(body, c->least_wait_ns ?: 1000);
+	put64(body, type == BLOCK_WAITS ? c->lost_waits : 0);
+	put_array(body, records);
+	put_block(to, type, 0, body);
+}
+
 void markers_save(const struct capture *c, const char *path)
 {
 	g_autoptr(GByteArray) file = g_byte_array_new();
@@ -215,6 +310,10 @@ void markers_save(const struct capture *c, const char *path)
 		if (c->cpus[cpu].markers->len)
 			put_block(file, BLOCK_RECORDS, cpu,
 				  c->cpus[cpu].markers);
+	if (c->waits->len || c->throttles->len || c->least_wait_ns) {
+		put_waits(c, file, BLOCK_WAITS, c->waits);
+		put_waits(c, file, BLOCK_THROTTLES, c->throttles);
+	}
 	if (c->trigger)
 		put_trigger(c, file);
 	put_block(file, BLOCK_END, 0, nothing);

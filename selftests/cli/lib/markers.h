@@ -36,6 +36,43 @@ void mark_sleep(struct capture *c, uint64_t time, uint64_t user_ip);
 void mark_irq_entry(struct capture *c, uint64_t time, const char *name);
 void mark_irq_exit(struct capture *c, uint64_t time, const char *name);
 
+#define OBJECT_FUTEX 1
+#define OBJECT_PIPE 2
+#define OBJECT_SOCKET 3
+#define OBJECT_FILE 4
+#define OBJECT_DESCRIPTOR 5
+
+#define WAKE_TIMER 1
+#define WAKE_DISK 2
+#define WAKE_NETWORK 3
+#define WAKE_OWN_SEND 4
+
+/* The innermost first, with PERF_CONTEXT_* marks. */
+#define IPS(...) ((const uint64_t[]){ __VA_ARGS__, 0 })
+
+/* Every field is optional. */
+struct marked_wait {
+	const uint64_t *stack; /* from IPS() */
+	bool is_cut;
+	const char *syscall;
+	uint64_t argument;
+	uint8_t object;
+	uint8_t wake_source;
+	bool is_iowait;
+	int priority; /* 0 for none */
+};
+
+/* From a departure to the next arrival. @until is 0 if there was none. */
+void mark_wait(struct capture *c, uint64_t from, uint64_t until,
+	       const struct task *task, struct marked_wait wait);
+void mark_throttle(struct capture *c, uint64_t from, uint64_t until,
+		   const struct task *task, const char *cgroup);
+void mark_stack_sample(struct capture *c, uint64_t time,
+		       const struct task *task, uint32_t period_ns,
+		       const uint64_t *stack);
+/* On the present CPU. */
+void mark_steal(struct capture *c, uint64_t from, uint64_t until);
+
 void markers_save(const struct capture *c, const char *path);
 
 #endif /* CLI_MARKERS_H */

@@ -193,6 +193,8 @@ void tmk_capture_keep_perf_clock(struct tmk_capture *capture)
 	g_array_set_size(sideband->tasks, kept);
 	tmk_switch_log_clear(&sideband->switches[TMK_FROM_MARKERS]);
 	tmk_switch_log_clear(&sideband->activity[TMK_FROM_MARKERS]);
+	g_array_set_size(sideband->wait_blocks, 0);
+	sideband->hook.has_waits = false;
 	sideband->clock = (struct tmk_clock){};
 }
 

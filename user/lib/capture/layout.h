@@ -46,6 +46,9 @@ enum tmk_block_type {
 	TMK_BLOCK_TRIGGER =
 		10, /* struct tmk_block_trigger, then its text and a NUL */
 	TMK_BLOCK_CALLS = 11, /* struct tmk_block_calls, then the calls */
+	/* Both are a struct tmk_block_waits, then records of enum tmk_wait_type. */
+	TMK_BLOCK_WAITS = 12, /* stacks, waits and samples */
+	TMK_BLOCK_THROTTLES = 13, /* throttles and steal */
 };
 
 /*
@@ -134,6 +137,81 @@ struct tmk_block_calls {
 	__u64 lost; /* calls that were not timed or not kept */
 	__u32 text_size;
 	__u32 record_size;
+};
+
+/* The kernel counts steal time, so there was none where no record tells of it. */
+#define TMK_WAITS_STEAL (1U << 0)
+
+struct tmk_block_waits {
+	__u32 size; /* of this structure */
+	__u32 flags;
+	__u64 begin; /* the earliest stamp in its records */
+	__u64 end; /* the latest, or 0 if one of its waits has no end */
+	__u64 least_ns; /* every longer time off a CPU has its records */
+	__u64 lost; /* records that are missing since the block before */
+};
+
+/* Each record begins with a struct tmk_wait_header. */
+enum tmk_wait_type {
+	/* Addresses follow the header. A block's stacks are numbered from 1. */
+	TMK_WAITS_STACK = 1,
+	TMK_WAITS_WAIT = 2, /* struct tmk_wait_record */
+	TMK_WAITS_SAMPLE = 3, /* struct tmk_sample_record */
+	TMK_WAITS_THROTTLE = 4, /* struct tmk_throttle_record */
+	TMK_WAITS_STOLEN = 5, /* struct tmk_steal_record */
+};
+
+#define TMK_STACK_CUT (1U << 0)
+
+#define TMK_WAIT_IOWAIT (1U << 0)
+#define TMK_WAIT_HAS_PRIORITY (1U << 1)
+
+/* @size counts the whole record, and is a multiple of 8. */
+struct tmk_wait_header {
+	__u16 type;
+	__u16 size;
+	__u32 flags;
+};
+
+/* The fields are those of struct tmk_wait. */
+struct tmk_wait_record {
+	struct tmk_wait_header header;
+	__u64 begin;
+	__u64 end;
+	__u32 pid;
+	__u32 tid;
+	__u64 argument;
+	__u32 stack; /* the number of an earlier one in the block, or 0 */
+	__s16 priority;
+	__u8 object;
+	__u8 wake_source;
+	char syscall[24];
+};
+
+struct tmk_sample_record {
+	struct tmk_wait_header header;
+	__u64 stamp;
+	__u32 pid;
+	__u32 tid;
+	__u32 stack;
+	__u32 period_ns;
+};
+
+/* The cgroup's path and a NUL follow. */
+struct tmk_throttle_record {
+	struct tmk_wait_header header;
+	__u64 begin;
+	__u64 end;
+	__u32 pid;
+	__u32 tid;
+};
+
+struct tmk_steal_record {
+	struct tmk_wait_header header;
+	__u64 begin;
+	__u64 end;
+	__u32 cpu;
+	__u32 reserved;
 };
 
 #endif /* TMK_CAPTURE_LAYOUT_H */

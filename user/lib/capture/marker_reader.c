@@ -24,6 +24,7 @@ struct reader {
 	struct tmk_notes *notes;
 	struct tmk_block_info info;
 	struct tmk_block_clock clock;
+	struct tmk_block_waits waits; /* the last */
 	u64 first_stamp;
 	u64 last_stamp;
 	GArray *timed_blocks;
@@ -254,6 +255,32 @@ static void clear_timed_block(void *block)
 	g_free(((struct timed_block *)block)->body);
 }
 
+/* Reads only its head. Returns -EBADMSG, and sets no message, if that is damaged. */
+static int place_waits(struct reader *reader,
+		       const struct tmk_block_header *header, u64 offset,
+		       struct tmk_error *err)
+{
+	struct tmk_block_waits head;
+	struct tmk_wait_block block;
+
+	if (header->size < sizeof(head))
+		return -EBADMSG;
+	if (tmk_file_read(reader->file, offset, &head, sizeof(head), err))
+		return -EIO;
+	if (head.size < sizeof(head) || head.size > header->size)
+		return -EBADMSG;
+	reader->waits = head;
+	tmk_note_loss(reader->notes, TMK_NO_CPU,
+		      "records of waits, stacks and throttling", head.lost);
+	block = (struct tmk_wait_block){ offset + head.size,
+					 header->size - head.size,
+					 header->type == TMK_BLOCK_THROTTLES,
+					 head.begin, head.end };
+	if (block.size)
+		g_array_append_val(reader->sideband->wait_blocks, block);
+	return 0;
+}
+
 static int read_block(struct reader *reader,
 		      const struct tmk_block_header *header, u64 offset,
 		      u64 size, struct tmk_error *err)
@@ -278,6 +305,9 @@ static int read_block(struct reader *reader,
 	reader->finished |= header->type == TMK_BLOCK_END;
 	if (size != header->size)
 		return 0;
+	if (header->type == TMK_BLOCK_WAITS ||
+	    header->type == TMK_BLOCK_THROTTLES)
+		return place_waits(reader, header, offset, err);
 
 	data = tmk_file_load(reader->file, offset, size, err);
 	if (!data)
@@ -449,6 +479,9 @@ static void publish(struct reader *reader)
 		.tells_states = info->flags & TMK_INFO_STATES,
 		.has_wakeups = info->flags & TMK_INFO_WAKEUPS,
 		.has_irqs = info->flags & TMK_INFO_IRQS,
+		.has_waits = reader->waits.size,
+		.has_steal = reader->waits.flags & TMK_WAITS_STEAL,
+		.least_wait_ns = reader->waits.least_ns,
 		.probe = info->probe_address,
 		.hook = info->hook_address,
 		.hook_caller = info->hook_caller,

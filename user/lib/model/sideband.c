@@ -11,6 +11,7 @@ void tmk_sideband_init(struct tmk_sideband *sideband)
 	*sideband = (struct tmk_sideband){
 		.perf_clockid = TMK_NO_CLOCKID,
 		.calls = tmk_array_new(struct tmk_timed_call),
+		.wait_blocks = tmk_array_new(struct tmk_wait_block),
 		.switchers = g_hash_table_new(NULL, NULL),
 		.remote_accounts = tmk_array_new(struct tmk_account),
 		.traced = g_hash_table_new(hash_ids, NULL),
@@ -51,6 +52,7 @@ void tmk_sideband_deinit(struct tmk_sideband *sideband)
 	g_hash_table_unref(sideband->traced);
 	g_array_unref(sideband->remote_accounts);
 	g_array_unref(sideband->calls);
+	g_array_unref(sideband->wait_blocks);
 	g_array_unref(sideband->tasks);
 	g_array_unref(sideband->maps);
 	g_array_unref(sideband->lost_maps);

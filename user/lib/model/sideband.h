@@ -101,6 +101,9 @@ struct tmk_hook_info {
 	bool tells_states;
 	bool has_wakeups;
 	bool has_irqs;
+	bool has_waits;
+	bool has_steal;
+	u64 least_wait_ns;
 	u64 probe;
 	u64 hook;
 	u64 hook_caller;
@@ -133,6 +136,15 @@ struct tmk_timed_call {
 	struct tmk_period period;
 	struct tmk_ids ids;
 	const char *trigger;
+};
+
+/* Where a marker block of waits or throttles lies. It is read only when a query needs it. */
+struct tmk_wait_block {
+	u64 offset;
+	u32 size;
+	bool is_of_throttles;
+	u64 begin; /* both are raw stamps */
+	u64 end;
 };
 
 /* Records of mappings may be missing. Without a CPU or pid, it may be any. */
@@ -203,6 +215,7 @@ struct tmk_sideband {
 	GArray *remote_accounts;
 	struct tmk_trigger trigger;
 	GArray *calls; /* struct tmk_timed_call */
+	GArray *wait_blocks; /* struct tmk_wait_block */
 	GArray *tasks; /* struct tmk_task_event */
 	GArray *maps; /* struct tmk_mapping */
 	GArray *lost_maps; /* struct tmk_lost_maps */
