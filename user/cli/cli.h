@@ -19,6 +19,7 @@ int cmd_doctor(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_sched(int argc, char **argv);
+int cmd_why(int argc, char **argv);
 int cmd_compare(int argc, char **argv);
 int cmd_counters(int argc, char **argv);
 int cmd_inject(int argc, char **argv);

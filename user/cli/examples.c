@@ -13,6 +13,8 @@ static const char *const examples[] = {
 	"tidemark report --children --cgroup /system.slice",
 	"tidemark sched --comm 'worker*'",
 	"tidemark sched --timeline --tid 1234",
+	"tidemark why",
+	"tidemark why --tid 1234 --time 12.5,12.75",
 	"tidemark compare tidemark.data",
 	"tidemark counters --by process",
 	"tidemark inject -o threads.data",

@@ -18,6 +18,7 @@ static const struct command {
 	{ "script", cmd_script, "print each sample with its thread" },
 	{ "report", cmd_report, "sum up a capture by thread, symbol and more" },
 	{ "sched", cmd_sched, "show what kept each thread from running" },
+	{ "why", cmd_why, "follow a slow call to its cause, across threads" },
 	{ "compare", cmd_compare,
 	  "show how far the kinds of evidence disagree" },
 	{ "counters", cmd_counters, "sum up counters for each thread" },

@@ -149,3 +149,35 @@ void tmk_list_callers(struct tmk_namer *namer, const struct tmk_row *row,
 	if (!is_whole)
 		g_array_append_val(callers, truncated);
 }
+
+static void list_chain(struct tmk_namer *namer, struct tmk_owner owner,
+		       u64 time, const struct tmk_chain *chain, GArray *callers)
+{
+	struct tmk_event event = { .has = TMK_HAS_CHAIN,
+				   .earliest = time,
+				   .latest = time,
+				   .sample.chain = chain };
+
+	tmk_list_callers(
+		namer, &(struct tmk_row){ .event = &event, .who.owner = owner },
+		callers);
+}
+
+void tmk_list_ips(struct tmk_namer *namer, struct tmk_owner owner, u64 time,
+		  const struct tmk_ips *ips, GArray *callers)
+{
+	struct tmk_chain chain = { .ips = tmk_cursor(ips->ip,
+						     ips->count * sizeof(u64)),
+				   .ips_are_cut = ips->is_cut };
+
+	list_chain(namer, owner, time, &chain, callers);
+}
+
+void tmk_list_address(struct tmk_namer *namer, struct tmk_owner owner, u64 time,
+		      u64 address, GArray *callers)
+{
+	struct tmk_chain chain = { .ips = tmk_cursor(&address,
+						     sizeof(address)) };
+
+	list_chain(namer, owner, time, &chain, callers);
+}

@@ -3,6 +3,7 @@
 #ifndef TMK_ANALYSIS_CHAIN_H
 #define TMK_ANALYSIS_CHAIN_H
 
+#include "model/waits.h"
 #include "symbols/namer.h"
 
 struct tmk_caller {
@@ -23,5 +24,12 @@ static inline void tmk_keep_address_if_inlined(struct tmk_place *place)
  */
 void tmk_list_callers(struct tmk_namer *namer, const struct tmk_row *row,
 		      GArray *callers);
+
+/* The same for the stack that @owner had at @time. */
+void tmk_list_ips(struct tmk_namer *namer, struct tmk_owner owner, u64 time,
+		  const struct tmk_ips *ips, GArray *callers);
+/* The same for one address of its user code. */
+void tmk_list_address(struct tmk_namer *namer, struct tmk_owner owner, u64 time,
+		      u64 address, GArray *callers);
 
 #endif

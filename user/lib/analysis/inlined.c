@@ -114,3 +114,17 @@ const struct tmk_portion *tmk_inlined_divide(struct tmk_inlined *inlined,
 	return &g_array_index(inlined->portions, struct tmk_portion,
 			      known->first);
 }
+
+void tmk_list_frames(struct tmk_namer *namer, const struct tmk_row *row,
+		     const struct tmk_stack *stack, GArray *callers)
+{
+	callers->len = 0;
+	for (size_t i = stack->frames->len; i--;) {
+		const struct tmk_frame *frame = tmk_stack_frame(stack, i);
+		struct tmk_caller caller = tmk_frame_at(
+			namer, row, frame,
+			callers->len ? frame->last_ip : row->event->ip);
+
+		g_array_append_val(callers, caller);
+	}
+}

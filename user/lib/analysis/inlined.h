@@ -28,4 +28,8 @@ struct tmk_caller tmk_frame_at(struct tmk_namer *namer,
 			       const struct tmk_row *block,
 			       const struct tmk_frame *frame, u64 ip);
 
+/* As tmk_list_callers(), for a row of flow that ran on @stack. */
+void tmk_list_frames(struct tmk_namer *namer, const struct tmk_row *row,
+		     const struct tmk_stack *stack, GArray *callers);
+
 #endif

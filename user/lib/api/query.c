@@ -3,6 +3,7 @@
 #include "api/handles.h"
 #include "counters/counters.h"
 #include "tables/tables.h"
+#include "why/table.h"
 
 #define MAX_WIDTH 10000
 
@@ -28,6 +29,8 @@ static const struct kind {
 	{ "compare", 0, 0, tmk_compare_describe, tmk_compare_run },
 	{ "sched", TIDEMARK_TIMELINE, 0, tmk_story_describe, tmk_story_run },
 	{ "sched", 0, 0, tmk_sched_describe, tmk_sched_run },
+	{ "why", 0, TIDEMARK_TIMELINE | TIDEMARK_ORIGIN, tmk_why_describe,
+	  tmk_why_run },
 	{ "counters", 0, BY | TIDEMARK_COMMAND, tmk_counters_describe,
 	  tmk_counters_run },
 };

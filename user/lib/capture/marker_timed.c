@@ -92,8 +92,7 @@ static void add_symbol(struct tmk_sideband *sideband, u64 time,
 		tmk_sideband_add_map(sideband, map, &file);
 }
 
-static void add_symbols(struct tmk_sideband *sideband,
-			    struct tmk_cursor body)
+static void add_symbols(struct tmk_sideband *sideband, struct tmk_cursor body)
 {
 	u64 time = tmk_clock_time(&sideband->clock, tmk_take_u64(&body));
 	g_autofree char *text = g_strndup((const char *)body.pos, body.left);
@@ -119,7 +118,7 @@ static void add_symbols(struct tmk_sideband *sideband,
 }
 
 static void add_calls(struct tmk_sideband *sideband, struct tmk_cursor body,
-			  struct tmk_notes *notes)
+		      struct tmk_notes *notes)
 {
 	const struct tmk_clock *clock = &sideband->clock;
 	struct tmk_call_record record;
@@ -129,6 +128,7 @@ static void add_calls(struct tmk_sideband *sideband, struct tmk_cursor body,
 	tmk_copy_padded(tmk_take(&body, sizeof(block)), &block, sizeof(block));
 	call.trigger =
 		tmk_intern(tmk_take(&body, block.text_size), sideband->strings);
+	call.limit = block.limit_ns;
 	if (body.overrun || block.record_size < sizeof(record)) {
 		tmk_note_damage(notes, "a block of timed calls is damaged");
 		return;

@@ -280,8 +280,10 @@ void tmk_perfetto_history(struct tmk_perfetto_tracks *tracks)
 		g_new0(struct thread, query->tasks->all->len);
 	struct painter p = { tracks, threads, 0 };
 
-	tmk_query_history(query, &(struct tmk_listener){ paint_stretch,
-							 paint_interrupt, &p });
+	tmk_query_history(query,
+			  &(struct tmk_listener){ .stretch = paint_stretch,
+						  .interrupt = paint_interrupt,
+						  .data = &p });
 	end_processes(&p);
 	for (unsigned int i = 0; i < query->tasks->all->len; i++)
 		if (is_running(&threads[i]) || threads[i].death)

@@ -103,38 +103,26 @@ static void add_frame(struct tmk_stack_texts *texts, struct tmk_caller frame)
 	g_string_append(texts->text, label->text);
 }
 
-static void add_sample(struct tmk_stack_texts *texts, const struct tmk_row *row)
-{
-	tmk_list_callers(texts->namer, row, texts->callers);
-	for (size_t i = texts->callers->len; i--;)
-		add_frame(texts,
-			  g_array_index(texts->callers, struct tmk_caller, i));
-}
-
-static void add_block(struct tmk_stack_texts *texts, const struct tmk_row *row)
-{
-	const struct tmk_stack *stack;
-	bool follows;
-
-	texts->stacks = texts->stacks ?: tmk_stacks_create(texts->visits);
-	stack = tmk_stacks_step(texts->stacks, row, &follows);
-	for (size_t i = 0; i < stack->frames->len; i++) {
-		const struct tmk_frame *frame = tmk_stack_frame(stack, i);
-		u64 ip = i + 1 < stack->frames->len ? frame->last_ip :
-						      row->event->ip;
-
-		add_frame(texts, tmk_frame_at(texts->namer, row, frame, ip));
-	}
-}
-
 const char *tmk_stack_text(struct tmk_stack_texts *texts,
 			   const struct tmk_row *row)
 {
+	bool follows;
+
 	g_string_truncate(texts->text, 0);
-	if (!tmk_event_is_flow(row->event))
-		add_sample(texts, row);
-	else if (row->event->has & TMK_HAS_IP)
-		add_block(texts, row);
+	if (!tmk_event_is_flow(row->event)) {
+		tmk_list_callers(texts->namer, row, texts->callers);
+	} else if (row->event->has & TMK_HAS_IP) {
+		texts->stacks = texts->stacks ?:
+						tmk_stacks_create(texts->visits);
+		tmk_list_frames(texts->namer, row,
+				tmk_stacks_step(texts->stacks, row, &follows),
+				texts->callers);
+	} else {
+		return NULL;
+	}
+	for (size_t i = texts->callers->len; i--;)
+		add_frame(texts,
+			  g_array_index(texts->callers, struct tmk_caller, i));
 	return texts->text->len ?
 		       g_string_chunk_insert_const(texts->texts,
 						   texts->text->str + 1) :

@@ -35,6 +35,9 @@ struct tmk_stretch {
 	bool misses_irqs; /* of a run: records of interrupts are missing */
 	const struct tmk_task *waker; /* may be NULL */
 	const char *irq; /* that woke it, in the place of @waker */
+	const struct tmk_task *interrupted; /* by @irq; may be NULL */
+	const char *
+		earlier_irq; /* the hard one that may have raised that softirq, or NULL */
 	int waker_cpu; /* TMK_NO_CPU unless the stretch ends with a wake-up */
 	u64 address; /* of the user code that it slept in, or 0 */
 };
@@ -66,6 +69,8 @@ struct tmk_listener {
 	void (*stretch)(void *data, const struct tmk_stretch *stretch);
 	void (*interrupt)(void *data, const struct tmk_interrupt *interrupt);
 	void *data;
+	/* Optional, and not filtered. */
+	void (*idle)(void *data, int cpu, struct tmk_period period);
 };
 
 /* A number for each task, from 0 to below tasks->all->len. */

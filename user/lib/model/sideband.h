@@ -136,6 +136,7 @@ struct tmk_timed_call {
 	struct tmk_period period;
 	struct tmk_ids ids;
 	const char *trigger;
+	u64 limit; /* of that */
 };
 
 /* Where a marker block of waits or throttles lies. It is read only when a query needs it. */

@@ -303,6 +303,9 @@ static void apply(struct tmk_tasks *tasks, const GArray *events,
 		move_threads(tasks, event);
 
 	describe_among(tasks, task, events, event);
+	/* The kernel starts a helper program in a thread of its own. */
+	task->is_kthread = (task->is_kthread || event->news->is_kthread) &&
+			   event->news->kind != TMK_TASK_EXEC;
 	task->dated |= !!event->time;
 	if (event->news->kind == TMK_TASK_EXIT && !task->exited) {
 		task->exited = true;

@@ -23,6 +23,7 @@ struct tmk_task {
 	bool is_dead : 1; /* it has left the CPU for the last time */
 	bool took_over : 1; /* by an exec in a thread other than the leader */
 	bool traced : 1;
+	bool is_kthread : 1;
 };
 
 struct tmk_tasks {

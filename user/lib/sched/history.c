@@ -229,6 +229,8 @@ static void wake(struct history *h, struct thread *thread,
 		now->state = TMK_SLEEPING;
 	now->waker = step->wakeup.waker;
 	now->irq = step->wakeup.irq;
+	now->interrupted = step->wakeup.interrupted;
+	now->earlier_irq = step->wakeup.earlier_irq;
 	now->waker_cpu = step->cpu;
 	change(h, thread, TMK_WOKEN, h->now);
 }
@@ -244,6 +246,18 @@ static void end_interrupt(const struct history *h, const struct tmk_step *step)
 					    .end = step->time,
 					    .cpu = step->cpu,
 					    .is_nested = step->irq.is_nested });
+}
+
+static void follow_idle(struct history *h, const struct tmk_step *step)
+{
+	const struct tmk_listener *listener = h->slicer.listener;
+	u64 *since = &tmk_losses_of(&h->losses, step->cpu)->idle_since;
+
+	if (step->kind == TMK_STEP_ARRIVE)
+		*since = step->time;
+	else if (step->kind == TMK_STEP_LEAVE && listener->idle)
+		listener->idle(listener->data, step->cpu,
+			       (struct tmk_period){ *since, step->time });
 }
 
 static void take_step(void *data, const struct tmk_step *step)
@@ -267,6 +281,8 @@ static void take_step(void *data, const struct tmk_step *step)
 		actions[step->kind](h, thread, step);
 	else if (step->kind == TMK_STEP_IRQ_EXIT)
 		end_interrupt(h, step);
+	else if (step->task)
+		follow_idle(h, step);
 }
 
 /*

@@ -10,6 +10,7 @@ struct tmk_cpu_losses {
 	bool is_hidden;
 	bool is_busy; /* a task may be waiting for it */
 	u64 busy_since;
+	u64 idle_since;
 	struct tmk_period
 		irqs; /* where the present run misses records of interrupts */
 };

@@ -4,6 +4,8 @@
 #include "capture/log_reader.h"
 
 #define READS_BETWEEN_PLACES 32
+/* A softirq that begins later than this after an interrupt was not raised by it. */
+#define SOFTIRQ_DELAY_NS 50000
 
 void tmk_states_open(struct tmk_state_reader *reader,
 		     const struct tmk_timeline *timeline, int cpu,
@@ -118,6 +120,14 @@ static void enter_irq(struct tmk_state_reader *r,
 	add_irq(r, TMK_STEP_IRQ_ENTRY, irq, event->flags);
 }
 
+/* The hard interrupt that came just before or during a softirq that began at @begin. */
+static const char *earlier_irq(const struct tmk_state_place *place, u64 begin)
+{
+	return begin <= place->last_irq_end + SOFTIRQ_DELAY_NS ?
+		       place->last_irq :
+		       NULL;
+}
+
 /* Markers begin inside an interrupt, whose entry they cannot have. */
 static void exit_irq(struct tmk_state_reader *r,
 		     const struct tmk_sched_event *event)
@@ -125,6 +135,11 @@ static void exit_irq(struct tmk_state_reader *r,
 	struct tmk_open_irq irq = tmk_nesting_exit(
 		&r->place.nesting, event->flags & TMK_SCHED_SOFT);
 
+	if (!(event->flags & TMK_SCHED_SOFT))
+		r->place.last_irq = irq.name ?: "";
+	if (!(event->flags & TMK_SCHED_SOFT) ||
+	    earlier_irq(&r->place, irq.begin))
+		r->place.last_irq_end = r->place.time;
 	if (!irq.name && r->place.has_switched)
 		doubt_interrupts(r);
 	add_irq(r, TMK_STEP_IRQ_EXIT, irq, event->flags);
@@ -152,6 +167,9 @@ static void wake(struct tmk_state_reader *r,
 	step = add_step(r, TMK_STEP_WAKEUP);
 	step->task = tmk_tasks_find(tasks, event->next, step->time);
 	step->wakeup.irq = irq;
+	step->wakeup.interrupted = irq ? r->place.task : NULL;
+	step->wakeup.earlier_irq =
+		irq ? earlier_irq(&r->place, nesting->soft.begin) : NULL;
 	step->wakeup.waker =
 		irq ? NULL : tmk_tasks_find(tasks, event->prev, step->time);
 }

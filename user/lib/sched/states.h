@@ -30,6 +30,9 @@ struct tmk_state_place {
 	const struct tmk_task *task;
 	u64 arrival;
 	u64 sleep_address;
+	/* The last hard interrupt, and when it or the softirqs right after it ended. */
+	const char *last_irq;
+	u64 last_irq_end;
 	struct tmk_irq_nesting nesting;
 };
 

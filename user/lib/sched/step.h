@@ -39,6 +39,9 @@ struct tmk_step {
 			const struct tmk_task *waker; /* may be NULL */
 			/* In its place; empty if it has no name. */
 			const char *irq;
+			/* With @irq: as in struct tmk_stretch. */
+			const struct tmk_task *interrupted;
+			const char *earlier_irq;
 		} wakeup;
 		struct {
 			struct tmk_period period;

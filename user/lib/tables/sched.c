@@ -163,8 +163,10 @@ int tmk_sched_run(struct tmk_query *query, struct tmk_error *err)
 	if (!query->reach.has_switches)
 		return tmk_fail(err, ENODATA, TMK_NO_HISTORY);
 	g_array_set_size(threads, query->tasks->all->len);
-	tmk_query_history(query, &(struct tmk_listener){
-					 add_stretch, add_interrupt, &sched });
+	tmk_query_history(query,
+			  &(struct tmk_listener){ .stretch = add_stretch,
+						  .interrupt = add_interrupt,
+						  .data = &sched });
 	tmk_array_for_each(sums, threads)
 		if (sums->owner.identity)
 			g_array_index(threads, struct sums, count++) = *sums;

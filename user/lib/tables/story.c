@@ -429,9 +429,10 @@ int tmk_story_run(struct tmk_query *query, struct tmk_error *err)
 	tmk_query_take_one_event(query, true);
 	ret = choose_rows(query->sideband, &query->filter, err);
 	if (!ret)
-		tmk_query_history(query, &(struct tmk_listener){ add_stretch,
-								 add_interrupt,
-								 &story });
+		tmk_query_history(query, &(struct tmk_listener){
+						 .stretch = add_stretch,
+						 .interrupt = add_interrupt,
+						 .data = &story });
 	ret = ret ?: tmk_decode(query, &pass, err);
 	ret = ret ?: write_story(&story, err);
 	tmk_set_destroy(story.names);

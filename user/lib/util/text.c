@@ -19,6 +19,13 @@ char *tmk_text_without_controls(const char *bytes, const char *except)
 	return g_string_free(text, FALSE);
 }
 
+bool tmk_contains_any(const char *text, const char *const *parts)
+{
+	while (text && *parts && !strstr(text, *parts))
+		parts++;
+	return text && *parts;
+}
+
 char *tmk_hex(const void *bytes, size_t size)
 {
 	GString *hex = g_string_new(NULL);

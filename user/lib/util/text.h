@@ -13,6 +13,9 @@ static inline char *tmk_text_for_terminal(const char *bytes)
 	return tmk_text_without_controls(bytes, "");
 }
 
+/* Whether @text, which may be NULL, has one of @parts in it. Those end in NULL. */
+bool tmk_contains_any(const char *text, const char *const *parts);
+
 /* Two digits for each byte. The caller frees it. */
 char *tmk_hex(const void *bytes, size_t size);
 GByteArray *tmk_unhex(const char *hex);

@@ -29,7 +29,7 @@ struct tmk_why_row {
 	struct tmk_owner owner;
 	struct tmk_owner other; /* who had the CPU, or TMK_NOBODY */
 	enum tmk_why_cause cause;
-	u32 depth; /* how many threads lie between the caller and @task, or 0 for the caller */
+	u32 depth; /* hops from the caller to @task */
 	int priority; /* or TMK_NO_PRIORITY */
 	u64 samples;
 	bool has_misses; /* the samples tell these two */
@@ -41,6 +41,7 @@ struct tmk_why_row {
 	const char *stack;
 	const char *symbol; /* the program's own function in that stack */
 	const char *story;
+	const char *deed; /* the end of the story: what @task itself did */
 };
 
 #define TMK_NO_PRIORITY INT_MIN

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A path in plain words. */
+#ifndef TMK_WHY_WORDS_H
+#define TMK_WHY_WORDS_H
+
+#include "why/stacks.h"
+
+/*
+ * Sets the story and the deed of @row, which @part is an example of. @stack is that
+ * of the row, and may be NULL.
+ */
+void tmk_why_tell_row(struct tmk_stack_finder *finder,
+		      const struct tmk_part *part,
+		      const struct tmk_why_stack *stack,
+		      struct tmk_why_row *row);
+
+/* From the rows, which must be sorted. */
+const char *tmk_why_sentence(const struct tmk_why *why);
+
+#endif
