@@ -16,7 +16,7 @@ TMK_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DTMK_VERSION='"$(VERSION)"' -I. -Iuser/include -Iuser/lib \
 	-isystem $(O)/proto $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PKGS)))
-TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lopencsd_c_api -liberty -pthread
+TMK_LIBS = $(shell $(PKG_CONFIG) --libs $(PKGS)) -lopencsd_c_api -liberty -lm -pthread
 
 LIB_FILES := libiberty.a
 BPF_SRCS := $(wildcard user/lib/*/*.bpf.c)

@@ -178,8 +178,9 @@ static int parse(const struct cli_decoder *decoder, int argc, char **argv)
 				  decoder->formats, format_name);
 	cli_request.table = decoder->table;
 	cli_request.width = decoder->fits_width ? cli_request.width : 0;
-	cli_request.format = TIDEMARK_TEXT + index_in("text|csv|json|jsonl",
-						      format_name ?: "text");
+	cli_request.format =
+		TIDEMARK_TEXT +
+		index_in("text|csv|json|jsonl|html", format_name ?: "text");
 	return decoder->check ? decoder->check(format_name) : 0;
 }
 

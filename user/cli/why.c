@@ -14,7 +14,7 @@ int cmd_why(int argc, char **argv)
 			"Follow a slow call to its cause, across threads. The call is that of the\n"
 			"capture's trigger, or what --tid and --time name.",
 		.entries = entries,
-		.formats = "text|csv|json|jsonl",
+		.formats = "text|csv|json|jsonl|html",
 		.table = "why",
 		.fits_width = true,
 		.is_quiet = true,

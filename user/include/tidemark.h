@@ -101,6 +101,7 @@ enum tidemark_format {
 	TIDEMARK_CSV,
 	TIDEMARK_JSON,
 	TIDEMARK_JSONL,
+	TIDEMARK_HTML, /* for "why" only */
 };
 
 #define TIDEMARK_EXACT_ONLY (1 << 0)

@@ -61,7 +61,10 @@ static int describe(struct tidemark_table *table, struct tmk_error *err)
 			err, TMK_EUSAGE,
 			"the request has an option that %s does not take",
 			kind->name);
-	if (request->format > TIDEMARK_JSONL)
+	if (request->format == TIDEMARK_HTML && kind->run != tmk_why_run)
+		return tmk_fail(err, TMK_EUSAGE,
+				"only why has the format html");
+	if (request->format > TIDEMARK_HTML)
 		return tmk_fail(err, TMK_EUSAGE, "there is no format %u",
 				request->format);
 	if (request->width > MAX_WIDTH)

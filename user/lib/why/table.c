@@ -3,7 +3,7 @@
 
 #include "format/table.h"
 #include "util/text.h"
-#include "why/why.h"
+#include "why/html.h"
 
 /* Text leaves out the rows that are less than one part in so many of the call. */
 #define LEAST_SHOWN 200
@@ -143,17 +143,28 @@ static int write_text(const struct view *view, struct tmk_error *err)
 	return tmk_query_put(view->query, text, err);
 }
 
+static int write_page(const struct view *view, struct tmk_error *err)
+{
+	g_autoptr(GString) page = g_string_new(NULL);
+
+	tmk_why_html(view->why, view->query, page);
+	return tmk_query_put(view->query, page, err);
+}
+
 int tmk_why_run(struct tmk_query *query, struct tmk_error *err)
 {
 	struct tmk_why why;
 	struct view view = { &query->request, query, &why };
-	int ret = tmk_why_init(&why, query, is_timeline(&view), err);
+	bool is_page = query->request.format == TIDEMARK_HTML;
+	int ret = tmk_why_init(&why, query, is_page || is_timeline(&view), err);
 	struct tmk_table table = { .fill = fill_row,
 				   .data = &view,
 				   .items = is_timeline(&view) ? why.timeline :
 								 why.rows };
 
-	if (!ret && query->request.format == TIDEMARK_TEXT)
+	if (!ret && is_page)
+		ret = write_page(&view, err);
+	else if (!ret && query->request.format == TIDEMARK_TEXT)
 		ret = write_text(&view, err);
 	else if (!ret)
 		ret = tmk_table_write(&table, query, err);
