@@ -237,6 +237,7 @@ static int write_trace(struct perfetto *whole, struct tmk_query *query,
 	tmk_perfetto_tracks_restart(&whole->tracks);
 	tmk_perfetto_cpus(&whole->tracks);
 	tmk_perfetto_history(&whole->tracks);
+	tmk_perfetto_path(&whole->tracks);
 	return writer->status ?: tmk_query_put(query, writer->bytes, err);
 }
 

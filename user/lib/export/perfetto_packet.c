@@ -170,7 +170,10 @@ void tmk_perfetto_event(struct tmk_perfetto_writer *writer,
 			continue;
 		tmk__pb__annotation__init(&annotations[i]);
 		annotations[i].name = (char *)event->arguments[i].name;
-		SET(annotations[i], uint_value, event->arguments[i].value);
+		annotations[i].string_value = (char *)event->arguments[i].text;
+		if (!event->arguments[i].text)
+			SET(annotations[i], uint_value,
+			    event->arguments[i].value);
 		list[message.n_debug_annotations++] = &annotations[i];
 	}
 	message.debug_annotations = list;

@@ -37,6 +37,7 @@ struct tmk_perfetto_event {
 	struct {
 		const char *name; /* NULL for none */
 		u64 value;
+		const char *text; /* if set, it stands for @value */
 	} arguments[TMK_PERFETTO_ARGUMENTS];
 };
 

@@ -45,4 +45,7 @@ void tmk_perfetto_cpus(struct tmk_perfetto_tracks *tracks);
 /* The states of threads, their wake-ups, interrupts, and the trigger. */
 void tmk_perfetto_history(struct tmk_perfetto_tracks *tracks);
 
+/* The critical path of the trigger's call, if there is one. */
+void tmk_perfetto_path(struct tmk_perfetto_tracks *tracks);
+
 #endif
