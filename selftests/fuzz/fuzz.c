@@ -33,6 +33,21 @@ static int export_llvm(struct tmk_query *query, struct tmk_error *err)
 	return tmk_export_llvm(query, NULL, err);
 }
 
+static int export_pprof(struct tmk_query *query, struct tmk_error *err)
+{
+	return tmk_export_pprof(query, TMK_PROFILE_EVENT, err);
+}
+
+static int export_folded(struct tmk_query *query, struct tmk_error *err)
+{
+	return tmk_export_folded(query, TMK_PROFILE_EVENT, err);
+}
+
+static int export_wall(struct tmk_query *query, struct tmk_error *err)
+{
+	return tmk_export_folded(query, TMK_PROFILE_WALL, err);
+}
+
 static int inject(struct tmk_query *query, struct tmk_error *err)
 {
 	struct tmk_itrace itrace;
@@ -68,11 +83,13 @@ static const struct command commands[] = {
 	{ .request = { .table = "compare", .format = TIDEMARK_JSON } },
 	{ .request = { .table = "counters", .format = TIDEMARK_TEXT },
 	  .options = TIDEMARK_PERF_CLOCK },
-	{ .write = tmk_export_pprof },
+	{ .write = export_pprof },
 	{ .write = export_llvm },
 	{ .write = inject },
-	{ .write = tmk_export_folded },
+	{ .write = export_folded },
 	{ .write = tmk_export_perfetto },
+	{ .write = export_wall },
+	{ .request = { .table = "sched", .by = "process,comm,cpu,other" } },
 };
 
 static int read_table(struct tidemark_table *table)

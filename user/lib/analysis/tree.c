@@ -14,10 +14,33 @@ struct part {
 	struct tmk_node *thread; /* of the last row */
 };
 
+void tmk_tree_init(struct tmk_tree *tree)
+{
+	tree->nodes = tmk_set_new(struct tmk_node, weights);
+}
+
 void tmk_tree_deinit(struct tmk_tree *tree)
 {
 	g_clear_pointer(&tree->nodes, tmk_set_destroy);
 	g_clear_pointer(&tree->visits, g_hash_table_unref);
+}
+
+static struct tmk_node *get_thread(struct tmk_set *nodes, struct tmk_ids ids,
+				   const char *comm, const char *cgroup)
+{
+	struct tmk_node key;
+
+	memset(&key, 0, sizeof(key));
+	key.ids = ids;
+	key.comm = comm;
+	key.cgroup = cgroup;
+	return tmk_set_get(nodes, &key);
+}
+
+struct tmk_node *tmk_tree_thread(struct tmk_tree *tree, struct tmk_owner owner)
+{
+	return get_thread(tree->nodes, (struct tmk_ids){ owner.pid, owner.tid },
+			  owner.identity->comm, owner.identity->cgroup);
 }
 
 static struct tmk_node *find_thread(struct part *part,
@@ -28,28 +51,37 @@ static struct tmk_node *find_thread(struct part *part,
 				   "[untraced]" :
 				   tmk_owner_comm(&row->who.owner);
 	const char *cgroup = tmk_row_cgroup(row);
-	struct tmk_node *last = part->thread, key;
+	struct tmk_node *last = part->thread;
 
 	if (last && last->ids.tid == ids.tid && last->ids.pid == ids.pid &&
 	    last->comm == comm && last->cgroup == cgroup)
 		return last;
-	memset(&key, 0, sizeof(key));
-	key.ids = ids;
-	key.comm = comm;
-	key.cgroup = cgroup;
-	part->thread = tmk_set_get(part->nodes, &key);
+	part->thread = get_thread(part->nodes, ids, comm, cgroup);
 	return part->thread;
 }
 
-static struct tmk_node *find_callee(struct part *part, struct tmk_node *caller,
+static struct tmk_node *find_callee(struct tmk_set *nodes,
+				    struct tmk_node *caller,
 				    struct tmk_caller frame)
 {
 	if (!caller->link ||
 	    memcmp(&caller->link->frame, &frame, sizeof(frame)) != 0)
 		caller->link = tmk_set_get(
-			part->nodes,
+			nodes,
 			&(struct tmk_node){ .parent = caller, .frame = frame });
 	return caller->link;
+}
+
+struct tmk_node *tmk_tree_callee(struct tmk_tree *tree, struct tmk_node *caller,
+				 struct tmk_caller frame)
+{
+	struct tmk_node *node;
+
+	if (!tree->by_address)
+		tmk_keep_address_if_inlined(&frame.place);
+	node = find_callee(tree->nodes, caller, frame);
+	node->depth = caller->depth + 1;
+	return node;
 }
 
 static struct tmk_node *find_sample(struct part *part,
@@ -64,7 +96,7 @@ static struct tmk_node *find_sample(struct part *part,
 
 		if (!part->tree->by_address)
 			tmk_keep_address_if_inlined(&frame.place);
-		node = find_callee(part, node, frame);
+		node = find_callee(part->nodes, node, frame);
 	}
 	return node;
 }
@@ -90,7 +122,7 @@ static struct tmk_node *find_caller(struct part *part,
 	frames[0].data = thread;
 	for (; known + 1 < stack->frames->len; known++)
 		frames[known + 1].data = find_callee(
-			part, frames[known].data,
+			part->nodes, frames[known].data,
 			tmk_frame_at(part->namer, row, &frames[known],
 				     frames[known].last_ip));
 	return frames[known].data;
@@ -108,8 +140,8 @@ static void add_block(struct part *part, const struct tmk_row *row)
 		tmk_inlined_divide(part->inlined, row, &count);
 
 	for (size_t i = 0; i < count; i++, portion++) {
-		u64 *weights =
-			find_callee(part, caller, portion->frame)->weights;
+		u64 *weights = find_callee(part->nodes, caller, portion->frame)
+				       ->weights;
 		u64 share = i + 1 < count ?
 				    cycles * portion->instructions / left :
 				    cycles;
@@ -199,7 +231,7 @@ int tmk_tree_build(struct tmk_tree *tree, struct tmk_query *query,
 				 .finish = finish };
 
 	pass.needs.grain = TMK_GRAIN_INLINED;
-	tree->nodes = tmk_set_new(struct tmk_node, weights);
+	tmk_tree_init(tree);
 	tree->visits = tmk_visits_create(query);
 	tmk_query_take_one_event(query, false);
 	return tmk_decode(query, &pass, err);
@@ -209,6 +241,8 @@ enum tmk_weight tmk_tree_weight(const struct tmk_tree *tree)
 {
 	enum tmk_weight weight = 0;
 
+	if (tree->time_name)
+		return TMK_NANOSECONDS;
 	while (weight < TMK_ROWS && !tree->totals[weight])
 		weight++;
 	return weight;
@@ -243,14 +277,23 @@ static int compare_nodes(const void *left, const void *right)
 		       g_strcmp0(a->cgroup, b->cgroup);
 }
 
+static bool has_weight(const struct tmk_tree *tree, const struct tmk_node *node)
+{
+	if (tree->time_name)
+		return node->weights[TMK_NANOSECONDS];
+	for (int i = 0; i < TMK_WEIGHTS; i++)
+		if (node->weights[i])
+			return true;
+	return false;
+}
+
 GPtrArray *tmk_tree_list(const struct tmk_tree *tree)
 {
 	GPtrArray *list = g_ptr_array_new();
 	struct tmk_node *node;
 
 	tmk_set_for_each(node, tree->nodes)
-		if (node->weights[TMK_ROWS] || node->weights[TMK_CYCLES] ||
-		    node->weights[TMK_INSTRUCTIONS])
+		if (has_weight(tree, node))
 			g_ptr_array_add(list, node);
 	g_ptr_array_sort(list, compare_nodes);
 	return list;

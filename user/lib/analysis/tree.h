@@ -12,6 +12,7 @@ enum tmk_weight {
 	TMK_INSTRUCTIONS,
 	TMK_PERIODS,
 	TMK_ROWS,
+	TMK_NANOSECONDS, /* from the threads' history */
 	TMK_WEIGHTS
 };
 
@@ -34,6 +35,7 @@ struct tmk_node {
 
 struct tmk_tree {
 	bool by_address; /* set first, to keep apart the addresses in a function */
+	const char *time_name; /* of TMK_NANOSECONDS, if no other weight counts */
 	struct tmk_set *nodes;
 	u64 totals[TMK_WEIGHTS];
 	GHashTable *visits;
@@ -42,7 +44,14 @@ struct tmk_tree {
 /* Decodes the query's first event. Call tmk_tree_deinit() also if this fails. */
 int tmk_tree_build(struct tmk_tree *tree, struct tmk_query *query,
 		   struct tmk_error *err);
+/* In its place, for a tree that starts empty. */
+void tmk_tree_init(struct tmk_tree *tree);
 void tmk_tree_deinit(struct tmk_tree *tree);
+
+/* These two add the node if need be. */
+struct tmk_node *tmk_tree_thread(struct tmk_tree *tree, struct tmk_owner owner);
+struct tmk_node *tmk_tree_callee(struct tmk_tree *tree, struct tmk_node *caller,
+				 struct tmk_caller frame);
 
 /* The best measure of time that the tree has. */
 enum tmk_weight tmk_tree_weight(const struct tmk_tree *tree);

@@ -269,9 +269,10 @@ static int place_waits(struct reader *reader,
 		return -EIO;
 	if (head.size < sizeof(head) || head.size > header->size)
 		return -EBADMSG;
-	reader->waits = head;
 	tmk_note_loss(reader->notes, TMK_NO_CPU,
 		      "records of waits, stacks and throttling", head.lost);
+	head.lost |= reader->waits.lost;
+	reader->waits = head;
 	block = (struct tmk_wait_block){ offset + head.size,
 					 header->size - head.size,
 					 header->type == TMK_BLOCK_THROTTLES,
@@ -480,6 +481,7 @@ static void publish(struct reader *reader)
 		.has_wakeups = info->flags & TMK_INFO_WAKEUPS,
 		.has_irqs = info->flags & TMK_INFO_IRQS,
 		.has_waits = reader->waits.size,
+		.misses_waits = reader->waits.lost,
 		.has_steal = reader->waits.flags & TMK_WAITS_STEAL,
 		.least_wait_ns = reader->waits.least_ns,
 		.probe = info->probe_address,

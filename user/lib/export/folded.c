@@ -94,11 +94,12 @@ static void write_folded(const struct tmk_tree *tree, GString *bytes)
 	}
 }
 
-int tmk_export_folded(struct tmk_query *query, struct tmk_error *err)
+int tmk_export_folded(struct tmk_query *query, enum tmk_profile profile,
+		      struct tmk_error *err)
 {
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct tmk_tree tree = {};
-	int ret = tmk_tree_build(&tree, query, err);
+	int ret = tmk_profile_build(&tree, query, profile, err);
 
 	if (!ret)
 		write_folded(&tree, bytes);

@@ -271,6 +271,17 @@ static void put_sample(struct writer *w, const struct tmk_node *node)
 	PUT(w, sample, &sample);
 }
 
+static void put_type(struct writer *w, enum tmk_weight weight, const char *name,
+		     bool is_time)
+{
+	struct Tmk__Pprof__ValueType type = TMK__PPROF__VALUE_TYPE__INIT;
+
+	type.type = string_of(w, name);
+	type.unit = string_of(w, is_time ? "nanoseconds" : "count");
+	PUT(w, sample_type, &type);
+	w->weights[w->weight_count++] = weight;
+}
+
 /* pprof shows the last unless it is told otherwise. */
 static void put_types(struct writer *w, const struct tmk_tree *tree,
 		      const char *event)
@@ -278,21 +289,16 @@ static void put_types(struct writer *w, const struct tmk_tree *tree,
 	const char *const names[] = { "cycles", "instructions", event,
 				      "samples" };
 
-	for (int weight = TMK_WEIGHTS; weight--;) {
-		struct Tmk__Pprof__ValueType type =
-			TMK__PPROF__VALUE_TYPE__INIT;
-
-		if (weight == TMK_ROWS ? tree->totals[TMK_INSTRUCTIONS] :
-					 !tree->totals[weight])
-			continue;
-		type.type = string_of(w, names[weight]);
-		type.unit = string_of(
-			w, weight == TMK_PERIODS && strstr(event, "-clock") ?
-				   "nanoseconds" :
-				   "count");
-		PUT(w, sample_type, &type);
-		w->weights[w->weight_count++] = weight;
+	if (tree->time_name) {
+		put_type(w, TMK_NANOSECONDS, tree->time_name, true);
+		return;
 	}
+	for (int weight = ARRAY_SIZE(names); weight--;)
+		if (weight == TMK_ROWS ? !tree->totals[TMK_INSTRUCTIONS] :
+					 tree->totals[weight])
+			put_type(w, weight, names[weight],
+				 weight == TMK_PERIODS &&
+					 strstr(event, "-clock"));
 }
 
 static struct tmk_period find_recorded(const struct tmk_sideband *sideband)
@@ -393,11 +399,12 @@ static int write_pprof(const struct tmk_tree *tree,
 	return gzip(plain, bytes, err);
 }
 
-int tmk_export_pprof(struct tmk_query *query, struct tmk_error *err)
+int tmk_export_pprof(struct tmk_query *query, enum tmk_profile profile,
+		     struct tmk_error *err)
 {
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct tmk_tree tree = { .by_address = true };
-	int ret = tmk_tree_build(&tree, query, err);
+	int ret = tmk_profile_build(&tree, query, profile, err);
 
 	ret = ret ?: write_pprof(&tree, query, bytes, err);
 	tmk_tree_deinit(&tree);

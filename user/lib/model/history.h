@@ -16,6 +16,12 @@ enum tmk_state {
 	TMK_STATES
 };
 
+/* When a thread left its CPU, and the address of the user code that it slept in, or 0. */
+struct tmk_leave {
+	u64 time;
+	u64 address;
+};
+
 /*
  * A thread's time in one state, or a part of that which the filter wants. A thread's
  * stretches come in order.
@@ -26,6 +32,7 @@ struct tmk_stretch {
 	u64 begin;
 	u64 end;
 	int cpu; /* that it ran on, got next, or had last; or TMK_NO_CPU */
+	int home_cpu; /* by which a filter chooses it: @cpu, or else where it was first seen */
 	int queue_cpu; /* of a wait: where it waited, or TMK_NO_CPU */
 	u8 state;
 	bool has_slept; /* with TMK_OFF_CPU: that much is known */
@@ -40,6 +47,16 @@ struct tmk_stretch {
 		earlier_irq; /* the hard one that may have raised that softirq, or NULL */
 	int waker_cpu; /* TMK_NO_CPU unless the stretch ends with a wake-up */
 	u64 address; /* of the user code that it slept in, or 0 */
+	struct tmk_leave left; /* if it has had no CPU since; otherwise zero */
+};
+
+/* From @time until the next one, @task has @cpu. It is NULL if no record names one. */
+struct tmk_handover {
+	u64 time;
+	const struct tmk_task *task;
+	int cpu;
+	bool is_lost; /* any task may have run */
+	bool is_hidden; /* the kernel hides the task */
 };
 
 /* It is cut like a stretch, and comes before those that hold it. */
@@ -71,6 +88,8 @@ struct tmk_listener {
 	void *data;
 	/* Optional, and not filtered. */
 	void (*idle)(void *data, int cpu, struct tmk_period period);
+	/* The same. It comes before the stretch that ends with it. */
+	void (*handover)(void *data, const struct tmk_handover *handover);
 };
 
 /* A number for each task, from 0 to below tasks->all->len. */

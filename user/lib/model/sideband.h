@@ -102,6 +102,7 @@ struct tmk_hook_info {
 	bool has_wakeups;
 	bool has_irqs;
 	bool has_waits;
+	bool misses_waits; /* some of their records, or of throttles, were lost */
 	bool has_steal;
 	u64 least_wait_ns;
 	u64 probe;

@@ -8,6 +8,7 @@
 
 /* A stretch is cut at so many losses within the filter's times. Further ones count as one. */
 #define MAX_CUTS 64
+#define STEPS_BETWEEN_CHECKS 4096
 
 struct thread {
 	struct tmk_stretch now; /* its task is NULL until the thread is met */
@@ -27,6 +28,11 @@ struct history {
 	u64 start; /* of the evidence */
 	u64 now;
 	bool follows_hidden; /* a hidden task had the CPU up to this step */
+
+	bool (*must_stop)(const void *context);
+	const void *context;
+	u32 steps;
+	bool stops;
 };
 
 static void begin(struct thread *thread, enum tmk_state state, u64 time)
@@ -38,6 +44,8 @@ static void begin(struct thread *thread, enum tmk_state state, u64 time)
 		.queue_cpu = TMK_NO_CPU,
 		.state = state,
 		.waker_cpu = TMK_NO_CPU,
+		.left = state == TMK_WOKEN ? thread->now.left :
+					     (struct tmk_leave){},
 	};
 	thread->is_new = false;
 	thread->is_gone = false;
@@ -51,10 +59,10 @@ static void change(struct history *h, struct thread *thread,
 	bool is_run = now->state == TMK_RUNNING;
 
 	now->end = time;
+	now->home_cpu = now->cpu == TMK_NO_CPU ? thread->first_cpu : now->cpu;
 	if ((now->end > now->begin || is_run) && !thread->is_gone)
 		tmk_slice_stretch(
 			&h->slicer, now,
-			now->cpu == TMK_NO_CPU ? thread->first_cpu : now->cpu,
 			is_run && h->timeline->has_irqs ?
 				tmk_losses_of(&h->losses, now->cpu)->irqs :
 				(struct tmk_period){});
@@ -214,6 +222,7 @@ static void leave(struct history *h, struct thread *thread,
 		now->queue_cpu = step->cpu;
 	if (is_blocked(thread))
 		now->address = step->leave.address;
+	now->left = (struct tmk_leave){ h->now, now->address };
 }
 
 /* The kernel wakes only a thread that is not runnable, so an earlier wake-up cannot be missing. */
@@ -260,6 +269,23 @@ static void follow_idle(struct history *h, const struct tmk_step *step)
 			       (struct tmk_period){ *since, step->time });
 }
 
+static void hand_over(const struct history *h, const struct tmk_step *step)
+{
+	const struct tmk_listener *listener = h->slicer.listener;
+	bool is_gap = step->kind == TMK_STEP_GAP;
+
+	if (!listener->handover || !(is_gap || step->kind == TMK_STEP_ARRIVE))
+		return;
+	listener->handover(
+		listener->data,
+		&(struct tmk_handover){
+			.time = step->time,
+			.task = step->task,
+			.cpu = step->cpu,
+			.is_lost = is_gap && step->gap == TMK_GAP_LOST,
+			.is_hidden = is_gap && step->gap == TMK_GAP_HIDDEN });
+}
+
 static void take_step(void *data, const struct tmk_step *step)
 {
 	static void (*const actions[])(struct history *, struct thread *,
@@ -272,10 +298,13 @@ static void take_step(void *data, const struct tmk_step *step)
 	struct history *h = data;
 	struct thread *thread;
 
+	if (!(++h->steps % STEPS_BETWEEN_CHECKS))
+		h->stops = h->must_stop(h->context);
 	h->now = step->time;
 	h->start = h->start ?: step->time;
 	h->follows_hidden = tmk_losses_of(&h->losses, step->cpu)->is_hidden;
 	tmk_losses_follow(&h->losses, step);
+	hand_over(h, step);
 	thread = actions[step->kind] ? thread_of(h, step) : NULL;
 	if (thread)
 		actions[step->kind](h, thread, step);
@@ -335,7 +364,9 @@ struct tmk_history_reach tmk_history_reach(const struct tmk_timeline *timeline)
 
 void tmk_tell_history(const struct tmk_timeline *timeline,
 		      const struct tmk_filter *filter,
-		      const struct tmk_listener *listener)
+		      const struct tmk_listener *listener,
+		      bool (*must_stop)(const void *context),
+		      const void *context)
 {
 	size_t count = timeline->tasks->all->len;
 	g_autofree struct thread *threads = g_new0(struct thread, count);
@@ -344,6 +375,8 @@ void tmk_tell_history(const struct tmk_timeline *timeline,
 		.slicer = { filter, listener },
 		.wanted = tmk_filter_period(filter),
 		.threads = threads,
+		.must_stop = must_stop,
+		.context = context,
 	};
 	bool has_drained;
 
@@ -353,11 +386,11 @@ void tmk_tell_history(const struct tmk_timeline *timeline,
 		tmk_losses_delay_activity(
 			&h.losses, timeline->sideband->perf_activity_from);
 	if (timeline->cpus->len)
-		tmk_merge_steps(timeline, take_step, &h);
+		tmk_merge_steps(timeline, take_step, &h, &h.stops);
 	else if (tmk_has_unplaced_steps(timeline->sideband))
-		tmk_walk_unplaced_steps(timeline, take_step, &h);
+		tmk_walk_unplaced_steps(timeline, take_step, &h, &h.stops);
 	has_drained = tmk_losses_have_drained(&h.losses);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count && !h.stops; i++)
 		if (threads[i].now.task && !threads[i].is_gone)
 			finish(&h, &threads[i], has_drained);
 	tmk_losses_deinit(&h.losses);

@@ -12,8 +12,11 @@
 
 struct tmk_history_reach tmk_history_reach(const struct tmk_timeline *timeline);
 
+/* It ends early, with a part of the history told, once @must_stop(@context) is true. */
 void tmk_tell_history(const struct tmk_timeline *timeline,
 		      const struct tmk_filter *filter,
-		      const struct tmk_listener *listener);
+		      const struct tmk_listener *listener,
+		      bool (*must_stop)(const void *context),
+		      const void *context);
 
 #endif

@@ -39,7 +39,7 @@ static u64 next_time(struct source *source)
 }
 
 void tmk_merge_steps(const struct tmk_timeline *timeline, tmk_step_fn fn,
-		     void *data)
+		     void *data, const bool *stops)
 {
 	size_t cpus = tmk_timeline_cpu_limit(timeline);
 	g_autofree struct source *sources = g_new0(struct source, cpus);
@@ -52,7 +52,7 @@ void tmk_merge_steps(const struct tmk_timeline *timeline, tmk_step_fn fn,
 		tmk_states_open(&sources[i].reader, timeline, (int)i, NULL);
 		replay(&tree, (struct entry){ next_time(&sources[i]), i });
 	}
-	while (entries[1].time != TMK_TIME_MAX) {
+	while (entries[1].time != TMK_TIME_MAX && !*stops) {
 		struct entry first = entries[1];
 		struct source *source = &sources[first.cpu];
 		u64 time;

@@ -5,7 +5,8 @@
 
 #include "sched/states.h"
 
+/* @fn may set *@stops, to end it early. */
 void tmk_merge_steps(const struct tmk_timeline *timeline, tmk_step_fn fn,
-		     void *data);
+		     void *data, const bool *stops);
 
 #endif

@@ -65,8 +65,7 @@ static void tell(const struct tmk_slicer *slicer, struct tmk_stretch *stretch,
 }
 
 void tmk_slice_stretch(const struct tmk_slicer *slicer,
-		       struct tmk_stretch *stretch, int cpu,
-		       struct tmk_period irqs_lost)
+		       struct tmk_stretch *stretch, struct tmk_period irqs_lost)
 {
 	struct tmk_period rest = { stretch->begin, stretch->end }, period;
 	const struct tmk_filter *filter = slicer->filter;
@@ -77,7 +76,7 @@ void tmk_slice_stretch(const struct tmk_slicer *slicer,
 		tell(slicer, stretch, irqs_lost);
 		return;
 	}
-	while (tmk_filter_wants_cpu(filter, cpu) &&
+	while (tmk_filter_wants_cpu(filter, stretch->home_cpu) &&
 	       next_slice(filter, stretch->task, &rest, &period)) {
 		struct tmk_stretch slice = *stretch;
 

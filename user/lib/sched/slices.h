@@ -15,12 +15,9 @@ struct tmk_slicer {
 	const struct tmk_listener *listener;
 };
 
-/*
- * @cpu is the one by which the filter chooses it. In a run, the records of interrupts
- * are missing during @irqs_lost.
- */
+/* In a run, the records of interrupts are missing during @irqs_lost. */
 void tmk_slice_stretch(const struct tmk_slicer *slicer,
-		       struct tmk_stretch *stretch, int cpu,
+		       struct tmk_stretch *stretch,
 		       struct tmk_period irqs_lost);
 void tmk_slice_interrupt(const struct tmk_slicer *slicer,
 			 struct tmk_interrupt interrupt);

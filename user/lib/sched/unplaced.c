@@ -7,6 +7,7 @@ struct walk {
 	const struct tmk_timeline *timeline;
 	tmk_step_fn fn;
 	void *data;
+	const bool *stops;
 };
 
 bool tmk_has_unplaced_steps(const struct tmk_sideband *sideband)
@@ -79,7 +80,7 @@ static void walk_pages(const struct walk *walk)
 	size_t left = 0, ready;
 	struct tmk_error err;
 
-	for (size_t i = 0; i < pages->len; i++) {
+	for (size_t i = 0; i < pages->len && !*walk->stops; i++) {
 		if (tmk_switch_log_read(log, 0, i, page, &err))
 			tmk_note_failure(walk->timeline->notes, "%s",
 					 err.message);
@@ -104,10 +105,10 @@ static void walk_pages(const struct walk *walk)
 
 /* perf does not tell when a loss began, so all before the end of the last one is lost. */
 void tmk_walk_unplaced_steps(const struct tmk_timeline *timeline,
-			     tmk_step_fn fn, void *data)
+			     tmk_step_fn fn, void *data, const bool *stops)
 {
 	u64 lost_until = timeline->sideband->perf_lost_until;
-	struct walk walk = { timeline, fn, data };
+	struct walk walk = { timeline, fn, data, stops };
 
 	if (lost_until)
 		add_gap(&walk, timeline->evidence.from, TMK_GAP_LOST);

@@ -13,6 +13,6 @@ bool tmk_has_unplaced_steps(const struct tmk_sideband *sideband);
 
 /* In order of time. A thread that ran when the recording began leaves without arriving. */
 void tmk_walk_unplaced_steps(const struct tmk_timeline *timeline,
-			     tmk_step_fn fn, void *data);
+			     tmk_step_fn fn, void *data, const bool *stops);
 
 #endif

@@ -136,11 +136,18 @@ void tmk_query_runs(const struct tmk_query *query, int cpu, tmk_run_fn fn,
 	tmk_walk_runs(timeline, cpu, fn, data);
 }
 
+static bool has_failed(const void *query)
+{
+	struct tmk_error err;
+
+	return tmk_query_check(query, &err);
+}
+
 void tmk_query_history(const struct tmk_query *query,
 		       const struct tmk_listener *listener)
 {
 	tmk_tell_history(tmk_history_timeline(&query->session->evidence),
-			 &query->filter, listener);
+			 &query->filter, listener, has_failed, query);
 }
 
 int tmk_query_explain_filter(struct tmk_query *query, struct tmk_error *err)

@@ -70,7 +70,7 @@ int tmk_query_put(const struct tmk_query *query, GString *bytes,
 /* Calls @fn for each run on @cpu, in order of time. */
 void tmk_query_runs(const struct tmk_query *query, int cpu, tmk_run_fn fn,
 		    void *data);
-/* Tells of all CPUs at once, as far as the filter wants. */
+/* Tells of all CPUs at once, as far as the filter wants, until tmk_query_check() fails. */
 void tmk_query_history(const struct tmk_query *query,
 		       const struct tmk_listener *listener);
 

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "analysis/stack.h"
+#include "analysis/stretches.h"
+#include "session/waits.h"
 #include "tables/story.h"
 #include "format/table.h"
 #include "tables/tables.h"
@@ -17,6 +19,7 @@ struct thread {
 struct story {
 	struct tmk_query *query;
 	bool has_irqs;
+	struct tmk_waits waits;
 	GTree *threads; /* by tmk_task_index() */
 	GPtrArray *rows; /* struct tmk_entry */
 	struct tmk_namer *namer;
@@ -99,11 +102,11 @@ static void add_interrupt(void *data, const struct tmk_interrupt *interrupt)
 			1);
 }
 
-static void add_stretch(void *data, const struct tmk_stretch *stretch)
+static void add_entry(struct story *story, const struct tmk_stretch *stretch,
+		      const struct tmk_throttle *throttle)
 {
-	struct story *story = data;
 	struct thread *thread = thread_of(story, stretch->task);
-	struct tmk_entry entry = { .stretch = *stretch };
+	struct tmk_entry entry = { .stretch = *stretch, .throttle = throttle };
 	const struct tmk_interrupt *interrupt;
 	size_t taken = 0;
 
@@ -118,6 +121,19 @@ static void add_stretch(void *data, const struct tmk_stretch *stretch)
 	}
 	g_array_remove_range(thread->interrupts, 0, taken);
 	g_array_append_val(thread->entries, entry);
+}
+
+static void add_stretch(void *data, const struct tmk_stretch *stretch)
+{
+	struct tmk_stretch part = { .end = stretch->begin };
+	const struct tmk_throttle *throttle;
+	struct story *story = data;
+
+	do {
+		part = tmk_quota_part(&story->waits, stretch, part.end,
+				      &throttle);
+		add_entry(story, &part, throttle);
+	} while (part.end < stretch->end);
 }
 
 static void *start(void *story, struct tmk_namer *namer)
@@ -278,7 +294,8 @@ static void fill_row(const void *data, const void *item,
 	tmk_table_text(row, "comm", tmk_owner_comm(&owner));
 	tmk_table_number(row, "time_ns", s->begin);
 	tmk_table_number(row, "duration_ns", s->end - s->begin);
-	tmk_table_text(row, "state", state_names[s->state]);
+	tmk_table_text(row, "state",
+		       entry->throttle ? "throttled" : state_names[s->state]);
 	tmk_table_id(row, "cpu", s->cpu);
 	tmk_table_id(row, "other_tid", other.tid);
 	tmk_table_text(row, "other_comm", tmk_owner_comm(&other));
@@ -299,6 +316,8 @@ static void fill_row(const void *data, const void *item,
 	tmk_table_text(row, "story", entry->sentence);
 	tmk_table_add(row, "samples", TMK_NUMBER,
 		      tmk_cell_if(entry->samples, entry->samples));
+	tmk_table_text(row, "cgroup",
+		       entry->throttle ? entry->throttle->cgroup : NULL);
 }
 
 static void __printf(2, 3) put_line(GString *to, const char *format, ...)
@@ -427,7 +446,11 @@ int tmk_story_run(struct tmk_query *query, struct tmk_error *err)
 	int ret;
 
 	tmk_query_take_one_event(query, true);
+	tmk_waits_init(&story.waits);
 	ret = choose_rows(query->sideband, &query->filter, err);
+	ret = ret   ?:
+		      tmk_query_waits(query, tmk_filter_period(&query->filter),
+				      true, &story.waits, err);
 	if (!ret)
 		tmk_query_history(query, &(struct tmk_listener){
 						 .stretch = add_stretch,
@@ -435,6 +458,7 @@ int tmk_story_run(struct tmk_query *query, struct tmk_error *err)
 						 .data = &story });
 	ret = ret ?: tmk_decode(query, &pass, err);
 	ret = ret ?: write_story(&story, err);
+	tmk_waits_deinit(&story.waits);
 	tmk_set_destroy(story.names);
 	tmk_set_destroy(story.shares);
 	return ret;

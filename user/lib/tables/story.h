@@ -4,6 +4,7 @@
 #define TMK_TABLES_STORY_H
 
 #include "format/formatter.h"
+#include "model/waits.h"
 #include "session/query.h"
 
 /* The time of one function, one interrupt or one task. */
@@ -18,6 +19,7 @@ struct tmk_share {
 
 struct tmk_entry {
 	struct tmk_stretch stretch;
+	const struct tmk_throttle *throttle; /* that holds all of it, or NULL */
 	u64 irq_ns;
 	u64 irq_count;
 	u64 samples; /* that @functions rests on, or 0 for PT and ETM */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who had the CPU while a thread waited for it. */
+#include "analysis/stretches.h"
 #include "tables/story.h"
 
 struct walk {
@@ -107,18 +108,19 @@ void tmk_story_find_holders(const struct tmk_query *query,
 	g_autoptr(GPtrArray) open = g_ptr_array_new();
 	struct tmk_set *index = tmk_share_index_create();
 	struct tmk_entry **all;
+	struct tmk_error err;
 
 	for (unsigned int i = 0; i < entries->len; i++) {
 		const struct tmk_entry *entry = entries->pdata[i];
 
 		if (entry->stretch.queue_cpu != TMK_NO_CPU &&
-		    (entry->stretch.state == TMK_PREEMPTED ||
-		     entry->stretch.state == TMK_WOKEN))
+		    tmk_waits_for_cpu(&entry->stretch) && !entry->throttle)
 			g_ptr_array_add(waits, entries->pdata[i]);
 	}
 	g_ptr_array_sort(waits, compare_waits);
 	all = (struct tmk_entry **)waits->pdata;
-	for (unsigned int first = 0, end; first < waits->len; first = end) {
+	for (unsigned int first = 0, end;
+	     first < waits->len && !tmk_query_check(query, &err); first = end) {
 		int cpu = all[first]->stretch.queue_cpu;
 
 		for (end = first;

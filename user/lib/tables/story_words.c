@@ -144,6 +144,10 @@ char *tmk_story_sentence(const struct tmk_entry *entry)
 
 	if (stretch->state == TMK_RUNNING)
 		put_run(text, entry);
+	else if (entry->throttle)
+		g_string_append_printf(text,
+				       "was throttled by the CPU quota of %s",
+				       entry->throttle->cgroup ?: "a cgroup");
 	else if (stretch->state == TMK_PREEMPTED || stretch->state == TMK_WOKEN)
 		put_wait(text, entry);
 	else if (stretch->state == TMK_UNSEEN)
