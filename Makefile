@@ -90,6 +90,13 @@ $(PROTOS:=.o): %.o: %.c %.h
 
 $(addprefix $(O)/user/lib/export/,perfetto_packet.o pprof.o) lint-tidy: $(PROTOS:=.h)
 
+$(O)/proto/syscall_list.h:
+	@mkdir -p $(@D)
+	@$(CC) $(CPPFLAGS) -include sys/syscall.h -dM -E -xc /dev/null | \
+		sed -n 's/^#define SYS_\([a-z0-9_]*\) .*/SYSCALL(\1)/p' | sort >$@
+
+$(O)/user/lib/record/syscalls.o lint-tidy: $(O)/proto/syscall_list.h
+
 $(O)/libtidemark.a: $(LIB_OBJS)
 	@$(RM) $@
 	@$(AR) rcs $@ $^

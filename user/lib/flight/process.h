@@ -4,6 +4,7 @@
 #define TMK_FLIGHT_PROCESS_H
 
 #include "flight/program.h"
+#include "record/processes.h"
 
 /* Code that a process has mapped from a file. */
 struct tmk_mapped_file {
@@ -12,12 +13,6 @@ struct tmk_mapped_file {
 	u64 offset;
 	char path[64]; /* leads to the file even if it was replaced, or is in a container */
 };
-
-/* The u32 of a process's threads. */
-GArray *tmk_process_threads(u32 pid);
-
-/* Adds to @pids, a set, the processes that descend from those in it. */
-void tmk_process_add_descendants(GHashTable *pids);
 
 /* The struct tmk_mapped_file of a thread. */
 GArray *tmk_process_mapped_files(u32 tid);

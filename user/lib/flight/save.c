@@ -72,6 +72,15 @@ static char *describe_trigger(const struct tmk_saver *saver, const char *reason)
 			       reason, tmk_window_ms(&saver->wanted, missing));
 }
 
+static int save_waits(struct tmk_saver *saver, struct tmk_error *err)
+{
+	struct tmk_live_waits *waits = tmk_live_markers_waits(saver->markers);
+	struct tmk_wait_window window = { saver->trigger.from, saver->until,
+					  saver->pids };
+
+	return waits ? tmk_live_waits_write(waits, &window, saver->fd, err) : 0;
+}
+
 static int save_markers(struct tmk_saver *saver, int dir, const char *reason,
 			struct tmk_error *err)
 {
@@ -82,6 +91,7 @@ static int save_markers(struct tmk_saver *saver, int dir, const char *reason,
 	if (saver->fd < 0)
 		return saver->fd;
 	ret = tmk_live_markers_pause(saver->markers, true, write_markers, err);
+	ret = ret ?: save_waits(saver, err);
 	if (!ret && saver->probes)
 		ret = tmk_probes_write(saver->probes, saver->trigger.from,
 				       saver->until, saver->fd, err);
@@ -220,12 +230,16 @@ static int forget_markers(void *data, struct tmk_error *err)
 
 void tmk_saver_tidy(struct tmk_saver *saver, u64 now)
 {
+	struct tmk_live_waits *waits = tmk_live_markers_waits(saver->markers);
+
 	saver->horizon = tmk_minus(
 		now,
 		tmk_saver_counts(saver, saver->flight->window_ns + SLACK_NS));
 	if (!saver->status)
 		saver->status = tmk_live_markers_pause(
 			saver->markers, false, forget_markers, &saver->err);
+	if (waits)
+		tmk_live_waits_forget(waits, saver->horizon);
 	tmk_recent_perf_forget(saver->perf.recent, saver->horizon,
 			       tmk_saver_counts(saver, SLACK_NS), now);
 	if (saver->perf.argv)

@@ -323,6 +323,8 @@ static int start(struct bpf_rings *rings, struct tmk_error *err)
 	int ret = tmk_bpf_programs_attach(&rings->programs, err);
 
 	rings->timebase = tmk_timebase_create();
+	rings->base.timebase = rings->timebase;
+	rings->base.programs = &rings->programs;
 	rings->base.info.hook = TMK_HOOK_TRACEPOINT;
 	rings->base.info.counter_hz = tmk_system_counter_hz();
 	for (u32 i = 0; !ret && i < present; i++)

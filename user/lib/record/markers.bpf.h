@@ -9,6 +9,7 @@
 #define TMK_RECORD_MARKERS_BPF_H
 
 #include "capture/layout.h"
+#include "record/waits.bpf.h"
 #include "uapi/tidemark.h"
 
 /* The name of the array of struct tmk_bpf_cpu, by which status finds it. */
@@ -21,6 +22,12 @@ struct tmk_bpf_config {
 	__u32 wake_bytes; /* a power of two: the reader is woken after this many */
 	__u32 page_size;
 	__u32 has_prev_state; /* sched_switch has its fourth argument */
+	__u32 has_exit_tp; /* the kernel has sched_exit_tp */
+	__u32 has_markers; /* otherwise the module writes them */
+	__u32 has_waits;
+	__u32 waits_wake_bytes;
+	__u32 cpu_count;
+	__u32 reserved;
 };
 
 struct tmk_bpf_cpu {
@@ -36,6 +43,7 @@ struct tmk_bpf_cpu {
 	__u64 preempt_count_address;
 	__u32 is_wanted; /* by the reader, as soon as the CPU is online */
 	__u32 is_live; /* between its START and STOP records */
+	struct tmk_waits_cpu waits;
 } __attribute__((aligned(128)));
 
 #endif

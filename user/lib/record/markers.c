@@ -21,6 +21,7 @@ enum {
 struct tmk_live_markers {
 	struct tmk_rings *rings;
 	struct tmk_cgroups *cgroups;
+	struct tmk_live_waits *waits; /* may be NULL */
 	struct tmk_kernel_copy *kernel; /* set atomically, once it is read */
 	struct tmk_markers_user user;
 	int fd;
@@ -155,6 +156,7 @@ static void destroy(struct tmk_live_markers *markers)
 {
 	if (markers->quit >= 0)
 		close(markers->quit);
+	g_clear_pointer(&markers->waits, tmk_live_waits_destroy);
 	tmk_info_deinit(&markers->info);
 	tmk_cgroups_destroy(markers->cgroups);
 	g_free(markers);
@@ -181,6 +183,9 @@ int tmk_live_markers_start(const struct tmk_record_options *options,
 	ret = ret ?: write_tasks(new, err);
 	ret = ret ?: tmk_cgroups_update(new->cgroups, fd, err);
 	ret = ret ?: start_threads(new, err);
+	if (!ret && rings->flags & TMK_START_WAKEUPS)
+		new->waits = tmk_live_waits_start(options, rings,
+						  user.take ? -1 : fd);
 	if (!ret) {
 		*markers = new;
 		return 0;
@@ -193,7 +198,14 @@ int tmk_live_markers_start(const struct tmk_record_options *options,
 void tmk_live_markers_follow(struct tmk_live_markers *markers,
 			     struct tmk_kernel_copy *kernel)
 {
+	if (markers->waits && kernel)
+		tmk_live_waits_see_kernel(markers->waits, kernel->kallsyms);
 	g_atomic_pointer_set(&markers->kernel, kernel);
+}
+
+struct tmk_live_waits *tmk_live_markers_waits(struct tmk_live_markers *markers)
+{
+	return markers->waits;
 }
 
 int tmk_live_markers_pause(struct tmk_live_markers *markers, bool thorough,
@@ -242,6 +254,8 @@ int tmk_live_markers_finish(struct tmk_live_markers *markers,
 
 	ret = ret ?: drain(markers, err);
 	ret = ret ?: look_at_machine(markers, true, err);
+	if (!ret && markers->waits)
+		ret = tmk_live_waits_stop(markers->waits, err);
 	ret = ret ?: markers->rings->ops->stop(markers->rings, err);
 	ret = ret ?: drain(markers, err);
 	ret = ret ?: note_missing_rings(markers, err);

@@ -5,6 +5,7 @@
 
 #include "record/kernel.h"
 #include "record/rings.h"
+#include "record/waits.h"
 
 struct tmk_live_markers;
 
@@ -26,6 +27,9 @@ int tmk_live_markers_start(const struct tmk_record_options *options,
 /* From now on, changes to @kernel go into the file too. It must last as long. */
 void tmk_live_markers_follow(struct tmk_live_markers *markers,
 			     struct tmk_kernel_copy *kernel);
+
+/* NULL unless they are being recorded. */
+struct tmk_live_waits *tmk_live_markers_waits(struct tmk_live_markers *markers);
 
 /*
  * Drains the rings, and calls @fn while they are not being read. If @thorough, it

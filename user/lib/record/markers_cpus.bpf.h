@@ -29,6 +29,25 @@ static __always_inline __u64 find_preempt_count(void)
 	return (__u64)rq + config.preempt_count_distance;
 }
 
+/* Returns false if it cannot be told whether an interrupt is running. */
+static __always_inline bool find_context(struct tmk_bpf_cpu *cpu, __u32 *flags)
+{
+	struct task_struct *task = current_task();
+	__u32 count;
+
+	if (bpf_core_field_exists(task->thread_info.preempt_count))
+		count = BPF_CORE_READ(task, thread_info.preempt_count);
+	else if (bpf_probe_read_kernel(&count, sizeof(count),
+				       (void *)cpu->preempt_count_address))
+		return false;
+	if (bpf_core_field_exists(task->softirq_disable_cnt))
+		count |= BPF_CORE_READ(task, softirq_disable_cnt);
+	*flags = count & HARDIRQ_MASK	? TMK_WAKEUP_BY_IRQ :
+		 count & SOFTIRQ_OFFSET ? TMK_WAKEUP_BY_SOFTIRQ :
+					  0;
+	return true;
+}
+
 /* How many more switches the kernel has counted than we have. */
 static __always_inline __u64 uncounted_switches(const struct tmk_bpf_cpu *cpu)
 {
@@ -66,8 +85,10 @@ static __always_inline void write_edge(struct writer *w,
 {
 	struct tmk_record_task record;
 
-	describe(current_task(), type, &record);
-	write_task(&record);
+	if (config.has_markers) {
+		describe(current_task(), type, &record);
+		write_task(&record);
+	}
 	w->cpu->running = bpf_get_current_task();
 }
 
@@ -78,6 +99,7 @@ static __always_inline void start_cpu(struct writer *w)
 	w->cpu->preempt_count_address = find_preempt_count();
 	w->cpu->running = bpf_get_current_task();
 	w->cpu->is_live = true;
+	w->cpu->waits.starts++;
 	write_edge(w, TMK_RECORD_START);
 }
 

@@ -49,7 +49,9 @@ static __always_inline bool find_writer(struct writer *w)
 	__u32 number = bpf_get_smp_processor_id();
 
 	w->cpu = bpf_map_lookup_elem(&tidemark_cpus, &number);
-	w->ring = bpf_map_lookup_elem(&tidemark_rings, &number);
+	w->ring = config.has_markers ?
+			  bpf_map_lookup_elem(&tidemark_rings, &number) :
+			  NULL;
 	return w->cpu;
 }
 

@@ -3,7 +3,7 @@
 #ifndef TMK_RECORD_MARKERS_SWITCHES_BPF_H
 #define TMK_RECORD_MARKERS_SWITCHES_BPF_H
 
-#include "record/markers_cpus.bpf.h"
+#include "record/waits_switches.bpf.h"
 
 #define NO_ID (~0U)
 
@@ -31,97 +31,97 @@ static __always_inline __u32 switch_reason(struct task_struct *prev,
 	return TMK_SWITCH_PREV_SLEEPS;
 }
 
-/* Before Linux 5.15 there is no helper. The registers end where the stack does. */
-static __always_inline __u64 old_user_ip(struct task_struct *task)
-{
-	struct pt_regs___arm64 *arm64;
-	struct pt_regs___x86 *x86;
-	void *end;
-
-	if (!bpf_core_field_exists(task->stack_vm_area))
-		return 0;
-	end = BPF_CORE_READ(task, stack) +
-	      (__u64)task->stack_vm_area->nr_pages * config.page_size;
-	x86 = end - bpf_core_type_size(struct pt_regs___x86);
-	arm64 = end - bpf_core_type_size(struct pt_regs___arm64);
-	return bpf_core_field_exists(x86->ip) ? BPF_CORE_READ(x86, ip) :
-						BPF_CORE_READ(arm64, pc);
-}
-
 static __always_inline __u64 user_ip(struct task_struct *task)
 {
-	struct pt_regs___arm64 *arm64;
-	struct pt_regs___x86 *x86;
+	struct pt_regs___x86 *x86 = user_registers(task);
+	struct pt_regs___arm64 *arm64 = (void *)x86;
 
-	if (!bpf_core_enum_value_exists(enum bpf_func_id,
-					BPF_FUNC_task_pt_regs))
-		return old_user_ip(task);
-	x86 = (void *)bpf_task_pt_regs(task);
-	arm64 = (void *)x86;
-	return bpf_core_field_exists(x86->ip) ? x86->ip : arm64->pc;
+	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
+		return is_x86() ? x86->ip : arm64->pc;
+	return is_x86() ? BPF_CORE_READ(x86, ip) : BPF_CORE_READ(arm64, pc);
 }
 
-static __always_inline void fill_switch(struct tmk_record_switch *record,
-					struct task_struct *prev,
-					struct task_struct *next, __u32 reason)
+/* This and the next two return the marker's time. */
+static __always_inline __u64 fill_switch(struct tmk_record_switch *record,
+					 struct task_struct *prev,
+					 struct task_struct *next, __u32 reason)
 {
+	__u64 now;
+
 	record->header = (struct tmk_record_header){ TMK_RECORD_SWITCH,
 						     sizeof(*record), reason };
 	record->prev_pid = prev->tgid;
 	record->prev_tid = prev->pid;
 	record->next_pid = next->tgid;
 	record->next_tid = next->pid;
-	record->begin = bpf_ktime_get_ns();
-	record->end = record->begin;
+	now = bpf_ktime_get_ns();
+	record->begin = now;
+	record->end = now;
+	return now;
 }
 
 /* Two records in one reservation cost little more than one. */
-static __always_inline int write_sleep(struct writer *w,
-				       struct task_struct *prev,
-				       struct task_struct *next, __u32 reason)
+static __always_inline __u64 write_sleep(struct writer *w,
+					 struct task_struct *prev,
+					 struct task_struct *next, __u32 reason)
 {
 	struct {
 		struct tmk_record_sleep sleep;
 		struct tmk_record_switch change;
 	} *both = reserve(w, sizeof(*both), true, true);
+	__u64 now;
 
 	if (!both)
-		return 0;
+		return bpf_ktime_get_ns();
 	both->sleep.header = (struct tmk_record_header){ TMK_RECORD_SLEEP,
 							 sizeof(both->sleep),
 							 0 };
 	both->sleep.user_ip = user_ip(prev);
-	fill_switch(&both->change, prev, next, reason);
-	both->sleep.stamp = both->change.begin;
+	now = fill_switch(&both->change, prev, next, reason);
+	both->sleep.stamp = now;
 	submit(w, both, sizeof(*both));
-	return 0;
+	return now;
+}
+
+static __always_inline __u64 write_switch(struct writer *w,
+					  struct task_struct *prev,
+					  struct task_struct *next,
+					  __u32 reason)
+{
+	struct tmk_record_switch *record;
+	__u64 now;
+
+	/* The kernel has counted the present switch already. */
+	if (w->cpu->running != (__u64)prev)
+		write_unseen(w, TMK_LOST_UNHOOKED,
+			     this_rq() ? uncounted_switches(w->cpu) - 1 : 1);
+	if (config.flags & TMK_START_WAKEUPS && reason && prev->mm &&
+	    !(prev->flags & PF_KTHREAD))
+		return write_sleep(w, prev, next, reason);
+	record = reserve(w, sizeof(*record), true, false);
+	if (!record)
+		return bpf_ktime_get_ns();
+	now = fill_switch(record, prev, next, reason);
+	submit(w, record, sizeof(*record));
+	return now;
 }
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(tmk_switch, bool preempt, struct task_struct *prev,
 	     struct task_struct *next)
 {
-	struct tmk_record_switch *record;
 	struct writer w;
 	__u32 reason;
+	__u64 now;
 
 	if (!find_live_writer(&w))
 		return 0;
-	/* The kernel has counted the present switch already. */
-	if (w.cpu->running != (__u64)prev)
-		write_unseen(&w, TMK_LOST_UNHOOKED,
-			     this_rq() ? uncounted_switches(w.cpu) - 1 : 1);
-	w.cpu->running = (__u64)next;
 	reason = switch_reason(prev, preempt,
 			       config.has_prev_state ? ctx[3] : state_of(prev));
-	if (config.flags & TMK_START_WAKEUPS && reason && prev->mm &&
-	    !(prev->flags & PF_KTHREAD))
-		return write_sleep(&w, prev, next, reason);
-	record = reserve(&w, sizeof(*record), true, false);
-	if (!record)
-		return 0;
-	fill_switch(record, prev, next, reason);
-	submit(&w, record, sizeof(*record));
+	now = config.has_markers ? write_switch(&w, prev, next, reason) :
+				   bpf_ktime_get_ns();
+	w.cpu->running = (__u64)next;
+	note_switch(&w.cpu->waits, prev, next, reason, now);
 	return 0;
 }
 
@@ -133,35 +133,23 @@ int BPF_PROG(tmk_switch, bool preempt, struct task_struct *prev,
 SEC("tp_btf/sched_exit_tp")
 int BPF_PROG(tmk_arrival)
 {
-	__u32 number = bpf_get_smp_processor_id();
-	struct tmk_bpf_cpu *cpu = bpf_map_lookup_elem(&tidemark_cpus, &number);
+	struct tmk_bpf_cpu *cpu = this_cpu();
 	struct writer w;
+	bool was_seen;
 
-	if (!cpu || cpu->running == bpf_get_current_task() ||
-	    !find_live_writer(&w))
+	if (!cpu)
 		return 0;
-	write_unseen(&w, TMK_LOST_HIDDEN, uncounted_switches(w.cpu));
-	write_edge(&w, TMK_RECORD_START);
+	was_seen = cpu->running == bpf_get_current_task();
+	if (was_seen && !cpu->waits.pending)
+		return 0;
+	if (!was_seen) {
+		if (!find_live_writer(&w))
+			return 0;
+		write_unseen(&w, TMK_LOST_HIDDEN, uncounted_switches(w.cpu));
+		write_edge(&w, TMK_RECORD_START);
+	}
+	note_arrival(ctx, &cpu->waits, was_seen);
 	return 0;
-}
-
-/* Returns false if it cannot be told whether an interrupt is running. */
-static __always_inline bool find_context(struct writer *w, __u32 *flags)
-{
-	struct task_struct *task = current_task();
-	__u32 count;
-
-	if (bpf_core_field_exists(task->thread_info.preempt_count))
-		count = BPF_CORE_READ(task, thread_info.preempt_count);
-	else if (bpf_probe_read_kernel(&count, sizeof(count),
-				       (void *)w->cpu->preempt_count_address))
-		return false;
-	if (bpf_core_field_exists(task->softirq_disable_cnt))
-		count |= BPF_CORE_READ(task, softirq_disable_cnt);
-	*flags = count & HARDIRQ_MASK	? TMK_WAKEUP_BY_IRQ :
-		 count & SOFTIRQ_OFFSET ? TMK_WAKEUP_BY_SOFTIRQ :
-					  0;
-	return true;
 }
 
 static __always_inline int write_wakeup(struct task_struct *task)
@@ -174,8 +162,11 @@ static __always_inline int write_wakeup(struct task_struct *task)
 	if (!find_live_writer(&w))
 		return 0;
 	/* No waker is better than a task that an interrupt merely landed on. */
-	waker = find_context(&w, &flags) ? bpf_get_current_pid_tgid() :
+	waker = find_context(w.cpu, &flags) ? bpf_get_current_pid_tgid() :
 					   (__u64)NO_ID << 32 | NO_ID;
+	note_waking(w.cpu, flags, task);
+	if (!config.has_markers)
+		return 0;
 	record = reserve(&w, sizeof(*record), false, true);
 	if (!record)
 		return 0;

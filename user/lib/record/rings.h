@@ -45,6 +45,9 @@ struct tmk_rings {
 	int fd;
 	u32 flags; /* the TMK_START_* that are in force */
 	struct tmk_block_info info; /* what the source knew at its start */
+	/* Both are NULL with the module. */
+	struct tmk_bpf_programs *programs;
+	struct tmk_timebase *timebase;
 };
 
 /* Each starts a recording, on /dev/tidemark or with BPF. @flags are TMK_START_*. */

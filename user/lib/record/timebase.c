@@ -4,7 +4,7 @@
 #include "record/system.h"
 
 #define PERIOD_US 20000
-/* At least 80 seconds are remembered. */
+/* The last 80 seconds have all their readings, and earlier times ever fewer. */
 #define MAX_READINGS 8192
 /* Over a shorter time than this, the rate is lost in the error of the readings. */
 #define LEAST_RATE_NS 5000000
@@ -24,6 +24,16 @@ struct tmk_timebase {
 	GArray *readings; /* struct tmk_clock_pair */
 };
 
+/* A wait may have begun at any time since the start. */
+static void thin_out(GArray *readings)
+{
+	struct tmk_clock_pair *all = (void *)readings->data;
+
+	for (size_t i = 0; i < MAX_READINGS / 4; i++)
+		all[i] = all[2 * i];
+	g_array_remove_range(readings, MAX_READINGS / 4, MAX_READINGS / 4);
+}
+
 static void take_reading(struct tmk_timebase *timebase)
 {
 	const struct tmk_clock_pair *last =
@@ -36,7 +46,7 @@ static void take_reading(struct tmk_timebase *timebase)
 		now.stamp = last->stamp;
 	}
 	if (timebase->readings->len == MAX_READINGS)
-		g_array_remove_range(timebase->readings, 0, MAX_READINGS / 2);
+		thin_out(timebase->readings);
 	g_array_append_val(timebase->readings, now);
 }
 
