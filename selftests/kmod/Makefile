@@ -14,7 +14,7 @@ TEST_GEN_PROGS := activity_test device_test memcg_test netlink_test \
 EXTRA_TESTS := count_test fault_test nmi_test reload_test tables_test \
 	text_test
 TEST_GEN_PROGS_EXTENDED := $(EXTRA_TESTS) shift_markers slow_server type_ctrl_c
-TEST_GEN_PROGS_EXTENDED += timed_threads
+TEST_GEN_PROGS_EXTENDED += timed_threads waiter
 LOCAL_HDRS := $(wildcard *.h ../../uapi/*.h)
 SUPPORT := $(patsubst %,$(OUTPUT)/%.o,query ranges storm support tally)
 EXTRA_CLEAN := $(SUPPORT)

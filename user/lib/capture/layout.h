@@ -49,6 +49,8 @@ enum tmk_block_type {
 	/* Both are a struct tmk_block_waits, then records of enum tmk_wait_type. */
 	TMK_BLOCK_WAITS = 12, /* stacks, waits and samples */
 	TMK_BLOCK_THROTTLES = 13, /* throttles and steal */
+	/* A struct tmk_block_mapping, then the file's path and a NUL. */
+	TMK_BLOCK_MAPPING = 14,
 };
 
 /*
@@ -137,6 +139,18 @@ struct tmk_block_calls {
 	__u64 lost; /* calls that were not timed or not kept */
 	__u32 text_size;
 	__u32 record_size;
+};
+
+/* Code in which a stack has an address, for a process that perf may not have traced. */
+struct tmk_block_mapping {
+	__u64 stamp;
+	__u64 start;
+	__u64 size;
+	__u64 offset;
+	__u64 inode;
+	__u32 generation;
+	__u32 pid;
+	char build_id[72]; /* in hex; it may be empty */
 };
 
 /* The kernel counts steal time, so there was none where no record tells of it. */

@@ -245,7 +245,8 @@ static void keep_timed_block(struct reader *reader, u16 type, void *body,
 	struct timed_block block = { type, body, size };
 	struct tmk_cursor first = tmk_cursor(body, size);
 
-	if (type != TMK_BLOCK_CALLS && !reader->first_stamp)
+	if (type != TMK_BLOCK_CALLS && type != TMK_BLOCK_MAPPING &&
+	    !reader->first_stamp)
 		reader->first_stamp = tmk_take_u64(&first);
 	g_array_append_val(reader->timed_blocks, block);
 }
@@ -329,7 +330,8 @@ static int read_block(struct reader *reader,
 			1);
 	else if (header->type == TMK_BLOCK_TEXT ||
 		 header->type == TMK_BLOCK_SYMBOLS ||
-		 header->type == TMK_BLOCK_CALLS)
+		 header->type == TMK_BLOCK_CALLS ||
+		 header->type == TMK_BLOCK_MAPPING)
 		keep_timed_block(reader, header->type, g_steal_pointer(&data),
 				 size);
 	return 0;
@@ -449,18 +451,33 @@ static void name_cgroup(const struct reader *reader, struct tmk_task_news *news)
 		g_string_chunk_insert_const(reader->sideband->strings, number);
 }
 
+static void add_timed_blocks(const struct reader *reader)
+{
+	struct tmk_sideband *sideband = reader->sideband;
+	g_autoptr(GHashTable) mapped = NULL;
+	const struct timed_block *block;
+
+	tmk_array_for_each(block, reader->timed_blocks) {
+		struct tmk_cursor body = tmk_cursor(block->body, block->size);
+
+		if (block->type != TMK_BLOCK_MAPPING) {
+			tmk_marker_add_timed(sideband, block->type, body,
+					     reader->notes);
+			continue;
+		}
+		mapped = mapped ?: tmk_marker_list_mapped(sideband);
+		tmk_marker_add_mapping(sideband, body, mapped);
+	}
+}
+
 static void publish(struct reader *reader)
 {
 	const struct tmk_block_info *info = &reader->info;
 	struct tmk_sideband *sideband = reader->sideband;
-	const struct timed_block *block;
 	struct tmk_task_news *news;
 
 	set_clock(reader, &sideband->clock);
-	tmk_array_for_each(block, reader->timed_blocks)
-		tmk_marker_add_timed(sideband, block->type,
-				     tmk_cursor(block->body, block->size),
-				     reader->notes);
+	add_timed_blocks(reader);
 	convert_stamps(reader);
 	tmk_set_for_each(news, sideband->news)
 		name_cgroup(reader, news);

@@ -155,3 +155,51 @@ void tmk_marker_add_timed(struct tmk_sideband *sideband, u16 type,
 	else
 		add_calls(sideband, body, notes);
 }
+
+GHashTable *tmk_marker_list_mapped(const struct tmk_sideband *sideband)
+{
+	GHashTable *pids = g_hash_table_new(NULL, NULL);
+	const struct tmk_task_event *task;
+	const struct tmk_mapping *map;
+
+	tmk_array_for_each(map, sideband->maps)
+		g_hash_table_add(pids, GUINT_TO_POINTER(map->pid));
+	tmk_array_for_each(task, sideband->tasks)
+		if (task->news->origin == TMK_FROM_PERF &&
+		    task->news->kind == TMK_TASK_FORK)
+			g_hash_table_add(pids, GUINT_TO_POINTER(task->ids.pid));
+	return pids;
+}
+
+void tmk_marker_add_mapping(struct tmk_sideband *sideband,
+			    struct tmk_cursor body, GHashTable *mapped)
+{
+	struct tmk_block_mapping block;
+	struct tmk_mapped_file file = {};
+	struct tmk_mapping map;
+
+	tmk_copy_padded(tmk_take(&body, sizeof(block)), &block, sizeof(block));
+	if (body.overrun || block.pid == TMK_NO_ID ||
+	    g_hash_table_contains(mapped, GUINT_TO_POINTER(block.pid)))
+		return;
+	file.path = tmk_intern(body, sideband->strings);
+	file.build_id =
+		tmk_intern(tmk_cursor(block.build_id, sizeof(block.build_id)),
+			   sideband->strings);
+	/* It becomes a part of paths. */
+	if (strlen(file.build_id) < 4 ||
+	    file.build_id[strspn(file.build_id, "0123456789abcdef")]) {
+		file.build_id = NULL;
+		file.inode = block.inode;
+		file.generation = block.generation;
+	}
+	/* A time of 0 would say that these are all that the process had. */
+	map = (struct tmk_mapping){
+		.time = tmk_clock_time(&sideband->clock, block.stamp) ?: 1,
+		.start = block.start,
+		.size = block.size,
+		.offset = block.offset,
+		.pid = block.pid
+	};
+	tmk_sideband_add_map(sideband, map, &file);
+}

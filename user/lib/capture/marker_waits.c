@@ -239,3 +239,17 @@ int tmk_marker_read_waits(const struct tmk_capture *capture,
 	}
 	return 0;
 }
+
+int tmk_marker_read_wait_block(const struct tmk_capture *capture,
+			       const struct tmk_tasks *tasks,
+			       const struct tmk_wait_block *block,
+			       struct tmk_waits *waits, struct tmk_notes *notes,
+			       struct tmk_error *err)
+{
+	g_autoptr(GArray) stacks = tmk_array_new(struct stack);
+	struct reader reader = {
+		&capture->sideband, tasks, { 0, UINT64_MAX }, waits, stacks
+	};
+
+	return read_block(&reader, capture->markers, block, notes, err);
+}

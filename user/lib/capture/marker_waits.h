@@ -16,4 +16,11 @@ int tmk_marker_read_waits(const struct tmk_capture *capture,
 			  struct tmk_waits *waits, struct tmk_notes *notes,
 			  struct tmk_error *err);
 
+/* The same for all of one of the sideband's blocks. */
+int tmk_marker_read_wait_block(const struct tmk_capture *capture,
+			       const struct tmk_tasks *tasks,
+			       const struct tmk_wait_block *block,
+			       struct tmk_waits *waits, struct tmk_notes *notes,
+			       struct tmk_error *err);
+
 #endif

@@ -101,6 +101,7 @@ void tmk_live_maps_fork(struct tmk_live_maps *maps, u32 pid, u32 parent,
 		struct tmk_live_map map = *map_at(list, i);
 
 		map.from = time;
+		map.saved_in = 0;
 		if (map.until == FOREVER)
 			append(maps, pid, map);
 	}
@@ -175,13 +176,13 @@ void tmk_live_maps_forget(struct tmk_live_maps *maps, u64 horizon, u64 now)
 	tmk_live_files_tidy(&maps->files);
 }
 
-const struct tmk_live_map *tmk_live_maps_find(const struct tmk_live_maps *maps,
+struct tmk_live_map *tmk_live_maps_find(const struct tmk_live_maps *maps,
 					      u32 pid, u64 time, u64 address)
 {
 	const GArray *list = list_of(maps, pid);
 
 	for (size_t i = list ? list->len : 0; i--;) {
-		const struct tmk_live_map *map = map_at(list, i);
+		struct tmk_live_map *map = map_at(list, i);
 
 		if (address >= map->start && address < map->end &&
 		    time >= map->from && time < map->until)

@@ -16,6 +16,7 @@ struct tmk_live_map {
 	u64 from;
 	u64 until; /* UINT64_MAX while it lasts */
 	struct tmk_live_file *file; /* NULL for memory that has none */
+	u64 saved_in; /* the edition of struct tmk_wait_blocks that has it, or 0 */
 };
 
 struct tmk_live_maps {
@@ -42,7 +43,7 @@ void tmk_live_maps_read_again(struct tmk_live_maps *maps, u64 time);
 void tmk_live_maps_forget(struct tmk_live_maps *maps, u64 horizon, u64 now);
 
 /* Valid until the next change, or NULL. */
-const struct tmk_live_map *tmk_live_maps_find(const struct tmk_live_maps *maps,
+struct tmk_live_map *tmk_live_maps_find(const struct tmk_live_maps *maps,
 					      u32 pid, u64 time, u64 address);
 
 #endif

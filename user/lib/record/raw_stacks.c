@@ -111,7 +111,7 @@ static bool add_user(const struct tmk_stack_reader *reader,
 	add(ips, PERF_CONTEXT_USER);
 	is_whole = unwind(&walk, raw, ips);
 	/* A word that points to no code is no address, and may be a secret. */
-	if (!is_whole && ips->len > first + 1 &&
+	if (!is_whole && ips->len > first &&
 	    !find_map(&walk, *tmk_array_last(ips, u64)))
 		ips->len--;
 	if (ips->len == first)

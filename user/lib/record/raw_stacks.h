@@ -12,6 +12,7 @@ struct tmk_stack_reader {
 	u64 scheduler_start;
 	u64 scheduler_end;
 	bool has_scheduler_frames; /* a wait's stack begins in BPF, and goes through that */
+	bool saves_mappings; /* since perf does not trace all that have stacks */
 };
 
 /* Appends them to @ips as in struct tmk_ips. Returns false if outer frames are missing. */

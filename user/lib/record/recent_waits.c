@@ -114,6 +114,7 @@ static void unwind_oldest(struct tmk_recent_waits *recent)
 	*unwound = (struct unwound){ last_stamp(recent, slab),
 				     slab->count + slab->lost,
 				     g_string_new(NULL) };
+	recent->blocks->edition++;
 	for_each_record(raw, slab)
 		tmk_wait_blocks_add(recent->blocks, raw);
 	tmk_wait_blocks_flush(recent->blocks, recent->flags, slab->lost,

@@ -28,6 +28,8 @@ void tmk_wait_blocks_init(struct tmk_wait_blocks *blocks,
 						(GDestroyNotify)g_bytes_unref,
 						NULL),
 		.ips = tmk_array_new(u64),
+		.mappings = g_string_new(NULL),
+		.edition = 1,
 	};
 }
 
@@ -37,6 +39,7 @@ void tmk_wait_blocks_deinit(struct tmk_wait_blocks *blocks)
 	g_string_free(blocks->throttles.records, TRUE);
 	g_hash_table_unref(blocks->stacks);
 	g_array_unref(blocks->ips);
+	g_string_free(blocks->mappings, TRUE);
 }
 
 /* Also widens the block's period to hold it. */
@@ -51,21 +54,68 @@ static u64 stamp_in(struct tmk_wait_blocks *blocks,
 	return stamp;
 }
 
+static void add_mapping(struct tmk_wait_blocks *blocks, u32 pid,
+			const struct tmk_live_map *map)
+{
+	static const struct tmk_live_file anonymous = { .id.path = "//anon" };
+	const struct tmk_live_file *file = map->file ?: &anonymous;
+	size_t length = strlen(file->id.path), padding = 8 - length % 8;
+	struct tmk_block_mapping block = {
+		.stamp = tmk_wait_blocks_stamp(blocks, map->from),
+		.start = map->start,
+		.size = map->end - map->start,
+		.offset = map->offset,
+		.inode = file->id.inode,
+		.generation = file->id.generation,
+		.pid = pid,
+	};
+	struct tmk_block_header header = {
+		.type = TMK_BLOCK_MAPPING,
+		.size = sizeof(block) + length + padding
+	};
+
+	if (file->elf && file->elf->build_id)
+		g_strlcpy(block.build_id, file->elf->build_id,
+			  sizeof(block.build_id));
+	tmk_put(blocks->mappings, &header, sizeof(header));
+	tmk_put(blocks->mappings, &block, sizeof(block));
+	tmk_put(blocks->mappings, file->id.path, length);
+	tmk_put_zeros(blocks->mappings, padding);
+}
+
+static void add_mappings(struct tmk_wait_blocks *blocks,
+			 const struct tmk_raw_header *raw)
+{
+	const u64 *ip;
+
+	tmk_array_for_each(ip, blocks->ips) {
+		struct tmk_live_map *map = tmk_live_maps_find(
+			blocks->reader->maps, raw->pid, raw->end, *ip);
+
+		if (!map || map->saved_in == blocks->edition)
+			continue;
+		map->saved_in = blocks->edition;
+		add_mapping(blocks, raw->pid, map);
+	}
+}
+
 /* Returns its number, or 0 if it has no frames. */
 static u32 add_stack(struct tmk_wait_blocks *blocks,
 		     const struct tmk_raw_stacks *raw)
 {
 	struct tmk_wait_header header = { .type = TMK_WAITS_STACK };
-	GArray *ips = g_array_set_size(blocks->ips, 1); /* room for the header */
+	GArray *ips = g_array_set_size(blocks->ips, 0);
 	g_autoptr(GBytes) record = NULL;
 	u32 number;
 
 	if (!tmk_raw_stacks_read(blocks->reader, raw, ips))
 		header.flags = TMK_STACK_CUT;
-	if (ips->len == 1)
+	if (!ips->len)
 		return 0;
-	header.size = ips->len * sizeof(u64);
-	memcpy(ips->data, &header, sizeof(header));
+	if (blocks->reader->saves_mappings)
+		add_mappings(blocks, &raw->header);
+	header.size = sizeof(header) + ips->len * sizeof(u64);
+	g_array_prepend_vals(ips, &header, 1);
 	record = g_bytes_new(ips->data, header.size);
 	number = GPOINTER_TO_UINT(g_hash_table_lookup(blocks->stacks, record));
 	if (number)
@@ -243,6 +293,8 @@ static void put_block(struct tmk_wait_draft *draft, enum tmk_block_type type,
 void tmk_wait_blocks_flush(struct tmk_wait_blocks *blocks, u32 flags, u64 lost,
 			   GString *file)
 {
+	tmk_put(file, blocks->mappings->str, blocks->mappings->len);
+	g_string_truncate(blocks->mappings, 0);
 	if (blocks->throttles.records->len)
 		put_block(&blocks->throttles, TMK_BLOCK_THROTTLES, flags, file);
 	blocks->waits.head.lost = lost;

@@ -17,6 +17,9 @@ struct tmk_wait_blocks {
 	struct tmk_clock_line line;
 	GHashTable *stacks; /* the number of each that @waits has */
 	GArray *ips;
+	GString *mappings; /* whole marker blocks */
+	/* Raise it for blocks that may be read without the earlier ones. */
+	u64 edition;
 	/* The last throttle. Nested quotas can hold a thread at the same time. */
 	u32 throttled_tid;
 	u64 throttled_until;

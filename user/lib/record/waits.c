@@ -103,6 +103,7 @@ static int start(struct tmk_live_waits *waits, const struct tmk_rings *markers,
 	if (waits->quit < 0)
 		return tmk_fail_errno(err, "cannot create an eventfd");
 	waits->reader.maps = &ring->maps;
+	waits->reader.saves_mappings = !waits->options->perf || waits->options->pids;
 	waits->reader.has_scheduler_frames =
 		ring->programs->has_scheduler_frames;
 	waits->recent.blocks = &waits->blocks;
@@ -160,6 +161,7 @@ int tmk_live_waits_write(struct tmk_live_waits *waits,
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&waits->lock);
 
 	drain_all(waits);
+	waits->blocks.edition++;
 	return tmk_recent_waits_write(&waits->recent, window, fd, err);
 }
 

@@ -11,6 +11,7 @@
 
 #include "capture/layout.h"
 #include "session/decode.h"
+#include "session/pack_stacks.h"
 #include "session/symfs.h"
 #include "symbols/images.h"
 #include "util/draft.h"
@@ -169,6 +170,7 @@ int tmk_pack(struct tmk_query *query, bool is_all,
 			     is_all, result };
 	int ret = tmk_decode(query, &pass, err);
 
+	ret = ret ?: tmk_load_programs_of_stacks(query, err);
 	ret = ret ?: tmk_decode_explain(query, err);
 	return ret ?: pack_images(&pack, &query->images, err);
 }
