@@ -126,7 +126,7 @@ TEST(why_page, a_long_path_of_many_threads_stays_small)
 	run_ok("grep -c \"class='band'\" page.html");
 	expect_output("10\n");
 	run_ok("grep -oE '[0-9]+ (others|smaller rows)' page.html");
-	expect_output("9992 others\n9971 smaller rows\n");
+	expect_output("9992 others\n10000 smaller rows\n");
 }
 
 static void list_path(struct capture *c, const char *options)

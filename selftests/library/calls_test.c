@@ -85,6 +85,9 @@ TEST(calls, errors_tell_whose_fault_it_is)
 			-TIDEMARK_EUSAGE);
 	g_assert_cmpint(try_query(REQUEST(SCRIPT_CSV, .cpu = "x")), ==,
 			-TIDEMARK_EUSAGE);
+	g_assert_cmpint(
+		try_query(REQUEST(.table = "report", .format = TIDEMARK_HTML)),
+		==, -TIDEMARK_EUSAGE);
 }
 
 TEST(calls, cancelling_ends_the_reads)

@@ -4,6 +4,8 @@
 #include "why/html_draw.h"
 
 #define MAX_ROWS 30
+/* Rows that are less than one part in so many of the call are summed. */
+#define LEAST_SHOWN 1000
 #define MAX_NOTES 20
 #define MAX_SENTENCE 1000
 #define MAX_STACK 3000
@@ -159,25 +161,36 @@ static void put_row(const struct tmk_why *why, const struct tmk_why_row *row,
 }
 
 /* So that the table adds up to the call. */
-static void put_other_rows(const struct tmk_why *why, GString *to)
+static void put_other_rows(const struct tmk_why *why, size_t shown, GString *to)
 {
 	const struct tmk_why_row *rows = (void *)why->rows->data;
 	u64 duration = 0, usual = 0;
 
-	for (size_t i = MAX_ROWS; i < why->rows->len; i++) {
+	for (size_t i = shown; i < why->rows->len; i++) {
 		duration += rows[i].duration;
 		usual += rows[i].usual;
 	}
 	put_times(why, to, duration, usual);
 	g_string_append(to, "<td colspan='3'>");
-	tmk_html_count(to, why->rows->len - MAX_ROWS, "smaller row");
+	tmk_html_count(to, why->rows->len - shown, "smaller row");
 	g_string_append(to, "</td></tr>\n");
+}
+
+static void put_rows(const struct tmk_why *why, GString *to)
+{
+	const struct tmk_why_row *rows = (void *)why->rows->data;
+	u64 least = duration_of(why) / LEAST_SHOWN;
+	size_t shown = 0;
+
+	while (shown < MIN(why->rows->len, MAX_ROWS) &&
+	       (!shown || rows[shown].duration >= least))
+		put_row(why, &rows[shown++], to);
+	if (shown < why->rows->len)
+		put_other_rows(why, shown, to);
 }
 
 static void put_table(const struct tmk_why *why, GString *to)
 {
-	const struct tmk_why_row *rows = (void *)why->rows->data;
-
 	g_string_append(
 		to,
 		"<h2>Where the time went</h2>\n<p>A row for each thread, cause and stack. ");
@@ -191,10 +204,7 @@ static void put_table(const struct tmk_why *why, GString *to)
 	g_string_append(
 		to,
 		"</p>\n<figure><table>\n<tr><th>Share</th><th>This call</th><th>Usual</th><th>Thread</th><th>Cause</th><th>Story</th></tr>\n");
-	for (size_t i = 0; i < MIN(why->rows->len, MAX_ROWS); i++)
-		put_row(why, &rows[i], to);
-	if (why->rows->len > MAX_ROWS)
-		put_other_rows(why, to);
+	put_rows(why, to);
 	g_string_append(to, "</table></figure>\n");
 }
 

@@ -28,6 +28,9 @@ struct cell {
 	u64 duration;
 	u64 by_cause[TMK_WHY_CAUSES];
 	struct tmk_period period;
+	/* The lane's time so far at both ends of @period, which counts wide parts too. */
+	u64 busy_before;
+	u64 busy_after;
 	const struct tmk_why_row *longest;
 };
 
@@ -71,10 +74,14 @@ static bool is_narrow(const struct drawing *d, const struct tmk_why_row *part)
 	return !tmk_html_scale(part->duration, d->duration, TMK_HTML_PLOT);
 }
 
-static void add_to_cell(struct cell *cell, const struct tmk_why_row *part)
+static void add_to_cell(struct cell *cell, const struct tmk_why_row *part,
+			u64 busy)
 {
-	if (!cell->count++)
+	if (!cell->count++) {
 		cell->period.from = part->time;
+		cell->busy_before = busy;
+	}
+	cell->busy_after = busy + part->duration;
 	cell->period.until = part->time + part->duration;
 	cell->duration += part->duration;
 	cell->by_cause[part->cause] += part->duration;
@@ -92,6 +99,7 @@ static void add_handover(struct handovers *all, const struct tmk_why_row *part)
 static void fill_cells(struct drawing *d)
 {
 	const struct tmk_why_row *part;
+	u64 busy[TMK_MAX_LANES] = {};
 	int last_lane = -1;
 
 	tmk_array_for_each(part, d->why->timeline) {
@@ -100,7 +108,8 @@ static void fill_cells(struct drawing *d)
 
 		d->by_cause[part->cause] += part->duration;
 		if (is_narrow(d, part))
-			add_to_cell(&d->cells[lane][column], part);
+			add_to_cell(&d->cells[lane][column], part, busy[lane]);
+		busy[lane] += part->duration;
 		if (last_lane >= 0 && lane != last_lane)
 			add_handover(&d->handovers[column], part);
 		last_lane = lane;
@@ -202,12 +211,13 @@ static void draw_part(const struct drawing *d, const struct tmk_why_row *part)
 	g_string_append(d->to, "</title></rect>\n");
 }
 
-/* It has the cause with the most time, and is as high as its parts fill its span. */
+/* It has the cause with the most time, and is as high as the lane is busy in its span. */
 static void draw_cell(const struct drawing *d, const struct cell *cell,
 		      int lane)
 {
-	int height = tmk_html_scale(
-		cell->duration, cell->period.until - cell->period.from, BAR);
+	int height = tmk_html_scale(cell->busy_after - cell->busy_before,
+				    cell->period.until - cell->period.from,
+				    BAR);
 	enum tmk_why_cause most = cell->longest->cause;
 
 	for (int i = 0; i < TMK_WHY_CAUSES; i++)

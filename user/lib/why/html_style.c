@@ -39,7 +39,7 @@ static const char *const rules[] = {
 	"table{display:table;border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}",
 	"th,td{padding:8px 18px 8px 0;border-bottom:1px solid var(--rule);text-align:left;vertical-align:top;white-space:nowrap}",
 	"th:nth-child(-n+3),td:nth-child(-n+3){text-align:right}",
-	"td:nth-child(3){color:var(--soft)}",
+	"td:nth-child(3),td[colspan]{color:var(--soft)}",
 	"td:last-child{width:100%;padding-right:0;white-space:normal}",
 	"th:nth-child(6),td:nth-child(6){padding-left:14px}",
 	"td svg{margin-right:7px;vertical-align:-2px}",
