@@ -54,3 +54,40 @@ TEST(demo, the_flight_capture_names_the_cause)
 	run_ok("tidemark sched --timeline " DEMO "-flight | grep -c 'in spin'");
 	expect_output("1\n");
 }
+
+/* On a machine that has the guest's C library, stacks would have more names. */
+#define WHY "tidemark why --symfs . " DEMO "-why "
+
+TEST(demo, why_follows_the_chain_of_locks)
+{
+	run_ok(WHY "--strict --format csv | head -n 5 | sed 's/\"[^\"]*\"//g'");
+	keep_columns("comm,cause,symbol,depth");
+	expect_rows("holder,running,rebuild_index,2",
+		    "holder,timer,flush_index,2",
+		    "relay,running,refill_cache,1",
+		    "worker,running,render_reply,0");
+}
+
+TEST(demo, the_histogram_has_every_call)
+{
+	run_ok(WHY "--format html >page.html");
+	run_ok("sed -n \"s/.*class='bin'.*<title>//p\" page.html | awk '{ sum += $1 } END { print sum }'");
+	expect_output("106\n");
+	/* From 150, each decade after 1 ms takes 390 pixels. The lines are at 20 and 49 ms. */
+	run_ok("grep -oE \"'(limit|slow)' d='M[0-9]+\" page.html");
+	expect_output("'limit' d='M657\n'slow' d='M809\n");
+}
+
+TEST(demo, the_readme_shows_what_why_prints)
+{
+	run_ok(WHY
+	       "--width 0 | sed '/^(and/,$d' | tr -s ' \\n' '\\n' >printed");
+	run_ok("sed -n '/^. sudo tidemark why$/,/^```/p' \"$TMK_TOP\"/README.md | sed '1d;$d' >shown");
+	run_ok("tr -s ' \\n' '\\n' <shown | diff - printed");
+}
+
+TEST(demo, the_readme_has_the_picture_of_the_page)
+{
+	run_ok("TMK_BUILD=$(dirname \"$(command -v tidemark)\") python3 -B \"$TMK_TOP\"/selftests/lab/draw-why >drawn");
+	run_ok("diff drawn \"$TMK_TOP\"/docs/why.svg");
+}
