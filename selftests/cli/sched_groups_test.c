@@ -203,6 +203,29 @@ TEST(sched_groups, a_quota_blames_nobody)
 		    "*waited for CPU 0, which ran cyd (301)", "*ran*");
 }
 
+/* bob is throttled once, so he may be again in his first wait and his last. */
+TEST(sched_groups, a_quota_may_hide_at_the_edges)
+{
+	c->info_flags = EVERYTHING;
+	mark_existing(c, &bob);
+	mark_start(c, 1000, &ann);
+	preempt(c, 2000, &ann, &bob);
+	preempt(c, 3000, &bob, &ann);
+	mark_throttle(c, 3000, 4000, &bob, "/web");
+	preempt(c, 4500, &ann, &bob);
+	preempt(c, 5000, &bob, &ann);
+	mark_stop(c, 9000, &ann);
+	capture_save(c);
+	run_ok(SCHED "--tid 201");
+	expect_message("waited as the recording began or ended");
+	keep_columns("wait_ns,throttled_ns,other_tid,other_ns");
+	expect_rows("6500,1000,101,500");
+	run_ok("tidemark sched capture --tid 201 --timeline --time 0.000006,");
+	expect_rows("*waited for a CPU, or for its quota");
+	run_ok("tidemark export capture --format folded --event off-cpu --tid 201 | grep or-");
+	expect_output("bob-200/201;[no-stack];[cpu-wait-or-throttled] 5000\n");
+}
+
 TEST(sched_groups, a_lost_record_may_be_a_throttle)
 {
 	mark_machine(c);

@@ -62,3 +62,12 @@ struct tmk_stretch tmk_quota_part(const struct tmk_waits *waits,
 	return cut(whole, from,
 		   *throttle ? next->period.until : next->period.from);
 }
+
+bool tmk_may_hide_throttle(const struct tmk_waits *waits,
+			   const struct tmk_stretch *stretch)
+{
+	bool is_first = !stretch->left.time && !stretch->task->forks_seen;
+
+	return tmk_waits_for_cpu(stretch) && (is_first || stretch->is_open) &&
+	       g_hash_table_contains(waits->throttles, stretch->task);
+}

@@ -22,4 +22,11 @@ struct tmk_stretch tmk_quota_part(const struct tmk_waits *waits,
 				  const struct tmk_stretch *whole, u64 from,
 				  const struct tmk_throttle **throttle);
 
+/*
+ * Throttles are recorded from a departure to the next arrival. So where the recording
+ * lacks one of those, a thread that has a quota may have been held back unseen.
+ */
+bool tmk_may_hide_throttle(const struct tmk_waits *waits,
+			   const struct tmk_stretch *stretch);
+
 #endif

@@ -15,6 +15,7 @@ static const char running[] = "[running]";
 static const char no_stack[] = "[no-stack]";
 static const char throttled[] = "[throttled]";
 static const char cpu_wait[] = "[cpu-wait]";
+static const char maybe_throttled[] = "[cpu-wait-or-throttled]";
 static const char undivided[] = "[blocked-or-cpu-wait]";
 static const char unseen[] = "[unseen]";
 
@@ -87,7 +88,9 @@ static void add_off_cpu(struct walk *walk, const struct tmk_stretch *stretch)
 
 	for (u64 from = stretch->begin; from < stretch->end; from = part.end) {
 		part = tmk_quota_part(&walk->waits, stretch, from, &throttle);
-		if (tmk_waits_for_cpu(stretch))
+		if (!throttle && tmk_may_hide_throttle(&walk->waits, stretch))
+			node = find_label(walk, stack, maybe_throttled);
+		else if (tmk_waits_for_cpu(stretch))
 			node = find_label(walk, stack,
 					  throttle ? throttled : cpu_wait);
 		else if (stretch->state == TMK_OFF_CPU)

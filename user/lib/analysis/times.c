@@ -7,16 +7,16 @@
 
 /*
  * In a long queue each wait has many holders. Unless pairs are asked for, they are
- * given up at so many, or once the holders outnumber the waits by so much.
+ * given up at so many, or once a thread's holder has changed so often in all.
  */
 #define MAX_PAIRS BIT(16)
-#define SPARE_HOLDERS BIT(20)
-#define HOLDERS_PER_WAIT 2
+#define MAX_CHANGES BIT(21)
 
 #define KEYS_THAT_CHANGE (TMK_TIMES_COMM | TMK_TIMES_CGROUP | TMK_TIMES_CPU)
 
 struct thread {
 	struct tmk_times_row *row; /* if its keys cannot change */
+	struct tmk_pair *pair; /* of its last holder */
 	u8 doubt; /* TMK_OFF_CPU or TMK_UNSEEN, if it was so since its last run */
 };
 
@@ -36,7 +36,7 @@ struct walk {
 	bool has_loss;
 
 	struct tmk_holders holders;
-	s64 holders_left;
+	u64 changes;
 	const struct tmk_task *waiter;
 	struct tmk_times_row *row; /* of @waiter */
 };
@@ -71,27 +71,37 @@ static struct tmk_times_row *row_of(const struct walk *walk,
 	return thread->row;
 }
 
-static void add_holder(void *data, const struct tmk_task *task,
-		       struct tmk_period period)
+static struct tmk_pair *find_pair(struct walk *walk,
+				  const struct tmk_task *task, u64 time)
 {
-	struct walk *walk = data;
-	struct tmk_pair key = { .row = walk->row }, *pair;
-	struct tmk_owner owner = TMK_NOBODY;
+	struct tmk_pair key = { .row = walk->row };
+	struct tmk_owner owner = task ? tmk_task_owner(task, time) : TMK_NOBODY;
 
-	/* perf records a thread's departure a little before the next one's arrival. */
-	if (task == walk->waiter)
-		task = NULL;
-	if (task)
-		owner = tmk_task_owner(task, period.until - 1);
 	if (task && owner.tid)
 		key.other = party_of(tmk_other_keys(walk->times->keys), task,
 				     &owner);
 	else
 		key.holder = task ? TMK_HELD_BY_IDLE : TMK_HELD_BY_UNNAMED;
-	pair = tmk_set_get(walk->times->pairs, &key);
-	pair->owner = owner;
-	pair->ns += period.until - period.from;
-	walk->holders_left--;
+	return tmk_set_get(walk->times->pairs, &key);
+}
+
+static void add_holder(void *data, const struct tmk_task *task,
+		       struct tmk_period period)
+{
+	struct walk *walk = data;
+	struct thread *thread = &walk->threads[tmk_task_index(walk->waiter)];
+	bool has_changed;
+
+	/* perf records a thread's departure a little before the next one's arrival. */
+	if (task == walk->waiter)
+		task = NULL;
+	has_changed = !thread->pair || thread->pair->task != task;
+	if (has_changed || walk->times->keys & KEYS_THAT_CHANGE)
+		thread->pair = find_pair(walk, task, period.until - 1);
+	walk->changes += has_changed;
+	thread->pair->task = task;
+	thread->pair->time = period.until - 1;
+	thread->pair->ns += period.until - period.from;
 }
 
 static void blame(struct walk *walk, struct tmk_times_row *row,
@@ -104,13 +114,12 @@ static void blame(struct walk *walk, struct tmk_times_row *row,
 		return;
 	walk->waiter = wait->task;
 	walk->row = row;
-	walk->holders_left += HOLDERS_PER_WAIT;
-	row->misses_holders |=
-		!tmk_holders_walk(&walk->holders, wait->queue_cpu,
-				  (struct tmk_period){ wait->begin, wait->end },
-				  add_holder, walk);
+	if (!tmk_holders_walk(&walk->holders, wait->queue_cpu,
+			      (struct tmk_period){ wait->begin, wait->end },
+			      add_holder, walk))
+		row->misses_holders = true;
 	if (!wants_all &&
-	    (walk->holders_left < 0 || times->pairs->count > MAX_PAIRS))
+	    (walk->changes > MAX_CHANGES || times->pairs->count > MAX_PAIRS))
 		g_clear_pointer(&times->pairs, tmk_set_destroy);
 }
 
@@ -131,6 +140,8 @@ static void add_wait(struct walk *walk, struct tmk_times_row *row,
 		part = tmk_quota_part(&walk->waits, wait, from, &throttle);
 		if (throttle)
 			row->throttled_ns += part.end - part.begin;
+		else if (tmk_may_hide_throttle(&walk->waits, &part))
+			walk->times->may_miss_throttles = true;
 		else
 			blame(walk, row, &part);
 	}
@@ -302,16 +313,14 @@ static void walk_history(struct walk *walk, const struct tmk_query *query)
 int tmk_times_sum(struct tmk_times *times, struct tmk_query *query,
 		  struct tmk_error *err)
 {
-	struct walk walk = { .times = times,
-			     .filter = &query->filter,
-			     .holders_left = SPARE_HOLDERS };
+	struct walk walk = { .times = times, .filter = &query->filter };
 	int ret;
 
 	times->rows = tmk_set_new(struct tmk_times_row, owner);
-	times->pairs = tmk_set_new(struct tmk_pair, owner);
+	times->pairs = tmk_set_new(struct tmk_pair, task);
 	tmk_waits_init(&walk.waits);
-	ret = tmk_query_waits(query, tmk_filter_period(&query->filter), true,
-			      &walk.waits, err);
+	ret = tmk_query_waits(query, (struct tmk_period){ 0, TMK_TIME_MAX },
+			      true, &walk.waits, err);
 	times->shows_quotas = walk.waits.least_ns &&
 			      !query->sideband->hook.misses_waits;
 	walk.has_throttles = g_hash_table_size(walk.waits.throttles);

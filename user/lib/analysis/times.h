@@ -56,7 +56,8 @@ struct tmk_pair {
 	struct tmk_party other;
 	u64 holder;
 
-	struct tmk_owner owner; /* of the last thread of @other that did */
+	const struct tmk_task *task; /* the last of @other that did, or NULL */
+	u64 time; /* at which to take its name */
 	u64 ns;
 };
 
@@ -65,6 +66,7 @@ struct tmk_times {
 	struct tmk_set *rows;
 	struct tmk_set *pairs; /* NULL if there were too many */
 	bool shows_quotas;
+	bool may_miss_throttles; /* at the edges of the recording */
 };
 
 /* Call tmk_times_deinit() also if this fails. */

@@ -36,6 +36,7 @@ struct tmk_stretch {
 	int queue_cpu; /* of a wait: where it waited, or TMK_NO_CPU */
 	u8 state;
 	bool has_slept; /* with TMK_OFF_CPU: that much is known */
+	bool is_open; /* the recording ended before it did */
 	bool is_last; /* its life ends here */
 	bool has_begin; /* the filter has not cut off its beginning */
 	bool has_end;

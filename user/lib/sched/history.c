@@ -37,16 +37,21 @@ struct history {
 
 static void begin(struct thread *thread, enum tmk_state state, u64 time)
 {
-	thread->now = (struct tmk_stretch){
-		.task = thread->now.task,
-		.begin = time,
-		.cpu = thread->now.cpu,
-		.queue_cpu = TMK_NO_CPU,
-		.state = state,
-		.waker_cpu = TMK_NO_CPU,
-		.left = state == TMK_WOKEN ? thread->now.left :
-					     (struct tmk_leave){},
-	};
+	/* A copy takes a few moves, where GCC would clear it with a slow rep stos. */
+	static const struct tmk_stretch blank = { .queue_cpu = TMK_NO_CPU,
+						  .waker_cpu = TMK_NO_CPU };
+	struct tmk_stretch *now = &thread->now;
+	const struct tmk_task *task = now->task;
+	struct tmk_leave left = now->left;
+	int cpu = now->cpu;
+
+	memcpy(now, &blank, sizeof(blank));
+	now->task = task;
+	now->begin = time;
+	now->cpu = cpu;
+	now->state = state;
+	if (state == TMK_WOKEN)
+		now->left = left;
 	thread->is_new = false;
 	thread->is_gone = false;
 }
@@ -347,6 +352,7 @@ static void finish(struct history *h, struct thread *thread, bool has_drained)
 	    (!has_drained &&
 	     (thread->is_woken_early || !has_all_wakeups(h, thread))))
 		doubt_sleep(thread);
+	now->is_open = true;
 	change(h, thread, TMK_UNSEEN, h->now);
 }
 

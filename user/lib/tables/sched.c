@@ -176,6 +176,10 @@ static void explain(const struct tmk_sched *sched)
 		tmk_note(
 			query->notes,
 			"no thread has a cgroup: record with the module or BPF");
+	if (sched->times.may_miss_throttles)
+		tmk_note(
+			query->notes,
+			"a thread with a quota waited as the recording began or ended: that wait is blamed on nobody, and throttled_ns lacks its part of it");
 	if (!sched->times.pairs && !sched->hides_other)
 		tmk_note(
 			query->notes,

@@ -79,13 +79,13 @@ static void add_other(struct tmk_table_row *row, const struct tmk_sched *sched,
 	u32 keys = tmk_other_keys(sched->times.keys);
 	bool is_whole = pair && tmk_knows_waits(pair->row) &&
 			!pair->row->misses_holders;
-	struct names names = NO_NAMES;
+	struct tmk_owner owner =
+		pair && pair->task ? tmk_task_owner(pair->task, pair->time) :
+				     TMK_NOBODY;
+	struct names names = names_of(sched, keys, owner);
 
 	if (pair && pair->holder == TMK_HELD_BY_IDLE)
-		names = (struct names){ 0, 0, tmk_owner_comm(&pair->owner),
-					NULL };
-	else if (pair)
-		names = names_of(sched, keys, pair->owner);
+		names = (struct names){ 0, 0, tmk_owner_comm(&owner), NULL };
 	if (sched->is_text && keys & TMK_TIMES_THREAD) {
 		names.pid = TMK_NO_ID;
 		names.cgroup = keys & TMK_TIMES_CGROUP ? names.cgroup : NULL;

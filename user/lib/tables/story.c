@@ -106,7 +106,10 @@ static void add_entry(struct story *story, const struct tmk_stretch *stretch,
 		      const struct tmk_throttle *throttle)
 {
 	struct thread *thread = thread_of(story, stretch->task);
-	struct tmk_entry entry = { .stretch = *stretch, .throttle = throttle };
+	struct tmk_entry entry = { .stretch = *stretch,
+				   .throttle = throttle,
+				   .may_be_throttled = tmk_may_hide_throttle(
+					   &story->waits, stretch) };
 	const struct tmk_interrupt *interrupt;
 	size_t taken = 0;
 
@@ -449,7 +452,8 @@ int tmk_story_run(struct tmk_query *query, struct tmk_error *err)
 	tmk_waits_init(&story.waits);
 	ret = choose_rows(query->sideband, &query->filter, err);
 	ret = ret   ?:
-		      tmk_query_waits(query, tmk_filter_period(&query->filter),
+		      tmk_query_waits(query,
+				      (struct tmk_period){ 0, TMK_TIME_MAX },
 				      true, &story.waits, err);
 	if (!ret)
 		tmk_query_history(query, &(struct tmk_listener){

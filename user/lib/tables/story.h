@@ -20,6 +20,7 @@ struct tmk_share {
 struct tmk_entry {
 	struct tmk_stretch stretch;
 	const struct tmk_throttle *throttle; /* that holds all of it, or NULL */
+	bool may_be_throttled;
 	u64 irq_ns;
 	u64 irq_count;
 	u64 samples; /* that @functions rests on, or 0 for PT and ETM */

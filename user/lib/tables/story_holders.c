@@ -114,7 +114,8 @@ void tmk_story_find_holders(const struct tmk_query *query,
 		const struct tmk_entry *entry = entries->pdata[i];
 
 		if (entry->stretch.queue_cpu != TMK_NO_CPU &&
-		    tmk_waits_for_cpu(&entry->stretch) && !entry->throttle)
+		    tmk_waits_for_cpu(&entry->stretch) && !entry->throttle &&
+		    !entry->may_be_throttled)
 			g_ptr_array_add(waits, entries->pdata[i]);
 	}
 	g_ptr_array_sort(waits, compare_waits);

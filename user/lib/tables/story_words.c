@@ -148,6 +148,8 @@ char *tmk_story_sentence(const struct tmk_entry *entry)
 		g_string_append_printf(text,
 				       "was throttled by the CPU quota of %s",
 				       entry->throttle->cgroup ?: "a cgroup");
+	else if (entry->may_be_throttled)
+		g_string_append(text, "waited for a CPU, or for its quota");
 	else if (stretch->state == TMK_PREEMPTED || stretch->state == TMK_WOKEN)
 		put_wait(text, entry);
 	else if (stretch->state == TMK_UNSEEN)
