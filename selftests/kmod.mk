@@ -18,7 +18,9 @@ KERNELS ?= x86_64-debug:reload x86_64-debug:usual,fault \
 	arm64-6.1:usual,record,bpf_machine,trigger,lockdown \
 	x86_64-5.10:usual,record,bpf,bpf_machine,locked_trigger \
 	arm64-5.10:usual,record,bpf,bpf_machine,locked_trigger \
-	arm64-6.12:perf_clocks,unwind \
+	arm64-6.12:perf_clocks,unwind arm64-6.12:waits x86_64-6.12:waits \
+	x86_64-6.1:waits arm64-6.1:waits \
+	x86_64-5.10:waits arm64-5.10:waits x86_64-7.2:waits arm64-7.2:waits \
 	arm64-6.12-16k:usual arm64-64k:usual,nmi,record,bpf,bpf_machine
 
 MACHINES ?= arm64-6.1-tracers arm64-6.12-tracers arm64-6.12-kpti \

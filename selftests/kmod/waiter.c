@@ -122,10 +122,10 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } ways[] = {
-	{ "sleep", in_sleep },	 { "short_sleeps", in_short_sleeps },
-	{ "futex", in_futex },	 { "epoll", in_epoll },
-	{ "pipe", in_pipe },	 { "socket", in_socket },
-	{ "fsync", in_fsync },	 { "spin", in_spin },
+	{ "sleep", in_sleep }, { "short_sleeps", in_short_sleeps },
+	{ "futex", in_futex }, { "epoll", in_epoll },
+	{ "pipe", in_pipe },   { "socket", in_socket },
+	{ "fsync", in_fsync }, { "spin", in_spin },
 	{ "naps", in_naps },
 };
 

@@ -15,7 +15,8 @@
 #define DEFAULT_CAPTURES 10
 /* In a virtual machine, perf's own 4,000 Hz can take a twelfth of each CPU. */
 #define TIMER_HZ 999
-#define FLIGHT_TIMER_HZ 499
+/* A flight recorder has the samples of stacks as well. */
+#define FLIGHT_TIMER_HZ 249
 
 static struct {
 	char *directory;
@@ -71,9 +72,9 @@ static const GOptionEntry entries[] = {
 	{ "no-kernel-text", 0, 0, G_OPTION_ARG_NONE, &args.no_kernel_text,
 	  "Do not copy the kernel's code and the vdso", NULL },
 	{ "no-programs", 0, 0, G_OPTION_ARG_NONE, &args.no_programs,
-	  "Do not copy the programs that have samples or trace", NULL },
+	  "Do not copy the programs that have samples, stacks or trace", NULL },
 	{ "wakeups", 0, 0, G_OPTION_ARG_NONE, &args.wakeups,
-	  "Also record who woke whom", NULL },
+	  "Also record who woke whom, and the stacks of waits", NULL },
 	{ "irqs", 0, 0, G_OPTION_ARG_NONE, &args.irqs,
 	  "Also record hard and soft interrupts", NULL },
 	{ "flight", 0, 0, G_OPTION_ARG_NONE, &args.flight,

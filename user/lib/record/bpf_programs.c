@@ -167,6 +167,7 @@ static void size_maps(struct tmk_bpf_programs *programs, u32 ring_size)
 		{ TMK_BPF_CPUS_MAP, cpus, cpus },
 		{ "tidemark_waits", waits_ring_size(cpus, ring_size),
 		  getpagesize() },
+		{ "tidemark_slots", TMK_THREAD_SLOTS, 1 },
 		{ "tidemark_threads", threads, 1 },
 		{ "tidemark_followed", threads, 1 },
 		{ "tidemark_scratch", 2 * cpus, 1 },

@@ -131,9 +131,9 @@ static void try_path(struct tmk_live_file *file, const char *path)
 static void open_file(struct tmk_live_files *files, u32 pid,
 		      const struct tmk_live_map *map)
 {
-	g_autofree char *mapped =
-		g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid,
-				map->start, map->end);
+	g_autofree char *mapped = g_strdup_printf("/proc/%u/map_files/%" PRIx64
+						  "-%" PRIx64,
+						  pid, map->start, map->end);
 	struct tmk_live_file *file = map->file;
 	g_autofree char *inside =
 		g_strdup_printf("/proc/%u/root%s", pid, file->id.path);
@@ -163,6 +163,14 @@ static void check_file(struct tmk_live_files *files, u32 pid,
 		open_file(files, pid, map);
 }
 
+/* A time in the future shows only that a clock is wrong. */
+static bool was_rewritten(const struct tmk_live_files *files,
+			  const struct tmk_live_map *map)
+{
+	return map->file->written > map->from + files->to_realtime &&
+	       map->file->written < (u64)g_get_real_time() * 1000;
+}
+
 const struct tmk_frame_rule *tmk_live_files_rule(struct tmk_live_files *files,
 						 u32 pid,
 						 const struct tmk_live_map *map,
@@ -174,8 +182,7 @@ const struct tmk_frame_rule *tmk_live_files_rule(struct tmk_live_files *files,
 
 	if (file && file->checked != files->round)
 		check_file(files, pid, map);
-	if (!file || !file->elf ||
-	    file->written > map->from + files->to_realtime)
+	if (!file || !file->elf || was_rewritten(files, map))
 		return NULL;
 	region = tmk_elf_region_of(file->elf, offset);
 	return region ? tmk_cfi_find(file->cfi, offset - region->file_offset +

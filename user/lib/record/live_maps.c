@@ -177,7 +177,7 @@ void tmk_live_maps_forget(struct tmk_live_maps *maps, u64 horizon, u64 now)
 }
 
 struct tmk_live_map *tmk_live_maps_find(const struct tmk_live_maps *maps,
-					      u32 pid, u64 time, u64 address)
+					u32 pid, u64 time, u64 address)
 {
 	const GArray *list = list_of(maps, pid);
 

@@ -163,7 +163,7 @@ static __always_inline int write_wakeup(struct task_struct *task)
 		return 0;
 	/* No waker is better than a task that an interrupt merely landed on. */
 	waker = find_context(w.cpu, &flags) ? bpf_get_current_pid_tgid() :
-					   (__u64)NO_ID << 32 | NO_ID;
+					      (__u64)NO_ID << 32 | NO_ID;
 	note_waking(w.cpu, flags, task);
 	if (!config.has_markers)
 		return 0;

@@ -11,10 +11,9 @@ size_t tmk_raw_throttle_periods(const struct tmk_raw_throttle *raw,
 	for (size_t i = TMK_EPISODES; i--;) {
 		const struct tmk_episode *episode = &raw->episodes[i];
 		u64 age = tmk_minus(raw->clock, episode->clock);
-		struct tmk_period period = {
-			MAX(tmk_minus(wait->end, age), wait->begin),
-			MIN(episode->until, wait->end)
-		};
+		struct tmk_period period = { MAX(tmk_minus(wait->end, age),
+						 wait->begin),
+					     MIN(episode->until, wait->end) };
 
 		if (episode->until <= wait->begin)
 			continue;
@@ -29,7 +28,8 @@ size_t tmk_raw_throttle_periods(const struct tmk_raw_throttle *raw,
 	}
 	/* No refill was seen, as when the quota is lifted. */
 	if (is_held && raw->episodes[0].until <= wait->begin)
-		periods[count++] = (struct tmk_period){ wait->begin, wait->end };
+		periods[count++] =
+			(struct tmk_period){ wait->begin, wait->end };
 	return count;
 }
 
@@ -37,7 +37,8 @@ char *tmk_raw_throttle_cgroup(const struct tmk_raw_throttle *raw)
 {
 	const char(*names)[TMK_CGROUP_NAME_SIZE] = (const void *)(raw + 1);
 	size_t depth = (raw->header.size - sizeof(*raw)) / sizeof(*names);
-	GString *path = g_string_new(depth == TMK_MAX_CGROUP_DEPTH ? "..." : "");
+	GString *path =
+		g_string_new(depth == TMK_MAX_CGROUP_DEPTH ? "..." : "");
 
 	while (depth--)
 		g_string_append_printf(path, "/%.*s", TMK_CGROUP_NAME_SIZE,

@@ -25,9 +25,9 @@ struct unwound {
 	GString *blocks;
 };
 
-#define for_each_record(raw, slab)                                        \
-	for ((raw) = (const void *)(slab)->records;                       \
-	     (const u8 *)(raw) < (slab)->records + (slab)->size;          \
+#define for_each_record(raw, slab)                               \
+	for ((raw) = (const void *)(slab)->records;              \
+	     (const u8 *)(raw) < (slab)->records + (slab)->size; \
 	     (raw) = (const void *)((const u8 *)(raw) + (raw)->size))
 
 /* Other programs' stacks must not end up in a core dump or a child of ours. */
@@ -115,8 +115,7 @@ static void unwind_oldest(struct tmk_recent_waits *recent)
 				     slab->count + slab->lost,
 				     g_string_new(NULL) };
 	recent->blocks->edition++;
-	for_each_record(raw, slab)
-		tmk_wait_blocks_add(recent->blocks, raw);
+	for_each_record(raw, slab) tmk_wait_blocks_add(recent->blocks, raw);
 	tmk_wait_blocks_flush(recent->blocks, recent->flags, slab->lost,
 			      unwound->blocks);
 	recent->unwound_bytes += unwound->blocks->allocated_len;
@@ -188,9 +187,8 @@ static void put_slabs(struct tmk_recent_waits *recent,
 		if (last_stamp(recent, slab) < window->from)
 			continue;
 		lost += slab->lost;
-		for_each_record(raw, slab)
-			if (is_in(blocks, window, raw))
-				tmk_wait_blocks_add(blocks, raw);
+		for_each_record(raw, slab) if (is_in(blocks, window, raw))
+			tmk_wait_blocks_add(blocks, raw);
 		if (blocks->waits.records->len >= BLOCK_SIZE)
 			tmk_wait_blocks_flush(blocks, recent->flags, 0, file);
 	}

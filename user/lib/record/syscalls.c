@@ -19,18 +19,18 @@ const char *tmk_syscall_name(u32 number)
 enum tmk_first_argument tmk_syscall_takes(const char *name)
 {
 	static const char *const of_descriptors[] = {
-		"read",	       "write",	       "readv",
-		"writev",      "pread64",      "pwrite64",
-		"preadv",      "pwritev",      "preadv2",
-		"pwritev2",    "recvfrom",     "sendto",
-		"recvmsg",     "sendmsg",      "recvmmsg",
-		"sendmmsg",    "accept",       "accept4",
-		"connect",     "epoll_wait",   "epoll_pwait",
-		"epoll_pwait2", "fsync",       "fdatasync",
-		"syncfs",      "fallocate",    "sync_file_range",
-		"ftruncate",   "flock",	       "fcntl",
-		"ioctl",       "getdents64",   "io_uring_enter",
-		"readahead",   "vmsplice",     NULL
+		"read",		"write",      "readv",
+		"writev",	"pread64",    "pwrite64",
+		"preadv",	"pwritev",    "preadv2",
+		"pwritev2",	"recvfrom",   "sendto",
+		"recvmsg",	"sendmsg",    "recvmmsg",
+		"sendmmsg",	"accept",     "accept4",
+		"connect",	"epoll_wait", "epoll_pwait",
+		"epoll_pwait2", "fsync",      "fdatasync",
+		"syncfs",	"fallocate",  "sync_file_range",
+		"ftruncate",	"flock",      "fcntl",
+		"ioctl",	"getdents64", "io_uring_enter",
+		"readahead",	"vmsplice",   NULL
 	};
 
 	if (!strcmp(name, "futex") || !strcmp(name, "futex_wait"))

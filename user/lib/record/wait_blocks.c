@@ -69,10 +69,9 @@ static void add_mapping(struct tmk_wait_blocks *blocks, u32 pid,
 		.generation = file->id.generation,
 		.pid = pid,
 	};
-	struct tmk_block_header header = {
-		.type = TMK_BLOCK_MAPPING,
-		.size = sizeof(block) + length + padding
-	};
+	struct tmk_block_header header = { .type = TMK_BLOCK_MAPPING,
+					   .size = sizeof(block) + length +
+						   padding };
 
 	if (file->elf && file->elf->build_id)
 		g_strlcpy(block.build_id, file->elf->build_id,

@@ -13,6 +13,7 @@
 /* So does the shorter sleep with which a thread's unrecorded ones add up to this. */
 #define TMK_SHORT_SLEEPS_NS 4000000
 
+#define TMK_THREAD_SLOTS 32768
 #define TMK_MAX_KERNEL_FRAMES 64
 #define TMK_MAX_STACK_BYTES 16384
 #define TMK_MAX_CGROUP_DEPTH 16

@@ -12,7 +12,7 @@
 #define FLUSH_MS 1000
 
 /* The memory for records that still have their stack bytes. */
-#define SHARED_BYTES (48ULL << 20)
+#define SHARED_BYTES (64ULL << 20)
 #define BYTES_PER_CPU (4ULL << 20)
 
 /* A record is stamped a moment before it enters the ring. */
@@ -103,7 +103,8 @@ static int start(struct tmk_live_waits *waits, const struct tmk_rings *markers,
 	if (waits->quit < 0)
 		return tmk_fail_errno(err, "cannot create an eventfd");
 	waits->reader.maps = &ring->maps;
-	waits->reader.saves_mappings = !waits->options->perf || waits->options->pids;
+	waits->reader.saves_mappings = !waits->options->perf ||
+				       waits->options->pids;
 	waits->reader.has_scheduler_frames =
 		ring->programs->has_scheduler_frames;
 	waits->recent.blocks = &waits->blocks;

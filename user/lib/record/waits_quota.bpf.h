@@ -208,7 +208,8 @@ static __noinline bool report_levels(struct task_struct *task,
 	if (!record || BPF_CORE_READ(group, my_q, tg) !=
 			       BPF_CORE_READ(task, se.cfs_rq, tg))
 		return false;
-	flags = !throttles_threads() && group == BPF_CORE_READ(task, se.parent) ?
+	flags = !throttles_threads() &&
+				group == BPF_CORE_READ(task, se.parent) ?
 			TMK_RAW_STAYED :
 			0;
 	record->header = (struct tmk_raw_header){

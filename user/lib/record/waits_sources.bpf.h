@@ -20,6 +20,7 @@ struct packets {
 		__u32 source;
 	} queued[1 << PACKET_BITS];
 	__u64 received; /* the last; a bridge receives it a second time */
+	__u64 passing[4]; /* for each enum tmk_context */
 };
 
 struct {
@@ -51,8 +52,9 @@ static __always_inline void note_steal(struct tmk_waits_cpu *cpu, __u64 steal)
 	if (steal < cpu->steal + LEAST_STEAL_NS)
 		return;
 	record.end = bpf_ktime_get_ns();
-	record.begin = more < record.end - cpu->steal_until ? record.end - more :
-							      cpu->steal_until;
+	record.begin = more < record.end - cpu->steal_until ?
+			       record.end - more :
+			       cpu->steal_until;
 	record.tid = bpf_get_smp_processor_id();
 	if (cpu->steal)
 		output(&record, sizeof(record));
@@ -177,13 +179,14 @@ static __always_inline struct packets *find_packets(void)
 	return bpf_map_lookup_elem(&tidemark_packets, &zero);
 }
 
-/* The verifier allows no arithmetic on a pointer. */
-static __always_inline __u64 number_of(void *pointer)
+/* The verifier allows no arithmetic on a pointer, until it has been through a map. */
+static __always_inline __u64 number_of(struct packets *packets, __u32 context,
+				       void *pointer)
 {
-	__u64 number;
+	volatile __u64 *place = &packets->passing[context & 3];
 
-	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
-	return number;
+	*place = (__u64)pointer;
+	return *place;
 }
 
 static __always_inline struct packet *slot_of(struct packets *packets,
@@ -197,12 +200,13 @@ SEC("tp_btf/netif_rx")
 int BPF_PROG(tmk_wait_packet_queued, struct sk_buff *skb)
 {
 	struct packets *packets = find_packets();
-	__u64 address = number_of(skb);
 	__u32 context, source;
 	__u8 *handling = find_handling(this_cpu(), &context);
+	__u64 address;
 
 	if (!packets || !handling)
 		return 0;
+	address = number_of(packets, context, skb);
 	source = context == TMK_IN_TASK	      ? TMK_RAW_OWN_SEND :
 		 *handling >= TMK_RAW_NETWORK ? *handling :
 						TMK_RAW_UNKNOWN;
@@ -215,14 +219,16 @@ int BPF_PROG(tmk_wait_packet_queued, struct sk_buff *skb)
 static __always_inline __u8 source_of(struct packets *packets,
 				      struct sk_buff *skb, __u8 before)
 {
-	__u64 address = number_of(skb);
+	__u64 address = number_of(packets, TMK_IN_SOFTIRQ, skb);
 	struct packet *slot = slot_of(packets, address);
+	bool is_again = packets->received == address;
 
+	packets->received = address;
 	/* Only the interface of a real device has a parent. */
 	if (skb->dev->dev.parent)
 		return TMK_RAW_NETWORK;
 	if (slot->skb != address)
-		return packets->received == address ? before : TMK_RAW_UNKNOWN;
+		return is_again ? before : TMK_RAW_UNKNOWN;
 	slot->skb = 0;
 	if (slot->source == TMK_RAW_OWN_SEND &&
 	    slot->tid != (__u32)bpf_get_current_pid_tgid())
@@ -240,7 +246,6 @@ int BPF_PROG(tmk_wait_packet, struct sk_buff *skb)
 	if (!packets || !handling || context != TMK_IN_SOFTIRQ)
 		return 0;
 	*handling = source_of(packets, skb, *handling);
-	packets->received = number_of(skb);
 	return 0;
 }
 

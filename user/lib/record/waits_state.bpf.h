@@ -10,6 +10,7 @@ struct thread {
 	__u64 woken; /* when an interrupt last woke it */
 	__u64 queued; /* when it became runnable in @group */
 	struct sched_entity *group; /* NULL if no quota can be holding it */
+	__u32 tid; /* 0 in a free slot */
 	__u32 unrecorded; /* its short sleeps since its last record */
 	__u16 held; /* a bit for each level, from @group up, that was throttled */
 	__u8 wake_source;
@@ -21,6 +22,14 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } tidemark_waits SEC(".maps");
 
+/* Two look-ups in a hash table would be most of what a switch costs here. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, struct thread);
+} tidemark_slots SEC(".maps");
+
+/* Threads whose slot was taken. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__type(key, __u32);
@@ -69,14 +78,16 @@ static __always_inline void count_lost(void)
 		atomic_add(&shared->lost, 1);
 }
 
+/* The reader is woken once for each quarter of the ring. */
 static __always_inline bool try_output(struct tmk_raw_header *record,
 				       __u64 size)
 {
-	__u64 used = bpf_ringbuf_query(&tidemark_waits, BPF_RB_AVAIL_DATA);
+	__u64 before = bpf_ringbuf_query(&tidemark_waits, BPF_RB_PROD_POS);
+	__u64 after = before + BPF_RINGBUF_HDR_SZ + size;
 
 	record->size = size;
 	return !bpf_ringbuf_output(&tidemark_waits, record, size,
-				   used >= config.waits_wake_bytes ?
+				   (before ^ after) >= config.waits_wake_bytes ?
 					   BPF_RB_FORCE_WAKEUP :
 					   BPF_RB_NO_WAKEUP);
 }
@@ -89,28 +100,52 @@ static __always_inline bool output(struct tmk_raw_header *record, __u64 size)
 	return false;
 }
 
+static __always_inline struct thread *find_slot(__u32 tid)
+{
+	__u32 index = tid % TMK_THREAD_SLOTS;
+
+	return bpf_map_lookup_elem(&tidemark_slots, &index);
+}
+
 static __always_inline struct thread *
 add_thread(struct tmk_waits_shared *shared, __u32 tid, __u64 left)
 {
-	struct thread thread = { .left = left, .sleeps = true };
+	struct thread thread = { .left = left, .tid = tid, .sleeps = true };
+	struct thread *slot = find_slot(tid);
 
-	if (bpf_map_update_elem(&tidemark_threads, &tid, &thread, BPF_NOEXIST) ==
-	    -E2BIG) {
+	if (slot && !slot->tid) {
+		*slot = thread;
+		return slot;
+	}
+	if (bpf_map_update_elem(&tidemark_threads, &tid, &thread,
+				BPF_NOEXIST) == -E2BIG) {
 		shared->is_crowded = true;
 		count_lost();
 	}
 	return bpf_map_lookup_elem(&tidemark_threads, &tid);
 }
 
+static __always_inline void remove_thread(__u32 tid)
+{
+	struct thread *slot = find_slot(tid);
+
+	if (slot && slot->tid == tid)
+		slot->tid = 0;
+	else
+		bpf_map_delete_elem(&tidemark_threads, &tid);
+}
+
 /* One that is not known yet has not left a CPU since the recording began. */
 static __always_inline struct thread *
 find_thread(struct tmk_waits_shared *shared, __u32 tid)
 {
-	struct thread *thread = bpf_map_lookup_elem(&tidemark_threads, &tid);
+	struct thread *slot = find_slot(tid);
 
-	return thread ?:
-			add_thread(shared, tid,
-				   shared->is_crowded ? 0 : shared->began);
+	if (slot && slot->tid == tid)
+		return slot;
+	return bpf_map_lookup_elem(&tidemark_threads, &tid) ?:
+		       add_thread(shared, tid,
+				  shared->is_crowded ? 0 : shared->began);
 }
 
 static __always_inline bool is_followed(struct tmk_waits_shared *shared,
@@ -129,7 +164,7 @@ int BPF_PROG(tmk_wait_fork, struct task_struct *task)
 
 	if (!shared)
 		return 0;
-	bpf_map_delete_elem(&tidemark_threads, &tid);
+	remove_thread(tid);
 	add_thread(shared, tid, bpf_ktime_get_ns());
 	if (shared->follows_all || task->pid != task->tgid)
 		return 0;

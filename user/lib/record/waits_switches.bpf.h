@@ -105,10 +105,10 @@ begin_record(struct tmk_waits_shared *shared, struct task_struct *task,
 							  .end = now,
 							  .pid = task->tgid,
 							  .tid = task->pid };
-		record->wake_source =
-			thread->sleeps && thread->woken >= thread->left ?
-				thread->wake_source :
-				TMK_RAW_UNKNOWN;
+		record->wake_source = thread->sleeps && thread->woken >=
+								thread->left ?
+					      thread->wake_source :
+					      TMK_RAW_UNKNOWN;
 	}
 	thread->left = 0;
 	return record;
@@ -122,7 +122,7 @@ static __always_inline void note_departure(struct tmk_waits_shared *shared,
 	struct thread *thread;
 
 	if (reason == TMK_SWITCH_PREV_DEAD) {
-		bpf_map_delete_elem(&tidemark_threads, &tid);
+		remove_thread(tid);
 		return;
 	}
 	thread = find_thread(shared, tid);
@@ -206,9 +206,10 @@ static __always_inline bool has_moved(const struct tmk_raw_stacks *record)
 	__u64 *registers = user_registers(typed_current());
 	__u64 now[TMK_ARM64_PC + 1];
 
-	return bpf_probe_read_kernel(now, (is_x86() ? TMK_X86_WORDS :
-						      TMK_ARM64_PC + 1) *
-						  sizeof(__u64),
+	return bpf_probe_read_kernel(now,
+				     (is_x86() ? TMK_X86_WORDS :
+						 TMK_ARM64_PC + 1) *
+					     sizeof(__u64),
 				     registers) ||
 	       now[sp_index()] != record->registers[sp_index()] ||
 	       now[ip_index()] != record->registers[ip_index()];
