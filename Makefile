@@ -90,10 +90,10 @@ $(PROTOS:=.o): %.o: %.c %.h
 
 $(addprefix $(O)/user/lib/export/,perfetto_packet.o pprof.o) lint-tidy: $(PROTOS:=.h)
 
-$(O)/proto/syscall_list.h:
+$(O)/proto/syscall_list.h: Makefile
 	@mkdir -p $(@D)
 	@$(CC) $(CPPFLAGS) -include sys/syscall.h -dM -E -xc /dev/null | \
-		sed -n 's/^#define SYS_\([a-z0-9_]*\) .*/SYSCALL(\1)/p' | sort >$@
+		sed -n 's/^#define SYS_\([a-z0-9_]*\) .*/[SYS_\1] = "\1",/p' | sort >$@
 
 $(O)/user/lib/record/syscalls.o lint-tidy: $(O)/proto/syscall_list.h
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash disable=SC2016,SC2317
+# shellcheck shell=dash disable=SC2016,SC2094,SC2317
 #
 # The records of waits, stacks and throttling, for a program without frame pointers.
 

@@ -107,8 +107,8 @@ static void in_fsync(void)
 static void in_spin(void)
 {
 	while (clock() < CLOCKS_PER_SEC / 10)
-		for (volatile int i = 0; i < 100000; i++)
-			;
+		for (int i = 0; i < 100000; i++)
+			asm volatile("");
 }
 
 /* Each wake-up finds the quota spent, if another thread of the group spins. */
@@ -131,11 +131,12 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	volatile char secret[64];
+	char secret[64];
 
 	/* It is made here, since the capture has a copy of the program. */
 	for (size_t i = 0; i < sizeof(secret); i++)
 		secret[i] = (char)('a' + i % 8 * 3);
+	asm volatile("" : : "r"(secret) : "memory");
 	printf("%d\n", getpid());
 	fflush(stdout);
 	for (size_t i = 0; i < sizeof(ways) / sizeof(*ways); i++)

@@ -25,10 +25,11 @@ struct unwound {
 	GString *blocks;
 };
 
-#define for_each_record(raw, slab)                               \
-	for ((raw) = (const void *)(slab)->records;              \
-	     (const u8 *)(raw) < (slab)->records + (slab)->size; \
-	     (raw) = (const void *)((const u8 *)(raw) + (raw)->size))
+static const struct tmk_raw_header *record_at(const struct slab *slab,
+					      size_t offset)
+{
+	return (const void *)(slab->records + offset);
+}
 
 /* Other programs' stacks must not end up in a core dump or a child of ours. */
 static struct slab *create_slab(void)
@@ -109,13 +110,13 @@ static void unwind_oldest(struct tmk_recent_waits *recent)
 {
 	struct slab *slab = g_queue_pop_head(&recent->slabs);
 	struct unwound *unwound = g_new(struct unwound, 1);
-	const struct tmk_raw_header *raw;
 
 	*unwound = (struct unwound){ last_stamp(recent, slab),
 				     slab->count + slab->lost,
 				     g_string_new(NULL) };
 	recent->blocks->edition++;
-	for_each_record(raw, slab) tmk_wait_blocks_add(recent->blocks, raw);
+	for (size_t at = 0; at < slab->size; at += record_at(slab, at)->size)
+		tmk_wait_blocks_add(recent->blocks, record_at(slab, at));
 	tmk_wait_blocks_flush(recent->blocks, recent->flags, slab->lost,
 			      unwound->blocks);
 	recent->unwound_bytes += unwound->blocks->allocated_len;
@@ -179,7 +180,6 @@ static void put_slabs(struct tmk_recent_waits *recent,
 {
 	u64 lost = recent->dropped_until >= window->from ? recent->dropped : 0;
 	struct tmk_wait_blocks *blocks = recent->blocks;
-	const struct tmk_raw_header *raw;
 
 	for (const GList *link = recent->slabs.head; link; link = link->next) {
 		const struct slab *slab = link->data;
@@ -187,8 +187,11 @@ static void put_slabs(struct tmk_recent_waits *recent,
 		if (last_stamp(recent, slab) < window->from)
 			continue;
 		lost += slab->lost;
-		for_each_record(raw, slab) if (is_in(blocks, window, raw))
-			tmk_wait_blocks_add(blocks, raw);
+		for (size_t at = 0; at < slab->size;
+		     at += record_at(slab, at)->size)
+			if (is_in(blocks, window, record_at(slab, at)))
+				tmk_wait_blocks_add(blocks,
+						    record_at(slab, at));
 		if (blocks->waits.records->len >= BLOCK_SIZE)
 			tmk_wait_blocks_flush(blocks, recent->flags, 0, file);
 	}

@@ -63,7 +63,8 @@ static u32 count_starts(const struct tmk_bpf_programs *programs)
 	return starts;
 }
 
-static int attach(const struct tmk_samplers *samplers, struct tmk_error *err)
+static int run_on_timers(const struct tmk_samplers *samplers,
+			 struct tmk_error *err)
 {
 	int program = bpf_program__fd(bpf_object__find_program_by_name(
 		samplers->programs->object, "tmk_wait_sample"));
@@ -109,7 +110,7 @@ static int open_events(struct tmk_samplers *samplers, struct tmk_error *err)
 					       NULL);
 	if (!samplers->rings)
 		return tmk_fail_errno(err, "cannot open a timer on each CPU");
-	return attach(samplers, err);
+	return run_on_timers(samplers, err);
 }
 
 int tmk_samplers_init(struct tmk_samplers *samplers, struct tmk_error *err)

@@ -3,9 +3,7 @@
 
 #include <sys/syscall.h>
 
-#define SYSCALL(name) [SYS_##name] = #name,
-
-/* The Makefile lists the SYS_* of the C library. */
+/* The Makefile writes an entry for each SYS_* of the C library. */
 static const char *const names[] = {
 #include <syscall_list.h>
 };

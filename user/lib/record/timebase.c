@@ -27,11 +27,8 @@ struct tmk_timebase {
 /* A wait may have begun at any time since the start. */
 static void thin_out(GArray *readings)
 {
-	struct tmk_clock_pair *all = (void *)readings->data;
-
-	for (size_t i = 0; i < MAX_READINGS / 4; i++)
-		all[i] = all[2 * i];
-	g_array_remove_range(readings, MAX_READINGS / 4, MAX_READINGS / 4);
+	for (size_t i = 1; i <= MAX_READINGS / 4; i++)
+		g_array_remove_index(readings, i);
 }
 
 static void take_reading(struct tmk_timebase *timebase)

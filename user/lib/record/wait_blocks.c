@@ -10,10 +10,13 @@
 #include "record/syscalls.h"
 #include "util/bytes.h"
 
-G_STATIC_ASSERT((int)TMK_RAW_TIMER == TMK_WAKE_TIMER &&
-		(int)TMK_RAW_DISK == TMK_WAKE_DISK &&
-		(int)TMK_RAW_NETWORK == TMK_WAKE_NETWORK &&
-		(int)TMK_RAW_OWN_SEND == TMK_WAKE_OWN_SEND);
+static const u8 wake_sources[] = {
+	[TMK_RAW_UNKNOWN] = TMK_WAKE_UNKNOWN,
+	[TMK_RAW_TIMER] = TMK_WAKE_TIMER,
+	[TMK_RAW_DISK] = TMK_WAKE_DISK,
+	[TMK_RAW_NETWORK] = TMK_WAKE_NETWORK,
+	[TMK_RAW_OWN_SEND] = TMK_WAKE_OWN_SEND,
+};
 
 void tmk_wait_blocks_init(struct tmk_wait_blocks *blocks,
 			  const struct tmk_stack_reader *reader,
@@ -180,7 +183,7 @@ static void add_wait(struct tmk_wait_blocks *blocks,
 		.tid = raw->header.tid,
 		.stack = add_stack(blocks, raw),
 		.priority = raw->priority,
-		.wake_source = raw->wake_source,
+		.wake_source = wake_sources[raw->wake_source],
 	};
 
 	record.begin = stamp_in(blocks, &blocks->waits, raw->header.begin);

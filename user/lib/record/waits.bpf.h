@@ -36,7 +36,7 @@ enum {
 	TMK_ARM64_WORDS = 36,
 };
 
-/* The same numbers as in enum tmk_wake_source. */
+/* See enum tmk_wake_source. */
 enum tmk_raw_source {
 	TMK_RAW_UNKNOWN,
 	TMK_RAW_TIMER,

@@ -4,6 +4,9 @@
  * its group's two timers. Whenever one of those refills the quota, the runqueues that
  * wait for it get an episode. A thread that arrives reports the episodes of the
  * runqueue on which it waited.
+ *
+ * The verifier checks a global function once, and any other for each path that leads to
+ * it. So those with loops are global, and take addresses as numbers.
  */
 #ifndef TMK_RECORD_WAITS_QUOTA_BPF_H
 #define TMK_RECORD_WAITS_QUOTA_BPF_H
@@ -62,17 +65,20 @@ static __always_inline void watch_timer(void *timer, void *list)
 }
 
 /* Returns a bit for each level that is throttled. */
-static __noinline __u32 watch_groups(struct sched_entity *group)
+__noinline int tmk_watch_groups(__u64 address)
 {
-	__u32 held = 0;
+	struct sched_entity *group = (void *)address;
+	int held = 0;
 
+	if (!has_quotas())
+		return 0;
 	for (int level = 0; group && level < MAX_LEVELS; level++) {
 		struct cfs_rq *queue = BPF_CORE_READ(group, my_q);
 		struct task_group *tg = BPF_CORE_READ(queue, tg);
 		struct cfs_bandwidth *quota = &tg->cfs_bandwidth;
 
 		if (BPF_CORE_READ_BITFIELD_PROBED(queue, throttled)) {
-			held |= 1U << level;
+			held |= 1 << level;
 			watch_timer(&quota->period_timer,
 				    &quota->throttled_cfs_rq);
 			watch_timer(&quota->slack_timer,
@@ -103,11 +109,12 @@ static __always_inline void note_queued(struct task_struct *task,
 	group = BPF_CORE_READ(task, se.parent);
 	thread->group = group;
 	thread->queued = now;
-	thread->held = task->se.cfs_rq->throttle_count ? watch_groups(group) :
-							 0;
+	thread->held = task->se.cfs_rq->throttle_count ?
+			       tmk_watch_groups((__u64)group) :
+			       0;
 }
 
-static __noinline int add_episode(struct cfs_rq *queue, __u64 now)
+static __always_inline long add_episode(struct cfs_rq *queue, __u64 now)
 {
 	struct episodes *all = bpf_map_lookup_elem(&tidemark_episodes, &queue);
 	__u64 clock = BPF_CORE_READ(queue, throttled_clock);
@@ -124,6 +131,19 @@ static __noinline int add_episode(struct cfs_rq *queue, __u64 now)
 			all->latest[i] = all->latest[i - 1];
 	all->latest[0] = (struct tmk_episode){ clock, now };
 	return 0;
+}
+
+/* Returns the address of the next in the list. */
+__noinline long tmk_note_throttled(__u64 address, __u64 now)
+{
+	struct list_head *at = (void *)address;
+
+	if (!has_quotas())
+		return 0;
+	add_episode((void *)at - bpf_core_field_offset(struct cfs_rq,
+						       throttled_list),
+		    now);
+	return (long)BPF_CORE_READ(at, next);
 }
 
 static __always_inline void note_refill(struct tmk_waits_shared *shared,
@@ -143,10 +163,7 @@ static __always_inline void note_refill(struct tmk_waits_shared *shared,
 		if (at == head)
 			return;
 		shared->last_refill = now;
-		add_episode((void *)at - bpf_core_field_offset(struct cfs_rq,
-							       throttled_list),
-			    now);
-		at = BPF_CORE_READ(at, next);
+		at = (void *)tmk_note_throttled((__u64)at, now);
 	}
 }
 
@@ -159,11 +176,18 @@ static __always_inline struct kernfs_node *parent_of(struct kernfs_node *node)
 	return BPF_CORE_READ(old, parent);
 }
 
-static __noinline bool output_throttle(struct tmk_raw_throttle *record,
-				       struct cfs_rq *queue)
+static __always_inline struct throttle_scratch *find_throttle(void)
+{
+	__u32 zero = 0;
+
+	return has_quotas() ? bpf_map_lookup_elem(&tidemark_throttle, &zero) :
+			      NULL;
+}
+
+static __always_inline bool output_throttle(struct throttle_scratch *scratch,
+					    struct cfs_rq *queue)
 {
 	struct kernfs_node *node = BPF_CORE_READ(queue, tg, css.cgroup, kn);
-	struct throttle_scratch *scratch = (void *)record;
 	__u64 depth;
 
 	for (depth = 0; depth < TMK_MAX_CGROUP_DEPTH; depth++) {
@@ -176,58 +200,69 @@ static __noinline bool output_throttle(struct tmk_raw_throttle *record,
 					  BPF_CORE_READ(node, name));
 		node = parent;
 	}
-	return output(&record->header,
-		      sizeof(*record) + depth * TMK_CGROUP_NAME_SIZE);
+	return output(&scratch->record.header,
+		      sizeof(scratch->record) + depth * TMK_CGROUP_NAME_SIZE);
 }
 
-static __noinline bool report_level(struct tmk_raw_throttle *record,
-				    struct cfs_rq *queue)
+/* This and the next return 0 if a record was lost. */
+__noinline int tmk_report_level(__u64 queue)
 {
 	struct episodes *all = bpf_map_lookup_elem(&tidemark_episodes, &queue);
+	struct throttle_scratch *scratch = find_throttle();
+	struct tmk_raw_throttle *record;
 
+	if (!scratch)
+		return 0;
+	record = &scratch->record;
 	if (!(record->header.flags & TMK_RAW_HELD) &&
 	    (!all || all->latest[0].until <= record->header.begin))
-		return true;
+		return 1;
 	if (all)
 		*(struct episodes *)record->episodes = *all;
 	else
 		*(struct episodes *)record->episodes = (struct episodes){};
-	return output_throttle(record, queue);
+	return output_throttle(scratch, (void *)queue);
 }
 
-/* Returns false if a record was lost. */
-static __noinline bool report_levels(struct task_struct *task,
-				     const struct thread *thread, __u64 now)
+__noinline int tmk_report_levels(__u64 address, __u32 held, __u32 flags)
 {
-	struct sched_entity *group = thread->group;
-	struct tmk_raw_throttle *record;
-	__u32 zero = 0, flags;
+	struct throttle_scratch *scratch = find_throttle();
+	struct sched_entity *group = (void *)address;
 
-	record = bpf_map_lookup_elem(&tidemark_throttle, &zero);
+	if (!scratch)
+		return 0;
+	for (int level = 0; group && level < MAX_LEVELS; level++) {
+		scratch->record.header.flags =
+			flags | (held >> level & 1) * TMK_RAW_HELD;
+		if (!tmk_report_level((__u64)BPF_CORE_READ(group, my_q)))
+			return 0;
+		group = BPF_CORE_READ(group, parent);
+	}
+	return 1;
+}
+
+static __always_inline bool report_wait(struct task_struct *task,
+					const struct thread *thread, __u64 now)
+{
+	struct throttle_scratch *scratch = find_throttle();
+	struct sched_entity *group = thread->group;
+	bool has_stayed = !throttles_threads() &&
+			  group == BPF_CORE_READ(task, se.parent);
+
 	/* A group that the thread has left may have been freed. */
-	if (!record || BPF_CORE_READ(group, my_q, tg) !=
-			       BPF_CORE_READ(task, se.cfs_rq, tg))
+	if (!scratch || BPF_CORE_READ(group, my_q, tg) !=
+				BPF_CORE_READ(task, se.cfs_rq, tg))
 		return false;
-	flags = !throttles_threads() &&
-				group == BPF_CORE_READ(task, se.parent) ?
-			TMK_RAW_STAYED :
-			0;
-	record->header = (struct tmk_raw_header){
+	scratch->record.header = (struct tmk_raw_header){
 		.type = TMK_RAW_THROTTLE,
 		.begin = thread->queued,
 		.end = now,
-		.pid = BPF_CORE_READ(task, tgid),
-		.tid = BPF_CORE_READ(task, pid),
+		.pid = task->tgid,
+		.tid = task->pid,
 	};
-	record->clock = BPF_CORE_READ(task, se.cfs_rq, rq, clock);
-	for (int level = 0; group && level < MAX_LEVELS; level++) {
-		record->header.flags =
-			flags | (thread->held >> level & 1) * TMK_RAW_HELD;
-		if (!report_level(record, BPF_CORE_READ(group, my_q)))
-			return false;
-		group = BPF_CORE_READ(group, parent);
-	}
-	return true;
+	scratch->record.clock = task->se.cfs_rq->rq->clock;
+	return tmk_report_levels((__u64)group, thread->held,
+				 has_stayed ? TMK_RAW_STAYED : 0);
 }
 
 /* Returns false if a throttle of this wait may be missing. */
@@ -239,7 +274,7 @@ static __always_inline bool report_throttles(struct tmk_waits_shared *shared,
 	if (!has_quotas() || !thread->group ||
 	    (!thread->held && shared->last_refill <= thread->queued))
 		return true;
-	return report_levels(task, thread, now);
+	return report_wait(task, thread, now);
 }
 
 static __always_inline int note_enqueued(struct task_struct *task)

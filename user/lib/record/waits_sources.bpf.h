@@ -183,9 +183,10 @@ static __always_inline struct packets *find_packets(void)
 static __always_inline __u64 number_of(struct packets *packets, __u32 context,
 				       void *pointer)
 {
-	volatile __u64 *place = &packets->passing[context & 3];
+	__u64 *place = &packets->passing[context & 3];
 
 	*place = (__u64)pointer;
+	barrier();
 	return *place;
 }
 

@@ -127,11 +127,13 @@ static __always_inline __u64 stack_size(__u64 sp)
 }
 
 /* Page by page, up to the first that is not in memory. Returns the size. */
-static __noinline __u64 copy_stack(struct tmk_raw_stacks *record)
+__noinline int tmk_copy_stack(__u32 type, __u64 sp)
 {
-	__u64 sp = record->registers[sp_index()], size = stack_size(sp);
-	__u64 done = 0;
+	struct tmk_raw_stacks *record = find_scratch(type);
+	__u64 size = stack_size(sp), done = 0;
 
+	if (!record)
+		return 0;
 	for (int i = 0; i <= TMK_MAX_STACK_BYTES / SMALLEST_PAGE; i++) {
 		__u64 piece = SMALLEST_PAGE - (sp + done) % SMALLEST_PAGE;
 
@@ -146,7 +148,7 @@ static __noinline __u64 copy_stack(struct tmk_raw_stacks *record)
 			break;
 		done += piece;
 	}
-	return done;
+	return (int)done;
 }
 
 static __always_inline bool wants_stack(const struct tmk_raw_stacks *record)
@@ -158,8 +160,12 @@ static __always_inline bool wants_stack(const struct tmk_raw_stacks *record)
 /* The thread must be the running one. A ring that is nearly full may still take the rest. */
 static __always_inline void output_with_stack(struct tmk_raw_stacks *record)
 {
-	__u64 size = wants_stack(record) ? copy_stack(record) & ~7ULL : 0;
+	__u64 size = 0;
 
+	if (wants_stack(record))
+		size = tmk_copy_stack(record->header.type,
+				      record->registers[sp_index()]) &
+		       ~7ULL;
 	barrier_var(size);
 	if (!size || size > TMK_MAX_STACK_BYTES ||
 	    !try_output(&record->header, sizeof(*record) + size))
