@@ -57,8 +57,9 @@ test_quota()
 		mkdir -p $GROUP/inner
 		echo +cpu >$GROUP/cgroup.subtree_control
 		echo 20000 >$GROUP/cpu.max
-		record --markers $way taskset 1 sh -c 'echo $$ >$0/inner/cgroup.procs
-			waiter naps >naps & waiter spin >spin
+		record --markers $way taskset 1 sh -c 'enter="echo \$\$ >$0/inner/cgroup.procs"
+			sh -c "$enter; exec waiter naps" >naps &
+			sh -c "$enter; exec waiter spin" >spin
 			grep throttled_usec $0/cpu.stat >kernels; wait' $GROUP
 		rmdir $GROUP/inner $GROUP
 		causes spin | grep '/limited,throttled,'
@@ -66,7 +67,7 @@ test_quota()
 		ours=$(($(throttled_ns spin) / 1000))
 		kernels=$(cut -d ' ' -f 2 kernels)
 		echo "# $way: throttled for $ours us of the group's $kernels" >/dev/console
-		[ "$ours" -gt $((kernels * 6 / 10)) ]
+		[ "$ours" -gt $((kernels * 7 / 10)) ]
 		[ "$ours" -lt $((kernels * 102 / 100)) ]
 	done
 }
