@@ -45,10 +45,7 @@ TEST(sched_groups, new_columns_follow_the_old)
 	save_machine(c);
 	run_ok(SCHED "--origin | head -1");
 	expect_output(
-		"pid,tid,comm,switches,run_ns,wait_ns,blocked_ns,irq_ns,max_wait_ns,"
-		"seen_run_ns,preempted_ns,lifetime_ns,throttled_ns,wait_p50_ns,"
-		"wait_p99_ns,seen_wait_ns,other_pid,other_tid,other_comm,other_cgroup,"
-		"other_ns,host,capture\n");
+		"pid,tid,comm,switches,run_ns,wait_ns,blocked_ns,irq_ns,max_wait_ns,seen_run_ns,preempted_ns,lifetime_ns,throttled_ns,wait_p50_ns,wait_p99_ns,seen_wait_ns,other_pid,other_tid,other_comm,other_cgroup,other_ns,host,capture\n");
 	run_ok(SCHED "--origin --tid 101");
 	keep_columns("throttled_ns,capture");
 	expect_rows(",capture");
@@ -264,8 +261,7 @@ TEST(sched_groups, percentiles_of_many_waits_are_close)
 {
 	save_waits(c, 1000);
 	run_ok(SCHED
-	       "--tid 101 | awk -F, 'NR == 2 { print ($14 / 5e5 - 1) ^ 2 <= 1 / 4096, "
-	       "($15 / 99e4 - 1) ^ 2 <= 1 / 4096 }'");
+	       "--tid 101 | awk -F, 'NR == 2 { print ($14 / 5e5 - 1) ^ 2 <= 1 / 4096, ($15 / 99e4 - 1) ^ 2 <= 1 / 4096 }'");
 	expect_output("1 1\n");
 }
 

@@ -44,8 +44,8 @@ struct tmk_stretch {
 	const struct tmk_task *waker; /* may be NULL */
 	const char *irq; /* that woke it, in the place of @waker */
 	const struct tmk_task *interrupted; /* by @irq; may be NULL */
-	const char *
-		earlier_irq; /* the hard one that may have raised that softirq, or NULL */
+	/* The hard interrupt that may have raised that softirq, or NULL. */
+	const char *earlier_irq;
 	int waker_cpu; /* TMK_NO_CPU unless the stretch ends with a wake-up */
 	u64 address; /* of the user code that it slept in, or 0 */
 	struct tmk_leave left; /* if it has had no CPU since; otherwise zero */
