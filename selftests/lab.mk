@@ -13,7 +13,7 @@ LAB_LOG_READER := $(LAB_ENCODERS) $(call lab_objs,tools,anchors handlers symbols
 LAB_CAPTURE_WRITER := $(LAB_LOG_READER) $(call lab_objs,tools,aux clock \
 	markers perf_file recording splice)
 LAB_PROGRAMS := $(addprefix $(LAB)/,make-flow make-spe switch-cost tally \
-	count-truth stamp-error arm64.so x86_64.so)
+	count-truth list-turns stamp-error arm64.so x86_64.so)
 
 $(LAB)/make-flow: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-flow etm \
 	etm_driver pt pt_driver unit)
@@ -22,6 +22,7 @@ $(LAB)/make-spe: $(LAB_CAPTURE_WRITER) $(call lab_objs,tools,make-spe spe \
 $(LAB)/switch-cost: $(LAB_LOG_READER) $(call lab_objs,tools,switch-cost)
 $(LAB)/stamp-error: $(LAB_LOG_READER) $(call lab_objs,tools,stamp-error)
 $(LAB)/count-truth: $(LAB_LOG_READER) $(call lab_objs,tools,count-truth)
+$(LAB)/list-turns: $(LAB_LOG_READER) $(call lab_objs,tools,list-turns)
 $(LAB)/tally: $(call lab_objs,tools,tally rows util)
 $(LAB)/arm64.so: $(call lab_objs,plugin,plugin guest arm64)
 $(LAB)/x86_64.so: $(call lab_objs,plugin,plugin guest x86_64)
