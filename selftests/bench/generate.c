@@ -22,7 +22,7 @@
 #define PROGRAM_BASE 0x400000
 
 static int cpus = 2, nr_threads = 256, runs = 10000, samples_in_run = 150;
-static gboolean no_markers, no_records, forks;
+static gboolean no_markers, no_records, forks, wakeups;
 
 #define NUMBER(name, to, help)                              \
 	{                                                   \
@@ -41,6 +41,8 @@ static const GOptionEntry entries[] = {
 	FLAG("no-markers", &no_markers, "Leave out the markers"),
 	FLAG("no-records", &no_records, "Leave out perf's switch records"),
 	FLAG("forks", &forks, "Each run is a new process, with a reused pid"),
+	FLAG("wakeups", &wakeups,
+	     "A thread wakes one on the next CPU, and sleeps"),
 	{}
 };
 
@@ -154,7 +156,11 @@ static uint64_t add_run(struct capture *c, uint64_t time, size_t run)
 		add_record(c, time += SAMPLE_INTERVAL_NS);
 	if (!no_records)
 		perf_switch(c, time - 100, time + 300, task, next);
-	mark_switch(c, time - 200, time + 100, task, next);
+	if (wakeups)
+		mark_wakeup(c, time - 250, task,
+			    thread_of(run + 1, (c->cpu + 1) % cpus));
+	mark_switch_flagged(c, time - 200, time + 100, task, next,
+			    wakeups ? MARK_SLEEPS : 0);
 	return time;
 }
 
@@ -216,6 +222,8 @@ int main(int argc, char **argv)
 	program = argv[2];
 	dice = g_rand_new_with_seed(1);
 	capture_init(&c);
+	if (wakeups)
+		c.info_flags = INFO_STATES | INFO_WAKEUPS;
 	read_kallsyms(&c, argv[1]);
 	add_threads(&c);
 	add_runs(&c);
