@@ -213,3 +213,25 @@ TEST(paths, a_chain_that_loops_is_unknown)
 	expect_rows("1000,running", "6000,unknown", "100,cpu-wait",
 		    "900,running");
 }
+
+/* That is more than stays in memory. */
+TEST(paths, a_history_of_300000_switches_is_followed_whole)
+{
+	const struct task *pair[] = { &ann, &bob };
+	uint64_t time = 1000;
+
+	c->info_flags = INFO_STATES | INFO_WAKEUPS;
+	mark_start(c, time, &ann);
+	for (int i = 0; i < 300000; i++) {
+		time += i % 2 ? 70000 : 300;
+		mark_wakeup(c, time - 100, pair[i % 2], pair[!(i % 2)]);
+		mark_switch_flagged(c, time, time, pair[i % 2], pair[!(i % 2)],
+				    MARK_SLEEPS);
+	}
+	mark_stop(c, time, &ann);
+	capture_save(c);
+	run_ok(WHY "--tid 101");
+	keep_columns("duration_ns,tid,cause,other_tid");
+	expect_rows("10485000000,201,running,", "45000000,101,running,",
+		    "15000000,101,cpu-wait,201");
+}

@@ -2,6 +2,7 @@
 #include "why/journal.h"
 
 #include "util/text.h"
+#include "why/packing.h"
 
 /* 10 MiB. A flight recorder's window seldom has more. */
 #define ENTRIES_IN_MEMORY (1 << 18)
@@ -77,19 +78,37 @@ static enum tmk_wake_source find_sender(struct tmk_journal *journal,
 static void spill(struct tmk_journal *journal)
 {
 	GArray *entries = journal->entries;
-	size_t size = entries->len * sizeof(struct tmk_journal_entry);
+	size_t size;
 
-	journal->scratch =
-		journal->scratch ?:
-				   tmk_file_create_scratch("the threads' history",
+	if (!journal->scratch) {
+		journal->packed = g_malloc_n(ENTRIES_IN_MEMORY, TMK_PACKED_ENTRY_SIZE);
+		journal->scratch = tmk_file_create_scratch("the threads' history",
 							   journal->err);
+	}
+	size = tmk_pack_entries((const void *)entries->data, entries->len,
+				journal->packed);
 	journal->status = journal->scratch ?
 				  tmk_file_append(journal->scratch,
-						  entries->data, size,
+						  journal->packed, size,
 						  journal->err) :
 				  -EIO;
+	g_array_append_val(journal->pages, journal->spilled);
 	journal->spilled += size;
 	entries->len = 0;
+}
+
+static void read_last_page(struct tmk_journal *journal)
+{
+	u64 offset = g_array_index(journal->pages, u64, --journal->pages->len);
+
+	journal->status = tmk_file_read(journal->scratch, offset, journal->packed,
+					journal->spilled - offset, journal->err);
+	journal->spilled = offset;
+	if (journal->status)
+		return;
+	journal->entries->len = ENTRIES_IN_MEMORY;
+	tmk_unpack_entries(journal->packed, ENTRIES_IN_MEMORY,
+			   (void *)journal->entries->data);
 }
 
 /* Only what precedes a loss of records is told late. It is left out, and so unknown. */
@@ -193,6 +212,7 @@ int tmk_journal_init(struct tmk_journal *journal, const struct tmk_query *query,
 		.entries = g_array_sized_new(FALSE, FALSE,
 					     sizeof(struct tmk_journal_entry),
 					     ENTRIES_IN_MEMORY),
+		.pages = tmk_array_new(u64),
 		.names = g_ptr_array_new(),
 		.handlers = tmk_set_new(struct handler, number),
 		.err = err,
@@ -210,21 +230,15 @@ void tmk_journal_deinit(struct tmk_journal *journal)
 {
 	g_array_unref(journal->entries);
 	tmk_file_close(journal->scratch);
+	g_array_unref(journal->pages);
+	g_free(journal->packed);
 	g_ptr_array_unref(journal->names);
 	tmk_set_destroy(journal->handlers);
 }
 
 const struct tmk_journal_entry *tmk_journal_peek(struct tmk_journal *journal)
 {
-	size_t size = ENTRIES_IN_MEMORY * sizeof(struct tmk_journal_entry);
-	GArray *entries = journal->entries;
-
-	if (!entries->len && journal->spilled && !journal->status) {
-		journal->spilled -= size;
-		journal->status = tmk_file_read(journal->scratch,
-						journal->spilled, entries->data,
-						size, journal->err);
-		entries->len = journal->status ? 0 : ENTRIES_IN_MEMORY;
-	}
-	return tmk_array_last(entries, struct tmk_journal_entry);
+	if (!journal->entries->len && journal->spilled && !journal->status)
+		read_last_page(journal);
+	return tmk_array_last(journal->entries, struct tmk_journal_entry);
 }

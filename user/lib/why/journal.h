@@ -41,6 +41,8 @@ struct tmk_journal {
 	GArray *entries; /* the latest; they end in order of time */
 	struct tmk_file *scratch; /* the earlier ones, or NULL */
 	u64 spilled; /* bytes of that which are not yet read */
+	GArray *pages; /* u64: where each of its pages begins */
+	u8 *packed; /* room for one of them */
 	u64 last_end;
 	GPtrArray *names;
 	struct tmk_set *handlers;

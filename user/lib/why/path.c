@@ -30,7 +30,6 @@ struct tmk_hop *tmk_hop_get(struct tmk_hop *hop)
 	return hop;
 }
 
-/* A loop, since a chain can be too deep for recursion. */
 void tmk_hop_put(struct tmk_hop *hop)
 {
 	while (hop && !--hop->references) {
@@ -41,25 +40,28 @@ void tmk_hop_put(struct tmk_hop *hop)
 	}
 }
 
+static struct level *level_at(const struct walker *w, u32 depth)
+{
+	return &g_array_index(w->levels, struct level, depth);
+}
+
 static struct level *top(const struct walker *w)
 {
-	return &g_array_index(w->levels, struct level, w->levels->len - 1);
+	return level_at(w, w->levels->len - 1);
 }
 
 static struct tmk_hop *push(struct walker *w, const struct tmk_task *task,
 			    u64 since, u64 woke)
 {
 	struct level level = { g_new(struct tmk_hop, 1), since, woke };
-	struct tmk_hop *sleeper = w->levels->len ? tmk_hop_get(top(w)->hop) :
-						   NULL;
+	u32 depth = w->levels->len;
 
-	*level.hop = (struct tmk_hop){ .task = task,
-				       .sleeper = sleeper,
-				       .depth = w->levels->len,
-				       .references = 1 };
-	level.hop->first = level.hop->depth > 1 ? sleeper->first : level.hop;
-	if (sleeper)
+	*level.hop = (struct tmk_hop){ .task = task, .depth = depth, .references = 1 };
+	if (depth) {
+		level.hop->sleeper = tmk_hop_get(
+			level_at(w, depth > TMK_MAX_NAMED_HOPS ? 1 : depth - 1)->hop);
 		level.since = MAX(since, top(w)->since);
+	}
 	g_array_append_val(w->levels, level);
 	return level.hop;
 }
@@ -127,7 +129,7 @@ static void pass_kthreads(const struct walker *w, struct tmk_part *part)
 	while (part->hop->sleeper && !part->hop->is_fork &&
 	       part->hop->task->is_kthread) {
 		part->site = part->hop->site;
-		part->hop = part->hop->sleeper;
+		part->hop = level_at(w, part->hop->depth - 1)->hop;
 	}
 }
 

@@ -16,13 +16,18 @@ struct tmk_departure_site {
 	u64 time;
 };
 
+/* Of a longer chain, only the first and the last thread are named. */
+#define TMK_MAX_NAMED_HOPS 4
+
 /* A thread in the chain of wakers. It is counted by references. */
 struct tmk_hop {
 	const struct tmk_task *task;
-	struct tmk_hop *sleeper; /* that @task woke; NULL for the caller */
-	const struct tmk_hop
-		*first; /* the one in its chain that woke the caller */
-	struct tmk_departure_site site; /* of @sleeper */
+	/*
+	 * The thread that @task woke, or NULL for the caller. Beyond the named hops it is
+	 * the one that woke the caller, so that no part keeps a long chain in memory.
+	 */
+	struct tmk_hop *sleeper;
+	struct tmk_departure_site site; /* of the thread that @task woke */
 	u32 depth;
 	u32 references;
 	bool is_fork; /* @task started @sleeper, and did not wake it */

@@ -4,7 +4,7 @@
 #include "analysis/inlined.h"
 
 /* Earlier running parts get no names. */
-#define MAX_SPANS (1 << 20)
+#define MAX_SPANS 500000
 /* A sample stands for the time up to so many of its usual distances away. */
 #define REACH 3
 #define LEAST_REACH_NS 50000
@@ -99,18 +99,21 @@ void tmk_running_destroy(struct tmk_running *running)
 static void add_span(struct tmk_running *running, struct runner *runner,
 		     const struct tmk_part *part)
 {
-	GArray *spans = g_hash_table_lookup(running->spans, part->hop->task);
 	struct span span = { part->begin, part->end, 0, runner->public.span_ns,
 			     runner };
-	struct span *last = spans ? tmk_array_last(spans, struct span) : NULL;
+	struct span *last;
+	GArray *spans;
 
 	runner->public.span_ns += part->end - part->begin;
+	if (running->span_count == MAX_SPANS)
+		return;
+	spans = g_hash_table_lookup(running->spans, part->hop->task);
+	last = spans ? tmk_array_last(spans, struct span) : NULL;
 	if (last && last->runner == runner && last->begin == part->end) {
 		last->begin = part->begin;
 		return;
 	}
-	if (running->span_count++ >= MAX_SPANS)
-		return;
+	running->span_count++;
 	if (!spans) {
 		spans = tmk_array_new(struct span);
 		g_hash_table_insert(running->spans, (void *)part->hop->task,

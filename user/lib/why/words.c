@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "why/words.h"
 
-/* Of a longer chain, only the first and the last thread are named. */
-#define MAX_NAMED_HOPS 4
-
 static const char *comm_of(const struct tmk_task *task, u64 time)
 {
 	return tmk_task_owner(task, time).identity->comm;
@@ -49,15 +46,15 @@ static void put_hop(GString *to, struct tmk_stack_finder *finder,
 static void put_chain(GString *to, struct tmk_stack_finder *finder,
 		      const struct tmk_hop *last, u64 time)
 {
-	const struct tmk_hop *hops[MAX_NAMED_HOPS];
+	const struct tmk_hop *hops[TMK_MAX_NAMED_HOPS];
 	size_t count = 0;
 
-	if (last->depth > MAX_NAMED_HOPS) {
-		put_hop(to, finder, last->first, time);
+	if (last->depth > TMK_MAX_NAMED_HOPS) {
+		put_hop(to, finder, last->sleeper, time);
 		g_string_append_printf(to,
 				       "waited through %u more threads for ",
 				       last->depth - 2);
-		put_thread(to, last->task, last->first->task, time);
+		put_thread(to, last->task, last->sleeper->task, time);
 		g_string_append(to, ", which ");
 		return;
 	}
