@@ -81,9 +81,10 @@ static void spill(struct tmk_journal *journal)
 	size_t size;
 
 	if (!journal->scratch) {
-		journal->packed = g_malloc_n(ENTRIES_IN_MEMORY, TMK_PACKED_ENTRY_SIZE);
-		journal->scratch = tmk_file_create_scratch("the threads' history",
-							   journal->err);
+		journal->packed =
+			g_malloc_n(ENTRIES_IN_MEMORY, TMK_PACKED_ENTRY_SIZE);
+		journal->scratch = tmk_file_create_scratch(
+			"the threads' history", journal->err);
 	}
 	size = tmk_pack_entries((const void *)entries->data, entries->len,
 				journal->packed);
@@ -101,8 +102,9 @@ static void read_last_page(struct tmk_journal *journal)
 {
 	u64 offset = g_array_index(journal->pages, u64, --journal->pages->len);
 
-	journal->status = tmk_file_read(journal->scratch, offset, journal->packed,
-					journal->spilled - offset, journal->err);
+	journal->status =
+		tmk_file_read(journal->scratch, offset, journal->packed,
+			      journal->spilled - offset, journal->err);
 	journal->spilled = offset;
 	if (journal->status)
 		return;

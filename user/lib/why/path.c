@@ -56,10 +56,13 @@ static struct tmk_hop *push(struct walker *w, const struct tmk_task *task,
 	struct level level = { g_new(struct tmk_hop, 1), since, woke };
 	u32 depth = w->levels->len;
 
-	*level.hop = (struct tmk_hop){ .task = task, .depth = depth, .references = 1 };
+	*level.hop = (struct tmk_hop){ .task = task,
+				       .depth = depth,
+				       .references = 1 };
 	if (depth) {
 		level.hop->sleeper = tmk_hop_get(
-			level_at(w, depth > TMK_MAX_NAMED_HOPS ? 1 : depth - 1)->hop);
+			level_at(w, depth > TMK_MAX_NAMED_HOPS ? 1 : depth - 1)
+				->hop);
 		level.since = MAX(since, top(w)->since);
 	}
 	g_array_append_val(w->levels, level);

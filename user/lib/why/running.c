@@ -22,6 +22,8 @@ struct runner {
 	u64 named_ns;
 	u64 given_ns; /* to stacks so far, and the weight of those */
 	u64 given_weight;
+	const struct tmk_why_stack *commonest;
+	u64 alike_weight; /* of the stacks with its function */
 };
 
 /* A timer's sample is taken inside its interrupt, so a span includes hard interrupts. */
@@ -97,7 +99,7 @@ void tmk_running_destroy(struct tmk_running *running)
 }
 
 static void add_span(struct tmk_running *running, struct runner *runner,
-		     const struct tmk_part *part)
+		     const struct tmk_task *task, const struct tmk_part *part)
 {
 	struct span span = { part->begin, part->end, 0, runner->public.span_ns,
 			     runner };
@@ -107,7 +109,7 @@ static void add_span(struct tmk_running *running, struct runner *runner,
 	runner->public.span_ns += part->end - part->begin;
 	if (running->span_count == MAX_SPANS)
 		return;
-	spans = g_hash_table_lookup(running->spans, part->hop->task);
+	spans = g_hash_table_lookup(running->spans, task);
 	last = spans ? tmk_array_last(spans, struct span) : NULL;
 	if (last && last->runner == runner && last->begin == part->end) {
 		last->begin = part->begin;
@@ -116,24 +118,39 @@ static void add_span(struct tmk_running *running, struct runner *runner,
 	running->span_count++;
 	if (!spans) {
 		spans = tmk_array_new(struct span);
-		g_hash_table_insert(running->spans, (void *)part->hop->task,
-				    spans);
+		g_hash_table_insert(running->spans, (void *)task, spans);
 	}
 	g_array_append_val(spans, span);
+}
+
+static struct runner *runner_of(struct tmk_running *running,
+				const struct tmk_task *role,
+				enum tmk_runner_kind kind)
+{
+	return tmk_set_get(running->runners,
+			   &(struct tmk_runner){ .role = role, .kind = kind });
 }
 
 void tmk_running_add(struct tmk_running *running, const struct tmk_task *role,
 		     bool is_usual, const struct tmk_part *part)
 {
-	struct tmk_runner key = { .role = role, .is_usual = is_usual }, *runner;
 	u64 ns = part->end - part->begin;
+	struct tmk_runner *runner;
 
+	if (part->other && part->other->ids.tid && !is_usual &&
+	    ns >= LEAST_REACH_NS)
+		add_span(running,
+			 runner_of(running, part->other, TMK_RUNNER_IN_THE_WAY),
+			 part->other, part);
 	if (part->cause != TMK_WHY_RUNNING &&
 	    (part->cause != TMK_WHY_INTERRUPT ||
 	     g_str_has_suffix(part->name, "softirq")))
 		return;
-	runner = tmk_set_get(running->runners, &key);
-	add_span(running, (struct runner *)runner, part);
+	runner = &runner_of(running, role,
+			    is_usual ? TMK_RUNNER_OF_USUAL_CALLS :
+				       TMK_RUNNER_OF_CALL)
+			  ->public;
+	add_span(running, (struct runner *)runner, part->hop->task, part);
 	if (part->cause != TMK_WHY_RUNNING)
 		return;
 	runner->ns += ns;
@@ -199,7 +216,8 @@ static void count(const struct tmk_running *running, struct tmk_set *tallies,
 		one.offsets = (struct tmk_period){ offset, offset };
 		add_tally(tallies, &one);
 		one.span = span;
-		if (running->by_span && !span->runner->public.is_usual)
+		if (running->by_span &&
+		    span->runner->public.kind == TMK_RUNNER_OF_CALL)
 			add_tally(tallies, &one);
 		one.span = NULL;
 		one.stack = NULL;
@@ -359,8 +377,8 @@ int tmk_running_measure(struct tmk_running *running, struct tmk_query *query,
 }
 
 /* A trace may begin long after the call does. The time that is far from all samples gets no name. */
-static u64 named_ns(const struct tmk_running *running, struct runner *runner,
-		    enum source source)
+static u64 covered_ns(const struct tmk_running *running, struct runner *runner,
+		      enum source source)
 {
 	const struct tally *all = tmk_set_find(
 		running->tallies,
@@ -376,7 +394,34 @@ static u64 named_ns(const struct tmk_running *running, struct runner *runner,
 	reach = MAX(reach, LEAST_REACH_NS);
 	covered = MIN(tmk_plus(all->offsets.until, reach), r->span_ns) -
 		  tmk_minus(all->offsets.from, reach);
-	return (__uint128_t)r->ns * MIN(covered, r->span_ns) / r->span_ns;
+	return MIN(covered, r->span_ns);
+}
+
+static void choose_source(const struct tmk_running *running,
+			  struct runner *runner)
+{
+	u64 by_trace = covered_ns(running, runner, TRACE);
+	u64 by_timer = covered_ns(running, runner, TIMER);
+
+	runner->chosen = 2 * by_trace >= by_timer ? TRACE : TIMER;
+	runner->named_ns = (__uint128_t)runner->public.ns *
+			   (runner->chosen == TRACE ? by_trace : by_timer) /
+			   runner->public.span_ns;
+}
+
+/* The heaviest of @sorted come first. */
+static void find_commonest(const GPtrArray *sorted)
+{
+	for (size_t i = 0; i < sorted->len; i++) {
+		const struct tally *tally = sorted->pdata[i];
+		struct runner *runner = tally->runner;
+
+		if (tally->span)
+			continue;
+		runner->commonest = runner->commonest ?: tally->stack;
+		if (tally->stack->symbol == runner->commonest->symbol)
+			runner->alike_weight += tally->weight;
+	}
 }
 
 static int compare_tallies(const void *left, const void *right)
@@ -417,18 +462,13 @@ void tmk_running_divide(struct tmk_running *running,
 	struct runner *runner;
 	struct tally *tally;
 
-	tmk_set_for_each(runner, running->runners) {
-		runner->chosen =
-			2 * named_ns(running, runner, TRACE) >=
-					named_ns(running, runner, TIMER) ?
-				TRACE :
-				TIMER;
-		runner->named_ns = named_ns(running, runner, runner->chosen);
-	}
+	tmk_set_for_each(runner, running->runners)
+		choose_source(running, runner);
 	tmk_set_for_each(tally, running->tallies)
 		if (tally->stack && tally->source == tally->runner->chosen)
 			g_ptr_array_add(sorted, tally);
 	g_ptr_array_sort(sorted, compare_tallies);
+	find_commonest(sorted);
 	for (size_t i = sorted->len; i--;) {
 		tally = sorted->pdata[i];
 		if (tally->span) {
@@ -446,6 +486,19 @@ void tmk_running_divide(struct tmk_running *running,
 			   &(struct tmk_running_share){
 				   .ns = runner->public.ns -
 					 runner->given_ns });
+}
+
+const struct tmk_why_stack *
+tmk_running_main_stack(const struct tmk_running *running,
+		       const struct tmk_task *role, enum tmk_runner_kind kind)
+{
+	const struct runner *runner = tmk_set_find(
+		running->runners,
+		&(struct tmk_runner){ .role = role, .kind = kind });
+
+	return runner && 2 * runner->alike_weight > runner->given_weight ?
+		       runner->commonest :
+		       NULL;
 }
 
 const struct tmk_why_stack *

@@ -9,11 +9,17 @@
 #include "session/decode.h"
 #include "why/stacks.h"
 
-/* One thread's running parts, in the call or in all usual calls together. */
+enum tmk_runner_kind {
+	TMK_RUNNER_OF_CALL,
+	TMK_RUNNER_OF_USUAL_CALLS,
+	TMK_RUNNER_IN_THE_WAY, /* it had the CPU that the call waited for, and gets no shares */
+};
+
+/* One thread's running parts of one kind. */
 struct tmk_runner {
 	const struct tmk_task
 		*role; /* the thread, but the caller for that of a usual call */
-	u64 is_usual;
+	u64 kind;
 	u64 ns;
 	u64 span_ns; /* the same with the hard interrupts in between */
 	struct tmk_part longest; /* it holds a reference to its hop */
@@ -53,6 +59,11 @@ void tmk_running_divide(struct tmk_running *running,
 			void (*fn)(void *data, const struct tmk_runner *runner,
 				   const struct tmk_running_share *share),
 			void *data);
+
+/* The commonest stack of a runner, if most of its samples have that function. Divide first. */
+const struct tmk_why_stack *
+tmk_running_main_stack(const struct tmk_running *running,
+		       const struct tmk_task *role, enum tmk_runner_kind kind);
 
 /* The commonest stack of the run that holds @part, or NULL. Divide first. */
 const struct tmk_why_stack *

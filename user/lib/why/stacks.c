@@ -8,22 +8,29 @@ static const char *const syscall_prefixes[] = { "__x64_sys_", "__arm64_sys_",
 						"__do_sys_", NULL };
 static const char *const faults[] = { "page_fault", "do_mem_abort",
 				      "handle_mm_fault", NULL };
-static const char *const locks[] = { "mutex_lock",	"lll_lock_wait",
-				     "mutex_timedlock", "mutex_clocklock",
-				     "rwlock_",		"Mutex::lock",
-				     "RwLock::",	"rwsem_down",
-				     "locks_lock",	NULL };
+static const char *const locks[] = { "mutex_lock",
+				     "lll_lock_wait",
+				     "mutex_timedlock",
+				     "mutex_clocklock",
+				     "rwlock_",
+				     "Mutex::lock",
+				     "RwLock::",
+				     "rwsem_down",
+				     "locks_lock",
+				     "LockAcquire",
+				     NULL };
 static const char *const system_files[] = {
 	"/libc.so",   "/libc-",	 "/libm.so",  "/libpthread", "/ld-",
 	"/libstdc++", "/libc++", "/libgcc_s", "[vdso]",	     NULL
 };
 /* A program that is linked statically has these in its own file. */
-static const char *const system_prefixes[] = { "__",	    "_IO_",
-					       "pthread_",  "futex_",
-					       "lll_",	    "clock_nanosleep",
-					       "nanosleep", "usleep",
-					       "std::",	    "core::",
-					       "runtime.",  NULL };
+static const char *const system_prefixes[] = { "__",	     "_IO_",
+					       "pthread_",   "futex_",
+					       "lll_",	     "clock_nanosleep",
+					       "nanosleep",  "usleep",
+					       "std::",	     "core::",
+					       "runtime.",   "_M_",
+					       "operator()", NULL };
 
 /* What follows one of @prefixes in @name, or NULL. */
 static const char *after_any(const char *name, const char *const *prefixes)
@@ -66,6 +73,26 @@ void tmk_stack_finder_deinit(struct tmk_stack_finder *finder)
 	g_hash_table_unref(finder->known);
 }
 
+static bool is_same_function(const struct tmk_caller *a,
+			     const struct tmk_caller *b)
+{
+	return a->place.location.symbol &&
+	       a->place.location.dso == b->place.location.dso &&
+	       !g_strcmp0(a->place.location.symbol, b->place.location.symbol);
+}
+
+/* A function that calls itself would otherwise have a row for each depth. */
+static void fold_recursion(GArray *callers)
+{
+	struct tmk_caller *all = (void *)callers->data;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < callers->len; i++)
+		if (!kept || !is_same_function(&all[i], &all[kept - 1]))
+			all[kept++] = all[i];
+	callers->len = kept;
+}
+
 /* Otherwise a storm of faults would be spread over so many rows that none stood out. */
 static void trim(GArray *callers, enum tmk_stack_use use)
 {
@@ -92,45 +119,76 @@ static void trim(GArray *callers, enum tmk_stack_use use)
 	}
 }
 
-static bool is_own_code(struct tmk_location location, const char *syscall)
+static bool is_own_name(const char *name, const char *syscall)
 {
-	return location.symbol && location.dso &&
-	       !tmk_contains_any(location.dso, system_files) &&
-	       !after_any(location.symbol, system_prefixes) &&
-	       g_strcmp0(location.symbol, syscall) != 0;
+	return name && !after_any(name, system_prefixes) &&
+	       g_strcmp0(name, syscall) != 0;
+}
+
+/* The program's function in @frame, or NULL. It may be inlined in a template of the C++ library. */
+static const char *own_function(const struct tmk_caller *frame,
+				const char *syscall)
+{
+	const struct tmk_source_line *source = frame->place.source;
+	struct tmk_location location = frame->place.location;
+
+	if (frame->mode != TMK_MODE_USER || !location.dso ||
+	    tmk_contains_any(location.dso, system_files))
+		return NULL;
+	if (is_own_name(location.symbol, syscall))
+		return location.symbol;
+	for (size_t i = source ? source->count - 1 : 0; i--;)
+		if (is_own_name(source->frames[i].function, syscall))
+			return source->frames[i].function;
+	return NULL;
+}
+
+static const char *keep(GStringChunk *strings, const char *text)
+{
+	return text ? g_string_chunk_insert_const(strings, text) : NULL;
+}
+
+static void read_kernel_frames(struct tmk_why_stack *stack,
+			       const GArray *callers)
+{
+	const struct tmk_caller *frame;
+
+	tmk_array_for_each(frame, callers) {
+		const char *name = frame->place.location.symbol;
+
+		if (frame->mode != TMK_MODE_KERNEL)
+			continue;
+		stack->syscall = after_any(name, syscall_prefixes) ?:
+					 stack->syscall;
+		stack->is_fault |= tmk_contains_any(name, faults);
+	}
 }
 
 static void read_frames(struct tmk_why_stack *stack, const GArray *callers,
 			GStringChunk *strings)
 {
 	const struct tmk_caller *frame, *leaf = (const void *)callers->data;
+	const char *own = NULL, *callee = NULL;
 	g_autofree char *name = NULL;
 
+	read_kernel_frames(stack, callers);
 	tmk_array_for_each(frame, callers) {
 		struct tmk_location location = frame->place.location;
 
 		stack->takes_lock |= tmk_contains_any(location.symbol, locks);
-		if (frame->mode == TMK_MODE_KERNEL) {
-			stack->syscall =
-				after_any(location.symbol, syscall_prefixes) ?:
-					stack->syscall;
-			stack->is_fault |=
-				tmk_contains_any(location.symbol, faults);
-		} else if (leaf->mode == TMK_MODE_KERNEL && location.dso) {
+		if (frame->mode == TMK_MODE_KERNEL)
+			continue;
+		if (leaf->mode == TMK_MODE_KERNEL && location.dso)
 			leaf = frame;
-		}
-		if (!stack->symbol && frame->mode == TMK_MODE_USER &&
-		    is_own_code(location, stack->syscall))
-			stack->symbol = location.symbol;
+		own = own ?: own_function(frame, stack->syscall);
+		callee = own ? callee : location.symbol ?: callee;
 	}
 	name = tmk_frame_name(leaf->place.location);
-	stack->leaf = g_string_chunk_insert_const(
-		strings, leaf->place.location.symbol ?: name);
-	stack->symbol = g_string_chunk_insert_const(
-		strings, stack->symbol ?: stack->leaf);
-	if (stack->syscall)
-		stack->syscall =
-			g_string_chunk_insert_const(strings, stack->syscall);
+	stack->leaf = keep(strings, leaf->place.location.symbol ?: name);
+	stack->is_own = own;
+	stack->symbol = keep(strings, own ?: stack->leaf);
+	stack->callee = keep(strings, own ? callee : NULL);
+	stack->syscall = keep(strings, stack->syscall);
 }
 
 static struct tmk_why_stack *intern(struct tmk_why_stacks *stacks,
@@ -165,6 +223,7 @@ const struct tmk_why_stack *tmk_find_stack(struct tmk_stack_finder *finder,
 	struct tmk_caller *frame;
 
 	trim(callers, use);
+	fold_recursion(callers);
 	if (!callers->len)
 		return NULL;
 	tmk_array_for_each(frame, callers)

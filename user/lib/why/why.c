@@ -5,6 +5,7 @@
 #include "session/waits.h"
 #include "why/calls.h"
 #include "why/running.h"
+#include "why/sentence.h"
 #include "why/words.h"
 
 #define MAX_TIMELINE 1000000
@@ -46,6 +47,14 @@ struct merged {
 	const struct tmk_part *longest;
 };
 
+/* Who called a library's function on one thread, by the stacks that tell. */
+struct library_call {
+	const struct tmk_task *task;
+	const char *function;
+	const struct tmk_why_stack *stack;
+	bool has_other_callers;
+};
+
 struct job {
 	struct tmk_why *why;
 	struct tmk_query *query;
@@ -57,6 +66,7 @@ struct job {
 
 	struct tmk_stack_finder finder;
 	struct tmk_set *merged;
+	struct tmk_set *library_calls;
 };
 
 static u64 length_of(const struct tmk_part *part)
@@ -164,6 +174,55 @@ static const struct tmk_why_stack *stack_of(struct job *job,
 						 TMK_STACK_OF_SLEEP);
 }
 
+static void note_caller(struct job *job, const struct tmk_task *task,
+			const struct tmk_why_stack *stack)
+{
+	struct library_call *call;
+
+	if (!stack || !stack->is_own)
+		return;
+	call = tmk_set_get(job->library_calls,
+			   &(struct library_call){ .task = task,
+						   .function = stack->leaf });
+	call->stack = call->stack ?: stack;
+	call->has_other_callers |= call->stack->symbol != stack->symbol;
+}
+
+/* What tmk_why_tell_row() calls @beside. */
+static const struct tmk_why_stack *
+find_beside(const struct job *job, const struct tmk_part *part,
+	    const struct tmk_why_stack *stack)
+{
+	const struct tmk_task *task = part->hop->task;
+	const struct library_call *call;
+
+	if (part->cause == TMK_WHY_INTERRUPT)
+		return tmk_running_main_stack(job->running, task,
+					      TMK_RUNNER_OF_CALL);
+	if (part->cause == TMK_WHY_CPU_WAIT)
+		return tmk_running_main_stack(job->running, part->other,
+					      TMK_RUNNER_IN_THE_WAY);
+	if (!stack || stack->is_own)
+		return NULL;
+	call = tmk_set_find(job->library_calls,
+			    &(struct library_call){ .task = task,
+						    .function = stack->leaf });
+	return call && !call->has_other_callers ? call->stack : NULL;
+}
+
+/* The handler is the innermost frame, on top of what it mostly interrupted. */
+static void name_interrupt(struct tmk_why *why, const char *handler,
+			   const struct tmk_why_stack *under,
+			   struct tmk_why_row *row)
+{
+	g_autofree char *stack =
+		under ? g_strconcat(under->text, ";", handler, NULL) : NULL;
+
+	row->stack = under ? g_string_chunk_insert_const(why->strings, stack) :
+			     handler;
+	row->symbol = under ? under->symbol : handler;
+}
+
 static void merge(struct job *job, const struct tmk_task *role, bool is_usual,
 		  u64 first, const struct tmk_part *part,
 		  const struct tmk_running_share *share)
@@ -181,6 +240,7 @@ static void merge(struct job *job, const struct tmk_task *role, bool is_usual,
 		to->usual_ns += share->ns;
 		return;
 	}
+	note_caller(job, role, share->stack);
 	to->first = to->longest ? MIN(to->first, first) : first;
 	to->longest = length_of(part) > length_of(to->longest) ? part :
 								 to->longest;
@@ -191,12 +251,13 @@ static void merge(struct job *job, const struct tmk_task *role, bool is_usual,
 static void merge_running(void *job, const struct tmk_runner *runner,
 			  const struct tmk_running_share *share)
 {
-	merge(job, runner->role, runner->is_usual, runner->first,
-	      &runner->longest, share);
+	merge(job, runner->role, runner->kind == TMK_RUNNER_OF_USUAL_CALLS,
+	      runner->first, &runner->longest, share);
 }
 
 static struct tmk_why_row make_row(struct job *job, const struct tmk_part *part,
-				   const struct tmk_running_share *share)
+				   const struct tmk_running_share *share,
+				   const struct tmk_why_stack *beside)
 {
 	const struct tmk_why_stack *stack = share->stack;
 	const struct tmk_wait *wait = part->site.wait;
@@ -227,8 +288,8 @@ static struct tmk_why_row make_row(struct job *job, const struct tmk_part *part,
 	if (wait && wait->syscall && !part->is_runnable)
 		row.syscall = wait->syscall;
 	if (part->cause == TMK_WHY_INTERRUPT)
-		row.stack = row.symbol = part->name;
-	tmk_why_tell_row(&job->finder, part, stack, &row);
+		name_interrupt(job->why, part->name, beside, &row);
+	tmk_why_tell_row(&job->finder, part, stack, beside, &row);
 	return row;
 }
 
@@ -258,7 +319,9 @@ static void list_rows(struct job *job)
 
 		if (!merged->longest)
 			continue;
-		row = make_row(job, merged->longest, &merged->share);
+		row = make_row(job, merged->longest, &merged->share,
+			       find_beside(job, merged->longest,
+					   merged->stack));
 		row.time = merged->first;
 		row.usual = merged->usual_ns / MAX(why->usual_calls, 1);
 		g_array_append_val(why->rows, row);
@@ -279,7 +342,7 @@ static void list_timeline(struct job *job)
 					 stack_of(job, part),
 			.ns = length_of(part),
 		};
-		struct tmk_why_row row = make_row(job, part, &share);
+		struct tmk_why_row row = make_row(job, part, &share, NULL);
 
 		g_array_append_val(job->why->timeline, row);
 	}
@@ -350,6 +413,7 @@ int tmk_why_init(struct tmk_why *why, struct tmk_query *query,
 		.running = tmk_running_create(with_timeline),
 		.parts = with_timeline ? parts : NULL,
 		.merged = tmk_set_new(struct merged, usual_ns),
+		.library_calls = tmk_set_new(struct library_call, stack),
 	};
 	struct sum *sum;
 	int ret;
@@ -372,6 +436,7 @@ int tmk_why_init(struct tmk_why *why, struct tmk_query *query,
 		clear_part(&sum->longest);
 	tmk_set_destroy(job.sums);
 	tmk_set_destroy(job.merged);
+	tmk_set_destroy(job.library_calls);
 	tmk_running_destroy(job.running);
 	tmk_waits_deinit(&job.waits);
 	return ret;

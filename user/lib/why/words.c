@@ -72,10 +72,13 @@ static void put_run(GString *to, const struct tmk_why_row *row,
 	else if (stack->is_fault)
 		g_string_append_printf(to, "took page faults in %s",
 				       stack->symbol);
-	else if (stack->syscall || stack->leaf != stack->symbol)
+	else if (stack->is_own && (stack->callee || stack->syscall))
 		g_string_append_printf(to, "ran %s, called from %s",
-				       stack->syscall ?: stack->leaf,
+				       stack->callee ?: stack->syscall,
 				       stack->symbol);
+	else if (stack->syscall && strcmp(stack->syscall, stack->symbol) != 0)
+		g_string_append_printf(to, "ran %s, in the system call %s",
+				       stack->symbol, stack->syscall);
 	else
 		g_string_append_printf(to, "ran %s", stack->symbol);
 	if (row->l1_misses)
@@ -95,7 +98,7 @@ static void put_cpu_wait(GString *to, const struct tmk_part *part)
 		g_string_append(to, "waited for an idle CPU to wake");
 	} else {
 		g_string_append(to, "waited for a CPU that ran ");
-		put_thread(to, part->other, part->hop->task, part->end);
+		put_thread(to, part->other, part->other, part->end);
 	}
 }
 
@@ -106,7 +109,10 @@ static void put_site(GString *to, const struct tmk_why_row *row,
 	const char *call = stack && stack->is_fault ? "a page fault" :
 						      row->syscall;
 
-	if (call && stack && strcmp(call, stack->symbol) != 0)
+	/* Every lock, condition and semaphore waits in this one. */
+	if (stack && stack->callee && !g_strcmp0(call, "futex"))
+		call = stack->callee;
+	if (call && stack && stack->is_own)
 		g_string_append_printf(to, " in %s, %s %s", call,
 				       stack->is_fault ? "taken in" :
 							 "called from",
@@ -160,9 +166,7 @@ static void put_deed(GString *to, const struct tmk_part *part,
 	} else if (part->cause == TMK_WHY_INTERRUPT) {
 		g_string_append_printf(to, "was interrupted by %s", part->name);
 	} else if (part->cause == TMK_WHY_STOLEN) {
-		g_string_append(
-			to,
-			"had a virtual CPU that the hypervisor did not run");
+		g_string_append(to, "lost its CPU to the hypervisor");
 	} else if (part->cause == TMK_WHY_CPU_WAIT) {
 		put_cpu_wait(to, part);
 	} else if (part->cause == TMK_WHY_THROTTLED) {
@@ -174,9 +178,20 @@ static void put_deed(GString *to, const struct tmk_part *part,
 	}
 }
 
+static void put_beside(GString *to, const struct tmk_part *part,
+		       const struct tmk_why_stack *beside)
+{
+	if (part->cause == TMK_WHY_INTERRUPT || part->cause == TMK_WHY_CPU_WAIT)
+		g_string_append_printf(to, ", mostly in %s", beside->symbol);
+	else if (!part->is_runnable && part->cause != TMK_WHY_UNKNOWN)
+		g_string_append_printf(to, ", which %s was seen to call",
+				       beside->symbol);
+}
+
 void tmk_why_tell_row(struct tmk_stack_finder *finder,
 		      const struct tmk_part *part,
 		      const struct tmk_why_stack *stack,
+		      const struct tmk_why_stack *beside,
 		      struct tmk_why_row *row)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -185,100 +200,9 @@ void tmk_why_tell_row(struct tmk_stack_finder *finder,
 	put_chain(text, finder, part->hop, part->end);
 	chain = text->len;
 	put_deed(text, part, row, stack);
+	if (beside)
+		put_beside(text, part, beside);
 	row->story =
 		g_string_chunk_insert_const(finder->stacks->strings, text->str);
 	row->deed = row->story + chain;
-}
-
-/* As a person would say it: 126 ms, or 1.1 ms. */
-static void put_rounded(GString *to, u64 ns)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	double value = (double)ns;
-	size_t unit = 0;
-
-	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		value /= 1000;
-	g_string_append_printf(to, "%.*f %s", unit && value < 9.95, value,
-			       units[unit]);
-}
-
-/* All the rows of one thread and cause. */
-struct finding {
-	const struct tmk_task *task;
-	u64 cause;
-	u64 ns;
-	u64 alike_ns; /* in rows with the function and the CPU's holder of the largest */
-	const struct tmk_why_row *largest;
-};
-
-static int compare_findings(const void *left, const void *right)
-{
-	const struct finding *a = left, *b = right;
-
-	return tmk_compare(b->ns, a->ns);
-}
-
-static GArray *list_findings(const GArray *rows)
-{
-	struct tmk_set *all = tmk_set_new(struct finding, ns);
-	GArray *findings = tmk_array_new(struct finding);
-	const struct tmk_why_row *row;
-	struct finding *f;
-
-	tmk_array_for_each(row, rows) {
-		f = tmk_set_get(all, &(struct finding){ .task = row->task,
-							.cause = row->cause });
-		f->largest = f->largest ?: row;
-		f->ns += row->duration;
-		if (row->cause == TMK_WHY_CPU_WAIT ?
-			    row->other.tid == f->largest->other.tid :
-		    row->cause == TMK_WHY_THROTTLED ?
-			    row->cgroup == f->largest->cgroup :
-			    row->symbol == f->largest->symbol)
-			f->alike_ns += row->duration;
-	}
-	tmk_set_for_each(f, all)
-		g_array_append_vals(findings, f, 1);
-	tmk_set_destroy(all);
-	g_array_sort(findings, compare_findings);
-	return findings;
-}
-
-static unsigned int percent_of(u64 part, u64 whole)
-{
-	return ((__uint128_t)part * 100 + whole / 2) / whole;
-}
-
-static void put_finding(GString *to, const struct finding *f, u64 whole)
-{
-	g_string_append(to, f->largest->story);
-	if (percent_of(f->ns - f->alike_ns, f->ns) >= 10)
-		g_string_append_printf(to, " (%u%%), among others",
-				       percent_of(f->alike_ns, whole));
-	g_string_append_c(to, '.');
-}
-
-const char *tmk_why_sentence(const struct tmk_why *why)
-{
-	g_autoptr(GArray) findings = list_findings(why->rows);
-	const struct finding *f = (const void *)findings->data;
-	u64 whole = why->period.until - why->period.from;
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	g_string_printf(text, "%u%% of ", percent_of(f->ns, whole));
-	put_rounded(text, whole);
-	g_string_append(text, ": ");
-	put_finding(text, f, whole);
-	if (findings->len > 1 && percent_of(f[1].ns, whole) >= 20) {
-		g_string_append_printf(
-			text, " Another %u%%: ", percent_of(f[1].ns, whole));
-		put_finding(text, &f[1], whole);
-	}
-	if (why->usual_calls) {
-		g_string_append(text, " A usual call takes ");
-		put_rounded(text, why->usual);
-		g_string_append_c(text, '.');
-	}
-	return g_string_chunk_insert(why->strings, text->str);
 }

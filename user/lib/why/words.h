@@ -7,14 +7,13 @@
 
 /*
  * Sets the story and the deed of @row, which @part is an example of. @stack is that
- * of the row, and may be NULL.
+ * of the row. @beside is what an interrupt mostly landed on, what the holder of a CPU
+ * mostly ran, or a fuller stack of the function that a thread slept in. Both may be NULL.
  */
 void tmk_why_tell_row(struct tmk_stack_finder *finder,
 		      const struct tmk_part *part,
 		      const struct tmk_why_stack *stack,
+		      const struct tmk_why_stack *beside,
 		      struct tmk_why_row *row);
-
-/* From the rows, which must be sorted. */
-const char *tmk_why_sentence(const struct tmk_why *why);
 
 #endif
