@@ -88,7 +88,7 @@ static uint64_t check_path(const struct trial *trial)
 		expect(strtoull(cells[0], NULL, 10) == from,
 		       "no hole before %s", cells[0]);
 		check_part(trial, &part);
-		if (strcmp(part.cause, "unknown"))
+		if (strcmp(part.cause, "unknown") != 0)
 			known += part.until - part.from;
 		from = part.until;
 	}

@@ -293,7 +293,8 @@ int tmk_follow_paths(struct tmk_journal *journal, const struct tmk_query *query,
 	g_autoptr(GPtrArray)
 		order = g_ptr_array_new_null_terminated(calls->len, NULL, TRUE);
 	struct sweep s = { .fn = fn, .data = data };
-	const struct tmk_call *call, *const *next;
+	const struct tmk_call *const *next;
+	const struct tmk_call *call;
 	u64 time = 0;
 
 	tmk_array_for_each(call, calls)

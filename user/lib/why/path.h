@@ -50,8 +50,8 @@ struct tmk_part {
 	struct tmk_hop *hop; /* take a reference to keep it */
 	const struct tmk_task *other; /* that had the CPU, or NULL */
 	struct tmk_departure_site site;
-	const char
-		*name; /* of an interrupt, or of the cgroup that throttled it */
+	/* Of an interrupt, or of the cgroup that throttled it. */
+	const char *name;
 	u8 cause;
 	u8 doubt;
 	bool is_runnable;

@@ -8,11 +8,12 @@
 
 struct tmk_why_stack {
 	const char *text; /* equal texts have one stack */
-	const char *leaf; /* the innermost user function, or else the innermost */
-	const char *
-		symbol; /* the same, but not of the C library if there is another */
-	const char *
-		callee; /* the library's function that @symbol called, or NULL */
+	/* The innermost user function, or else the innermost of all. */
+	const char *leaf;
+	/* The same, but not of the C library if there is another. */
+	const char *symbol;
+	/* The library's function that @symbol called, or NULL. */
+	const char *callee;
 	const char *syscall; /* may be NULL */
 	bool is_own; /* @symbol is the program's */
 	bool takes_lock;
