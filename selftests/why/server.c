@@ -34,14 +34,6 @@ struct truth *truth;
 const char *cgroup_directory;
 static int task_clock;
 
-int64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000 * MS + now.tv_nsec;
-}
-
 static const char *read_text(const char *path)
 {
 	static char text[4096];

@@ -51,7 +51,6 @@ extern const char *cgroup_directory;
 /* Each ends with an entry that has no name. */
 extern const struct incident thread_incidents[], machine_incidents[];
 
-int64_t read_clock(clockid_t clock);
 /* The time that others have taken from this thread: other tasks, and the hypervisor. */
 int64_t taken_ns(void);
 /* Between two readings, it grows by the time for which the main thread slept. */
@@ -59,6 +58,15 @@ int64_t asleep_ns(void);
 /* The number that follows the first @key in a file, or -1. */
 int64_t read_number(const char *path, const char *key);
 void start_thread(void *(*function)(void *), void *data, const char *name);
+
+/* A quota takes effect when the CPU clock is read, so this must have no frame of its own. */
+static inline __attribute__((always_inline)) int64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000 * MS + now.tv_nsec;
+}
 
 static inline __attribute__((always_inline)) void spin(int steps)
 {

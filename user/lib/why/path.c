@@ -290,13 +290,13 @@ int tmk_follow_paths(struct tmk_journal *journal, const struct tmk_query *query,
 		     tmk_part_fn fn, void *data)
 {
 	g_autoptr(GArray) walkers = tmk_array_new(struct walker);
-	g_autoptr(GPtrArray)
-		order = g_ptr_array_new_null_terminated(calls->len, NULL, TRUE);
+	g_autoptr(GPtrArray) order = NULL;
 	struct sweep s = { .fn = fn, .data = data };
 	const struct tmk_call *const *next;
 	const struct tmk_call *call;
 	u64 time = 0;
 
+	order = g_ptr_array_new_null_terminated(calls->len, NULL, TRUE);
 	tmk_array_for_each(call, calls)
 		g_ptr_array_add(order, (void *)call);
 	g_ptr_array_sort(order, compare_ends);
