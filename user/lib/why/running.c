@@ -406,7 +406,7 @@ static void choose_source(const struct tmk_running *running,
 	runner->chosen = 2 * by_trace >= by_timer ? TRACE : TIMER;
 	runner->named_ns = (__uint128_t)runner->public.ns *
 			   (runner->chosen == TRACE ? by_trace : by_timer) /
-			   runner->public.span_ns;
+			   MAX(runner->public.span_ns, 1);
 }
 
 /* The heaviest of @sorted come first. */
