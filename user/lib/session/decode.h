@@ -64,9 +64,9 @@ struct tmk_rows {
 	GString *bytes; /* what is appended joins the result, in the same order */
 };
 
-#define tmk_for_each_row(pos, rows)                   \
-	for (const struct tmk_row *pos = (rows)->row; \
-	     pos < (rows)->row + (rows)->count; pos++)
+#define tmk_for_each_row(pos, rows)                     \
+	for (const struct tmk_row *(pos) = (rows)->row; \
+	     (pos) < (rows)->row + (rows)->count; (pos)++)
 
 /*
  * Each thread starts a part of its own, and adds rows to it. The parts are finished
