@@ -90,6 +90,8 @@ static const struct command commands[] = {
 	{ .write = tmk_export_perfetto },
 	{ .write = export_wall },
 	{ .request = { .table = "sched", .by = "process,comm,cpu,other" } },
+	{ .request = { .table = "why", .format = TIDEMARK_TEXT } },
+	{ .request = { .table = "why", .format = TIDEMARK_HTML } },
 };
 
 static int read_table(struct tidemark_table *table)
