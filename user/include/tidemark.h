@@ -173,6 +173,11 @@ const char *tidemark_capture_error(const struct tidemark_capture *capture);
 const struct tidemark_note *
 tidemark_capture_note(const struct tidemark_capture *capture, size_t index);
 
+/* The name of the machine that recorded it, or NULL. */
+const char *tidemark_capture_host(const struct tidemark_capture *capture);
+/* When it begins, or when its trigger fired, in nanoseconds since 1970; or 0. */
+int64_t tidemark_capture_wall_time(const struct tidemark_capture *capture);
+
 /*
  * Checks @request and sets *@table, even if it fails. The decode begins with the
  * first read. With a NULL @capture, the table has its columns and no rows. With one

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/handles.h"
+#include "session/wall_clock.h"
 
 #define KNOWN_FLAGS (TIDEMARK_DEBUGINFOD | TIDEMARK_PERF_CLOCK)
 #define MAX_STRUCT_SIZE 4096
@@ -74,4 +75,23 @@ const struct tidemark_note *
 tidemark_capture_note(const struct tidemark_capture *capture, size_t index)
 {
 	return tmk_result_note(&capture->result, index);
+}
+
+const char *tidemark_capture_host(const struct tidemark_capture *capture)
+{
+	return capture->result.status ? NULL :
+					capture->session.capture->sideband.host;
+}
+
+int64_t tidemark_capture_wall_time(const struct tidemark_capture *capture)
+{
+	const struct tmk_sideband *sideband;
+	u64 time;
+
+	if (capture->result.status)
+		return 0;
+	sideband = &capture->session.capture->sideband;
+	time = sideband->trigger.text ? sideband->trigger.period.until :
+					tmk_recorded_period(sideband).from;
+	return time ? (s64)tmk_wall_time_at(&capture->session, time) : 0;
 }

@@ -301,43 +301,16 @@ static void put_types(struct writer *w, const struct tmk_tree *tree,
 					 strstr(event, "-clock"));
 }
 
-static struct tmk_period find_recorded(const struct tmk_sideband *sideband)
-{
-	struct tmk_period period = sideband->recorded;
-
-	if (sideband->perf_times_unusable)
-		return sideband->perf_recorded;
-	if (sideband->perf_recorded.until) {
-		tmk_period_add(&period, sideband->perf_recorded.from);
-		tmk_period_add(&period, sideband->perf_recorded.until);
-	}
-	return period;
-}
-
-/* 0 if it is not known. The notes on that speak of rows, and so are dropped. */
-static u64 find_wall_time(struct tmk_query query, u64 time)
-{
-	struct tmk_event event = { .has = TMK_HAS_TIME,
-				   .source = TMK_SOURCE_SAMPLE,
-				   .time = time };
-	struct tmk_wall_clock *wall;
-
-	query.notes = tmk_notes_create();
-	wall = tmk_wall_clock_create(&query);
-	time = tmk_wall_time(wall, &event);
-	tmk_wall_clock_destroy(wall);
-	tmk_notes_destroy(query.notes);
-	return time;
-}
-
 /* As much of the recording as the filter wants. */
 static void put_period(struct writer *w, const struct tmk_query *query)
 {
-	struct tmk_period rest = find_recorded(query->sideband), part = rest;
+	struct tmk_period rest = tmk_recorded_period(query->sideband),
+			  part = rest;
 	struct Tmk__Pprof__Profile profile = TMK__PPROF__PROFILE__INIT;
 
 	if (rest.until && tmk_filter_first_period(&query->filter, &part))
-		profile.time_nanos = (s64)find_wall_time(*query, part.from);
+		profile.time_nanos =
+			(s64)tmk_wall_time_at(query->session, part.from);
 	while (rest.from < rest.until &&
 	       tmk_filter_first_period(&query->filter, &part)) {
 		profile.duration_nanos += (s64)(part.until - part.from);

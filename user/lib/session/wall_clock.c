@@ -144,20 +144,21 @@ static void read_clock_data(struct tmk_wall_clock *wall,
 	wall->named.reach = TMK_TIME_MAX;
 }
 
-struct tmk_wall_clock *tmk_wall_clock_create(const struct tmk_query *query)
+struct tmk_wall_clock *tmk_wall_clock_create(const struct tmk_session *session,
+					     struct tmk_notes *notes)
 {
 	struct tmk_wall_clock *wall = g_new(struct tmk_wall_clock, 1);
 
 	*wall = (struct tmk_wall_clock){
 		.counter = { tmk_array_new(struct reading), REACH_NS },
 		.named = { tmk_array_new(struct reading), REACH_NS },
-		.sideband = query->sideband,
-		.notes = query->notes,
+		.sideband = &session->capture->sideband,
+		.notes = notes,
 	};
-	if (query->session->path)
-		read_file(wall, query->session->path);
-	if (query->capture->perf && !wall->named.readings->len)
-		read_clock_data(wall, query->capture->perf);
+	if (session->path)
+		read_file(wall, session->path);
+	if (session->capture->perf && !wall->named.readings->len)
+		read_clock_data(wall, session->capture->perf);
 	g_array_sort(wall->counter.readings, tmk_compare_u64);
 	g_array_sort(wall->named.readings, tmk_compare_u64);
 	return wall;
@@ -214,4 +215,32 @@ u64 tmk_wall_time(struct tmk_wall_clock *wall, const struct tmk_event *event)
 	if (distance(near->time, event->time) > scale->reach)
 		return unknown(wall, IS_TOO_FAR);
 	return near->wall + (event->time - near->time);
+}
+
+/* The notes speak of rows, and so are dropped. */
+u64 tmk_wall_time_at(const struct tmk_session *session, u64 time)
+{
+	struct tmk_event event = { .has = TMK_HAS_TIME,
+				   .source = TMK_SOURCE_SAMPLE,
+				   .time = time };
+	struct tmk_notes *notes = tmk_notes_create();
+	struct tmk_wall_clock *wall = tmk_wall_clock_create(session, notes);
+
+	time = tmk_wall_time(wall, &event);
+	tmk_wall_clock_destroy(wall);
+	tmk_notes_destroy(notes);
+	return time;
+}
+
+struct tmk_period tmk_recorded_period(const struct tmk_sideband *sideband)
+{
+	struct tmk_period period = sideband->recorded;
+
+	if (sideband->perf_times_unusable)
+		return sideband->perf_recorded;
+	if (sideband->perf_recorded.until) {
+		tmk_period_add(&period, sideband->perf_recorded.from);
+		tmk_period_add(&period, sideband->perf_recorded.until);
+	}
+	return period;
 }

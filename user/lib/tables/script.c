@@ -182,7 +182,8 @@ int tmk_script_run(struct tmk_query *query, struct tmk_error *err)
 	if (ret)
 		return ret;
 	if (tmk_schema_find(&script.schema, "wall_time") >= 0)
-		script.context.wall = tmk_wall_clock_create(query);
+		script.context.wall =
+			tmk_wall_clock_create(query->session, query->notes);
 	if (tmk_schema_find(&script.schema, "stack") >= 0)
 		script.visits = tmk_visits_create(query);
 	tmk_format_names(query->request.format, &script.schema, names);
