@@ -123,6 +123,7 @@ module:
 clean:
 	$(RM) -r $(O)
 
+include user/python/python.mk
 include user/packaging/install.mk
 -include $(wildcard selftests/*.mk)
 -include $(LIB_OBJS:.o=.d) $(BPF_OBJS:.o=.d) $(CLI_OBJS:.o=.d)
