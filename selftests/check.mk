@@ -2,7 +2,7 @@
 # The entry points for a fresh machine. The Makefile looks for libraries as it
 # is read, so whatever follows an installation runs in a new make.
 
-SUITES ?= cli install library property sanitized lab host kmod
+SUITES ?= cli install library python property sanitized lab host kmod $(MORE_SUITES)
 # These depend on timing, so nothing runs beside them.
 TIMED_SUITES := host kmod
 # Targets to make before the suites, and on the cores that the others leave idle.
@@ -18,7 +18,7 @@ demo:
 	@$(MAKE) $(SUBMAKE_FLAGS) $(PARALLEL) all
 	@TMK_BUILD=$(O) selftests/lab/show-demo
 
-test-programs: all cli-tests library-tests property-tests lab
+test-programs: all cli-tests library-tests python-tests property-tests lab
 
 check:
 	@selftests/install-packages check

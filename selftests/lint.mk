@@ -11,7 +11,7 @@ C_FILES = $(sort $(shell find kmod selftests uapi user -name '*.[ch]'))
 SHELL_FILES = $(shell grep -rlIE '^(.!/bin/(ba)?sh|. shellcheck shell=)' \
 	.ci selftests user)
 
-PYTHON_FILES = $(shell find selftests -name '*.py') \
+PYTHON_FILES = $(shell find selftests user -name '*.py' -o -name '*.pyi') \
 	$(shell grep -rlIx '.!/usr/bin/env python3' selftests)
 
 KERNEL_C := kmod/% selftests/kmod/helpers/% selftests/lab/guest/offsets.c
@@ -40,7 +40,7 @@ lint-tidy:
 	@echo "  TIDY"
 	@printf '%s\n' $(TIDY_FILES) | xargs -r -P$(shell nproc) -I{} \
 		clang-tidy --quiet {} -- $(TMK_CFLAGS) -fno-caret-diagnostics \
-		$(ANALYZER_BUDGET) -Iselftests/cli -Iselftests/lab \
+		$(ANALYZER_BUDGET) -Iselftests/cli -Iselftests/lab $(PYTHON_CFLAGS) \
 		-isystem $(KSELFTEST_TREE)/tools/testing/selftests
 	@clang-tidy --quiet $(BPF_SRCS) -- $(BPF_CFLAGS) -fno-caret-diagnostics \
 		$(ANALYZER_BUDGET)
@@ -50,6 +50,7 @@ lint-tidy:
 
 # Unless told of a type, checkpatch takes "GArray *a" for a product.
 TYPEDEFS := 'G[A-Z][a-z]\w+' 'Elf\w*' 'GElf_\w+' 'Dwarf\w*' 'ZSTD_[CD]\w+' FILE DIR gboolean \
+	PyObject PyThreadState Py_ssize_t \
 	'g_auto(?:ptr)?\(\w+\)\x20' 'g_autofree\x20(?:const\x20|struct\x20)*\w+'
 CHECKPATCH = $(KSELFTEST_TREE)/scripts/checkpatch.pl \
 	--typedefsfile $(LINT)/typedefs --file
@@ -68,6 +69,8 @@ lint-shell:
 lint-python:
 	@echo "  FLAKE8"
 	@flake8 $(PYTHON_FILES)
+	@echo "  MYPY"
+	@cd user/python && mypy --no-error-summary --cache-dir $(abspath $(LINT))/mypy .
 
 lint-layers: lint-warnings
 	@echo "  LAYERS"
