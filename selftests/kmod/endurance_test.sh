@@ -23,11 +23,11 @@ test_memory_stays_and_names_last()
 	recorder=$!
 	# Its buffers fill up first.
 	sleep 5
-	slow_server 200000 2000
-	before=$(kilobytes $recorder)
 	# A child that has only the mappings of a parent that is long gone.
 	sh -c '(until [ -e stop ]; do i=0; while [ $i -lt 500 ]; do i=$((i + 1)); done
 		usleep 20000; done) & echo $! >orphan'
+	slow_server 200000 2000
+	before=$(kilobytes $recorder)
 	slow_server 1000000 10000
 	after=$(kilobytes $recorder)
 	kill -USR2 $recorder

@@ -106,7 +106,9 @@ static void in_fsync(void)
 
 static void in_spin(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 10)
+	clock_t end = clock() + CLOCKS_PER_SEC / 10;
+
+	while (clock() < end)
 		for (int i = 0; i < 100000; i++)
 			asm volatile("");
 }

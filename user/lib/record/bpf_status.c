@@ -19,7 +19,10 @@ int tmk_bpf_try(struct tmk_error *err)
 	return ret;
 }
 
-/* A map outlives its recording for a moment, but then no CPU has is_wanted set. */
+/*
+ * A map outlives its recording for a moment, but then no CPU has is_wanted set. One
+ * that serves only the waits beside the module has counted no records.
+ */
 static void add_recording(GPtrArray *recordings, int map)
 {
 	g_autoptr(GArray) counts = tmk_array_new(struct tmk_ring_counts);
@@ -36,7 +39,7 @@ static void add_recording(GPtrArray *recordings, int map)
 	for (u32 i = 0; !bpf_map_lookup_elem(map, &i, &cpu); i++) {
 		struct tmk_ring_counts row = tmk_bpf_counts_of(i, &cpu);
 
-		is_running |= cpu.is_wanted;
+		is_running |= cpu.is_wanted && (cpu.others || cpu.lost_others);
 		g_array_append_val(counts, row);
 	}
 	if (is_running)

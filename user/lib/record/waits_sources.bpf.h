@@ -115,6 +115,13 @@ int BPF_PROG(tmk_wait_irq_exit)
 	return end_handling(TMK_IN_IRQ);
 }
 
+/* On x86-64, Linux 5.10 can complete a block request in this interrupt. */
+SEC("tp_btf/call_function_single_exit")
+int BPF_PROG(tmk_wait_ipi_exit)
+{
+	return end_handling(TMK_IN_IRQ);
+}
+
 SEC("tp_btf/softirq_exit")
 int BPF_PROG(tmk_wait_softirq_exit)
 {
