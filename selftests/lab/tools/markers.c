@@ -49,6 +49,25 @@ static void restamp_records(struct input block, const struct clock *clock)
 	}
 }
 
+static void restamp_waits(struct input block, const struct clock *clock)
+{
+	struct tmk_block_waits *head = take(&block, sizeof(*head));
+
+	if (block.left) {
+		head->begin = clock_counter(clock, head->begin);
+		head->end = clock_counter(clock, head->end);
+	}
+	while (block.left) {
+		struct tmk_wait_header *header = take(&block, sizeof(*header));
+		struct input body =
+			input_take(&block, header->size - sizeof(*header));
+
+		if (header->type != TMK_WAITS_STACK)
+			restamp(&body, header->type == TMK_WAITS_SAMPLE ? 1 : 2,
+				clock);
+	}
+}
+
 static void restamp_info(struct input block, const struct clock *clock)
 {
 	struct tmk_block_info *info = take(&block, sizeof(*info));
@@ -81,7 +100,12 @@ static void restamp_block(uint16_t type, struct input block,
 		break;
 	case TMK_BLOCK_TEXT:
 	case TMK_BLOCK_SYMBOLS:
+	case TMK_BLOCK_MAPPING:
 		restamp(&block, type == TMK_BLOCK_TEXT ? 2 : 1, clock);
+		break;
+	case TMK_BLOCK_WAITS:
+	case TMK_BLOCK_THROTTLES:
+		restamp_waits(block, clock);
 		break;
 	case TMK_BLOCK_CGROUP:
 	case TMK_BLOCK_END:
