@@ -281,8 +281,7 @@ void simulate_machine(struct simulation *simulation, struct capture *c,
 	*simulation = (struct simulation){};
 	start(&m);
 	for (; m.tick < SIM_TICKS; m.tick++) {
-		/* No record has the very stamp at which a loss ends. */
-		if (m.tick && m.tick != m.loss_until)
+		if (m.tick)
 			take_turn(&m);
 		note_truth(&m);
 	}

@@ -181,7 +181,6 @@ static void lose_activity(struct tmk_state_reader *r,
 	struct tmk_step *step;
 
 	r->place.nesting = (struct tmk_irq_nesting){};
-	r->place.has_switched = false;
 	step = add_step(r, TMK_STEP_ACTIVITY_LOST);
 	step->lost.period = (struct tmk_period){ event->begin, event->end };
 	step->lost.has_wakeups = event->flags & TMK_SCHED_KEEPS_SWITCHES;
@@ -269,10 +268,8 @@ static void close_irqs(struct tmk_state_reader *r, bool is_switch)
 
 static void add_gap(struct tmk_state_reader *r, enum tmk_gap gap)
 {
-	if (gap == TMK_GAP_LOST) {
+	if (gap == TMK_GAP_LOST)
 		r->place.nesting = (struct tmk_irq_nesting){};
-		r->place.has_switched = false;
-	}
 	add_step(r, TMK_STEP_GAP)->gap = gap;
 }
 

@@ -26,7 +26,7 @@ struct tmk_state_place {
 	struct tmk_page_place interval;
 	struct tmk_page_place activity;
 	bool has_left; /* the previous interval's task has had its departure */
-	bool has_switched; /* since the evidence began or was lost */
+	bool has_switched; /* since the evidence began */
 	const struct tmk_task *task;
 	u64 arrival;
 	u64 sleep_address;
