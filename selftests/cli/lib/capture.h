@@ -80,6 +80,8 @@ struct capture {
 	uint32_t info_flags; /* more of them, for the marker file */
 	uint64_t stamp_error; /* in ns; if not 0, markers have one stamp, as from BPF */
 	const char *trigger; /* of a call by ann, from 2,000 to 8,000 */
+	uint64_t usual_from,
+		usual_until; /* another call by ann, below its limit of 5,000 */
 	GPtrArray *owners; /* expected, one for each row */
 };
 

@@ -29,6 +29,7 @@ enum {
 	BLOCK_TASKS = 4,
 	BLOCK_END = 5,
 	BLOCK_TRIGGER = 10,
+	BLOCK_CALLS = 11,
 	BLOCK_WAITS = 12,
 	BLOCK_THROTTLES = 13,
 };
@@ -279,6 +280,23 @@ static void put_trigger(const struct capture *c, GByteArray *to)
 	put_block(to, BLOCK_TRIGGER, 0, body);
 }
 
+static void put_usual_call(const struct capture *c, GByteArray *to)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+	size_t length = strlen(c->trigger), padding = 8 - length % 8;
+
+	put64(body, 5000);
+	put64(body, 0); /* lost */
+	put32(body, length + padding);
+	put32(body, 24);
+	put(body, c->trigger, length);
+	put_zeros(body, padding);
+	put64(body, capture_counter(c, c->usual_from));
+	put64(body, capture_counter(c, c->usual_until));
+	put_ids(body, &ann);
+	put_block(to, BLOCK_CALLS, 0, body);
+}
+
 /* The block claims an hour, which holds the times of any test. */
 static void put_waits(const struct capture *c, GByteArray *to, uint16_t type,
 		      const GByteArray *records)
@@ -316,6 +334,8 @@ void markers_save(const struct capture *c, const char *path)
 	}
 	if (c->trigger)
 		put_trigger(c, file);
+	if (c->usual_until)
+		put_usual_call(c, file);
 	put_block(file, BLOCK_END, 0, nothing);
 	save_array(path, file);
 }

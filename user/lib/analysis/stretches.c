@@ -66,8 +66,7 @@ struct tmk_stretch tmk_quota_part(const struct tmk_waits *waits,
 bool tmk_may_hide_throttle(const struct tmk_waits *waits,
 			   const struct tmk_stretch *stretch)
 {
-	bool is_first = !stretch->left.time && !stretch->task->forks_seen;
-
-	return tmk_waits_for_cpu(stretch) && (is_first || stretch->is_open) &&
+	return tmk_waits_for_cpu(stretch) &&
+	       (tmk_is_first_stretch(stretch) || stretch->is_open) &&
 	       g_hash_table_contains(waits->throttles, stretch->task);
 }

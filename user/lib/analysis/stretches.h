@@ -11,6 +11,12 @@ static inline bool tmk_waits_for_cpu(const struct tmk_stretch *stretch)
 	return stretch->state == TMK_PREEMPTED || stretch->state == TMK_WOKEN;
 }
 
+/* Its thread left its CPU before the recording began. */
+static inline bool tmk_is_first_stretch(const struct tmk_stretch *stretch)
+{
+	return !stretch->left.time && !stretch->task->forks_seen;
+}
+
 /* The part of @whole from @from on in which its thread has one identity. */
 struct tmk_stretch tmk_identity_part(const struct tmk_stretch *whole, u64 from);
 

@@ -268,6 +268,9 @@ static void search(struct tmk_dsos *dsos, struct tmk_dso *dso)
 	unsigned int i, copies;
 	struct tmk_error err;
 
+	/* The kernel makes this page, for the instructions that uprobes displace. */
+	if (g_str_has_prefix(dso->path, "[uprobes"))
+		return;
 	list_copies(dsos, dso, paths);
 	copies = paths->len;
 	list_originals(dsos, dso, paths);

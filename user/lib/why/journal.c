@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "why/journal.h"
 
+#include "analysis/stretches.h"
 #include "util/text.h"
 #include "why/packing.h"
 
@@ -157,6 +158,14 @@ static void describe_sleep(struct tmk_journal *journal,
 				     handler->source;
 }
 
+static enum tmk_entry_kind kind_of_wait(const struct tmk_stretch *wait)
+{
+	if (wait->state == TMK_PREEMPTED)
+		return TMK_ENTRY_PREEMPTED;
+	return tmk_is_first_stretch(wait) ? TMK_ENTRY_FIRST_WAIT :
+					    TMK_ENTRY_WOKEN;
+}
+
 static void add_stretch(void *data, const struct tmk_stretch *s)
 {
 	struct tmk_journal *journal = data;
@@ -172,10 +181,8 @@ static void add_stretch(void *data, const struct tmk_stretch *s)
 					     TMK_ENTRY_RUN,
 			    s->begin, s->end, s->cpu);
 	else if (s->state == TMK_PREEMPTED || s->state == TMK_WOKEN)
-		entry = add(journal,
-			    s->state == TMK_WOKEN ? TMK_ENTRY_WOKEN :
-						    TMK_ENTRY_PREEMPTED,
-			    s->begin, s->end, s->queue_cpu);
+		entry = add(journal, kind_of_wait(s), s->begin, s->end,
+			    s->queue_cpu);
 	else if (s->state == TMK_SLEEPING || s->state == TMK_UNINTERRUPTIBLE ||
 		 s->has_slept)
 		entry = add(journal, TMK_ENTRY_SLEEP, s->begin, s->end,

@@ -17,6 +17,7 @@ enum tmk_entry_kind {
 	TMK_ENTRY_INTERRUPT,
 	TMK_ENTRY_WOKEN,
 	TMK_ENTRY_PREEMPTED,
+	TMK_ENTRY_FIRST_WAIT, /* it left its CPU before the recording */
 	TMK_ENTRY_SLEEP,
 };
 

@@ -131,9 +131,21 @@ static void explain_idle(const struct tmk_moment *moment,
 	else if (!moment->waits->least_ns && idle > LONGEST_WAKE_NS)
 		doubt_quota(part);
 	/* A preempted thread whose CPU goes idle has been moved to another queue. */
-	else if (entry->kind == TMK_ENTRY_WOKEN)
+	else if (entry->kind != TMK_ENTRY_PREEMPTED)
 		part->other = tmk_tasks_find(moment->query->tasks,
 					     (struct tmk_ids){}, 0);
+}
+
+/* A throttle is recorded with the wait around it, and only if that began in the recording. */
+static bool may_hide_throttle(const struct tmk_waits *waits,
+			      const struct tmk_journal_entry *entry,
+			      const struct tmk_part *part)
+{
+	if (entry->kind == TMK_ENTRY_FIRST_WAIT &&
+	    g_hash_table_contains(waits->throttles, part->hop->task))
+		return true;
+	return waits->least_ns && !part->site.wait &&
+	       entry->end - entry->begin > 2 * waits->least_ns;
 }
 
 void tmk_moment_explain_wait(const struct tmk_moment *moment,
@@ -150,9 +162,7 @@ void tmk_moment_explain_wait(const struct tmk_moment *moment,
 	if (throttle && ends_in(part, &throttle->period)) {
 		part->cause = TMK_WHY_THROTTLED;
 		part->name = throttle->cgroup;
-	} else if (waits->least_ns && !part->site.wait &&
-		   entry->end - entry->begin > 2 * waits->least_ns) {
-		/* Its record is missing, and would have told of a throttle. */
+	} else if (may_hide_throttle(waits, entry, part)) {
 		doubt_quota(part);
 	} else if (entry->cpu != TMK_NO_CPU) {
 		cpu = &moment->cpus[entry->cpu];

@@ -302,6 +302,22 @@ static int compare_rows(const void *left, const void *right)
 		       g_strcmp0(a->stack, b->stack);
 }
 
+/* Running time without a stack stands beside whatever else the usual calls ran on that thread. */
+static void match_unsampled(struct job *job)
+{
+	const struct merged *merged;
+
+	tmk_set_for_each(merged, job->merged) {
+		struct merged key = { .role = merged->role,
+				      .cause = TMK_WHY_RUNNING };
+		struct merged *unsampled = tmk_set_find(job->merged, &key);
+
+		if (unsampled && merged->cause == TMK_WHY_RUNNING &&
+		    merged->stack && !merged->longest)
+			unsampled->usual_ns += merged->usual_ns;
+	}
+}
+
 static void list_rows(struct job *job)
 {
 	struct tmk_why *why = job->why;
@@ -314,6 +330,7 @@ static void list_rows(struct job *job)
 		      &(struct tmk_running_share){
 			      .stack = stack_of(job, &sum->longest),
 			      .ns = sum->ns });
+	match_unsampled(job);
 	tmk_set_for_each(merged, job->merged) {
 		struct tmk_why_row row;
 
