@@ -46,7 +46,7 @@ static __always_inline void describe_file(struct task_struct *task,
 	struct file *file;
 
 	if (fd >= BPF_CORE_READ(table, max_fds) ||
-	    bpf_probe_read_kernel(&file, sizeof(file),
+	    bpf_probe_read_kernel(&file, sizeof(void *),
 				  BPF_CORE_READ(table, fd) + fd) ||
 	    !file)
 		return;
