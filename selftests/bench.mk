@@ -13,7 +13,7 @@ $(GENERATE): $(GENERATE_SRCS) $(wildcard selftests/cli/lib/*.h)
 		-o $@ $(GENERATE_SRCS) $(TMK_LIBS)
 
 .PHONY: bench bench-programs
-bench-programs: all lab $(GENERATE)
+bench-programs: all lab python $(GENERATE)
 
 bench:
 	@selftests/install-packages bench

@@ -22,7 +22,7 @@
 #define PROGRAM_BASE 0x400000
 
 static int cpus = 2, nr_threads = 256, runs = 10000, samples_in_run = 150;
-static gboolean no_markers, no_records, forks, wakeups;
+static gboolean no_markers, no_records, forks, wakeups, is_short;
 
 #define NUMBER(name, to, help)                              \
 	{                                                   \
@@ -43,6 +43,8 @@ static const GOptionEntry entries[] = {
 	FLAG("forks", &forks, "Each run is a new process, with a reused pid"),
 	FLAG("wakeups", &wakeups,
 	     "A thread wakes one on the next CPU, and sleeps"),
+	FLAG("short", &is_short,
+	     "Records of 21 bytes, so that more of them fit"),
 	{}
 };
 
@@ -108,6 +110,11 @@ static void add_record(struct capture *c, uint64_t time)
 	uint64_t pc = pick_pc(), kind = roll(5);
 
 	spe_packet(c, SPE_PC, spe_address(pc, pc >> 63));
+	if (is_short) {
+		spe_packet(c, SPE_TOTAL_LATENCY, 8 + roll_skewed(100));
+		spe_packet(c, SPE_TIMESTAMP, capture_counter(c, time));
+		return;
+	}
 	spe_packet(c, SPE_ISSUE_LATENCY, roll(8));
 	spe_packet(c, SPE_TOTAL_LATENCY, 8 + roll_skewed(100));
 	spe_packet(c, SPE_EVENTS, 0x16 | (roll(20) ? 0 : 0xa8));
