@@ -144,9 +144,9 @@ test_only_the_recorded_process()
 	start_server
 	record_server
 	[ "$(printf lsq | ./calls serve)" = 'probed 0 0' ]
-	# Three for the one thread, and one for perf's hooks, however many CPUs there are.
+	# Three for the one thread and one for perf's hooks. A CPU adds only its timer.
 	[ "$(find /proc/$recorder/fd -type l -exec readlink {} \; |
-		grep -c perf_event)" = 4 ]
+		grep -c perf_event)" = $((4 + $(grep -c ^processor /proc/cpuinfo))) ]
 	printf s >&3
 	await says 'wrote tidemark.data at'
 	tidemark sched --timeline | grep 'the call took [1-9][0-9.]* \(ms\|s\)'
