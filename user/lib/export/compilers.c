@@ -76,8 +76,7 @@ static void write_bolt(const GArray *edges, GString *bytes)
 	}
 }
 
-static bool is_named(const struct tmk_program *program,
-		     struct binary binary)
+static bool is_named(const struct tmk_program *program, struct binary binary)
 {
 	g_autofree char *name = g_path_get_basename(program->path);
 	g_autofree char *wanted = g_path_get_basename(binary.path);
