@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Gives DuckDB six columns of script, and has it use each of them.
 
-    duckdb_sum.py arrow|csv COMMAND CAPTURE ROWS
+    duckdb_sum.py arrow|csv COMMAND CAPTURE ROWS symbol|total_latency
 """
 
 import subprocess
@@ -10,25 +10,27 @@ import sys
 import duckdb
 import tidemark
 
-FIELDS = "cpu,time_ns,tid,comm,ip,symbol"
+LAST = {"symbol": ("VARCHAR", "sum(strlen(symbol))"),
+        "total_latency": ("INTEGER", "sum(total_latency)")}
 # CSV has addresses in hexadecimal, which DuckDB reads as numbers if told to.
 CSV = """read_csv('/dev/fd/%d', header = true, auto_detect = false, columns = {
     cpu: 'INTEGER', time_ns: 'BIGINT', tid: 'INTEGER', comm: 'VARCHAR',
-    ip: 'UBIGINT', symbol: 'VARCHAR'})"""
+    ip: 'UBIGINT', %s: '%s'})"""
 
-way, program, capture, expected = sys.argv[1:]
+way, program, capture, expected, last = sys.argv[1:]
+fields = f"cpu,time_ns,tid,comm,ip,{last}"
 connection = duckdb.connect(config={"threads": 2})
 if way == "arrow":
     source = "given"
-    connection.register(source, tidemark.open(capture, jobs=2).script(FIELDS))
+    connection.register(source, tidemark.open(capture, jobs=2).script(fields))
 else:
     command = subprocess.Popen(
-        [program, "script", capture, "-j2", "--format", "csv", "-F", FIELDS],
+        [program, "script", capture, "-j2", "--format", "csv", "-F", fields],
         stdout=subprocess.PIPE)
     assert command.stdout
-    source = CSV % command.stdout.fileno()
+    source = CSV % (command.stdout.fileno(), last, LAST[last][0])
 sums = connection.sql(f"""
     SELECT count(*), sum(cpu), max(time_ns), sum(tid), sum(strlen(comm)),
-           max(ip), sum(strlen(symbol)) FROM {source}""").fetchall()[0]
+           max(ip), {LAST[last][1]} FROM {source}""").fetchall()[0]
 print(sums)
 sys.exit(sums[0] != int(expected))
