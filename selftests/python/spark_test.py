@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 from support import (DEMO, FLIGHT, Case, csv_rows, damaged_copy, example, main,
                      make_host)
 
-CAPTURES = int(os.environ.get("TMK_SPARK_CAPTURES", 1000))
+CAPTURES = 1000
 KINDS = 10
 
 
@@ -64,7 +64,7 @@ class Spark(Case):
     def load(self, path, **options):
         return self.spark.read.format("tidemark").options(**options).load(path)
 
-    def make_fleet(self):
+    def make_fleet(self, count):
         """Returns the command's sums. A tenth of the captures are archives."""
         sums = Counter()
         for kind in range(KINDS):
@@ -73,31 +73,31 @@ class Spark(Case):
                                f"lookup:{1024 * 7 * (kind + 1)}:1024")
             for row in csv_rows("report", source, "--by symbol --origin"):
                 sums[row["host"], row["symbol"]] += \
-                    row["period"] * CAPTURES // KINDS
+                    row["period"] * count // KINDS
             suffix = ""
             if not kind:
                 source = Path(shutil.make_archive(source, "gztar", source))
                 suffix = ".tar.gz"
             Path(f"captures/{kind}").mkdir(parents=True)
-            for copy in range(CAPTURES // KINDS):
+            for copy in range(count // KINDS):
                 os.symlink(self.work / source,
                            f"captures/{kind}/{copy}{suffix}")
         return sums
 
-    def sum_fleet(self):
+    def sum_fleet(self, count):
         code = example("Spark").replace("captures/", f"{self.work}/captures/")
         names = {"spark": self.spark}
         exec(code.replace("rows.group", "sums = rows.group")
              .replace(".show()", ".collect()"), names)
-        self.assertEqual(names["rows"].rdd.getNumPartitions(), CAPTURES)
+        self.assertEqual(names["rows"].rdd.getNumPartitions(), count)
         return {(host, symbol): total for host, symbol, total in names["sums"]}
 
     def test_a_fleet_sums_up_as_the_command_does(self):
-        expected = self.make_fleet()
-        self.assertEqual(self.sum_fleet(), expected)
+        expected = self.make_fleet(2 * KINDS)
+        self.assertEqual(self.sum_fleet(2 * KINDS), expected)
         self.assertEqual(len(executors()), 2)
 
-    def test_z_the_same_when_an_executor_is_killed(self):
+    def test_so_do_1000_captures_when_an_executor_is_killed(self):
         def kill():
             tracker = self.spark.sparkContext.statusTracker()
             while not done.wait(0.05):
@@ -108,10 +108,11 @@ class Spark(Case):
                     os.kill(killed[0], signal.SIGKILL)
                     return
 
-        expected, killed, done = self.make_fleet(), [], threading.Event()
+        expected = self.make_fleet(CAPTURES)
+        killed, done = [], threading.Event()
         threading.Thread(target=kill).start()
         self.addCleanup(done.set)
-        self.assertEqual(self.sum_fleet(), expected)
+        self.assertEqual(self.sum_fleet(CAPTURES), expected)
         self.assertTrue(killed)
 
     def test_rows_equal_the_csv(self):
