@@ -92,8 +92,7 @@ TEST(pack, kallsyms_comes_out_of_the_cache_of_perf)
 	perf_switch(c, 2000, 4000, &ann, &bob);
 	sample(c, 3200, "schedule_tail", exactly(&bob));
 	capture_save(c);
-	run_ok("cache=.debug/[kernel.kallsyms]/$(printf '%s' | od -An -tx1 | tr -d ' \\n') && mkdir -p $cache && mv capture/kallsyms $cache",
-	       KERNEL_BUILD_ID);
+	kernel_move_to_cache();
 	run_ok("tidemark pack capture && rm -r .debug");
 	run_ok(SCRIPT "capture -F symbol");
 	expect_rows("schedule_tail");

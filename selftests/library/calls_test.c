@@ -243,8 +243,7 @@ TEST(calls, no_cache_is_read_unless_named)
 	perf_switch(c, 2000, 4000, &ann, &bob);
 	sample(c, 3200, "schedule_tail", exactly(&bob));
 	capture_save(c);
-	run_ok("cache=.debug/[kernel.kallsyms]/$(printf '%s' | od -An -tx1 | tr -d ' \\n') && mkdir -p $cache && mv capture/kallsyms $cache",
-	       KERNEL_BUILD_ID);
+	kernel_move_to_cache();
 	g_assert_false(names_the_function(NULL));
 	g_assert_true(names_the_function(OPTIONS(.build_id_cache = ".debug")));
 }

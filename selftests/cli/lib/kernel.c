@@ -6,6 +6,7 @@
 #include "elf_file.h"
 #include "perf_file.h"
 #include "perf_records.h"
+#include "run.h"
 
 #define KERNEL_TEXT 0xffff800080010000
 #define MODULE_TEXT 0xffff80007a000000
@@ -92,4 +93,10 @@ void kernel_save_kallsyms(const char *path, uint64_t shift)
 void kernel_save_vmlinux(const char *path, uint64_t shift, const char *build_id)
 {
 	elf_save(path, KERNEL_TEXT + shift - ELF_TEXT, functions, build_id);
+}
+
+void kernel_move_to_cache(void)
+{
+	run_ok("cache=.debug/[kernel.kallsyms]/$(printf '%s' | od -An -tx1 | tr -d ' \\n') && mkdir -p $cache && mv capture/kallsyms $cache",
+	       KERNEL_BUILD_ID);
 }

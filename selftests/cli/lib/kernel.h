@@ -13,6 +13,8 @@ uint64_t kernel_pc(const char *function);
 
 /* Tells perf's part of the capture where the kernel was, and which build. */
 void kernel_describe(struct capture *c);
+/* Moves the kallsyms of a saved capture to where perf caches them. */
+void kernel_move_to_cache(void);
 
 /* As another boot has them, @shift bytes from where this one does. */
 void kernel_save_kallsyms(const char *path, uint64_t shift);
