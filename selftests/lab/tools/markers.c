@@ -72,9 +72,10 @@ static void restamp_info(struct input block, const struct clock *clock)
 {
 	struct tmk_block_info *info = take(&block, sizeof(*info));
 
-	if (info->counter_hz != GUEST_HZ)
+	/* Without the module, the recorder measures the rate of x86's counter. */
+	if (!G_APPROX_VALUE(info->counter_hz, GUEST_HZ, GUEST_HZ / 1000))
 		errx(1, "the guest's counter does not run at 1 GHz");
-	info->counter_hz /= clock->tick;
+	info->counter_hz = GUEST_HZ / clock->tick;
 	info->counter_step = clock->step;
 	if (info->stamp_error)
 		info->stamp_error =
