@@ -12,8 +12,16 @@ $(GENERATE): $(GENERATE_SRCS) $(wildcard selftests/cli/lib/*.h)
 	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -DMAX_CPUS=192 \
 		-o $@ $(GENERATE_SRCS) $(TMK_LIBS)
 
+$(O)/bench/peer-%: selftests/bench/peer.c selftests/bench/peer_%.c \
+		selftests/bench/peer.h
+	@mkdir -p $(@D)
+	@echo "  CC      $@"
+	@$(CC) $(TMK_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ \
+		$(filter %.c,$^) -Wl,--as-needed $(TMK_LIBS)
+
 .PHONY: bench bench-programs
-bench-programs: all lab python $(GENERATE)
+bench-programs: all lab python $(GENERATE) $(O)/bench/peer-libipt \
+	$(O)/bench/peer-opencsd
 
 bench:
 	@selftests/install-packages bench
