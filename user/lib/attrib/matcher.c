@@ -96,6 +96,7 @@ static bool walk_forward(struct tmk_matcher *matcher,
 			range->link = TMK_LINK_NONE;
 			/* A gap in the evidence may have cut a run short. */
 			matcher->resyncs +=
+				!(events[i].has & TMK_IS_MUTED) &&
 				tmk_interval(cpu, range->first).task &&
 				tmk_interval(cpu, range->last).task;
 		}

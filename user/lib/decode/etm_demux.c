@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/etm_demux.h"
 
+#include "decode/etm_elements.h"
+
 #define FRAME_SIZE 16
 #define FRAME_FLAGS (FRAME_SIZE - 1)
 #define WINDOW_SIZE 4096
@@ -212,6 +214,7 @@ static void find_syncs(struct tmk_cpu_stream *cpu_stream)
 static bool needs_more(struct tmk_cpu_stream *cpu_stream,
 		       const struct tmk_chunk *chunk)
 {
+	const u64 *syncs;
 	size_t inside;
 
 	if (!cpu_stream->own)
@@ -223,7 +226,9 @@ static bool needs_more(struct tmk_cpu_stream *cpu_stream,
 	if (!inside)
 		return cpu_stream->searched < cpu_stream->own &&
 		       !cpu_stream->bytes->data[cpu_stream->own - 1];
-	if (cpu_stream->syncs->len >= inside + 2)
+	syncs = (const u64 *)cpu_stream->syncs->data;
+	if (inside < cpu_stream->syncs->len &&
+	    syncs[cpu_stream->syncs->len - 1] >= syncs[inside] + TMK_ETM_REACH)
 		return false;
 	if (cpu_stream->bytes->len - cpu_stream->own < MAX_TAIL)
 		return true;

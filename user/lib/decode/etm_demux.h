@@ -15,7 +15,7 @@
 
 /*
  * One CPU's bytes. A chunk decodes the trace after each sync point that begins in
- * it, so the bytes go on past the chunk's end, up to the second sync point there.
+ * it, so the bytes go on past the chunk's end, as far as TMK_ETM_REACH says.
  */
 struct tmk_cpu_stream {
 	const struct tmk_etm_cpu *cpu; /* NULL if no CPU has its ID */

@@ -71,6 +71,28 @@ static size_t find(const struct tmk_etm_elements *elements,
 	return from;
 }
 
+size_t tmk_etm_seek(const struct tmk_etm_elements *elements, size_t from,
+		    size_t index)
+{
+	size_t end = elements->count;
+
+	while (from < end) {
+		size_t middle = from + (end - from) / 2;
+
+		if (elements->all[middle].index < index)
+			from = middle + 1;
+		else
+			end = middle;
+	}
+	return from;
+}
+
+static size_t find_sync(const struct tmk_etm_elements *elements, size_t index)
+{
+	return find(elements, TMK_ETM_SYNC, tmk_etm_seek(elements, 0, index),
+		    elements->count);
+}
+
 /*
  * A sync point does not interrupt the flow, and a decoder that starts there
  * only catches up once it has an address and a stamp. It takes over after a
@@ -78,20 +100,17 @@ static size_t find(const struct tmk_etm_elements *elements,
  */
 size_t tmk_etm_handover(const struct tmk_etm_elements *elements, size_t index)
 {
-	size_t count = elements->count, end, address, stamp, cycles;
-	size_t sync = find(elements, TMK_ETM_SYNC, 0, count);
+	size_t sync = find_sync(elements, index), end, from, stamp, cycles;
 
-	while (sync < count && elements->all[sync].index < index)
-		sync = find(elements, TMK_ETM_SYNC, sync + 1, count);
-	if (sync == count)
-		return count;
-	end = find(elements, TMK_ETM_SYNC, sync + 1, count);
-	address = find(elements, TMK_ETM_ADDRESS, sync, end);
-	if (find(elements, TMK_ETM_TRACE_ON, sync, address) < address)
+	if (sync == elements->count)
 		return sync;
+	index = elements->all[sync].index;
+	end = find_sync(elements, index + TMK_ETM_REACH);
+	from = MAX(tmk_etm_seek(elements, sync, index + TMK_FLOW_LEAD),
+		   find(elements, TMK_ETM_ADDRESS, sync, end));
 	stamp = find(elements, TMK_ETM_STAMP, sync, end);
 	if (stamp < end)
-		address = MAX(address, stamp);
-	cycles = find(elements, TMK_ETM_CYCLES, address, end);
-	return cycles < end ? cycles + 1 : address;
+		from = MAX(from, stamp);
+	cycles = find(elements, TMK_ETM_CYCLES, from, end);
+	return cycles < end ? cycles + 1 : from;
 }

@@ -3,7 +3,7 @@
 #ifndef TMK_DECODE_ETM_ELEMENTS_H
 #define TMK_DECODE_ETM_ELEMENTS_H
 
-#include "util/types.h"
+#include "decode/flow.h"
 
 enum tmk_etm_kind {
 	/* These stand for execution, and may be speculative. */
@@ -28,6 +28,9 @@ enum tmk_etm_kind {
 	TMK_ETM_DAMAGE,
 	TMK_ETM_NOTHING,
 };
+
+/* A chunk needs the trace up to the first sync point this far past the next chunk's. */
+#define TMK_ETM_REACH (3 * TMK_FLOW_LEAD)
 
 #define TMK_ETM_IS_A64 BIT(0)
 #define TMK_ETM_IS_SECURE BIT(1)
@@ -60,6 +63,10 @@ void tmk_etm_cancel(struct tmk_etm_elements *elements, u32 steps);
 
 /* The newest branch went the other way. */
 void tmk_etm_mispredict(struct tmk_etm_elements *elements);
+
+/* The first element from @from on whose packet lies at byte @index or later. */
+size_t tmk_etm_seek(const struct tmk_etm_elements *elements, size_t from,
+		    size_t index);
 
 /*
  * Where the chunk that begins with the sync point at the CPU stream's byte @index, or

@@ -290,6 +290,14 @@ static void take(struct replay *r, const struct tmk_etm_element *element)
 	}
 }
 
+static void take_all(struct replay *r, const struct tmk_etm_element *elements,
+		     size_t count, bool muted)
+{
+	tmk_flow_mute(&r->path.flow, muted);
+	for (size_t i = 0; i < count && !r->path.flow.status; i++)
+		take(r, &elements[i]);
+}
+
 /* Anything but padding before the first sync point is the end of older trace. */
 static bool begins_at_start(const struct tmk_chunk *chunk,
 			    const struct tmk_cpu_stream *cpu_stream)
@@ -335,12 +343,16 @@ int tmk_etm_replay(const struct tmk_chunk *chunk,
 	look_ahead(&r, elements->all);
 	if (begins_at_start(chunk, cpu_stream))
 		r.idle_cycles = TMK_IS_UNTRACED;
-	for (size_t i = 0; i < last && !flow->status; i++) {
-		flow->muted = i < first;
-		take(&r, &elements->all[i]);
-	}
-	flow->muted = last <= first;
-	if (last == elements->count || elements->all[last].kind == TMK_ETM_SYNC)
+	take_all(&r, elements->all, first, true);
+	take_all(&r, elements->all + first, last - first, false);
+	if (last < elements->count)
+		take_all(&r, elements->all + last,
+			 tmk_etm_seek(elements, last,
+				      elements->all[last].index +
+					      TMK_FLOW_LEAD) -
+				 last,
+			 true);
+	else if (first < last)
 		tmk_etm_path_flush(&r.path);
 	tmk_note_loss(chunk->notes, cpu_stream->cpu->cpu,
 		      "stretches that the unit left out and did not count",

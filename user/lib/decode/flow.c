@@ -17,8 +17,6 @@ void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
 		.next.source = chunk->stream->unit->source,
 		.next.cpu = cpu,
 		.next.latest = TMK_TIME_MAX,
-		.next.flow.is_handler = cursor->is_interrupted &&
-					cursor->interrupted_cpu == cpu,
 		.unbroken = cursor->count,
 		.uncounted = cursor->count,
 		.coming_context = TMK_NO_ID,
@@ -39,9 +37,17 @@ static void flush(struct tmk_flow *flow)
 int tmk_flow_finish(struct tmk_flow *flow)
 {
 	flush(flow);
-	flow->cursor->is_interrupted = flow->next.flow.is_handler;
-	flow->cursor->interrupted_cpu = flow->next.cpu;
 	return flow->status;
+}
+
+void tmk_flow_mute(struct tmk_flow *flow, bool muted)
+{
+	flow->muted = muted;
+	flow->next.has &= ~TMK_IS_MUTED;
+	flow->next.has |= muted ? TMK_IS_MUTED : 0;
+	flow->open = false;
+	flow->uncounted = flow->cursor->count;
+	flow->counted = 0;
 }
 
 static void forget_code(struct tmk_flow *flow)
@@ -86,23 +92,19 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		forget_code(flow);
 }
 
-static void link_to_moment(struct tmk_flow *flow, u64 latest)
-{
-	struct tmk_event moment = flow->next;
-
-	moment.has = TMK_HAS_BOUNDS;
-	moment.latest = latest;
-	tmk_owner_cursor_anchor(flow->cursor, &moment);
-	flow->next.link = TMK_LINK_SAME;
-}
-
 void tmk_flow_anchor(struct tmk_flow *flow, const struct tmk_stamps *stamps)
 {
-	if (!flow->muted || !flow->chunk->clock || !stamps->has_before)
+	struct tmk_event *moment;
+
+	if (!flow->muted || flow->next.link != TMK_LINK_NONE ||
+	    !flow->chunk->clock || !stamps->has_before)
 		return;
-	link_to_moment(flow, MAX(flow->next.earliest,
-				 tmk_plus(flow->next.time, stamps->slack_ns)));
-	flow->follows_anchor = true;
+	moment = &flow->cursor->events[flow->cursor->count++];
+	*moment = flow->next;
+	moment->has = TMK_HAS_BOUNDS | TMK_IS_MUTED;
+	moment->latest =
+		MAX(moment->earliest, tmk_plus(moment->time, stamps->slack_ns));
+	flow->next.link = TMK_LINK_SAME;
 }
 
 static void set_link(struct tmk_flow *flow, enum tmk_link link)
@@ -236,10 +238,6 @@ static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)
 
 	if (may_flush(flow))
 		flush(flow);
-	/* If a switch came since the anchor, the chunk before has already shown it. */
-	if (flow->follows_anchor && flow->next.link != TMK_LINK_SAME)
-		link_to_moment(flow, flow->next.latest);
-	flow->follows_anchor = false;
 	event = &cursor->events[cursor->count++];
 	*event = flow->next;
 	event->flow.is_entry = event->ip == flow->code.start;
@@ -296,25 +294,20 @@ void tmk_flow_add(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 		      flow->may_join;
 	if (!flow->open)
 		aim(flow, ip);
-	if (!flow->muted) {
-		event = flow->open ?
-				&cursor->events[cursor->count - 1] :
-				add_event(flow,
-					  TMK_HAS_IP | TMK_HAS_INSTRUCTIONS);
-		if (flow->open)
-			event->flow.joined += flow->code.start !=
-					      flow->function;
-		else
-			flow->may_join = may_grow_past_function(flow, event);
-		flow->function = flow->code.start;
-		event->flow.instructions += count;
-		event->flow.last_ip = last_ip;
-		event->flow.branch = TMK_BRANCH_NONE;
-		event->flow.is_straight =
-			flow->chunk->by_block ||
-			(flow->chunk->by_inlined && flow->code.has_lines);
-		flow->open = !event->flow.is_straight;
-	}
+	event = flow->open ? &cursor->events[cursor->count - 1] :
+			     add_event(flow, TMK_HAS_IP | TMK_HAS_INSTRUCTIONS);
+	if (flow->open)
+		event->flow.joined += flow->code.start != flow->function;
+	else
+		flow->may_join = may_grow_past_function(flow, event);
+	flow->function = flow->code.start;
+	event->flow.instructions += count;
+	event->flow.last_ip = last_ip;
+	event->flow.branch = TMK_BRANCH_NONE;
+	event->flow.is_straight =
+		flow->chunk->by_block ||
+		(flow->chunk->by_inlined && flow->code.has_lines);
+	flow->open = !event->flow.is_straight;
 
 	flow->follows_kernel = switch_ip && flow->next.mode == TMK_MODE_KERNEL;
 	if (flow->follows_kernel && last_ip == switch_ip)
@@ -340,9 +333,7 @@ void tmk_flow_add_a64(struct tmk_flow *flow, u64 ip, u64 count)
 void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count)
 {
 	aim(flow, ip);
-	if (!flow->muted)
-		add_event(flow, TMK_HAS_INSTRUCTIONS)->flow.instructions =
-			count;
+	add_event(flow, TMK_HAS_INSTRUCTIONS)->flow.instructions = count;
 	tmk_flow_break(flow);
 }
 
@@ -351,8 +342,7 @@ void tmk_flow_address(struct tmk_flow *flow, u64 ip)
 	aim(flow, ip);
 	flow->open = false;
 	flow->follows_kernel = false;
-	if (!flow->muted)
-		add_event(flow, TMK_HAS_IP);
+	add_event(flow, TMK_HAS_IP);
 	/* The trace shows each entry to the kernel, so missing user code hides no switch. */
 	if (flow->next.mode == TMK_MODE_KERNEL) {
 		bool anchored = flow->anchored;

@@ -9,12 +9,17 @@
 
 #include "decode/source.h"
 
+/*
+ * A chunk's rows begin and end this many bytes inside what it decodes. That is
+ * some thousand instructions, whose stamps help to place the rows at its edges.
+ */
+#define TMK_FLOW_LEAD 1024
+
 struct tmk_flow {
 	/* The source sets these as it goes. */
 	bool counts_cycles;
 	bool in_guest;
 	bool in_firmware;
-	bool muted; /* what runs now gets its events from the chunk before */
 
 	const struct tmk_chunk *chunk;
 	struct tmk_owner_cursor *cursor;
@@ -22,12 +27,12 @@ struct tmk_flow {
 	struct tmk_span_cursor span;
 	struct tmk_event next; /* how the next event begins */
 	struct tmk_code code; /* the last that was looked up */
+	bool muted; /* see tmk_flow_mute() */
 	bool open; /* the last event may grow, within @code */
 	bool may_join; /* and beyond it, as no stamp or context has come since */
 	u64 function; /* where the code of its last block begins */
 	bool anchored; /* a stamp has come since switches were last countable */
 	bool placed; /* and an event has come since that stamp */
-	bool follows_anchor; /* the first event links to a muted stamp */
 	bool follows_kernel; /* a switch would be seen */
 	u64 stamp_earliest; /* the next stamp is no earlier; 0 if unknown */
 	size_t unbroken; /* the first event after the last break */
@@ -41,6 +46,12 @@ void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
 
 /* Flushes the cursor, and returns flow->status. */
 int tmk_flow_finish(struct tmk_flow *flow);
+
+/*
+ * Says whether what runs from here on gets its rows and cycles from another chunk.
+ * A flow is muted only at its start and at its end.
+ */
+void tmk_flow_mute(struct tmk_flow *flow, bool muted);
 
 /* The stamps on either side of a part of the trace. */
 struct tmk_stamps {
@@ -59,9 +70,9 @@ void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		   size_t offset);
 
 /*
- * Says that the stamp before was taken at this very point. A muted flow makes no
- * events, so this keeps what the stamp shows of the running task. A switch after it
- * must show in the flow, or as a break.
+ * Says that the stamp before was taken at this very point. Where a muted flow begins,
+ * that stands in for the events before the stamp. A switch after it must show in the
+ * flow, or as a break.
  */
 void tmk_flow_anchor(struct tmk_flow *flow, const struct tmk_stamps *stamps);
 
@@ -139,11 +150,9 @@ void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count);
 /* How the block that just ran ended. */
 static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)
 {
-	struct tmk_flow_part *part;
+	struct tmk_flow_part *part =
+		&flow->cursor->events[flow->cursor->count - 1].flow;
 
-	if (flow->muted)
-		return;
-	part = &flow->cursor->events[flow->cursor->count - 1].flow;
 	part->branch = kind;
 	if (kind <= TMK_BRANCH_JUMP)
 		return;
@@ -154,7 +163,7 @@ static inline void tmk_flow_branch(struct tmk_flow *flow, enum tmk_branch kind)
 /* What runs next is the handler of an interrupt or exception. */
 static inline void tmk_flow_interrupt(struct tmk_flow *flow)
 {
-	flow->next.flow.is_handler |= !flow->muted;
+	flow->next.flow.is_handler = true;
 	flow->open = false;
 }
 

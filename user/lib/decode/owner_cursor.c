@@ -50,20 +50,18 @@ static void attribute(struct tmk_owner_cursor *cursor,
 	reset_ahead(cursor);
 }
 
-void tmk_owner_cursor_anchor(struct tmk_owner_cursor *cursor,
-			     const struct tmk_event *moment)
-{
-	attribute(cursor, moment, 1);
-}
-
 int tmk_owner_cursor_flush(struct tmk_owner_cursor *cursor)
 {
-	size_t count = cursor->count;
+	size_t first = 0, end = cursor->count;
 
 	cursor->count = 0;
 	cursor->due = TMK_FLUSH_MIN;
-	attribute(cursor, cursor->events, count);
-	return cursor->take(cursor->data, cursor->rows, count);
+	attribute(cursor, cursor->events, end);
+	while (first < end && cursor->events[first].has & TMK_IS_MUTED)
+		first++;
+	while (first < end && cursor->events[end - 1].has & TMK_IS_MUTED)
+		end--;
+	return cursor->take(cursor->data, cursor->rows + first, end - first);
 }
 
 static void look_ahead(struct tmk_owner_cursor *cursor)

@@ -31,9 +31,7 @@ struct tmk_owner_cursor {
 	size_t count;
 	size_t due; /* from this count on, ask tmk_owner_cursor_is_ready() */
 
-	/* The decoder keeps these from chunk to chunk. */
-	bool is_interrupted; /* it ended between an interrupt and its handler */
-	int interrupted_cpu;
+	/* The decoder keeps this from chunk to chunk. */
 	void *cache[TMK_SOURCES];
 
 	tmk_rows_fn take;
@@ -59,10 +57,6 @@ void tmk_owner_cursor_deinit(struct tmk_owner_cursor *cursor);
 /* Forgets earlier events. None may be waiting. @buffer_tid is as in struct tmk_stream. */
 void tmk_owner_cursor_restart(struct tmk_owner_cursor *cursor, u32 buffer_tid);
 
-/* Before the first event: feeds a @moment that it links to, and that gets no row. */
-void tmk_owner_cursor_anchor(struct tmk_owner_cursor *cursor,
-			     const struct tmk_event *moment);
-
 /*
  * Lists the processes that may run @next, the likeliest first, and returns how many.
  * If they are too many, or one of them is not known, it lists only TMK_NO_ID.
@@ -77,7 +71,7 @@ const struct tmk_code *tmk_owner_cursor_code(struct tmk_owner_cursor *cursor,
 /* Whether the waiting events need no later ones. If they do, this raises @due. */
 bool tmk_owner_cursor_is_ready(struct tmk_owner_cursor *cursor);
 
-/* Attributes the waiting events, and returns what take() says to their rows. */
+/* Attributes the waiting events, and returns what take() says to those not muted. */
 int tmk_owner_cursor_flush(struct tmk_owner_cursor *cursor);
 
 #endif /* TMK_DECODE_OWNER_CURSOR_H */

@@ -35,6 +35,7 @@ struct decoder {
 	bool just_overflowed;
 	bool may_be_off; /* in spite of the FUP that came after an overflow */
 	bool finished;
+	size_t end; /* the offset of the last step to take, once that is known */
 	u64 reached; /* an address that the code ran to and the walk has not, or 0 */
 	u64 counted; /* how many of the next timed step's cycles are counted */
 
@@ -81,7 +82,7 @@ static void lose_track(struct decoder *d, enum state state)
 static void damage(struct decoder *d, const struct tmk_pt_step *step,
 		   const char *what)
 {
-	if (d->state != BROKEN)
+	if (d->state != BROKEN && d->end == SIZE_MAX)
 		tmk_chunk_damage(d->flow->chunk, step->offset, what);
 	lose_track(d, BROKEN);
 }
@@ -154,7 +155,8 @@ static enum tmk_pt_outcome walk_rest(struct decoder *d)
 {
 	const struct tmk_chunk *chunk = d->flow->chunk;
 
-	if (chunk->overlap || d->flow->muted)
+	if (d->flow->muted ||
+	    d->reader.packets.size < chunk->size + chunk->after)
 		return TMK_PT_ARRIVED;
 	tmk_note_loss(
 		chunk->notes, chunk->stream->cpu,
@@ -329,10 +331,13 @@ static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 	if (step->cycles)
 		count_cycles(d, step);
 
-	d->finished = step->ends_chunk || step->kind == TMK_PT_END;
+	d->finished = step->offset >= d->end || step->kind == TMK_PT_END;
 	if (d->finished)
 		return;
-	d->flow->muted &= !step->begins_chunk;
+	if (step->begins_chunk || step->ends_chunk)
+		tmk_flow_mute(d->flow, step->ends_chunk);
+	if (step->ends_chunk)
+		d->end = step->offset + TMK_FLOW_LEAD;
 	if (step->kind == TMK_PT_CUT)
 		return;
 
@@ -423,12 +428,13 @@ static int pt_decode(const struct tmk_chunk *chunk,
 		.walker.shortcut_guess = cache->shortcuts.shortcuts[0].guesses,
 		.flow = &d.walker.flow,
 		.state = LOST,
+		.end = SIZE_MAX,
 	};
 
 	tmk_flow_init(d.flow, chunk, cursor, chunk->stream->cpu);
 	d.flow->counts_cycles = chunk->stream->unit->config & TMK_PT_CONFIG_CYC;
 	d.finished = !tmk_pt_reader_init(&d.reader, chunk, cache->steps);
-	d.flow->muted = chunk->continues && !d.reader.packets.offset;
+	tmk_flow_mute(d.flow, chunk->continues && !d.reader.packets.offset);
 	if (d.finished)
 		tmk_chunk_damage(chunk, 0, "no PT sync point (PSB) follows");
 	else if (chunk->continues && !d.flow->muted)

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/pt_reader.h"
 
+#include "decode/flow.h"
+
 #define PSB_SIZE 16
 #define ESCAPE 0x02
 #define SHORT_CYC 0x03
 /* One packet makes no more steps than this. */
 #define STEPS_PER_PACKET 4
 /*
- * A count of cycles covers the code on both sides of a PSB, so the chunk before
- * a cut goes on to a count after it, if one comes within these bytes.
+ * No count of cycles should be shared between two chunks, so one takes over from
+ * the other at a count, if that comes within these bytes.
  */
 #define CYCLE_WINDOW 2048
 
@@ -38,8 +40,9 @@ static void add_step(struct tmk_pt_reader *reader, enum tmk_pt_step_kind kind)
 		reader->fup_is_claimed = kind == TMK_PT_OVERFLOW;
 	if (reader->in_window && ends_window(reader, step)) {
 		reader->in_window = false;
-		step->begins_chunk = !reader->window_start;
+		step->begins_chunk = reader->window_start == TMK_FLOW_LEAD;
 		step->ends_chunk = !step->begins_chunk;
+		reader->window_start = SIZE_MAX;
 	}
 	reader->saw_cycles = false;
 }
@@ -71,9 +74,8 @@ static void read_psb(struct tmk_pt_reader *reader)
 	reader->next.bits = 0;
 	reader->next.in_guest = false;
 	if (offset ? offset == reader->chunk->size : reader->chunk->continues) {
-		reader->in_window = true;
-		reader->saw_cycles = false;
-		reader->window_start = offset;
+		reader->in_window = false;
+		reader->window_start = offset + TMK_FLOW_LEAD;
 	}
 }
 
@@ -221,16 +223,15 @@ static void read_short_packets(struct tmk_pt_reader *reader)
 	struct tmk_pt_packets *packets = &reader->packets;
 	struct tmk_pt_step *step = &reader->steps[reader->count];
 	size_t at = packets->offset,
-	       end = MIN(packets->size, at + TMK_PT_MAX_STEPS -
-						STEPS_PER_PACKET -
-						reader->count);
+	       end = MIN(MIN(packets->size, reader->window_start),
+			 at + TMK_PT_MAX_STEPS - STEPS_PER_PACKET -
+				 reader->count);
 	const struct tmk_pt_step *first = step;
 	bool in_guest = reader->next.in_guest;
 	u64 cycles = reader->next.cycles;
 	u8 mode = reader->next.mode;
 
-	if (reader->in_window || reader->in_psb || packets->item_size ||
-	    reader->next.is_abort ||
+	if (reader->in_psb || packets->item_size || reader->next.is_abort ||
 	    reader->count + STEPS_PER_PACKET >= TMK_PT_MAX_STEPS)
 		return;
 	/*
@@ -277,6 +278,10 @@ static void read_next(struct tmk_pt_reader *reader)
 	int status;
 
 	reader->next.offset = offset;
+	if (!reader->in_window && offset >= reader->window_start) {
+		reader->in_window = true;
+		reader->saw_cycles = false;
+	}
 	if (reader->in_window && !reader->in_psb &&
 	    offset - reader->window_start >= reader->window_size)
 		add_step(reader, TMK_PT_CUT);
@@ -325,6 +330,7 @@ bool tmk_pt_reader_init(struct tmk_pt_reader *reader,
 	*reader = (struct tmk_pt_reader){
 		.chunk = chunk,
 		.next.mode = 64,
+		.window_start = SIZE_MAX,
 		.steps = steps,
 	};
 	if (is_raw || unit->config & TMK_PT_CONFIG_CYC)

@@ -60,10 +60,10 @@ struct tmk_pt_reader {
 	bool psb_has_stamp;
 	bool owes_sync;
 
-	/* From the PSB at a cut to the step at which the next chunk begins. */
+	/* From a lead past the PSB at a cut, to the step at which the next chunk begins. */
+	size_t window_start; /* SIZE_MAX if none is ahead */
 	bool in_window;
-	bool saw_cycles; /* since both that PSB and the last timed step */
-	size_t window_start;
+	bool saw_cycles; /* since both its start and the last timed step */
 	size_t window_size;
 
 	/* The result of tmk_pt_read(). */

@@ -66,6 +66,8 @@ enum tmk_branch {
 /* It follows a gap in the trace, so its likeliest time is @latest. */
 #define TMK_IS_NEAR_LATEST BIT(23)
 #define TMK_IS_SPECULATIVE BIT(24) /* it never retired */
+/* It only helps to place its neighbours: its row comes from another chunk. */
+#define TMK_IS_MUTED BIT(25)
 #define TMK_IS_MISTIMED BIT(26) /* its stamp lies outside its span of trace */
 /* Flow shows that no switch is pending. */
 #define TMK_IS_CONTEXT_CURRENT BIT(28)

@@ -168,7 +168,6 @@ static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 
 	if (ret)
 		return ret;
-	worker->cursor.is_interrupted &= work->continues;
 	if (!work->continues)
 		tmk_handlers_gap(&worker->handlers);
 	worker->after_gap = !work->continues;
@@ -183,7 +182,6 @@ static int run_item(struct tmk_worker *worker)
 	const u32 *bounds = &g_array_index(job->items, u32, worker->item);
 	int ret = 0;
 
-	worker->cursor.is_interrupted = false;
 	for (u32 i = bounds[0]; !ret && i < bounds[1]; i++) {
 		const struct tmk_work *work =
 			&g_array_index(job->query->plan, struct tmk_work, i);
