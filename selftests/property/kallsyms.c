@@ -30,7 +30,7 @@ static GArray *invent_lines(GRand *dice)
 	return lines;
 }
 
-static int read_text(const GString *text, GArray *symbols, GStringChunk *names,
+static int read_text(const GString *text, GArray *symbols, GPtrArray *texts,
 		     struct tmk_error *err)
 {
 	struct tmk_file *file = tmk_file_create_scratch("kallsyms", err);
@@ -38,7 +38,7 @@ static int read_text(const GString *text, GArray *symbols, GStringChunk *names,
 
 	g_assert_cmpint(tmk_file_append(file, text->str, text->len, err), ==,
 			0);
-	ret = tmk_kallsyms_read(file, symbols, names, err);
+	ret = tmk_kallsyms_read(file, symbols, texts, err);
 	tmk_file_close(file);
 	return ret;
 }
@@ -64,7 +64,7 @@ static void check_file(const GArray *lines, size_t stride, const char *ending,
 		       bool capitals)
 {
 	g_autoptr(GArray) symbols = tmk_array_new(struct tmk_symbol);
-	g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
+	g_autoptr(GPtrArray) texts = tmk_ptr_array_new(g_free);
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct tmk_error err;
 
@@ -77,12 +77,12 @@ static void check_file(const GArray *lines, size_t stride, const char *ending,
 		g_string_append_printf(text, " %c s%zu%s",
 				       line.is_code ? 't' : 'd', index, ending);
 	}
-	g_assert_cmpint(read_text(text, symbols, names, &err), ==, 0);
+	g_assert_cmpint(read_text(text, symbols, texts, &err), ==, 0);
 	tmk_symtab_finish(symbols);
 	check_lookups(lines, symbols);
 
 	g_string_append(text, "nonsense");
-	g_assert_cmpint(read_text(text, symbols, names, &err), <, 0);
+	g_assert_cmpint(read_text(text, symbols, texts, &err), <, 0);
 	g_assert_nonnull(strstr(err.message, "line 20001 "));
 }
 
@@ -102,7 +102,7 @@ void test_kallsyms_lookups(void)
 void test_kallsyms_digits(void)
 {
 	g_autoptr(GArray) symbols = tmk_array_new(struct tmk_symbol);
-	g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
+	g_autoptr(GPtrArray) texts = tmk_ptr_array_new(g_free);
 	struct tmk_error err;
 
 	for (int i = 0; i < 256 * 15; i++) {
@@ -111,7 +111,7 @@ void test_kallsyms_digits(void)
 		int ret;
 
 		text->str[1 + i / 256] = c;
-		ret = read_text(text, symbols, names, &err);
+		ret = read_text(text, symbols, texts, &err);
 		if (g_ascii_isxdigit(c))
 			g_assert_cmpuint(
 				g_array_index(symbols, struct tmk_symbol, 0)

@@ -173,12 +173,26 @@ static gboolean equal_names(const void *a, const void *b)
 	return length == strcspn(b, ".") && !memcmp(a, b, length);
 }
 
+/* No pattern in the index is shorter, and this rules out nearly all other names. */
+#define BEGINNING_SIZE 7
+
+static size_t hash_beginning(const char *name)
+{
+	u64 letters = 0;
+
+	for (int i = 0; i < BEGINNING_SIZE && name[i]; i++)
+		letters = letters << 8 | (u8)name[i];
+	return tmk_hash(letters, TMK_BEGINNING_BITS);
+}
+
 static void add_row(struct tmk_kernel_index *index,
 		    const struct tmk_kernel_name *row)
 {
 	for (const char *const *name = row->patterns; *name; name++) {
 		struct prefix prefix = { *name, strcspn(*name, "*"), row };
 
+		g_assert(prefix.length >= BEGINNING_SIZE);
+		index->beginnings[hash_beginning(*name)] = true;
 		if ((*name)[prefix.length])
 			g_array_append_val(index->prefixes, prefix);
 		else
@@ -191,6 +205,7 @@ void tmk_kernel_index_init(struct tmk_kernel_index *index)
 {
 	const struct tmk_kernel_name *row;
 
+	memset(index->beginnings, 0, sizeof(index->beginnings));
 	index->names = g_hash_table_new(hash_name, equal_names);
 	index->prefixes = tmk_array_new(struct prefix);
 	for (row = tmk_kernel_names; row->patterns; row++)
@@ -207,15 +222,18 @@ void tmk_kernel_index_deinit(struct tmk_kernel_index *index)
 const struct tmk_kernel_name *
 tmk_kernel_index_find(const struct tmk_kernel_index *index, const char *name)
 {
-	const struct tmk_kernel_name *row =
-		g_hash_table_lookup(index->names, name);
+	const struct tmk_kernel_name *row,
+		*none = &tmk_kernel_names[ARRAY_SIZE(tmk_kernel_names) - 1];
 	const struct prefix *prefix;
 
+	if (!index->beginnings[hash_beginning(name)])
+		return none;
+	row = g_hash_table_lookup(index->names, name);
 	tmk_array_for_each(prefix, index->prefixes)
 		if (!row && *name == *prefix->text &&
 		    !strncmp(name, prefix->text, prefix->length))
 			row = prefix->row;
-	return row ?: &tmk_kernel_names[ARRAY_SIZE(tmk_kernel_names) - 1];
+	return row ?: none;
 }
 
 const char *const *tmk_kernel_fn_names(enum tmk_kernel_fn fn)

@@ -88,10 +88,14 @@ struct tmk_kernel_name {
 /* The last row has no patterns. */
 extern const struct tmk_kernel_name tmk_kernel_names[];
 
+#define TMK_BEGINNING_BITS 12
+
 /* An index of the table, for looking up all the symbols of a kernel. */
 struct tmk_kernel_index {
 	GHashTable *names;
 	GArray *prefixes;
+	bool beginnings[BIT(
+		TMK_BEGINNING_BITS)]; /* by a hash of their first letters */
 };
 
 void tmk_kernel_index_init(struct tmk_kernel_index *index);

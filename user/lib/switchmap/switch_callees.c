@@ -3,7 +3,7 @@
 
 #include "arch/a64.h"
 
-#define FILTER_SIZE 16384
+#define FILTER_SIZE 65536
 #define COMMON_CALLS 100
 
 struct call {
@@ -20,11 +20,26 @@ static void add_call(const struct tmk_kernel *kernel, u64 from, u32 insn,
 
 	if (decoded.kind != TMK_A64_JUMP && decoded.kind != TMK_A64_CALL)
 		return;
-	call.caller = tmk_symtab_at(kernel->symbols, from);
 	call.callee = tmk_symtab_at(kernel->symbols, to);
-	if (g_hash_table_contains(callees, call.callee) &&
-	    call.callee->start == to)
-		g_array_append_val(calls, call);
+	if (!g_hash_table_contains(callees, call.callee) ||
+	    call.callee->start != to)
+		return;
+	call.caller = tmk_symtab_at(kernel->symbols, from);
+	g_array_append_val(calls, call);
+}
+
+/* The first instruction from @index on that @filter lets pass, or else the end. */
+static size_t find_suspect(struct tmk_region text, size_t index,
+			   const bool *filter)
+{
+	u32 base = text.address / A64_SIZE;
+
+#pragma GCC unroll 8
+	for (; index < text.size / A64_SIZE; index++)
+		if (filter[(base + index + insn_at(text.bytes, index)) %
+			   FILTER_SIZE])
+			break;
+	return index;
 }
 
 static GArray *find_calls(const struct tmk_kernel *kernel, GHashTable *callees)
@@ -42,15 +57,11 @@ static GArray *find_calls(const struct tmk_kernel *kernel, GHashTable *callees)
 		       FILTER_SIZE] = true;
 
 	tmk_array_for_each(text, kernel->text) {
-		u32 base = text->address / A64_SIZE;
-
-		for (size_t i = 0; i < text->size / A64_SIZE; i++) {
-			u32 insn = insn_at(text->bytes, i);
-
-			if (G_UNLIKELY(filter[(base + i + insn) % FILTER_SIZE]))
-				add_call(kernel, text->address + i * A64_SIZE,
-					 insn, callees, calls);
-		}
+		for (size_t i = 0; (i = find_suspect(*text, i, filter)) <
+				   text->size / A64_SIZE;
+		     i++)
+			add_call(kernel, text->address + i * A64_SIZE,
+				 insn_at(text->bytes, i), callees, calls);
 	}
 	return calls;
 }

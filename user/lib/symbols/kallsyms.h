@@ -7,9 +7,9 @@
 
 /*
  * Fills @symbols, unsorted, from a copy of /proc/kallsyms or System.map. Their
- * names go to @names.
+ * names lie in a text that is added to @texts.
  */
 int tmk_kallsyms_read(const struct tmk_file *file, GArray *symbols,
-		      GStringChunk *names, struct tmk_error *err);
+		      GPtrArray *texts, struct tmk_error *err);
 
 #endif /* TMK_SYMBOLS_KALLSYMS_H */

@@ -13,7 +13,8 @@
 #include "util/text.h"
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
-#define NAMES_CHUNK_SIZE (64 << 10)
+#define NAMES_CHUNK_SIZE 4096
+#define USUAL_SYMBOLS 300000
 
 static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
 			 struct tmk_error *err)
@@ -22,7 +23,7 @@ static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
 
 	if (!file)
 		return -EIO;
-	ret = tmk_kallsyms_read(file, image->kernel.symbols, image->names, err);
+	ret = tmk_kallsyms_read(file, image->kernel.symbols, image->texts, err);
 	if (ret)
 		g_array_set_size(image->kernel.symbols, 0);
 	tmk_file_close(file);
@@ -265,11 +266,15 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 
 	*image = (struct tmk_kernel_image){
 		.paths = *paths,
-		.kernel.symbols = tmk_array_new(struct tmk_symbol),
+		.kernel.symbols = g_array_sized_new(
+			FALSE, TRUE, sizeof(struct tmk_symbol), USUAL_SYMBOLS),
+		.texts = tmk_ptr_array_new(g_free),
 		.kernel.text = tmk_array_new(struct tmk_region),
 		.stubs = tmk_array_new(struct tmk_symbol),
 		.names = g_string_chunk_new(NAMES_CHUNK_SIZE),
 	};
+	tmk_prefer_huge_pages(image->kernel.symbols->data,
+			      USUAL_SYMBOLS * sizeof(struct tmk_symbol));
 	load_saved_kallsyms(image, paths->saved_kallsyms, notes);
 	tmk_witness_ask_perf(sideband, &witness);
 	if (paths->saved_kcore)
@@ -322,6 +327,7 @@ void tmk_kernel_image_deinit(struct tmk_kernel_image *image)
 	g_clear_pointer(&image->lines, tmk_lines_table_destroy);
 	tmk_elf_close(image->vmlinux);
 	tmk_elf_close(image->kcore);
+	g_clear_pointer(&image->texts, g_ptr_array_unref);
 	g_clear_pointer(&image->names, g_string_chunk_free);
 	g_clear_pointer(&image->stubs, g_array_unref);
 	g_free(image->namesakes);

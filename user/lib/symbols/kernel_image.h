@@ -21,7 +21,8 @@ struct tmk_kernel_paths {
 struct tmk_kernel_image {
 	struct tmk_kernel_paths paths;
 	struct tmk_kernel kernel;
-	GStringChunk *names; /* of the symbols from kallsyms, and of @stubs */
+	GPtrArray *texts; /* these hold the names of the symbols */
+	GStringChunk *names; /* and this those of the stubs */
 	char *namesakes; /* see namesakes.h */
 	GArray *stubs; /* symbols for the modules' PLT entries */
 	char *cached_kallsyms; /* its path, if it came from perf's cache or /proc */

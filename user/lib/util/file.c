@@ -228,6 +228,7 @@ void *tmk_file_load(const struct tmk_file *file, u64 offset, u64 size,
 	if (tmk_file_check_size(file, size, err))
 		return NULL;
 	data = g_malloc(size + 1);
+	tmk_prefer_huge_pages(data, size);
 	data[size] = '\0';
 	if (tmk_file_read(file, offset, data, size, err))
 		return NULL;

@@ -105,18 +105,10 @@ static inline unsigned int tmk_hash_words(const void *key, size_t size)
 	return tmk_hash(hash, 32);
 }
 
-/* A stable sort of elements that begin with a u64. Most arrays are in order already. */
-static inline void tmk_array_sort(GArray *array)
-{
-	size_t size = g_array_get_element_size(array);
+/* A stable sort of elements that begin with a u64. */
+void tmk_array_sort(GArray *array);
 
-	for (size_t i = 1; i < array->len; i++) {
-		if (tmk_key_at(array->data, (i - 1) * size) >
-		    tmk_key_at(array->data, i * size)) {
-			g_array_sort(array, tmk_compare_u64);
-			return;
-		}
-	}
-}
+/* A hint for a large allocation that is about to be filled. */
+void tmk_prefer_huge_pages(void *memory, size_t size);
 
 #endif /* TMK_UTIL_TYPES_H */
