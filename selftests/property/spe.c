@@ -4,7 +4,7 @@
 #include "property.h"
 
 #define RECORDS 20000
-#define SHAPES 24
+#define SHAPES 160
 
 /* Headers of the optional packets; 0 is padding, and 0x8e is unknown. */
 static const u8 optional[] = { 0x00, 0x00, 0x48, 0x49, 0x4a, 0x42, 0x52,
@@ -44,6 +44,7 @@ static void decode(struct tmk_owner_cursor *cursor, struct tmk_chunk chunk,
 {
 	chunk.data = data;
 	chunk.size = size;
+	g_clear_pointer(&cursor->cache[TMK_SOURCE_SPE], g_free);
 	tmk_spe_source.decode(&chunk, cursor);
 	tmk_owner_cursor_flush(cursor);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Arm's Statistical Profiling Extension: one record for each sampled operation. */
 #include "decode/source.h"
-#include "decode/spe_layout.h"
+#include "decode/spe_recall.h"
 
 #define ADDRESS_BITS 56
 #define CONFIG_PHYSICAL_COUNTER BIT(2)
@@ -11,8 +11,6 @@
 
 /* Bytes at a wrong offset may pass for one record, but not for several. */
 #define RECORDS_TO_SYNC 4
-#define LAYOUTS 16
-#define GUESS_BITS 6
 
 struct timing {
 	struct tmk_clock clock;
@@ -24,21 +22,9 @@ struct decoder {
 	const struct tmk_chunk *chunk;
 	struct timing timing;
 	struct tmk_span_cursor span;
-	unsigned int learned;
-	struct tmk_spe_layout layouts[LAYOUTS];
+	struct tmk_spe_layouts *known;
 	struct tmk_spe_layout parsed;
-	/* The bytes that are header or padding in every layout. Their hash picks a guess. */
-	tmk_spe_vector_t telling[TMK_SPE_VECTORS];
-	const struct tmk_spe_layout *guesses[1 << GUESS_BITS];
 };
-
-struct record {
-	size_t offset;
-	const struct tmk_spe_layout *layout;
-};
-
-/* No record matches it. */
-static const struct tmk_spe_layout no_layout = { .fixed = { { 1 } } };
 
 /*
  * Indexed by privilege and by the half of the address space. Linux runs in the upper
@@ -109,31 +95,6 @@ static inline void set_time(const struct timing *t, struct tmk_event *event)
 	event->latest = latest;
 }
 
-/* Layouts come in no order, so a search would be mispredicted each time. */
-static inline const struct tmk_spe_layout *recall(struct decoder *d,
-						  const u8 *record)
-{
-	const struct tmk_spe_layout **guess = &d->guesses[tmk_hash(
-		tmk_spe_digest(d->telling, record), GUESS_BITS)];
-
-	if (G_LIKELY(tmk_spe_matches(*guess, record)))
-		return *guess;
-	for (size_t i = 0; i < MIN(d->learned, LAYOUTS); i++) {
-		if (tmk_spe_matches(&d->layouts[i], record)) {
-			*guess = &d->layouts[i];
-			return *guess;
-		}
-	}
-	return &no_layout;
-}
-
-static void remember(struct decoder *d)
-{
-	d->layouts[d->learned++ % LAYOUTS] = d->parsed;
-	for (size_t i = 0; i < TMK_SPE_VECTORS; i++)
-		d->telling[i] &= d->parsed.is_fixed[i];
-}
-
 /* Returns whether there is a whole record. */
 static bool learn(struct decoder *d, size_t offset)
 {
@@ -143,8 +104,7 @@ static bool learn(struct decoder *d, size_t offset)
 					 chunk->size - offset),
 			      &d->parsed)) {
 	case TMK_SPE_WHOLE:
-		if (d->parsed.size <= TMK_SPE_PATTERN_SIZE)
-			remember(d);
+		tmk_spe_remember(d->known, &d->parsed);
 		return true;
 	case TMK_SPE_BROKEN:
 		tmk_chunk_damage(chunk, offset,
@@ -160,14 +120,15 @@ static bool learn(struct decoder *d, size_t offset)
 	return false;
 }
 
-static void init_decoder(struct decoder *d, const struct tmk_chunk *chunk)
+static void init_decoder(struct decoder *d, const struct tmk_chunk *chunk,
+			 struct tmk_owner_cursor *cursor)
 {
 	d->chunk = chunk;
 	d->span = tmk_span_cursor(chunk);
-	d->learned = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(d->guesses); i++)
-		d->guesses[i] = &no_layout;
-	memset(d->telling, 0xff, sizeof(d->telling));
+	if (!cursor->cache[TMK_SOURCE_SPE])
+		cursor->cache[TMK_SOURCE_SPE] =
+			g_new0(struct tmk_spe_layouts, 1);
+	d->known = cursor->cache[TMK_SOURCE_SPE];
 	d->timing = (struct timing){
 		.ns_per_cycle_q16 = (1000000ULL << 16) / chunk->min_core_khz,
 	};
@@ -178,39 +139,8 @@ static void init_decoder(struct decoder *d, const struct tmk_chunk *chunk)
 	}
 }
 
-/*
- * Lists up to @most records of known layouts, and moves @offset past them. Most
- * have the size of the one before, which tells early where the next begins.
- */
-static size_t find_records(struct decoder *d, size_t *offset,
-			   struct record *records, size_t most)
-{
-	size_t at = *offset, end = d->chunk->size, size = 0, count = 0;
-	const u8 *data = d->chunk->data;
-
-	while (count < most && at < end) {
-		const struct tmk_spe_layout *layout;
-
-		if (!data[at]) {
-			at++;
-			continue;
-		}
-		layout = recall(d, data + at);
-		if (!layout->size || layout->size > end - at)
-			break;
-		if (layout->size != size) {
-			size = layout->size;
-			continue;
-		}
-		records[count++] = (struct record){ at, layout };
-		at += size;
-	}
-	*offset = at;
-	return count;
-}
-
 /* Several short loops are faster than one, as the CPU overlaps more records. */
-static void add_records(struct decoder *d, const struct record *records,
+static void add_records(struct decoder *d, const struct tmk_spe_record *records,
 			size_t count, struct tmk_owner_cursor *cursor)
 {
 	struct tmk_event *events = cursor->events + cursor->count;
@@ -240,17 +170,19 @@ static void add_records(struct decoder *d, const struct record *records,
 static int spe_decode(const struct tmk_chunk *chunk,
 		      struct tmk_owner_cursor *cursor)
 {
-	struct record records[TMK_FLUSH_MIN];
+	struct tmk_spe_record records[TMK_FLUSH_MIN];
 	struct decoder d;
 	int ret = 0;
 
-	init_decoder(&d, chunk);
+	init_decoder(&d, chunk, cursor);
 	for (size_t offset = 0; offset < chunk->size && !ret;) {
 		size_t most = MIN(cursor->due - cursor->count, TMK_FLUSH_MIN);
-		size_t count = find_records(&d, &offset, records, most);
+		size_t count = tmk_spe_recall(d.known, chunk->data, chunk->size,
+					      &offset, records, most);
 
 		if (!count && offset < chunk->size) {
-			records[0] = (struct record){ offset, &d.parsed };
+			records[0] =
+				(struct tmk_spe_record){ offset, &d.parsed };
 			count = learn(&d, offset);
 			offset += d.parsed.size;
 		}
@@ -308,4 +240,5 @@ const struct tmk_source_ops tmk_spe_source = {
 	.find_sync = spe_find_sync,
 	.first_stamp = spe_first_stamp,
 	.decode = spe_decode,
+	.free_cache = g_free,
 };

@@ -3,7 +3,6 @@
 
 #define HEADER_PAD 0x00
 #define HEADER_END 0x01
-#define HEADER_TIMESTAMP 0x71
 #define IS_EXTENDED(header) ((0xfc & (header)) == 0x20)
 #define HAS_PAYLOAD(header) ((header) >= 0x40 && (header) < 0xc0)
 #define IS_EVENTS(header) ((0xcf & (header)) == 0x42)
@@ -51,7 +50,7 @@ static void add_packet(struct tmk_spe_layout *layout, u8 header, int index,
 		if ((header & 3) == CONTEXT_EL2 ||
 		    !(layout->has & TMK_HAS_CONTEXT))
 			place(layout, TMK_SPE_CONTEXT, TMK_HAS_CONTEXT, offset);
-	} else if (header == HEADER_TIMESTAMP) {
+	} else if (header == TMK_SPE_HEADER_TIMESTAMP) {
 		place(layout, TMK_SPE_TIMESTAMP, TMK_HAS_COUNTER, offset);
 	}
 }
@@ -103,8 +102,8 @@ enum tmk_spe_outcome tmk_spe_parse(struct tmk_cursor c,
 		} else if (header != HEADER_END) {
 			broken = true;
 		}
-		if (!c.overrun &&
-		    (header == HEADER_END || header == HEADER_TIMESTAMP))
+		if (!c.overrun && (header == HEADER_END ||
+				   header == TMK_SPE_HEADER_TIMESTAMP))
 			return !broken && layout->has & TMK_HAS_IP ?
 				       TMK_SPE_WHOLE :
 				       TMK_SPE_BROKEN;

@@ -12,6 +12,8 @@
 /* Longer records are parsed each time. */
 #define TMK_SPE_PATTERN_SIZE 64
 
+#define TMK_SPE_HEADER_TIMESTAMP 0x71
+
 enum tmk_spe_field {
 	TMK_SPE_ADDRESS, /* the PC; then as in enum tmk_address */
 	TMK_SPE_LATENCY = TMK_SPE_ADDRESS + TMK_ADDRESSES,
@@ -64,17 +66,18 @@ static inline bool tmk_spe_matches(const struct tmk_spe_layout *layout,
 	return !(differ[0] | differ[1]);
 }
 
-/* A number that depends on the bytes of @record that @mask picks. */
-static inline u64 tmk_spe_digest(const tmk_spe_vector_t *mask, const u8 *record)
+/* A number that depends on the bytes of @record that are not @noise. */
+static inline u64 tmk_spe_digest(const tmk_spe_vector_t *noise,
+				 const u8 *record)
 {
 	tmk_spe_vector_t sum = {}, bytes;
 
 #pragma GCC unroll 4
 	for (size_t i = 0; i < TMK_SPE_VECTORS; i++) {
 		memcpy(&bytes, record + i * sizeof(bytes), sizeof(bytes));
-		sum += bytes & mask[i];
+		sum += sum + (bytes & ~noise[i]);
 	}
-	return sum[0] + sum[1];
+	return sum[0] * 3 + sum[1];
 }
 
 /* Reads eight bytes. What the record lacks, or has fewer bytes of, is noise. */
