@@ -17,7 +17,10 @@ struct recent {
 	const char *text;
 	u32 size;
 	u32 width;
-	char escaped[SHORT_SIZE]; /* if it fits */
+	union {
+		char escaped[SHORT_SIZE]; /* if it fits */
+		const char *long_escaped;
+	};
 };
 
 struct tmk_formatter {
@@ -154,13 +157,7 @@ static inline struct recent *slot_of(struct tmk_formatter *formatter,
 	return &formatter->recent[tmk_hash((uintptr_t)text, CACHE_BITS)];
 }
 
-static inline char *put_recent(const struct recent *recent, char *cursor)
-{
-	memcpy(cursor, recent->escaped, SHORT_SIZE);
-	return cursor + recent->size;
-}
-
-/* The slot of @text, or the one beside it if it was pushed out. NULL if it is too long. */
+/* The slot of @text, or the one beside it if it was pushed out. */
 static const struct recent *remember(struct tmk_formatter *formatter,
 				     const char *text)
 {
@@ -172,39 +169,32 @@ static const struct recent *remember(struct tmk_formatter *formatter,
 	if (recent->text == text || second->text == text)
 		return recent->text == text ? recent : second;
 	escaped = escaped_of(formatter, text);
-	if (escaped->len > SHORT_SIZE)
-		return NULL;
 	if (recent->text)
 		*second = *recent;
 	recent->text = text;
 	recent->size = escaped->len;
 	recent->width = g_utf8_strlen(escaped->str, -1);
-	memcpy(recent->escaped, escaped->str, escaped->len);
+	if (escaped->len > SHORT_SIZE)
+		recent->long_escaped = escaped->str;
+	else
+		memcpy(recent->escaped, escaped->str, escaped->len);
 	return recent;
-}
-
-static char *put_new_text(struct tmk_formatter *formatter, const char *text,
-			  GString *to, char *cursor)
-{
-	const struct recent *recent = remember(formatter, text);
-	const GString *escaped;
-
-	if (recent)
-		return put_recent(recent, cursor);
-	escaped = escaped_of(formatter, text);
-	commit(to, cursor);
-	g_string_append_len(to, escaped->str, (gssize)escaped->len);
-	return reserve(to, formatter->room);
 }
 
 static inline char *put_text(struct tmk_formatter *formatter, const char *text,
 			     GString *to, char *cursor)
 {
-	struct recent *recent = slot_of(formatter, text);
+	const struct recent *recent = slot_of(formatter, text);
 
 	if (G_UNLIKELY(recent->text != text))
-		return put_new_text(formatter, text, to, cursor);
-	return put_recent(recent, cursor);
+		recent = remember(formatter, text);
+	if (recent->size <= SHORT_SIZE) {
+		memcpy(cursor, recent->escaped, SHORT_SIZE);
+		return cursor + recent->size;
+	}
+	to->len = cursor - to->str;
+	return mempcpy(reserve(to, recent->size + formatter->room),
+		       recent->long_escaped, recent->size);
 }
 
 char *tmk_format_duration(u64 ns)
@@ -297,15 +287,11 @@ void tmk_formatter_prefetch(struct tmk_formatter *formatter, const char *text)
 size_t tmk_cell_width(struct tmk_formatter *formatter, enum tmk_type type,
 		      struct tmk_cell cell)
 {
-	const struct recent *recent;
 	char digits[CELL_ROOM];
 
 	if (type != TMK_TEXT || !cell.is_set)
 		return put_figure(formatter, type, cell, digits) - digits;
-	recent = remember(formatter, cell.text);
-	return recent ? recent->width :
-			(size_t)g_utf8_strlen(
-				escaped_of(formatter, cell.text)->str, -1);
+	return remember(formatter, cell.text)->width;
 }
 
 void tmk_format_cell(struct tmk_formatter *formatter, enum tmk_type type,

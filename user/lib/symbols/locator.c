@@ -12,6 +12,8 @@
 #define VIEW_GRAIN (256 << 10)
 /* Within this, neighbouring code has neighbouring slots. */
 #define SLOT_PAGE 4096
+/* After so many slots with other code, the last is taken. */
+#define PROBES 4
 #define CACHE_LINE 64
 
 /* What one process has at some addresses, for some time. */
@@ -34,7 +36,7 @@ struct function {
 	bool has_lines;
 } __aligned(CACHE_LINE);
 
-/* Few slots collide, and yet the entries lie close. The oldest makes room. */
+/* Few slots collide, and yet the entries lie close. A full one starts afresh. */
 struct directory {
 	u16 slots[1 << SLOT_BITS];
 	u16 newest;
@@ -85,29 +87,43 @@ static bool holds(const struct tmk_code *code, u64 time, u64 address)
 	       time >= code->from && time <= code->until;
 }
 
-static u16 *slot_of(struct directory *directory, const void *image, u64 offset)
+static u16 *slot_of(struct directory *directory, const void *image, u64 offset,
+		    int probe)
 {
-	size_t page =
-		tmk_hash(offset / SLOT_PAGE + (uintptr_t)image, SLOT_BITS);
+	size_t page = tmk_hash(offset / SLOT_PAGE + (uintptr_t)image +
+				       ((u64)probe << 48),
+			       SLOT_BITS);
 
 	return &directory->slots[(page + offset / FUNCTION_GRAIN) &
 				 directory->mask];
 }
 
+/* Entry 0 stands for a free slot. */
 static u16 reassign(struct directory *directory, u16 *slot)
 {
-	*slot = directory->newest++ & directory->mask / 4;
+	if (directory->newest == directory->mask / 4) {
+		memset(directory->slots, 0,
+		       (directory->mask + 1) * sizeof(*slot));
+		directory->newest = 0;
+	}
+	*slot = ++directory->newest;
 	return *slot;
 }
 
 static const struct tmk_code *in_kernel(struct tmk_locator *locator, u64 time,
 					u64 address)
 {
-	u16 *slot = slot_of(&locator->kernel_directory, NULL, address);
-	struct tmk_code *code = &locator->kernel[*slot];
+	struct tmk_code *code;
+	int probe = 0;
+	u16 *slot;
 
-	if (holds(code, time, address))
-		return code;
+	do {
+		slot = slot_of(&locator->kernel_directory, NULL, address,
+			       probe);
+		code = &locator->kernel[*slot];
+		if (holds(code, time, address))
+			return code;
+	} while (*slot && ++probe < PROBES);
 	code = &locator->kernel[reassign(&locator->kernel_directory, slot)];
 	tmk_images_in_kernel(locator->images, time, address, code);
 	return code;
@@ -152,13 +168,18 @@ static const struct function *find_function(struct tmk_locator *locator,
 					    const struct view *view, u64 offset)
 {
 	const void *image = image_of(view);
-	u16 *slot = slot_of(&locator->user_directory, image, offset);
-	struct function *function = &locator->user[*slot];
+	struct function *function;
 	struct tmk_code code;
+	int probe = 0;
+	u16 *slot;
 
-	if (function->image == image && offset >= function->start &&
-	    offset < function->end)
-		return function;
+	do {
+		slot = slot_of(&locator->user_directory, image, offset, probe);
+		function = &locator->user[*slot];
+		if (function->image == image && offset >= function->start &&
+		    offset < function->end)
+			return function;
+	} while (*slot && ++probe < PROBES);
 	function = &locator->user[reassign(&locator->user_directory, slot)];
 	if (view->file)
 		tmk_images_in_file(locator->images, view->file, offset, &code);
@@ -303,13 +324,13 @@ void tmk_locator_prefetch(struct tmk_locator *locator,
 	const u16 *slot;
 
 	if (event->mode == TMK_MODE_KERNEL) {
-		slot = slot_of(&locator->kernel_directory, NULL, event->ip);
+		slot = slot_of(&locator->kernel_directory, NULL, event->ip, 0);
 		__builtin_prefetch(&locator->kernel[*slot]);
 		return;
 	}
 	view = view_slot_of(locator, pid, event->ip);
 	slot = slot_of(&locator->user_directory, image_of(view),
-		       event->ip + view->bias);
+		       event->ip + view->bias, 0);
 	__builtin_prefetch(&locator->user[*slot]);
 }
 
