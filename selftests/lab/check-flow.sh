@@ -41,6 +41,7 @@ check_exact()
 	test_that "$name, coarse time" exact "switches-threads $with $COARSE" \
 		"${FULL_FLOW[@]}"
 	test_that "$name, a default capture" exact "default-threads $with"
+	test_that "$name, real libraries" exact "switches-libraries $with"
 	test_that "$name, forks" exact "switches-forks $with"
 	test_that "$name, one command that forks" exact "command-forks $with"
 	# perf needs its switch records to have a chance.

@@ -123,6 +123,7 @@ static void add_operation(u64 *restrict sums, const struct tmk_event *e)
 		sums[TMK_SUM_TIMED + i] += has;
 		sums[TMK_SUM_LATENCY + i] += has * e->op.latency[i];
 	}
+	sums[TMK_SUM_ROWS]++;
 	sums[TMK_SUM_L1_MISSES] += !!(events & TMK_EVENT_L1_REFILL);
 	sums[TMK_SUM_LLC_MISSES] += !!(events & TMK_EVENT_LLC_MISS);
 	sums[TMK_SUM_TLB_MISSES] += !!(events & TMK_EVENT_TLB_WALK);
@@ -132,7 +133,7 @@ static void add_operation(u64 *restrict sums, const struct tmk_event *e)
 
 static void add_block(u64 *restrict sums, const struct tmk_event *e)
 {
-	sums[TMK_SUM_ROWS] += e->flow.joined;
+	sums[TMK_SUM_ROWS] += e->flow.rows;
 	sums[TMK_SUM_INSTRUCTIONS] += e->flow.instructions;
 	sums[TMK_SUM_CYCLES] += e->flow.cycles;
 	sums[TMK_SUM_DOUBTFUL_CYCLES] += e->flow.doubtful_cycles;
@@ -201,8 +202,6 @@ void tmk_group_add(struct tmk_group_adder *adder,
 		(struct tmk_group){ .identity = rows->who.owner.identity };
 	memcpy(&addition->key, key, adder->groups->key_size);
 
-	if (!(rows->event->has & TMK_IS_ONLY_CYCLES))
-		sums[TMK_SUM_ROWS] = count;
 	if (tmk_event_is_flow(rows->event))
 		for (size_t i = 0; i < count; i++)
 			add_block(sums, rows[i].event);

@@ -317,6 +317,42 @@ void tmk_attributor_peek(const struct tmk_attributor *attributor,
 		tmk_candidates_add(set, row.who.owner);
 }
 
+/* For an owner that no timeline gave. */
+static u64 named_until(const struct tmk_tasks *tasks, const struct tmk_row *row)
+{
+	struct tmk_ids ids = { row->who.owner.pid, row->who.owner.tid };
+	u64 time = tmk_event_moment(row->event);
+	const struct tmk_task *task = tmk_tasks_find(tasks, ids, time);
+
+	if (ids.tid == TMK_NO_ID)
+		return TMK_TIME_MAX;
+	return task && !tasks->has_takeovers ? tmk_task_same_until(task, time) :
+					       0;
+}
+
+bool tmk_attributor_holds(const struct tmk_attributor *attributor,
+			  const struct tmk_row *last, u64 *until)
+{
+	const struct tmk_evidence_base *base = attributor->base;
+	const struct tmk_event *event = last->event;
+	enum tmk_origin origin = tmk_origin_for(base, event->cpu);
+	const struct tmk_matcher *matcher = &attributor->matchers[origin];
+
+	*until = 0;
+	if (attributor->buffer_tid != TMK_NO_ID ||
+	    !tmk_timeline_of(&base->timelines[origin], event->cpu)) {
+		*until = named_until(&base->tasks, last);
+		return tmk_row_confidence(last) != TMK_AMBIGUOUS;
+	}
+	if (matcher->selected == event->cpu &&
+	    tmk_is_tied_until(matcher, event, until))
+		return true;
+	/* All user code is in one zone, and a context needs no zone without a time. */
+	return tmk_row_confidence(last) == TMK_EXACT &&
+	       (event->mode == TMK_MODE_USER ||
+		(last->who.evidence == TMK_BY_CONTEXT && !event->time));
+}
+
 bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,
 			      const struct tmk_event *event)
 {

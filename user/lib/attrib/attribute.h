@@ -38,6 +38,14 @@ void tmk_attributor_peek(const struct tmk_attributor *attributor,
 			 const struct tmk_event *event,
 			 struct tmk_candidates *set);
 
+/*
+ * Whether events that follow @last, the latest row, in its mode and with no switch
+ * would get its owner at any address, and tell nothing of other events. That holds
+ * within its bounds, and for later bounds up to @until.
+ */
+bool tmk_attributor_holds(const struct tmk_attributor *attributor,
+			  const struct tmk_row *last, u64 *until);
+
 /* Whether time alone places @event, so that later events cannot help earlier ones. */
 bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,
 			      const struct tmk_event *event);

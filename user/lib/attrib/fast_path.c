@@ -71,6 +71,27 @@ static bool needs_more_steps(const struct run *run,
 	       (run->tid == TMK_IDLE_TID && event->mode == TMK_MODE_USER);
 }
 
+static bool load_only_run(const struct tmk_matcher *matcher, struct run *run)
+{
+	return matcher->carried.first == matcher->carried.last &&
+	       load_run(&matcher->cpu, matcher->carried.first, run);
+}
+
+bool tmk_is_tied_until(const struct tmk_matcher *matcher,
+		       const struct tmk_event *last, u64 *until)
+{
+	struct tmk_event next = *last;
+	struct run run;
+
+	next.link = TMK_LINK_SAME;
+	if (!load_only_run(matcher, &run) || needs_more_steps(&run, &next) ||
+	    !is_tied(&run, &next))
+		return false;
+	*until = MIN(run.possibly_until,
+		     tmk_task_same_until(run.task, tmk_event_moment(last)));
+	return true;
+}
+
 size_t tmk_fast_path(const struct tmk_matcher *matcher,
 		     const struct tmk_event *events, size_t count,
 		     struct tmk_row *rows)
@@ -85,8 +106,7 @@ size_t tmk_fast_path(const struct tmk_matcher *matcher,
 	struct run run;
 	bool renamed;
 
-	if (matcher->carried.first != matcher->carried.last ||
-	    !load_run(&matcher->cpu, matcher->carried.first, &run))
+	if (!load_only_run(matcher, &run))
 		return 0;
 	owner = tmk_task_owner(run.task, 0);
 	renamed = run.task->identity_count > 1;

@@ -13,6 +13,13 @@ size_t tmk_fast_path(const struct tmk_matcher *matcher,
 		     const struct tmk_event *events, size_t count,
 		     struct tmk_row *rows);
 
+/*
+ * Whether flow ties whatever follows @last without a switch to one interval. Sets
+ * @until to the time up to which that holds, and its task keeps its names.
+ */
+bool tmk_is_tied_until(const struct tmk_matcher *matcher,
+		       const struct tmk_event *last, u64 *until);
+
 /* Whether the bounds of @event, on the selected CPU, lie inside one interval. */
 bool tmk_is_placed_by_time(const struct tmk_matcher *matcher,
 			   const struct tmk_event *event);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/etm_path.h"
 
-#include "arch/a64.h"
-
 #define TRCIDR2_WFXMODE BIT(31)
 
 /* An instruction that gets an atom, or else the end of a search for one. */
@@ -22,28 +20,36 @@ static u64 available(const struct tmk_etm_path *path,
 		   (code->end - ip - 1) / A64_SIZE + 1);
 }
 
+u64 tmk_etm_path_scan(const struct tmk_etm_path *path,
+		      const struct tmk_code *code, u64 ip, u64 limit,
+		      struct tmk_a64_insn *last)
+{
+	u64 count = 0;
+
+	limit = MIN(available(path, code, ip), limit);
+	*last = (struct tmk_a64_insn){ TMK_A64_PLAIN, 0 };
+	while (count < limit && last->kind == TMK_A64_PLAIN) {
+		*last = tmk_a64_decode(
+			insn_at(code->bytes + (ip - code->start), count++));
+		if (last->kind == TMK_A64_WAIT && !path->traces_waits)
+			last->kind = TMK_A64_PLAIN;
+	}
+	return count;
+}
+
 /* The first waypoint among @limit instructions, or else their end. */
 static struct waypoint scan(struct tmk_etm_path *path, u64 limit)
 {
 	struct waypoint at = { .ip = path->ip };
 
-	while (limit) {
-		const struct tmk_code *code = tmk_flow_code(&path->flow, at.ip);
-		u64 count = MIN(available(path, code, at.ip), limit);
+	while (limit && !at.is_missing && at.insn.kind == TMK_A64_PLAIN) {
+		u64 count = tmk_etm_path_scan(path,
+					      tmk_flow_code(&path->flow, at.ip),
+					      at.ip, limit, &at.insn);
 
-		if (!count)
-			return (struct waypoint){ .ip = at.ip,
-						  .is_missing = true };
-		for (limit -= count; count--; at.ip += A64_SIZE) {
-			u32 opcode =
-				insn_at(code->bytes + (at.ip - code->start), 0);
-
-			at.insn = tmk_a64_decode(opcode);
-			if (at.insn.kind == TMK_A64_WAIT && !path->traces_waits)
-				at.insn.kind = TMK_A64_PLAIN;
-			if (at.insn.kind != TMK_A64_PLAIN)
-				return at;
-		}
+		limit -= count;
+		at.is_missing = !count;
+		at.ip += (count - (at.insn.kind != TMK_A64_PLAIN)) * A64_SIZE;
 	}
 	return at;
 }
@@ -138,10 +144,8 @@ static bool pass(struct tmk_etm_path *path, struct waypoint at, bool taken)
 	run_until(path, at.ip + A64_SIZE);
 	if (taken)
 		tmk_flow_branch(&path->flow, branches[kind]);
-	if (branches[kind] == TMK_BRANCH_CALL) {
-		path->returns[path->top++ % TMK_ETM_RETURNS] = path->ip;
-		path->depth = MIN(path->depth + 1, TMK_ETM_RETURNS);
-	}
+	if (branches[kind] == TMK_BRANCH_CALL)
+		tmk_etm_path_call(path, path->ip);
 	if (kind >= TMK_A64_INDIRECT) {
 		path->last_branch = at.ip;
 		path->place = TMK_ETM_BRANCHED;

@@ -3,6 +3,7 @@
 #ifndef TMK_DECODE_ETM_PATH_H
 #define TMK_DECODE_ETM_PATH_H
 
+#include "arch/a64.h"
 #include "decode/etm_unit.h"
 #include "decode/flow.h"
 
@@ -34,6 +35,20 @@ struct tmk_etm_path {
 void tmk_etm_path_init(struct tmk_etm_path *path, const struct tmk_chunk *chunk,
 		       struct tmk_owner_cursor *cursor,
 		       const struct tmk_etm_cpu *cpu);
+
+/*
+ * Counts the instructions of @code from @ip on, up to and including the first
+ * waypoint, and no more than @limit. Sets @last to the last of them.
+ */
+u64 tmk_etm_path_scan(const struct tmk_etm_path *path,
+		      const struct tmk_code *code, u64 ip, u64 limit,
+		      struct tmk_a64_insn *last);
+
+static inline void tmk_etm_path_call(struct tmk_etm_path *path, u64 return_ip)
+{
+	path->returns[path->top++ % TMK_ETM_RETURNS] = return_ip;
+	path->depth = MIN(path->depth + 1, TMK_ETM_RETURNS);
+}
 
 /* Reports an address that nothing has followed, if its code is missing. */
 void tmk_etm_path_flush(struct tmk_etm_path *path);

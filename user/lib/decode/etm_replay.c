@@ -2,7 +2,7 @@
 #include "decode/etm_replay.h"
 
 #include "decode/etm_host.h"
-#include "decode/etm_path.h"
+#include "decode/etm_shortcut.h"
 
 /* The unit may insert a timestamp a little after the place where it was requested. */
 #define STAMP_SLACK_NS 250
@@ -145,6 +145,7 @@ static void take_context(struct replay *r,
 		next++;
 	if (next < r->end && next->kind == TMK_ETM_ADDRESS)
 		tmk_etm_path_flush(&r->path);
+	tmk_flow_end_sums(flow);
 	r->vmid = vmid_after(r, element, r->vmid);
 	in_firmware =
 		element->count > r->host.level ||
@@ -211,6 +212,22 @@ static void take_cycles(struct replay *r, u64 cycles)
 		tmk_flow_cycles(&r->path.flow, cycles);
 }
 
+static bool take_atoms(struct tmk_etm_path *path, u64 atoms, unsigned int count)
+{
+	while (count && path->place != TMK_ETM_NOWHERE) {
+		unsigned int taken = 0;
+
+		if (tmk_flow_has_shortcuts(&path->flow) &&
+		    path->place >= TMK_ETM_TOLD && !path->is_a32)
+			taken = tmk_etm_take_shortcut(path, atoms, count);
+		if (!taken && !tmk_etm_path_atom(path, atoms & 1))
+			return false;
+		atoms >>= MAX(taken, 1);
+		count -= MAX(taken, 1);
+	}
+	return true;
+}
+
 static void take_execution(struct replay *r,
 			   const struct tmk_etm_element *element)
 {
@@ -223,8 +240,7 @@ static void take_execution(struct replay *r,
 	if (element->kind == TMK_ETM_ATOMS && r->awaits_handler)
 		fits = false;
 	else if (element->kind == TMK_ETM_ATOMS)
-		for (int i = 0; i < element->count && path->place; i++)
-			fits = tmk_etm_path_atom(path, element->value >> i & 1);
+		fits = take_atoms(path, element->value, element->count);
 	else if (element->kind == TMK_ETM_SOURCE)
 		fits = tmk_etm_path_source(path, element->value);
 	else if (element->kind == TMK_ETM_COUNT)

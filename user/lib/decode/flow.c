@@ -2,6 +2,7 @@
 #include "decode/flow.h"
 
 #include "arch/a64.h"
+#include "decode/flow_sums.h"
 
 #define TIME_FLAGS                                                           \
 	(TMK_IS_MISTIMED | TMK_HAS_COUNTER | TMK_HAS_TIME | TMK_HAS_BOUNDS | \
@@ -23,7 +24,7 @@ void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
 	};
 }
 
-static void flush(struct tmk_flow *flow)
+void tmk_flow_flush(struct tmk_flow *flow)
 {
 	int ret = tmk_owner_cursor_flush(flow->cursor);
 
@@ -34,14 +35,23 @@ static void flush(struct tmk_flow *flow)
 	flow->counted = 0;
 }
 
+void tmk_flow_end_sums(struct tmk_flow *flow)
+{
+	if (flow->sums)
+		tmk_flow_drain_sums(flow);
+	flow->sums = NULL;
+}
+
 int tmk_flow_finish(struct tmk_flow *flow)
 {
-	flush(flow);
+	tmk_flow_end_sums(flow);
+	tmk_flow_flush(flow);
 	return flow->status;
 }
 
 void tmk_flow_mute(struct tmk_flow *flow, bool muted)
 {
+	tmk_flow_end_sums(flow);
 	flow->muted = muted;
 	flow->next.has &= ~TMK_IS_MUTED;
 	flow->next.has |= muted ? TMK_IS_MUTED : 0;
@@ -56,40 +66,58 @@ static void forget_code(struct tmk_flow *flow)
 	flow->open = false;
 }
 
+static void set_bounds(struct tmk_event *event, const struct tmk_clock *clock,
+		       const struct tmk_stamps *stamps, u64 *stamp_earliest)
+{
+	event->has &= ~TIME_FLAGS;
+	event->has |= stamps->has_before ? TMK_HAS_COUNTER : 0;
+	event->counter = stamps->before;
+	event->time = 0;
+	event->latest = TMK_TIME_MAX;
+	if (clock && stamps->has_before) {
+		event->has |= clock->is_perf ? TMK_HAS_TIME : 0;
+		event->time = tmk_clock_time(clock, stamps->before);
+	}
+	event->earliest = tmk_minus(event->time, stamps->slack_ns);
+	*stamp_earliest = 0;
+	if (clock && stamps->has_after) {
+		u64 after =
+			MAX(tmk_clock_time(clock, stamps->after), event->time);
+
+		event->latest = tmk_plus(after, stamps->slack_ns);
+		*stamp_earliest = tmk_minus(after, stamps->slack_ns);
+	}
+}
+
 void tmk_flow_time(struct tmk_flow *flow, const struct tmk_stamps *stamps,
 		   size_t offset)
 {
 	const struct tmk_clock *clock = flow->chunk->clock;
-	struct tmk_event *next = &flow->next;
-	u64 moment;
+	struct tmk_event *next = &flow->next, timed;
+	u64 stamp_earliest;
 
-	flow->may_join = false;
-	next->has &= ~TIME_FLAGS;
-	next->has |= stamps->has_before ? TMK_HAS_COUNTER : 0;
-	next->counter = stamps->before;
-	next->time = 0;
-	next->latest = TMK_TIME_MAX;
-	if (clock && stamps->has_before) {
-		next->has |= clock->is_perf ? TMK_HAS_TIME : 0;
-		next->time = tmk_clock_time(clock, stamps->before);
-		flow->anchored = true;
+	timed.has = next->has;
+	set_bounds(&timed, clock, stamps, &stamp_earliest);
+	tmk_span_bound(&flow->span, offset, &timed);
+	if (timed.earliest || timed.latest != TMK_TIME_MAX)
+		timed.has |= TMK_HAS_BOUNDS;
+	if (flow->sums && !tmk_flow_sums_reach(flow, &timed)) {
+		tmk_flow_end_sums(flow);
+		tmk_flow_code(flow, flow->function);
 	}
-	next->earliest = tmk_minus(next->time, stamps->slack_ns);
-	flow->stamp_earliest = 0;
-	if (clock && stamps->has_after) {
-		u64 after =
-			MAX(tmk_clock_time(clock, stamps->after), next->time);
-
-		next->latest = tmk_plus(after, stamps->slack_ns);
-		flow->stamp_earliest = tmk_minus(after, stamps->slack_ns);
-	}
-	tmk_span_bound(&flow->span, offset, next);
-	if (next->earliest || next->latest != TMK_TIME_MAX)
-		next->has |= TMK_HAS_BOUNDS;
-
-	moment = tmk_event_moment(next);
-	if (next->time < flow->code.from || moment > flow->code.until)
-		forget_code(flow);
+	next->has = timed.has;
+	next->counter = timed.counter;
+	next->time = timed.time;
+	next->earliest = timed.earliest;
+	next->latest = timed.latest;
+	flow->stamp_earliest = stamp_earliest;
+	flow->anchored |= clock && stamps->has_before;
+	if (next->time >= flow->code.from &&
+	    tmk_event_moment(next) <= flow->code.until)
+		return;
+	/* With sums, this is code that has not run: theirs holds. */
+	flow->code.end = flow->code.start;
+	flow->open &= !!flow->sums;
 }
 
 void tmk_flow_anchor(struct tmk_flow *flow, const struct tmk_stamps *stamps)
@@ -127,6 +155,7 @@ static void adopt_context(struct tmk_flow *flow, u32 context)
 
 static void lose_count(struct tmk_flow *flow)
 {
+	tmk_flow_end_sums(flow);
 	set_link(flow, TMK_LINK_LATER);
 	flow->next.has &= ~TMK_IS_CONTEXT_CURRENT;
 	flow->anchored = false;
@@ -142,7 +171,7 @@ void tmk_flow_context(struct tmk_flow *flow, u32 context)
 
 	if (context == old || flow->chunk->ignores_context)
 		return;
-	flow->may_join = false;
+	tmk_flow_end_sums(flow);
 	/* The kernel writes it ahead of the switch, which flow will show. */
 	if (old != TMK_NO_ID && context != TMK_NO_ID &&
 	    next->link == TMK_LINK_SAME && flow->follows_kernel) {
@@ -176,10 +205,15 @@ static enum tmk_mode mode_at(const struct tmk_flow *flow, u64 ip)
 
 static void aim(struct tmk_flow *flow, u64 ip)
 {
+	enum tmk_mode mode = mode_at(flow, ip);
+
+	if (mode != flow->next.mode) {
+		tmk_flow_end_sums(flow);
+		flow->open = false;
+	}
 	flow->next.ip = ip;
-	flow->next.mode = mode_at(flow, ip);
-	if (flow->next.mode == TMK_MODE_KERNEL ||
-	    flow->next.mode == TMK_MODE_FIRMWARE)
+	flow->next.mode = mode;
+	if (mode == TMK_MODE_KERNEL || mode == TMK_MODE_FIRMWARE)
 		return;
 	/* Flow has missed the switch that the context announced. */
 	if (flow->coming_context != TMK_NO_ID)
@@ -191,7 +225,6 @@ const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 {
 	struct tmk_event *next = &flow->next;
 	u64 earliest = next->earliest;
-	u8 mode = next->mode;
 
 	aim(flow, ip);
 	/* No switch comes before the next stamp, so look for the task at that stamp. */
@@ -199,7 +232,6 @@ const struct tmk_code *tmk_flow_find_code(struct tmk_flow *flow, u64 ip)
 		next->earliest =
 			CLAMP(flow->stamp_earliest, earliest, next->latest);
 	flow->code = *tmk_owner_cursor_code(flow->cursor, next);
-	flow->open &= next->mode == mode && flow->chunk->joins;
 	next->earliest = earliest;
 	return &flow->code;
 }
@@ -231,15 +263,16 @@ static bool may_flush(const struct tmk_flow *flow)
 	return tmk_owner_cursor_is_ready(cursor);
 }
 
-static struct tmk_event *add_event(struct tmk_flow *flow, u32 flags)
+struct tmk_event *tmk_flow_add_event(struct tmk_flow *flow, u32 flags)
 {
 	struct tmk_owner_cursor *cursor = flow->cursor;
 	struct tmk_event *event;
 
 	if (may_flush(flow))
-		flush(flow);
+		tmk_flow_flush(flow);
 	event = &cursor->events[cursor->count++];
 	*event = flow->next;
+	event->flow.rows = 1;
 	event->flow.is_entry = event->ip == flow->code.start;
 	event->has |= flags | (flow->counts_cycles ? TMK_HAS_CYCLES : 0);
 	flow->placed = flow->anchored;
@@ -254,6 +287,7 @@ static void pass_switch(struct tmk_flow *flow)
 {
 	struct tmk_owner_cursor *cursor = flow->cursor;
 
+	tmk_flow_end_sums(flow);
 	if (flow->coming_context != TMK_NO_ID) {
 		adopt_context(flow, flow->coming_context);
 	} else if (!(flow->next.has & TMK_IS_CONTEXT_CURRENT)) {
@@ -267,48 +301,38 @@ static void pass_switch(struct tmk_flow *flow)
 	forget_code(flow);
 }
 
-/*
- * Whether @event may take in other functions. It may not where CONTEXTIDR could
- * already name the next task, because each function's address then helps to tell who
- * ran it.
- */
-static bool may_grow_past_function(const struct tmk_flow *flow,
-				   const struct tmk_event *event)
+static void add_to_event(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 {
-	if (!flow->chunk->joins)
-		return false;
-	if (event->mode != TMK_MODE_KERNEL)
-		return event->mode == TMK_MODE_USER;
-	return flow->chunk->switch_ip && (!(event->has & TMK_HAS_CONTEXT) ||
-					  event->has & TMK_IS_CONTEXT_CURRENT);
+	struct tmk_owner_cursor *cursor = flow->cursor;
+	const struct tmk_chunk *chunk = flow->chunk;
+	bool is_new = !flow->open || flow->code.start != flow->function;
+	struct tmk_flow_part *part;
+
+	if (is_new) {
+		aim(flow, ip);
+		tmk_flow_add_event(flow, TMK_HAS_IP | TMK_HAS_INSTRUCTIONS);
+	}
+	part = &cursor->events[cursor->count - 1].flow;
+	part->instructions += count;
+	part->last_ip = last_ip;
+	part->branch = TMK_BRANCH_NONE;
+	part->is_straight = chunk->by_block ||
+			    (chunk->by_inlined && flow->code.has_lines);
+	flow->function = flow->code.start;
+	flow->open = !part->is_straight;
+	if (is_new && chunk->sums)
+		tmk_flow_begin_sums(flow);
 }
 
 void tmk_flow_add(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count)
 {
-	struct tmk_owner_cursor *cursor = flow->cursor;
+	const struct tmk_code *code = tmk_flow_code(flow, ip);
 	u64 switch_ip = flow->chunk->switch_ip;
-	struct tmk_event *event;
 
-	/* After tmk_flow_join(), @code may still be that of an earlier function. */
-	flow->open &= tmk_flow_code(flow, ip)->start == flow->function ||
-		      flow->may_join;
-	if (!flow->open)
-		aim(flow, ip);
-	event = flow->open ? &cursor->events[cursor->count - 1] :
-			     add_event(flow, TMK_HAS_IP | TMK_HAS_INSTRUCTIONS);
-	if (flow->open)
-		event->flow.joined += flow->code.start != flow->function;
-	else
-		flow->may_join = may_grow_past_function(flow, event);
-	flow->function = flow->code.start;
-	event->flow.instructions += count;
-	event->flow.last_ip = last_ip;
-	event->flow.branch = TMK_BRANCH_NONE;
-	event->flow.is_straight =
-		flow->chunk->by_block ||
-		(flow->chunk->by_inlined && flow->code.has_lines);
-	flow->open = !event->flow.is_straight;
-
+	if (!flow->sums || !tmk_flow_add_to_sums(flow, code, count)) {
+		tmk_flow_end_sums(flow);
+		add_to_event(flow, ip, last_ip, count);
+	}
 	flow->follows_kernel = switch_ip && flow->next.mode == TMK_MODE_KERNEL;
 	if (flow->follows_kernel && last_ip == switch_ip)
 		pass_switch(flow);
@@ -332,17 +356,20 @@ void tmk_flow_add_a64(struct tmk_flow *flow, u64 ip, u64 count)
 
 void tmk_flow_count(struct tmk_flow *flow, u64 ip, u64 count)
 {
+	tmk_flow_end_sums(flow);
 	aim(flow, ip);
-	add_event(flow, TMK_HAS_INSTRUCTIONS)->flow.instructions = count;
+	tmk_flow_add_event(flow, TMK_HAS_INSTRUCTIONS)->flow.instructions =
+		count;
 	tmk_flow_break(flow);
 }
 
 void tmk_flow_address(struct tmk_flow *flow, u64 ip)
 {
+	tmk_flow_end_sums(flow);
 	aim(flow, ip);
 	flow->open = false;
 	flow->follows_kernel = false;
-	add_event(flow, TMK_HAS_IP);
+	tmk_flow_add_event(flow, TMK_HAS_IP);
 	/* The trace shows each entry to the kernel, so missing user code hides no switch. */
 	if (flow->next.mode == TMK_MODE_KERNEL) {
 		bool anchored = flow->anchored;
@@ -351,100 +378,4 @@ void tmk_flow_address(struct tmk_flow *flow, u64 ip)
 		forget_code(flow);
 		flow->anchored = anchored;
 	}
-}
-
-/* An address stands for code that is unseen, and weighs as one instruction. */
-static u64 weight(const struct tmk_flow *flow, size_t index)
-{
-	const struct tmk_event *event = &flow->cursor->events[index];
-
-	if (event->has & TMK_IS_ONLY_CYCLES)
-		return 0;
-	if (!(event->has & TMK_HAS_INSTRUCTIONS))
-		return 1;
-	return event->flow.instructions -
-	       (index == flow->uncounted ? flow->counted : 0);
-}
-
-static bool spans_switch(const struct tmk_flow *flow)
-{
-	bool begun = false;
-
-	for (size_t i = flow->uncounted; i < flow->cursor->count; i++) {
-		if (begun && flow->cursor->events[i].link != TMK_LINK_SAME)
-			return true;
-		begun |= weight(flow, i) > 0;
-	}
-	return false;
-}
-
-static void share(struct tmk_flow *flow, u64 cycles, u64 total)
-{
-	bool doubtful = spans_switch(flow);
-	u64 weighed = 0, given = 0;
-
-	for (size_t i = flow->uncounted; i < flow->cursor->count; i++) {
-		struct tmk_event *event = &flow->cursor->events[i];
-		u64 part;
-
-		/* Rounding the running sum loses no cycle. */
-		weighed += weight(flow, i);
-		part = (__uint128_t)cycles * weighed / total - given;
-		given += part;
-		event->has |= TMK_HAS_CYCLES;
-		event->flow.cycles += part;
-		event->flow.doubtful_cycles += doubtful ? part : 0;
-	}
-}
-
-void tmk_flow_cycles(struct tmk_flow *flow, u64 cycles)
-{
-	struct tmk_owner_cursor *cursor = flow->cursor;
-	struct tmk_event *last;
-	u64 total = 0;
-
-	if (flow->muted)
-		return;
-	for (size_t i = flow->uncounted; i < cursor->count; i++)
-		total += weight(flow, i);
-	if (flow->uncounted == cursor->count) {
-		tmk_flow_other_cycles(flow, TMK_IS_UNPLACED, cycles);
-		return;
-	}
-	last = &cursor->events[cursor->count - 1];
-	if (total && flow->uncounted + 1 < cursor->count) {
-		share(flow, cycles, total);
-	} else {
-		/* There is nothing to share with, or nothing has finished: a stall. */
-		last->has |= TMK_HAS_CYCLES;
-		last->flow.cycles += cycles;
-	}
-	flow->uncounted = cursor->count - 1;
-	flow->counted = last->flow.instructions;
-}
-
-void tmk_flow_other_cycles(struct tmk_flow *flow, u32 kind, u64 cycles)
-{
-	struct tmk_owner_cursor *cursor = flow->cursor;
-	struct tmk_event *event;
-
-	if (!cycles || flow->muted)
-		return;
-	flow->open = false;
-	if (cursor->count && cursor->events[cursor->count - 1].has & kind) {
-		cursor->events[cursor->count - 1].flow.cycles += cycles;
-		return;
-	}
-	if (cursor->count == TMK_FLUSH_MAX)
-		flush(flow);
-	event = &cursor->events[cursor->count++];
-	*event = flow->next;
-	event->has &= TMK_HAS_TIME;
-	event->has |= kind | TMK_HAS_CYCLES;
-	event->flow.cycles = cycles;
-	/* It has no time bounds, so its link only carries the last event's owner on. */
-	event->link = event->link == TMK_LINK_NONE ? TMK_LINK_NONE :
-						     TMK_LINK_SAME;
-	flow->uncounted = cursor->count;
-	flow->counted = 0;
 }

@@ -29,7 +29,6 @@ struct tmk_flow {
 	struct tmk_code code; /* the last that was looked up */
 	bool muted; /* see tmk_flow_mute() */
 	bool open; /* the last event may grow, within @code */
-	bool may_join; /* and beyond it, as no stamp or context has come since */
 	u64 function; /* where the code of its last block begins */
 	bool anchored; /* a stamp has come since switches were last countable */
 	bool placed; /* and an event has come since that stamp */
@@ -39,6 +38,12 @@ struct tmk_flow {
 	size_t uncounted; /* the first event that ran after the last count */
 	u64 counted; /* how many of its instructions ran before that count */
 	u32 coming_context; /* takes over at the switch, or TMK_NO_ID */
+
+	struct tmk_sums *sums; /* what runs now is added to these, or NULL */
+	/* They may take in events with a time from the one, and bounds up to the other. */
+	u64 sums_from;
+	u64 sums_until;
+	bool is_counted; /* no row before them waits for a count of cycles */
 };
 
 void tmk_flow_init(struct tmk_flow *flow, const struct tmk_chunk *chunk,
@@ -83,6 +88,9 @@ static inline void tmk_flow_runs_to_stamp(struct tmk_flow *flow, bool does)
 	flow->next.has |= does ? TMK_IS_NEAR_LATEST : 0;
 }
 
+/* Call before @in_guest, @in_firmware or the level changes. */
+void tmk_flow_end_sums(struct tmk_flow *flow);
+
 /* A context packet, where the trace has it; TMK_NO_ID if there is none. */
 void tmk_flow_context(struct tmk_flow *flow, u32 context);
 
@@ -111,35 +119,6 @@ static inline const struct tmk_code *tmk_flow_code(struct tmk_flow *flow,
  * tmk_code, and none but the last is at chunk->switch_ip.
  */
 void tmk_flow_add(struct tmk_flow *flow, u64 ip, u64 last_ip, u64 count);
-
-/* Whether what runs next, in this mode, only adds to the last event. */
-static inline bool tmk_flow_is_joining(const struct tmk_flow *flow)
-{
-	return flow->open && flow->may_join;
-}
-
-/* Some blocks in a row, as one. None of them is the switch. */
-struct tmk_flow_path {
-	u64 first_function;
-	u64 last_function;
-	u64 last_ip;
-	u16 instructions;
-	u16 crossings; /* from one function to another */
-};
-
-/* Only while tmk_flow_is_joining(). */
-static inline void tmk_flow_join(struct tmk_flow *flow,
-				 const struct tmk_flow_path *path)
-{
-	struct tmk_flow_part *part =
-		&flow->cursor->events[flow->cursor->count - 1].flow;
-
-	part->instructions += path->instructions;
-	part->last_ip = path->last_ip;
-	part->joined +=
-		path->crossings + (path->first_function != flow->function);
-	flow->function = path->last_function;
-}
 
 /* As tmk_flow_add(), for any @count consecutive instructions of four bytes each. */
 void tmk_flow_add_a64(struct tmk_flow *flow, u64 ip, u64 count);
@@ -178,5 +157,11 @@ void tmk_flow_cycles(struct tmk_flow *flow, u64 cycles);
 
 /* Cycles of no event. @kind is TMK_IS_UNTRACED or TMK_IS_UNPLACED. */
 void tmk_flow_other_cycles(struct tmk_flow *flow, u32 kind, u64 cycles);
+
+/* The rest is for the files of flow itself. */
+
+/* Appends a copy of flow->next that has @flags too. It may flush first. */
+struct tmk_event *tmk_flow_add_event(struct tmk_flow *flow, u32 flags);
+void tmk_flow_flush(struct tmk_flow *flow);
 
 #endif /* TMK_DECODE_FLOW_H */

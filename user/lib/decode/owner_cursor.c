@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/source.h"
 
+#define FIRST_SHORTCUT_BITS 12
+
 void tmk_owner_cursor_init(struct tmk_owner_cursor *cursor,
 			   const struct tmk_evidence_base *base,
 			   struct tmk_locator *locator, tmk_rows_fn take,
@@ -16,11 +18,30 @@ void tmk_owner_cursor_init(struct tmk_owner_cursor *cursor,
 	tmk_attributor_init(&cursor->attributor, base);
 }
 
+static void drop_sums(struct tmk_owner_cursor *cursor)
+{
+	if (cursor->sums)
+		tmk_shortcuts_deinit(&cursor->shortcuts);
+	g_clear_pointer(&cursor->sums, tmk_sums_destroy);
+}
+
+struct tmk_sums *tmk_owner_cursor_sums(struct tmk_owner_cursor *cursor,
+				       bool by_function)
+{
+	if (cursor->sums && !tmk_sums_are_full(cursor->sums))
+		return cursor->sums;
+	drop_sums(cursor);
+	tmk_shortcuts_init(&cursor->shortcuts, FIRST_SHORTCUT_BITS);
+	cursor->sums = tmk_sums_create(by_function);
+	return cursor->sums;
+}
+
 void tmk_owner_cursor_deinit(struct tmk_owner_cursor *cursor)
 {
 	for (int id = 0; id < TMK_SOURCES; id++)
 		if (cursor->cache[id])
 			tmk_source(id)->free_cache(cursor->cache[id]);
+	drop_sums(cursor);
 	tmk_attributor_deinit(&cursor->attributor);
 	g_free(cursor->events);
 	g_free(cursor->rows);
@@ -70,6 +91,13 @@ static void look_ahead(struct tmk_owner_cursor *cursor)
 		      cursor->count - cursor->seen,
 		      cursor->rows + cursor->seen);
 	cursor->seen = cursor->count;
+}
+
+bool tmk_owner_cursor_holds(struct tmk_owner_cursor *cursor, u64 *until)
+{
+	look_ahead(cursor);
+	return tmk_attributor_holds(&cursor->ahead,
+				    &cursor->rows[cursor->count - 1], until);
 }
 
 static size_t list_pids(const struct tmk_candidates *set, u32 *pids)

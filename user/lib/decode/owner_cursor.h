@@ -11,6 +11,7 @@
 #define TMK_DECODE_OWNER_CURSOR_H
 
 #include "attrib/attribute.h"
+#include "decode/shortcut.h"
 #include "symbols/locator.h"
 
 /* So many events stay in the first cache, if nothing after them can matter. */
@@ -31,8 +32,10 @@ struct tmk_owner_cursor {
 	size_t count;
 	size_t due; /* from this count on, ask tmk_owner_cursor_is_ready() */
 
-	/* The decoder keeps this from chunk to chunk. */
+	/* The decoder keeps these from chunk to chunk. */
 	void *cache[TMK_SOURCES];
+	struct tmk_sums *sums;
+	struct tmk_shortcuts shortcuts; /* valid with @sums */
 
 	tmk_rows_fn take;
 	void *data;
@@ -67,6 +70,13 @@ size_t tmk_owner_cursor_pids(struct tmk_owner_cursor *cursor,
 /* The code that @next will run, if all its candidates agree. Valid until the next call. */
 const struct tmk_code *tmk_owner_cursor_code(struct tmk_owner_cursor *cursor,
 					     const struct tmk_event *next);
+
+/* As tmk_attributor_holds(), for the last event. */
+bool tmk_owner_cursor_holds(struct tmk_owner_cursor *cursor, u64 *until);
+
+/* Returns @sums, with room for more functions. It must be all zero. */
+struct tmk_sums *tmk_owner_cursor_sums(struct tmk_owner_cursor *cursor,
+				       bool by_function);
 
 /* Whether the waiting events need no later ones. If they do, this raises @due. */
 bool tmk_owner_cursor_is_ready(struct tmk_owner_cursor *cursor);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel Processor Trace: what ran, and whose cycles they were, step by step. */
 #include "decode/pt_filter.h"
-#include "decode/pt_reader.h"
-#include "decode/pt_walk.h"
+#include "decode/pt_shortcut.h"
 
 /*
  * A time worked out from MTC packets can be ahead of the next TSC packet. perf
@@ -21,8 +20,7 @@ enum state {
 
 struct cache {
 	struct tmk_pt_cache blocks;
-	struct tmk_pt_shortcuts shortcuts;
-	struct tmk_pt_step steps[TMK_PT_MAX_STEPS];
+	struct tmk_pt_step steps[TMK_PT_MAX_STEPS + 1];
 };
 
 struct decoder {
@@ -191,8 +189,9 @@ static enum tmk_pt_outcome walk(struct decoder *d,
 	case TMK_PT_SOURCE:
 		return walk_to(d, step);
 	case TMK_PT_BEFORE_SYNC:
-		return ip && step->mode != walker->mode ? TMK_PT_MISMATCH :
-							  walk_to(d, step);
+		return ip && 16 << step->mode != walker->mode ?
+			       TMK_PT_MISMATCH :
+			       walk_to(d, step);
 	case TMK_PT_END:
 		return walk_rest(d);
 	case TMK_PT_PTWRITE:
@@ -225,8 +224,9 @@ static void count_cycles(struct decoder *d, const struct tmk_pt_step *step)
 static bool resume(struct decoder *d, const struct tmk_pt_step *step)
 {
 	d->walker.ip = step->value;
-	d->walker.mode = step->mode;
+	d->walker.mode = 16 << step->mode;
 	if (d->flow->in_guest != step->in_guest) {
+		tmk_flow_end_sums(d->flow);
 		d->flow->in_guest = step->in_guest;
 		tmk_flow_find_code(d->flow, step->value);
 	}
@@ -322,6 +322,14 @@ static void check(struct decoder *d, const struct tmk_pt_step *step)
 		damage(d, step, "a branch is traced while tracing is off");
 }
 
+static void walk_other_bits(struct decoder *d, const struct tmk_pt_step *step)
+{
+	if (d->walker.bit_count && tmk_pt_has_shortcuts(&d->walker))
+		tmk_pt_shortcut_bits(&d->walker);
+	if (d->walker.bit_count)
+		take_outcome(d, step, tmk_pt_walk_bits(&d->walker, 0));
+}
+
 static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 {
 	check(d, step);
@@ -348,13 +356,46 @@ static void take_step(struct decoder *d, const struct tmk_pt_step *step)
 		narrow_time(d, step);
 	if (d->state != BROKEN || step->kind == TMK_PT_SYNC)
 		apply(d, step);
-	if (d->walker.bit_count)
-		take_outcome(d, step, tmk_pt_walk_bits(&d->walker, 0));
+	walk_other_bits(d, step);
 	d->interrupted = step->kind == TMK_PT_SOURCE;
 	d->just_synced = step->kind == TMK_PT_SYNC;
 	d->may_be_off = d->just_overflowed && step->kind == TMK_PT_PLACE &&
 			d->reader.packets.errata & TMK_PT_APL12;
 	d->just_overflowed = step->kind == TMK_PT_OVERFLOW;
+}
+
+static bool may_take_shortcuts(const struct decoder *d)
+{
+	const struct tmk_pt_reader *reader = &d->reader;
+
+	return tmk_pt_has_shortcuts(&d->walker) && d->state == WALKING &&
+	       !d->walker.bit_count && !d->interrupted && !d->counted &&
+	       !d->may_be_off && !d->just_synced &&
+	       reader->steps[reader->count - 1].offset < d->flow->span.end;
+}
+
+/*
+ * Does what take_step() would, and returns the first step that is left. Sums that
+ * go on past a stamp do not depend on the bounds, so these need not be wide at first.
+ */
+static const struct tmk_pt_step *take_shortcuts(struct decoder *d,
+						const struct tmk_pt_step *first)
+{
+	const struct tmk_pt_step *end = first;
+
+	if (d->told_is_stale)
+		tmk_flow_time(d->flow, &d->stamps, first->offset);
+	if (d->flow->sums)
+		end = tmk_pt_shortcut_steps(&d->walker, first);
+	if (end == first)
+		return first;
+	d->told = d->stamps;
+	d->told_is_stale = false;
+	d->reached = 0;
+	d->finished = end[-1].offset >= d->end;
+	apply(d, end - 1);
+	walk_other_bits(d, end - 1);
+	return end;
 }
 
 /* By how many ticks @later is before @earlier. A wrap of the TSC is no step back. */
@@ -395,6 +436,7 @@ static void absorb_slip(struct decoder *d, u64 last_time)
 static void take_steps(struct decoder *d)
 {
 	struct tmk_pt_reader *reader = &d->reader;
+	const struct tmk_pt_step *step, *end;
 	u64 last_time = d->stamps.before;
 
 	d->stamps.has_before = reader->time.known;
@@ -404,8 +446,13 @@ static void take_steps(struct decoder *d)
 	d->stamps.after = reader->time.tsc;
 	absorb_slip(d, last_time);
 	d->told_is_stale = true;
-	for (size_t i = 0; i < reader->count && !d->finished; i++)
-		take_step(d, &reader->steps[i]);
+	end = reader->steps + reader->count;
+	for (step = reader->steps; step < end && !d->finished; step++) {
+		if (step->pattern && may_take_shortcuts(d))
+			step = take_shortcuts(d, step);
+		if (step < end)
+			take_step(d, step);
+	}
 }
 
 static struct cache *cache_of(struct tmk_owner_cursor *cursor)
@@ -422,10 +469,8 @@ static int pt_decode(const struct tmk_chunk *chunk,
 	g_autoptr(GArray) filters = tmk_pt_filters(chunk->stream->unit);
 	struct decoder d = {
 		.walker.cache = &cache->blocks,
-		.walker.shortcuts = &cache->shortcuts,
 		.walker.filters = filters,
 		.walker.guess = &cache->blocks.blocks[0].after,
-		.walker.shortcut_guess = cache->shortcuts.shortcuts[0].guesses,
 		.flow = &d.walker.flow,
 		.state = LOST,
 		.end = SIZE_MAX,

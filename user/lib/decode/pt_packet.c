@@ -13,6 +13,8 @@
 #define OPCODE_BEP_IP EXTENDED(0xb3)
 #define OPCODE_TRIG 0xd9
 
+#define OPCODE_MTC 0x59
+#define MTC_SIZE 2
 #define OPCODE_TMA EXTENDED(0x73)
 #define OPCODE_OVF EXTENDED(0xf3)
 #define TMA_SIZE 7
@@ -95,7 +97,6 @@ void tmk_pt_packets_sync(struct tmk_pt_packets *packets, size_t offset)
 	packets->offset = offset + tmk_pt_find_sync(packets->data + offset,
 						    packets->size - offset);
 	packets->item_size = 0;
-	pt_pkt_sync_set(packets->decoder, packets->offset);
 }
 
 static u64 replace_bits(u64 last_ip, u64 ip, unsigned int bits)
@@ -143,7 +144,7 @@ static int skip(struct tmk_pt_packets *packets, size_t size,
 		return -pte_eos;
 	*packet = (struct pt_packet){ .type = ppt_pad };
 	packets->offset += size;
-	return pt_pkt_sync_set(packets->decoder, packets->offset);
+	return 0;
 }
 
 static void track_items(struct tmk_pt_packets *packets, const u8 *bytes,
@@ -165,6 +166,14 @@ int tmk_pt_packets_next(struct tmk_pt_packets *packets,
 
 	if (packets->offset >= packets->size)
 		return -pte_eos;
+	/* It comes so often that libipt would be a tenth of the work. */
+	if (*bytes == OPCODE_MTC &&
+	    packets->offset + MTC_SIZE <= packets->size) {
+		packet->type = ppt_mtc;
+		packet->payload.mtc.ctc = bytes[1];
+		packets->offset += MTC_SIZE;
+		return 0;
+	}
 	/* Outside its block, a PEBS item would be misread as a TNT packet. */
 	if (packets->item_size && IS_ITEM(*bytes))
 		return skip(packets, packets->item_size, packet);
@@ -172,6 +181,7 @@ int tmk_pt_packets_next(struct tmk_pt_packets *packets,
 				packets->size - packets->offset);
 	if (size)
 		return skip(packets, size, packet);
+	pt_pkt_sync_set(packets->decoder, packets->offset);
 	size = pt_pkt_next(packets->decoder, packet, sizeof(*packet));
 	if (size < 0)
 		return size;

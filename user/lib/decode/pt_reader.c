@@ -2,10 +2,9 @@
 #include "decode/pt_reader.h"
 
 #include "decode/flow.h"
+#include "decode/pt_common.h"
 
 #define PSB_SIZE 16
-#define ESCAPE 0x02
-#define SHORT_CYC 0x03
 /* One packet makes no more steps than this. */
 #define STEPS_PER_PACKET 4
 /*
@@ -108,9 +107,8 @@ static void read_mode(struct tmk_pt_reader *reader,
 		      const struct pt_packet_mode *mode)
 {
 	if (mode->leaf == pt_mol_exec)
-		reader->next.mode = mode->bits.exec.csl ? 64 :
-				    mode->bits.exec.csd ? 32 :
-							  16;
+		reader->next.mode = mode->bits.exec.csl ? TMK_PT_MODE_64 :
+							  mode->bits.exec.csd;
 	reader->next.is_abort = mode->leaf == pt_mol_tsx && mode->bits.tsx.abrt;
 	reader->fup_is_claimed = mode->leaf == pt_mol_exec ||
 				 !mode->bits.tsx.abrt;
@@ -214,60 +212,24 @@ static void read_packet(struct tmk_pt_reader *reader,
 	}
 }
 
-/*
- * Nearly all of a trace is short TNT and CYC packets, and padding. This takes those
- * of one byte without libipt, where nothing else is going on.
- */
-static void read_short_packets(struct tmk_pt_reader *reader)
+/* Reads the commonest packets without libipt, where nothing else is going on. */
+static void read_common_packets(struct tmk_pt_reader *reader)
 {
 	struct tmk_pt_packets *packets = &reader->packets;
-	struct tmk_pt_step *step = &reader->steps[reader->count];
-	size_t at = packets->offset,
-	       end = MIN(MIN(packets->size, reader->window_start),
-			 at + TMK_PT_MAX_STEPS - STEPS_PER_PACKET -
-				 reader->count);
-	const struct tmk_pt_step *first = step;
-	bool in_guest = reader->next.in_guest;
-	u64 cycles = reader->next.cycles;
-	u8 mode = reader->next.mode;
+	size_t at = packets->offset, count;
 
 	if (reader->in_psb || packets->item_size || reader->next.is_abort ||
+	    reader->next.in_guest || reader->next.mode != TMK_PT_MODE_64 ||
 	    reader->count + STEPS_PER_PACKET >= TMK_PT_MAX_STEPS)
 		return;
-	/*
-	 * The CPU cannot predict whether TNT or CYC is next, so each byte writes a
-	 * step, and only a TNT keeps it.
-	 */
-	for (; at < end; at++) {
-		unsigned int byte = packets->data[at];
-		bool is_cyc = (byte & 7) == SHORT_CYC;
-		bool is_tnt = !(byte & 1) & (byte > ESCAPE);
-		/* Its highest bit that is set only tells where the others begin. */
-		unsigned int bits = 30 - __builtin_clz(byte | BIT(2));
-
-		if (is_cyc + is_tnt + !byte == 0)
-			break;
-		*step = (struct tmk_pt_step){
-			.value = (u64)(byte >> 1) << (64 - bits),
-			.cycles = cycles,
-			.offset = at,
-			.kind = TMK_PT_BITS,
-			.bits = bits,
-			.mode = mode,
-			.in_guest = in_guest,
-		};
-
-		step += is_tnt;
-		cycles = (cycles + (u64)is_cyc * (byte >> 3)) * !is_tnt;
-	}
-	if (at == packets->offset)
-		return;
-	reader->fup_is_claimed &= step == first;
-	reader->changed_cr3 &= step == first;
-	reader->next.cycles = cycles;
-	reader->count = step - reader->steps;
-	packets->offset = at;
-	pt_pkt_sync_set(packets->decoder, at);
+	count = tmk_pt_read_common(
+		packets,
+		MIN(reader->window_start,
+		    at + TMK_PT_MAX_STEPS - STEPS_PER_PACKET - reader->count),
+		&reader->next.cycles, &reader->steps[reader->count]);
+	reader->fup_is_claimed &= !count;
+	reader->changed_cr3 &= !count;
+	reader->count += count;
 }
 
 static void read_next(struct tmk_pt_reader *reader)
@@ -304,9 +266,10 @@ void tmk_pt_read(struct tmk_pt_reader *reader)
 		if (reader->owes_sync)
 			add_step(reader, TMK_PT_SYNC);
 		reader->owes_sync = false;
-		read_short_packets(reader);
+		read_common_packets(reader);
 		read_next(reader);
 	}
+	reader->steps[reader->count].pattern = 0;
 }
 
 /*
@@ -329,7 +292,7 @@ bool tmk_pt_reader_init(struct tmk_pt_reader *reader,
 
 	*reader = (struct tmk_pt_reader){
 		.chunk = chunk,
-		.next.mode = 64,
+		.next.mode = TMK_PT_MODE_64,
 		.window_start = SIZE_MAX,
 		.steps = steps,
 	};

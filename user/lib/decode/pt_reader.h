@@ -30,17 +30,35 @@ enum tmk_pt_step_kind {
 	TMK_PT_SYNC, /* and again after its stamp, for the code from it on */
 };
 
+enum tmk_pt_branch {
+	TMK_PT_NOT_TAKEN,
+	TMK_PT_TAKEN,
+	TMK_PT_TIP,
+};
+
+/*
+ * A pattern is a one, then up to five TNT bits with the oldest first, and then one
+ * enum tmk_pt_branch in these two bits.
+ */
+#define TMK_PT_LAST_BITS 2
+#define TMK_PT_LAST 3U
+#define TMK_PT_NO_BITS BIT(TMK_PT_LAST_BITS)
+
+#define TMK_PT_MODE_64 2
+
 struct tmk_pt_step {
 	u64 value; /* an address, or TNT bits with the oldest at the top */
-	u64 cycles; /* since the last timed step */
 	u32 offset;
 	u8 kind;
 	u8 bits; /* how many of @value count; 0 for a suppressed address */
-	u8 mode; /* 16, 32 or 64 bits, from the address on */
+	/* For shortcuts, or 0: its first branch is the last of this, after its others. */
+	u8 pattern;
+	u8 mode : 2; /* 16 bits shifted by this, from the address on */
 	bool in_guest : 1;
 	bool is_abort : 1; /* of a transaction */
 	bool ends_chunk : 1; /* once its cycles are counted */
 	bool begins_chunk : 1;
+	u64 cycles; /* since the last timed step */
 };
 
 struct tmk_pt_reader {
@@ -67,7 +85,7 @@ struct tmk_pt_reader {
 	size_t window_size;
 
 	/* The result of tmk_pt_read(). */
-	struct tmk_pt_step *steps;
+	struct tmk_pt_step *steps; /* with one more, which has no pattern */
 	size_t count;
 	bool has_stamp; /* time.tsc was stamped after the steps */
 };

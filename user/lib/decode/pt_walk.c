@@ -106,48 +106,6 @@ static __always_inline enum tmk_pt_outcome advance(struct tmk_pt_walker *walker,
 	return TMK_PT_ARRIVED;
 }
 
-/*
- * Follows TNT bits by shortcuts, and stops at the first bit that needs a full walk.
- * The CPU cannot predict the bits, so nothing here branches on them.
- */
-static inline void take_shortcuts(struct tmk_pt_walker *walker,
-				  unsigned int keep)
-{
-	unsigned int top = walker->top, depth = walker->depth;
-	unsigned int count = walker->bit_count;
-	u64 ip = walker->ip, bits = walker->bits;
-
-	for (; count > keep; count--, bits <<= 1) {
-		struct tmk_pt_shortcut *shortcut = tmk_pt_shortcut(
-			walker->shortcuts, walker->shortcut_guess,
-			&walker->flow, walker->cache, ip, walker->mode);
-		bool taken = bits >> 63, returns;
-
-		if (!shortcut)
-			break;
-		returns = shortcut->exit == TMK_PT_EXIT_RETURN;
-		if (G_UNLIKELY(!((shortcut->exit == TMK_PT_EXIT_CONDITIONAL) |
-				 (returns & taken & !!depth))))
-			break;
-		tmk_flow_join(&walker->flow, &shortcut->path);
-		for (size_t i = 0; i < TMK_PT_SHORTCUT_CALLS; i++)
-			walker->stack[(top + i) % TMK_PT_STACK_SLOTS] =
-				shortcut->returns[i];
-		top += shortcut->call_count - returns;
-		depth = MIN(depth + shortcut->call_count, TMK_PT_STACK_SIZE) -
-			returns;
-		walker->shortcut_guess = &shortcut->guesses[taken];
-		ip = shortcut->next[taken];
-		ip ^= (ip ^ walker->stack[top % TMK_PT_STACK_SLOTS]) &
-		      -(u64)returns;
-	}
-	walker->ip = ip;
-	walker->bits = bits;
-	walker->bit_count = count;
-	walker->top = top;
-	walker->depth = depth;
-}
-
 static enum tmk_pt_outcome walk_bit(struct tmk_pt_walker *walker)
 {
 	struct tmk_pt_block *block;
@@ -175,15 +133,8 @@ enum tmk_pt_outcome tmk_pt_walk_bits(struct tmk_pt_walker *walker,
 				     unsigned int keep)
 {
 	while (walker->bit_count > keep) {
-		enum tmk_pt_outcome outcome;
-		unsigned int before;
-
-		if (tmk_flow_is_joining(&walker->flow))
-			take_shortcuts(walker, keep);
-		before = walker->bit_count;
-		if (before == keep)
-			break;
-		outcome = walk_bit(walker);
+		unsigned int before = walker->bit_count;
+		enum tmk_pt_outcome outcome = walk_bit(walker);
 
 		/* It takes no bit if a TIP is needed first. */
 		if (outcome || walker->bit_count == before)

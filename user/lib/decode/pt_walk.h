@@ -5,7 +5,6 @@
 
 #include "decode/flow.h"
 #include "decode/pt_block.h"
-#include "decode/pt_shortcut.h"
 
 /* The CPU remembers as many calls. */
 #define TMK_PT_STACK_SIZE 64
@@ -24,12 +23,10 @@ enum tmk_pt_outcome {
 struct tmk_pt_walker {
 	struct tmk_flow flow;
 	struct tmk_pt_cache *cache;
-	struct tmk_pt_shortcuts *shortcuts;
 	GArray *filters; /* may be NULL */
 	u64 ip; /* the first instruction that has not been reported */
 	u8 mode;
 	u16 *guess; /* of the block there; anywhere in @cache */
-	u16 *shortcut_guess; /* likewise, in @shortcuts */
 	/* TNT bits to come, the next at the top. They wait for a deferred TIP. */
 	u64 bits;
 	unsigned int bit_count;

@@ -5,11 +5,19 @@
 
 #include "decode/owner_cursor.h"
 #include "model/clock.h"
+#include "model/filter.h"
 #include "model/trace.h"
 #include "util/notes.h"
 
 /* This many bytes after a chunk's data may be read, for wide loads. */
 #define TMK_CHUNK_SLACK 64
+
+/* Which events of flow may be added up to one. */
+enum tmk_summing {
+	TMK_SUMS_NEVER,
+	TMK_SUMS_BY_FUNCTION,
+	TMK_SUMS_BY_TASK,
+};
 
 /* A piece of a stream that can be decoded with no knowledge of the others. */
 struct tmk_chunk {
@@ -27,7 +35,9 @@ struct tmk_chunk {
 	const struct tmk_clock *clock; /* NULL if stamps cannot be converted */
 	u32 min_core_khz;
 	u64 switch_ip; /* the instruction that changes current, or 0 */
-	bool joins; /* one event may span the functions of a task between two stamps */
+	enum tmk_summing sums;
+	const struct tmk_filter
+		*filter; /* with those: no sum crosses its times */
 	bool by_call; /* an event ends at each call, return or indirect jump */
 	bool by_block; /* one event for each block, and not for each function */
 	bool by_inlined; /* the same, but only in code that has lines */

@@ -74,7 +74,7 @@ static int choose_periods(struct tmk_inject *inject, struct tmk_query *query,
 	u64 room = MAX(LEAST_ROOM, SIZE_FACTOR * count_trace_bytes(streams));
 	struct tmk_itrace *itrace = &inject->itrace;
 	struct totals totals = {};
-	struct tmk_pass pass = { .needs.grain = TMK_GRAIN_SUMS,
+	struct tmk_pass pass = { .needs.grain = TMK_GRAIN_TASK_SUMS,
 				 .is_preview = true,
 				 .data = &totals,
 				 .add = add_totals };

@@ -143,7 +143,7 @@ struct tmk_flow_part {
 	u64 cycles;
 	u64 doubtful_cycles; /* those of @cycles that were shared over a switch */
 
-	u32 joined; /* how often it went on into another function */
+	u32 rows; /* how many events it is the sum of; 0 if it only adds to the one before */
 	s32 calls; /* less returns */
 	u8 branch; /* at its end */
 	bool is_handler; /* an interrupt or exception led here */

@@ -186,6 +186,21 @@ bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
 	return false;
 }
 
+u64 tmk_filter_holds_until(const struct tmk_filter *filter, u64 time)
+{
+	u64 until = time < filter->since ? filter->since - 1 : TMK_TIME_MAX;
+	const struct range *range;
+
+	if (!filter->times)
+		return until;
+	tmk_array_for_each(range, filter->times)
+		if (time <= range->last)
+			until = MIN(until, time < range->first ?
+						   range->first - 1 :
+						   range->last);
+	return until;
+}
+
 struct tmk_period tmk_filter_period(const struct tmk_filter *filter)
 {
 	struct tmk_period period = { .from = TMK_TIME_MAX };

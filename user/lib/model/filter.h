@@ -54,6 +54,9 @@ bool tmk_filter_wants_cpu(const struct tmk_filter *filter, int cpu);
 bool tmk_filter_wants_period(const struct tmk_filter *filter, u64 from,
 			     u64 until);
 
+/* Events from @time up to the result all pass by their time, or all fail. */
+u64 tmk_filter_holds_until(const struct tmk_filter *filter, u64 time);
+
 /* From the first to the last moment that passes. */
 struct tmk_period tmk_filter_period(const struct tmk_filter *filter);
 /*

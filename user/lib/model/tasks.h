@@ -66,6 +66,17 @@ static inline struct tmk_owner tmk_task_owner(const struct tmk_task *task,
 				   &all[count - 1] };
 }
 
+/* The last time at which @task is known as it was at @time. */
+static inline u64 tmk_task_same_until(const struct tmk_task *task, u64 time)
+{
+	const struct tmk_identity *next =
+		tmk_task_owner(task, time).identity + 1;
+
+	return next < task->identities + task->identity_count ?
+		       next->since - 1 :
+		       TMK_TIME_MAX;
+}
+
 static inline u64 tmk_surely_born(const struct tmk_tasks *tasks,
 				  const struct tmk_task *task)
 {

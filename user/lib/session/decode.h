@@ -16,10 +16,11 @@
 #define TMK_ROW_CHAIN BIT(6)
 #define TMK_ROW_TRACEPOINT BIT(7) /* the text of its fields */
 
-/* Where a row of PT or ETM ends. Each but the first includes the one before. */
+/* Where a row of PT or ETM ends. Each includes the ends of the one before. */
 enum tmk_grain {
-	TMK_GRAIN_SUMS =
-		-1, /* a row may stand for many functions of one task */
+	/* With these two, a row may be the sum of many, and rows are in no order. */
+	TMK_GRAIN_TASK_SUMS = -2,
+	TMK_GRAIN_FUNCTION_SUMS,
 	TMK_GRAIN_FUNCTION,
 	TMK_GRAIN_CALL, /* at each call, return or indirect jump */
 	TMK_GRAIN_INLINED, /* at each branch where functions may have been inlined */

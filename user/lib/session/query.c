@@ -82,24 +82,23 @@ size_t tmk_tally_rows(struct tmk_tally *tally, const struct tmk_filter *filter,
 		      struct tmk_row *rows, size_t count)
 {
 	size_t kept = tmk_filter_apply(filter, rows, count, &tally->filtered);
-	u64 exact = kept;
+	u64 exact = 0;
 
 	for (const struct tmk_row *row = rows; row < rows + kept; row++) {
 		const struct tmk_event *e = row->event;
-		u32 joined = tmk_event_is_flow(e) ? e->flow.joined : 0;
+		u32 weight = tmk_event_is_flow(e) ? e->flow.rows : 1;
 
-		exact += joined;
 		if (tmk_event_is_flow(e) &&
 		    (e->has & (TMK_HAS_IP | TMK_HAS_INSTRUCTIONS)) ==
 			    TMK_HAS_IP)
 			tally->lacked_code |= BIT(e->mode);
-		tally->mistimed += e->has & TMK_IS_MISTIMED ? 1 + joined : 0;
-		if (tmk_row_confidence(row) == TMK_EXACT)
+		tally->mistimed += e->has & TMK_IS_MISTIMED ? weight : 0;
+		if (tmk_row_confidence(row) == TMK_EXACT) {
+			exact += weight;
 			continue;
-		exact -= 1 + joined;
-		tally->rows[tmk_row_confidence(row)] +=
-			!(e->has & TMK_IS_ONLY_CYCLES) + joined;
-		tally->contested += row->who.contested ? 1 + joined : 0;
+		}
+		tally->rows[tmk_row_confidence(row)] += weight;
+		tally->contested += row->who.contested ? weight : 0;
 	}
 	tally->rows[TMK_EXACT] += exact;
 	return kept;

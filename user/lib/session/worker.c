@@ -153,7 +153,11 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 	struct tmk_chunk chunk = tmk_chunk_of(job->query, work, job->notes);
 	const struct tmk_needs *needs = &job->pass->needs;
 
-	chunk.joins = needs->grain == TMK_GRAIN_SUMS;
+	if (needs->grain < TMK_GRAIN_FUNCTION)
+		chunk.sums = needs->grain == TMK_GRAIN_TASK_SUMS ?
+				     TMK_SUMS_BY_TASK :
+				     TMK_SUMS_BY_FUNCTION;
+	chunk.filter = &job->query->filter;
 	chunk.by_call = needs->grain >= TMK_GRAIN_CALL;
 	chunk.by_inlined = needs->grain == TMK_GRAIN_INLINED;
 	chunk.by_block = needs->grain >= TMK_GRAIN_BLOCK;

@@ -178,8 +178,9 @@ int tmk_report_run(struct tmk_query *query, struct tmk_error *err)
 
 	create_sums(&report, query);
 	pass.needs = report.needs;
-	if (!pass.needs.parts && !pass.needs.grain)
-		pass.needs.grain = TMK_GRAIN_SUMS;
+	if (!(pass.needs.parts & ~TMK_ROW_LOCATION) && !pass.needs.grain)
+		pass.needs.grain = pass.needs.parts ? TMK_GRAIN_FUNCTION_SUMS :
+						      TMK_GRAIN_TASK_SUMS;
 	ret = ret ?: tmk_decode(query, &pass, err);
 	ret = ret ?: tmk_report_write(&report, err);
 
