@@ -102,7 +102,8 @@ static void run_worker(void *data, size_t index)
 {
 	struct pool *pool = data;
 
-	if (index && !tmk_queue_join(&pool->job->queue, index))
+	if (index && !tmk_queue_join(&pool->job->queue, index) &&
+	    !pool->job->relay)
 		return;
 	pool->workers[index] = tmk_worker_create(pool->job, index);
 	tmk_worker_run(pool->workers[index]);
@@ -110,10 +111,11 @@ static void run_worker(void *data, size_t index)
 
 static void run_workers(struct tmk_job *job)
 {
+	size_t useful =
+		job->items->len - 1 + (job->relay ? TMK_RELAY_HELPERS : 0);
 	size_t count = job->pass->needs.order == TMK_ORDER_ALL ?
 			       1 :
-			       CLAMP(job->items->len - 1, 1,
-				     job->query->session->threads);
+			       CLAMP(useful, 1, job->query->session->threads);
 	g_autofree struct tmk_worker **workers =
 		g_new0(struct tmk_worker *, count);
 
@@ -143,7 +145,10 @@ int tmk_decode(struct tmk_query *query, const struct tmk_pass *pass,
 	job.notes = pass->is_preview ? tmk_notes_create() : query->notes;
 	job.items = tmk_plan_items(query->plan, job.by_cpu);
 	tmk_queue_init(&job.queue, job.items->len - 1, query);
+	if (job.items->len - 1 < query->plan->len)
+		job.relay = tmk_relay_create(job.items);
 	run_workers(&job);
+	g_clear_pointer(&job.relay, tmk_relay_destroy);
 	if (job.queue.status)
 		*err = job.queue.err;
 	tmk_queue_deinit(&job.queue);

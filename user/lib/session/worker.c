@@ -21,6 +21,8 @@ struct tmk_worker {
 	struct tmk_owner_cursor cursor;
 	struct tmk_job *job;
 	size_t item;
+	struct tmk_batch
+		*batch; /* gets its rows, while it decodes for another thread */
 
 	GByteArray *trace;
 	struct tmk_handlers handlers;
@@ -61,23 +63,52 @@ static void add_rows(struct tmk_worker *worker, const struct tmk_row *rows,
 			(struct tmk_rows){ .row = rows, .count = count });
 }
 
-static int take_rows(void *data, struct tmk_row *rows, size_t count)
+static bool needs_handlers(const struct tmk_worker *worker)
 {
-	struct tmk_worker *worker = data;
+	return worker->job->pass->needs.parts & TMK_ROW_HANDLER;
+}
+
+/* Returns how many pass the filter. */
+static size_t complete_rows(struct tmk_worker *worker, struct tmk_row *rows,
+			    size_t count)
+{
+	if (needs_handlers(worker))
+		tmk_handlers_find(&worker->handlers, rows, count);
+	count = tmk_tally_rows(&worker->tally, &worker->job->query->filter,
+			       rows, count);
+	tmk_name_rows(&worker->naming, rows, count);
+	return count;
+}
+
+static int deliver_rows(struct tmk_worker *worker, const struct tmk_row *rows,
+			size_t count)
+{
 	struct tmk_job *job = worker->job;
 
-	if (job->pass->needs.parts & TMK_ROW_HANDLER)
-		tmk_handlers_find(&worker->handlers, rows, count);
-	count = tmk_tally_rows(&worker->tally, &job->query->filter, rows,
-			       count);
-	tmk_name_rows(&worker->naming, rows, count);
 	add_rows(worker, rows, count);
-
 	if (worker->bytes->len < MAX_PENDING_BYTES ||
 	    (job->by_cpu &&
 	     worker->bytes->len < MAX_PENDING_STREAMS / job->queue.threads))
 		return 0;
 	return tmk_queue_write(&job->queue, worker->item, worker->bytes);
+}
+
+/* A handler follows from all earlier rows, so only their taker can find it. */
+static int take_relayed_rows(void *data, struct tmk_row *rows, size_t count)
+{
+	if (needs_handlers(data))
+		count = complete_rows(data, rows, count);
+	return deliver_rows(data, rows, count);
+}
+
+static int take_rows(void *data, struct tmk_row *rows, size_t count)
+{
+	struct tmk_worker *worker = data;
+
+	if (!worker->batch || !needs_handlers(worker))
+		count = complete_rows(worker, rows, count);
+	return worker->batch ? tmk_relay_put(worker->batch, rows, count) :
+			       deliver_rows(worker, rows, count);
 }
 
 static int add_sample(void *data, const struct tmk_event *event)
@@ -166,18 +197,44 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 
 static int decode_chunk(struct tmk_worker *worker, const struct tmk_work *work)
 {
-	const struct tmk_job *job = worker->job;
-	struct tmk_chunk chunk = describe_chunk(job, work);
+	struct tmk_chunk chunk = describe_chunk(worker->job, work);
 	int ret = tmk_chunk_read(&chunk, worker->trace, &worker->err);
 
 	if (ret)
 		return ret;
-	if (!work->continues)
-		tmk_handlers_gap(&worker->handlers);
-	worker->after_gap = !work->continues;
 	tmk_owner_cursor_restart(&worker->cursor, work->stream->tid);
 	return tmk_source(work->stream->unit->source)
 		->decode(&chunk, &worker->cursor);
+}
+
+static const struct tmk_work *work_at(const struct tmk_job *job, u32 index)
+{
+	return &g_array_index(job->query->plan, struct tmk_work, index);
+}
+
+static int decode(struct tmk_worker *worker, const struct tmk_work *work)
+{
+	int ret = work->samples ? decode_samples(worker, work->samples) :
+				  decode_chunk(worker, work);
+
+	return ret ?: tmk_owner_cursor_flush(&worker->cursor);
+}
+
+static int run_work(struct tmk_worker *worker, u32 index)
+{
+	struct tmk_relay *relay = worker->job->relay;
+	const struct tmk_work *work = work_at(worker->job, index);
+	struct tmk_batch *batch =
+		relay ? tmk_relay_reach(relay, worker->item, index) : NULL;
+
+	if (!work->samples) {
+		if (!work->continues)
+			tmk_handlers_gap(&worker->handlers);
+		worker->after_gap |= !work->continues;
+	}
+	return batch ? tmk_relay_take(batch, take_relayed_rows, worker,
+				      &worker->err) :
+		       decode(worker, work);
 }
 
 static int run_item(struct tmk_worker *worker)
@@ -187,13 +244,8 @@ static int run_item(struct tmk_worker *worker)
 	int ret = 0;
 
 	for (u32 i = bounds[0]; !ret && i < bounds[1]; i++) {
-		const struct tmk_work *work =
-			&g_array_index(job->query->plan, struct tmk_work, i);
-
-		ret = work->samples ? decode_samples(worker, work->samples) :
-				      decode_chunk(worker, work);
-		ret = ret ?: tmk_owner_cursor_flush(&worker->cursor);
-		ret = ret ?: tmk_query_check(job->query, &worker->err);
+		ret = run_work(worker, i) ?:
+			      tmk_query_check(job->query, &worker->err);
 		tmk_queue_count(&job->queue);
 	}
 	pass_on(worker, (struct tmk_rows){ .row = worker->cursor.rows,
@@ -201,17 +253,32 @@ static int run_item(struct tmk_worker *worker)
 	return ret ?: tmk_queue_write(&job->queue, worker->item, worker->bytes);
 }
 
+static void help(struct tmk_worker *worker)
+{
+	u32 index;
+
+	while ((worker->batch = tmk_relay_claim(worker->job->relay, &index)))
+		tmk_relay_end(worker->batch,
+			      decode(worker, work_at(worker->job, index)),
+			      &worker->err);
+}
+
 void tmk_worker_run(struct tmk_worker *worker)
 {
 	struct tmk_queue *queue = &worker->job->queue;
+	struct tmk_relay *relay = worker->job->relay;
 
 	while (tmk_queue_take(queue, &worker->item)) {
 		int ret = run_item(worker);
 
 		if (ret)
 			tmk_queue_fail(queue, ret, &worker->err);
+		if (ret && relay)
+			tmk_relay_stop(relay);
 		tmk_queue_done(queue, worker->item);
 	}
+	if (relay)
+		help(worker);
 }
 
 struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index)

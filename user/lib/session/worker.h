@@ -8,6 +8,7 @@
 #include "session/decode.h"
 #include "session/plan.h"
 #include "session/queue.h"
+#include "session/relay.h"
 
 /* What the threads share. */
 struct tmk_job {
@@ -18,6 +19,7 @@ struct tmk_job {
 	const struct tmk_spe_cores *cores;
 	struct tmk_notes *notes; /* for what is wrong with the trace */
 	struct tmk_queue queue;
+	struct tmk_relay *relay; /* NULL unless an item may have several chunks */
 };
 
 /* Describes the chunk of @work, but for what a pass needs of it. */
@@ -33,7 +35,7 @@ struct tmk_worker;
 /* Any thread may call it. @index counts the workers from 0. */
 struct tmk_worker *tmk_worker_create(struct tmk_job *job, size_t index);
 
-/* Returns when the queue is empty or has failed. */
+/* Returns when no work is left, or the queue has failed. */
 void tmk_worker_run(struct tmk_worker *worker);
 
 /* Adds its results to the query, so no thread may be running. */
