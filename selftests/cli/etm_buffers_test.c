@@ -230,6 +230,43 @@ TEST(etm_buffers, cuts_lose_nothing_without_context_ids)
 	expect_rows("101,180000,900000");
 }
 
+/*
+ * Only the stamp before each sync point tells whose turn it is. The one after it is
+ * so near the switch that it could be the next task's.
+ */
+TEST(etm_buffers, cuts_keep_what_earlier_stamps_show)
+{
+	const struct task *tasks[] = { &ann, &bob };
+	uint64_t time = 2000;
+
+	etm(c, .configr = ETM_STAMPS);
+	etm_program(c, &ann, A64_NOP, A64_B(-1));
+	etm_program(c, &bob, A64_NOP, A64_B(-1));
+	mark_start(c, 10, &ann);
+	etm_sync(c);
+	for (int turn = 0; turn < LONG_ROUNDS; turn++, time += 2000) {
+		etm_bytes(c, 0x04); /* Trace On */
+		etm_context(c, 0, NULL);
+		etm_address(c, ETM_TEXT);
+		etm_time(c, time + 1000);
+		etm_atoms(c, "EE");
+		etm_time(c, time + 1100);
+		etm_sync(c);
+		etm_context(c, 0, NULL);
+		etm_address(c, ETM_TEXT);
+		etm_time(c, time + 1900);
+		etm_exception(c, ETM_TEXT + 4);
+		mark_switch(c, time + 2000, time + 2010, tasks[turn % 2],
+			    tasks[(turn + 1) % 2]);
+	}
+	mark_stop(c, time + 2000, &ann);
+	sink_drain(c, 0, time, ETM_UNFORMATTED);
+	capture_save(c);
+	run_ok(REPORT DECODE "--exact-only");
+	keep_columns("tid,instructions");
+	expect_rows("101,22500", "201,22500");
+}
+
 TEST(etm_buffers, cuts_in_a_long_shared_span_lose_nothing)
 {
 	struct sink_input inputs[2] = { { .id = ID_OF(0) },

@@ -140,6 +140,22 @@ TEST(pt_flow, psb_between_an_interrupt_and_its_handler)
 		"ann-100/101;landing;vfs_read_[k];nmi_handler_[k] 20000\n");
 }
 
+/* Each chunk has more rows than one thread may hand to another at once. */
+TEST(pt_flow, stacks_of_one_cpu_on_several_threads)
+{
+	begin(c, "main");
+	for (int i = 0; i < 450000; i++) {
+		pt_bits(c, "11");
+		if (i % 1000 == 999)
+			pt_sync_at(c, 2000, program_address("main"));
+	}
+	pt_disable(c);
+	decode(c, "tidemark export --format folded -j3" DECODE_OPTIONS);
+	expect_output("ann-100/101;main 1800003\nann-100/101;main;work 1800004\n");
+	run_ok(SCRIPT DECODE_OPTIONS "-j3 -F symbol,handler | head -n 2");
+	expect_rows("main,task");
+}
+
 TEST(pt_flow, interrupt_when_only_user_code_is_traced)
 {
 	begin(c, "main");

@@ -13,6 +13,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/kallsyms/lookups", test_kallsyms_lookups);
 	g_test_add_func("/kallsyms/digits", test_kallsyms_digits);
 	g_test_add_func("/output/digits", test_digits);
+	g_test_add_func("/arrays/sort", test_sort);
 	g_test_add_func("/spaces/mappings", test_spaces);
 	g_test_add_func("/text/names", test_names);
 	return g_test_run();

@@ -11,6 +11,7 @@ void test_spe_layouts(void);
 void test_kallsyms_lookups(void);
 void test_kallsyms_digits(void);
 void test_digits(void);
+void test_sort(void);
 void test_spaces(void);
 void test_names(void);
 
