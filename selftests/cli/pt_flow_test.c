@@ -151,7 +151,8 @@ TEST(pt_flow, stacks_of_one_cpu_on_several_threads)
 	}
 	pt_disable(c);
 	decode(c, "tidemark export --format folded -j3" DECODE_OPTIONS);
-	expect_output("ann-100/101;main 1800003\nann-100/101;main;work 1800004\n");
+	expect_output(
+		"ann-100/101;main 1800003\nann-100/101;main;work 1800004\n");
 	run_ok(SCRIPT DECODE_OPTIONS "-j3 -F symbol,handler | head -n 2");
 	expect_rows("main,task");
 }

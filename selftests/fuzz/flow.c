@@ -29,6 +29,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
+	struct tidemark_options options = {};
 	struct capture c;
 
 	if (size <= FUZZ_CODE_SIZE)
@@ -42,11 +43,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	perf_span(&c, 90000, &bob, ETM_UNFORMATTED);
 	capture_save(&c);
 	capture_deinit(&c);
-	fuzz_decode("capture",
-		    (struct tidemark_options){
-			    .symfs = g_file_test("root", G_FILE_TEST_EXISTS) ?
-					     "root" :
-					     "." },
-		    size);
+	options.symfs = g_file_test("root", G_FILE_TEST_EXISTS) ? "root" : ".";
+	if (size % 2)
+		fuzz_decode("capture", options, size / 2);
+	else
+		fuzz_compare_sums("capture", options);
 	return 0;
 }

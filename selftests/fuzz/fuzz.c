@@ -147,6 +147,66 @@ void fuzz_decode(const char *path, struct tidemark_options options,
 	    commands[(choice + choice / 8) % ARRAY_SIZE(commands)]);
 }
 
+static const char *cell(char **names, char **cells, const char *name)
+{
+	while (strcmp(*names++, name) != 0)
+		cells++;
+	return *cells;
+}
+
+/* A number that does not change if a thread's function is split into several rows. */
+static u64 digest(const char *csv)
+{
+	static const char *const sums[] = { "samples", "ambiguous",
+					    "instructions", "cycles",
+					    "doubtful_cycles" };
+	g_auto(GStrv) lines = g_strsplit(csv, "\n", 0);
+	g_auto(GStrv) names = g_strsplit(*lines ?: "", ",", 0);
+	u64 total = 0;
+
+	for (char **line = lines + !!*lines; *line && **line; line++) {
+		g_auto(GStrv) cells = g_strsplit(*line, ",", 0);
+		u64 weight = g_str_hash(cell(names, cells, "tid")) +
+			     g_str_hash(cell(names, cells, "symbol"));
+
+		for (size_t i = 0; i < ARRAY_SIZE(sums); i++)
+			total +=
+				tmk_hash(weight + i, 64) *
+				strtoull(cell(names, cells, sums[i]), NULL, 10);
+	}
+	return total;
+}
+
+static u64 digest_report(struct tidemark_capture *capture, const char *by)
+{
+	struct tidemark_request request = { .size = sizeof(request),
+					    .table = "report",
+					    .format = TIDEMARK_CSV,
+					    .by = by };
+	g_autoptr(GString) csv = g_string_new(NULL);
+	struct tidemark_table *table;
+	const char *text;
+	size_t size;
+
+	if (!tidemark_query(capture, &request, &table))
+		while (tidemark_read(table, &text, &size) > 0)
+			g_string_append_len(csv, text, (gssize)size);
+	tidemark_table_close(table);
+	return digest(csv->str);
+}
+
+void fuzz_compare_sums(const char *path, struct tidemark_options options)
+{
+	struct tidemark_capture *capture;
+
+	options.size = sizeof(options);
+	options.jobs = 1;
+	tidemark_open(path, &options, &capture);
+	g_assert_cmpuint(digest_report(capture, "thread,symbol"), ==,
+			 digest_report(capture, "thread,symbol,handler"));
+	tidemark_close(capture);
+}
+
 void fuzz_list_intervals(void)
 {
 	run(fuzz_directory(), (struct tidemark_options){},

@@ -17,6 +17,9 @@ char *fuzz_write(const char *name, const u8 *data, size_t size);
 void fuzz_decode(const char *path, struct tidemark_options options,
 		 size_t choice);
 
+/* Aborts unless a report that takes shortcuts equals one that has all events. */
+void fuzz_compare_sums(const char *path, struct tidemark_options options);
+
 /* "counters --by interval" on the directory. */
 void fuzz_list_intervals(void);
 

@@ -77,7 +77,7 @@ static void sort_words(struct worker *worker)
 	char *words[PIECE_SIZE / 2], *rest = worker->text;
 	size_t count = 0;
 
-	while ((words[count] = strtok_r(rest, " \n", &rest)))
+	while ((words[count] = strtok_r(rest, "\n ", &rest)))
 		count++;
 	qsort(words, count, sizeof(*words), compare_words);
 }

@@ -106,7 +106,10 @@ size_t tmk_pt_read_common(struct tmk_pt_packets *packets, size_t end,
 		} else if (is_cyc_of_two(data + at)) {
 			cycles += data[at] >> 3 | data[at + 1] >> 1 << 5;
 			at += 2;
-		} else if ((size = read_tip(data + at, &packets->last_ip))) {
+		} else {
+			size = read_tip(data + at, &packets->last_ip);
+			if (!size)
+				break;
 			*step++ = (struct tmk_pt_step){
 				.value = packets->last_ip,
 				.offset = at,
@@ -118,8 +121,6 @@ size_t tmk_pt_read_common(struct tmk_pt_packets *packets, size_t end,
 			};
 			cycles = 0;
 			at += size;
-		} else {
-			break;
 		}
 	}
 	packets->offset = at;

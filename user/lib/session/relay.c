@@ -195,9 +195,12 @@ struct tmk_batch *tmk_relay_claim(struct tmk_relay *relay, u32 *chunk)
 
 	lock(relay);
 	while (relay->first < relay->count && !relay->has_stopped && !batch) {
-		if (!wants_help(&relay->places[relay->first]))
+		if (!wants_help(&relay->places[relay->first])) {
 			relay->first++;
-		else if (!(batch = start_batch(relay)))
+			continue;
+		}
+		batch = start_batch(relay);
+		if (!batch)
 			wait_for_change(relay);
 	}
 	pthread_mutex_unlock(&relay->lock);
