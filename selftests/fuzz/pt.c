@@ -19,6 +19,13 @@ void fuzz_add_seed(struct capture *c)
 	pt_cycles(c, 100);
 	program_switch(c);
 	pt_time(c, 3000);
+	for (uint64_t time = 3100; time < 3500; time += PT_CRYSTAL_NS) {
+		pt_cycles(c, 20);
+		pt_bits(c, "111");
+		pt_tick(c, time);
+		pt_cycles(c, 50);
+		pt_bits(c, "1");
+	}
 	program_turn(c, 2);
 	pt_branch(c, program_address("atomic"));
 	pt_bits(c, "1011");

@@ -14,7 +14,6 @@
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
 #define NAMES_CHUNK_SIZE 4096
-#define USUAL_SYMBOLS 300000
 
 static int load_kallsyms(struct tmk_kernel_image *image, struct tmk_file *file,
 			 struct tmk_error *err)
@@ -266,15 +265,12 @@ int tmk_kernel_image_init(struct tmk_kernel_image *image,
 
 	*image = (struct tmk_kernel_image){
 		.paths = *paths,
-		.kernel.symbols = g_array_sized_new(
-			FALSE, TRUE, sizeof(struct tmk_symbol), USUAL_SYMBOLS),
+		.kernel.symbols = tmk_array_new(struct tmk_symbol),
 		.texts = tmk_ptr_array_new(g_free),
 		.kernel.text = tmk_array_new(struct tmk_region),
 		.stubs = tmk_array_new(struct tmk_symbol),
 		.names = g_string_chunk_new(NAMES_CHUNK_SIZE),
 	};
-	tmk_prefer_huge_pages(image->kernel.symbols->data,
-			      USUAL_SYMBOLS * sizeof(struct tmk_symbol));
 	load_saved_kallsyms(image, paths->saved_kallsyms, notes);
 	tmk_witness_ask_perf(sideband, &witness);
 	if (paths->saved_kcore)
