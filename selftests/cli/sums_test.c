@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A report takes shortcuts through PT and ETM, and script has an event for each row.
- * On seeded random traces, the two must add up to the same.
+ * A report adds trace up without making an event for each row. On seeded random
+ * traces, it must have the totals of an output that does make them.
  */
 #include "etm_test.h"
 #include "lib/pt_program.h"
@@ -18,6 +18,12 @@
 	" count[key] += $at[\"instructions\"]; cycles[key] += $at[\"cycles\"] }"    \
 	" END { for (key in rows) print key, rows[key], count[key], cycles[key] }'" \
 	" | sort"
+
+#define WITHOUT_LOADS                               \
+	" | awk -F, '{ for (i = 1; i <= NF; i++) {" \
+	" if (NR == 1) name[i] = $i;"               \
+	" if (name[i] !~ /^load/) printf \"%%s,\", $i } print \"\" }'"
+#define PERIODS "--time '0.0003,0.00111 0.002,0.00277'"
 
 struct walk {
 	struct capture *c;
@@ -91,7 +97,7 @@ static void expect_equal_sums(const char *root, const char *options)
 static void expect_equal_sums_in_periods(const char *root)
 {
 	expect_equal_sums(root, "--strict");
-	expect_equal_sums(root, "--time '0.0003,0.00111 0.002,0.00277'");
+	expect_equal_sums(root, PERIODS);
 }
 
 #ifdef TMK_HAVE_LIBIPT
@@ -247,4 +253,61 @@ TEST(sums, of_etm_without_cycles_are_those_of_its_rows)
 {
 	save_etm(c, false);
 	expect_equal_sums_in_periods("root");
+}
+
+static void add_random_record(struct walk *walk)
+{
+	static const uint16_t latencies[] = { 1, 30, 400, 0xfff };
+	uint64_t pc = one_in(walk, 2) ? USER_PC : kernel_pc("_raw_spin_lock");
+	uint64_t time = walk->time - g_rand_int_range(walk->dice, 0, 150);
+	struct capture *c = walk->c;
+
+	spe_packet(c, SPE_PC, spe_address(pc, pc >> 63));
+	if (one_in(walk, 2))
+		spe_packet(c, SPE_CONTEXT_EL1,
+			   one_in(walk, 500) ? cyd.tid : walk->task->tid);
+	if (!one_in(walk, 10))
+		spe_packet(c, SPE_EVENTS,
+			   g_rand_int_range(walk->dice, 0, 1024));
+	if (one_in(walk, 2))
+		spe_packet(c, SPE_ISSUE_LATENCY,
+			   g_rand_int_range(walk->dice, 0, 99));
+	if (one_in(walk, 3))
+		spe_packet(c, SPE_TRANSLATION_LATENCY,
+			   g_rand_int_range(walk->dice, 0, 9));
+	if (!one_in(walk, 500))
+		spe_packet(
+			c, SPE_TOTAL_LATENCY,
+			latencies[one_in(walk, 500) ?
+					  3 :
+					  g_rand_int_range(walk->dice, 0, 3)]);
+	spe_packet(c, SPE_TIMESTAMP, capture_counter(c, time));
+}
+
+/* The percentiles of loads need each record. */
+static void expect_equal_reports(const char *options)
+{
+	run_ok(REPORT "capture --by thread,comm --load-latency %s" WITHOUT_LOADS
+		      " >plain",
+	       options);
+	run_ok(REPORT "capture --by thread,comm %s" WITHOUT_LOADS
+		      " | diff plain - && test $(wc -l <plain) -ge 5",
+	       options);
+}
+
+TEST(sums, of_spe_are_those_of_its_records)
+{
+	struct walk walk = begin(c, false);
+
+	walk.task = walk.tasks;
+	for (int i = 0; i < MOVES; i++) {
+		pass_time(&walk);
+		add_random_record(&walk);
+		if (one_in(&walk, 150))
+			mark_next_task(&walk);
+	}
+	end(&walk);
+	capture_save(c);
+	expect_equal_reports("");
+	expect_equal_reports(PERIODS);
 }

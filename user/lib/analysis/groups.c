@@ -131,6 +131,20 @@ static void add_operation(u64 *restrict sums, const struct tmk_event *e)
 	sums[TMK_SUM_PERIOD] += tmk_event_weight(e);
 }
 
+static void add_operations(u64 *restrict sums, const struct tmk_event *e)
+{
+	for (int i = 0; i < TMK_LATENCIES; i++) {
+		sums[TMK_SUM_TIMED + i] += e->ops.timed[i];
+		sums[TMK_SUM_LATENCY + i] += e->ops.latency[i];
+	}
+	sums[TMK_SUM_ROWS] += e->ops.count;
+	sums[TMK_SUM_L1_MISSES] += e->ops.misses[TMK_MISS_L1];
+	sums[TMK_SUM_LLC_MISSES] += e->ops.misses[TMK_MISS_LLC];
+	sums[TMK_SUM_TLB_MISSES] += e->ops.misses[TMK_MISS_TLB];
+	sums[TMK_SUM_MISPREDICTIONS] += e->ops.misses[TMK_MISS_BRANCH];
+	sums[TMK_SUM_PERIOD] += tmk_event_weight(e);
+}
+
 static void add_block(u64 *restrict sums, const struct tmk_event *e)
 {
 	sums[TMK_SUM_ROWS] += e->flow.rows;
@@ -202,12 +216,16 @@ void tmk_group_add(struct tmk_group_adder *adder,
 		(struct tmk_group){ .identity = rows->who.owner.identity };
 	memcpy(&addition->key, key, adder->groups->key_size);
 
-	if (tmk_event_is_flow(rows->event))
-		for (size_t i = 0; i < count; i++)
-			add_block(sums, rows[i].event);
-	else
-		for (size_t i = 0; i < count; i++)
-			add_operation(sums, rows[i].event);
+	for (size_t i = 0; i < count; i++) {
+		const struct tmk_event *event = rows[i].event;
+
+		if (tmk_event_is_flow(event))
+			add_block(sums, event);
+		else if (event->has & TMK_IS_SUM)
+			add_operations(sums, event);
+		else
+			add_operation(sums, event);
+	}
 	if (tmk_row_confidence(rows) == TMK_AMBIGUOUS)
 		sums[TMK_SUM_AMBIGUOUS] = sums[TMK_SUM_ROWS];
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attrib/attribute.h"
 
-#include "attrib/fast_path.h"
-
 /* A range is listed in full for an intersection if it has no more intervals than this. */
 #define MAX_LISTED 256
 
@@ -351,6 +349,18 @@ bool tmk_attributor_holds(const struct tmk_attributor *attributor,
 	return tmk_row_confidence(last) == TMK_EXACT &&
 	       (event->mode == TMK_MODE_USER ||
 		(last->who.evidence == TMK_BY_CONTEXT && !event->time));
+}
+
+bool tmk_attributor_sure_run(const struct tmk_attributor *attributor, u64 time,
+			     struct tmk_sure_run *run)
+{
+	const struct tmk_matcher *matcher =
+		&attributor->matchers[tmk_origin_for(attributor->base,
+						     attributor->cpu)];
+
+	return attributor->cpu != TMK_NO_CPU &&
+	       matcher->selected == attributor->cpu &&
+	       tmk_sure_run_of(matcher, time, run);
 }
 
 bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,

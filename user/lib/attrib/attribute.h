@@ -4,6 +4,7 @@
 #define TMK_ATTRIB_ATTRIBUTE_H
 
 #include "attrib/context.h"
+#include "attrib/fast_path.h"
 
 struct tmk_attributor {
 	const struct tmk_evidence_base *base;
@@ -45,6 +46,13 @@ void tmk_attributor_peek(const struct tmk_attributor *attributor,
  */
 bool tmk_attributor_holds(const struct tmk_attributor *attributor,
 			  const struct tmk_row *last, u64 *until);
+
+/*
+ * Finds the run of the last event, which was at @time. Samples in that tell nothing
+ * new of others. Returns false if its task is idle or in doubt.
+ */
+bool tmk_attributor_sure_run(const struct tmk_attributor *attributor, u64 time,
+			     struct tmk_sure_run *run);
 
 /* Whether time alone places @event, so that later events cannot help earlier ones. */
 bool tmk_attributor_may_pause(const struct tmk_attributor *attributor,

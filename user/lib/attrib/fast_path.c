@@ -92,6 +92,22 @@ bool tmk_is_tied_until(const struct tmk_matcher *matcher,
 	return true;
 }
 
+bool tmk_sure_run_of(const struct tmk_matcher *matcher, u64 time,
+		     struct tmk_sure_run *sure)
+{
+	struct run run;
+
+	if (!load_only_run(matcher, &run) || run.tid == TMK_IDLE_TID)
+		return false;
+	*sure = (struct tmk_sure_run){
+		MAX(run.surely_after,
+		    tmk_task_owner(run.task, time).identity->since),
+		MIN(run.surely_before, tmk_task_same_until(run.task, time)),
+		run.tid,
+	};
+	return true;
+}
+
 size_t tmk_fast_path(const struct tmk_matcher *matcher,
 		     const struct tmk_event *events, size_t count,
 		     struct tmk_row *rows)

@@ -45,8 +45,8 @@ bool tmk_flow_sums_reach(const struct tmk_flow *flow,
 	const struct tmk_code_space *space = flow->sums->space;
 	const struct tmk_event *last = &flow->next;
 
-	if (next->has != last->has || next->time < space->from ||
-	    tmk_event_moment(next) > space->until)
+	if ((next->has ^ last->has) & ~TMK_IS_NEAR_LATEST ||
+	    next->time < space->from || tmk_event_moment(next) > space->until)
 		return false;
 	if (next->time == last->time && next->earliest == last->earliest &&
 	    next->latest == last->latest)

@@ -195,11 +195,23 @@ static bool awaits_stamp(struct tmk_owner_cursor *cursor)
 	return false;
 }
 
+/* An attributor finds the CPU's timeline with its first event. */
+static bool may_pause(struct tmk_owner_cursor *cursor)
+{
+	const struct tmk_attributor *attributor = &cursor->attributor;
+
+	if (attributor->cpu == TMK_NO_CPU &&
+	    attributor->buffer_tid == TMK_NO_ID) {
+		look_ahead(cursor);
+		attributor = &cursor->ahead;
+	}
+	return tmk_attributor_may_pause(attributor,
+					&cursor->events[cursor->count - 1]);
+}
+
 bool tmk_owner_cursor_is_ready(struct tmk_owner_cursor *cursor)
 {
-	if (!cursor->locator ||
-	    tmk_attributor_may_pause(&cursor->attributor,
-				     &cursor->events[cursor->count - 1]) ||
+	if (!cursor->locator || may_pause(cursor) ||
 	    (cursor->count >= TMK_FLUSH_USUAL && !awaits_stamp(cursor)))
 		return true;
 	cursor->due = MIN(cursor->count + TMK_FLUSH_MIN, TMK_FLUSH_MAX);

@@ -36,8 +36,9 @@ struct tmk_chunk {
 	u32 min_core_khz;
 	u64 switch_ip; /* the instruction that changes current, or 0 */
 	enum tmk_summing sums;
+	bool sums_samples;
 	const struct tmk_filter
-		*filter; /* with those: no sum crosses its times */
+		*filter; /* with those two: no sum crosses its times */
 	bool by_call; /* an event ends at each call, return or indirect jump */
 	bool by_block; /* one event for each block, and not for each function */
 	bool by_inlined; /* the same, but only in code that has lines */

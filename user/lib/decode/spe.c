@@ -1,29 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Arm's Statistical Profiling Extension: one record for each sampled operation. */
-#include "decode/source.h"
-#include "decode/spe_recall.h"
+#include "decode/spe_sums.h"
 
 #define ADDRESS_BITS 56
 #define CONFIG_PHYSICAL_COUNTER BIT(2)
 
-/* Latency counters have 12 or 16 bits, and stay at their maximum. */
-#define IS_SATURATED(cycles) ((cycles) == 0xfff || (cycles) == 0xffff)
-
 /* Bytes at a wrong offset may pass for one record, but not for several. */
 #define RECORDS_TO_SYNC 4
-
-struct timing {
-	struct tmk_clock clock;
-	u64 ns_per_cycle_q16;
-	u32 flags;
-};
+/* After a long sum, the next is tried whenever so many more records have events. */
+#define RECORDS_BETWEEN_SUMS 8
+#define LONG_SUM 16
 
 struct decoder {
 	const struct tmk_chunk *chunk;
-	struct timing timing;
+	struct tmk_spe_timing timing;
 	struct tmk_span_cursor span;
 	struct tmk_spe_layouts *known;
 	struct tmk_spe_layout parsed;
+
+	/* The records from @next to @count are yet to be added, and then those at @offset. */
+	struct tmk_spe_record records[TMK_FLUSH_MIN];
+	size_t next;
+	size_t count;
+	size_t offset;
+	bool sums_pay; /* the last was long */
 };
 
 /*
@@ -72,14 +72,11 @@ static inline void read_record(const struct tmk_spe_layout *layout,
 	event->op.address[TMK_ADDRESS_PHYSICAL] &= BIT(ADDRESS_BITS) - 1;
 }
 
-/*
- * The stamp is taken at some moment between selecting the operation and
- * finishing it, and only the total latency says how far apart those were.
- */
-static inline void set_time(const struct timing *t, struct tmk_event *event)
+static inline void set_time(const struct tmk_spe_timing *t,
+			    struct tmk_event *event)
 {
 	u16 cycles = event->op.latency[TMK_LATENCY_TOTAL];
-	u64 late = (cycles * t->ns_per_cycle_q16 + 0xffff) >> 16;
+	u64 late = tmk_spe_lateness(t, cycles);
 	u64 time = 0, latest = TMK_TIME_MAX;
 
 	if (event->has & TMK_HAS_COUNTER && t->flags) {
@@ -88,7 +85,7 @@ static inline void set_time(const struct timing *t, struct tmk_event *event)
 		event->has |= t->flags;
 	}
 	if (!(event->has & TMK_HAS_LATENCY(TMK_LATENCY_TOTAL)) ||
-	    IS_SATURATED(cycles))
+	    tmk_spe_is_saturated(cycles))
 		late = time;
 	event->time = time;
 	event->earliest = tmk_minus(time, late);
@@ -124,12 +121,16 @@ static void init_decoder(struct decoder *d, const struct tmk_chunk *chunk,
 			 struct tmk_owner_cursor *cursor)
 {
 	d->chunk = chunk;
+	d->next = 0;
+	d->count = 0;
+	d->offset = 0;
+	d->sums_pay = chunk->sums_samples;
 	d->span = tmk_span_cursor(chunk);
 	if (!cursor->cache[TMK_SOURCE_SPE])
 		cursor->cache[TMK_SOURCE_SPE] =
 			g_new0(struct tmk_spe_layouts, 1);
 	d->known = cursor->cache[TMK_SOURCE_SPE];
-	d->timing = (struct timing){
+	d->timing = (struct tmk_spe_timing){
 		.ns_per_cycle_q16 = (1000000ULL << 16) / chunk->min_core_khz,
 	};
 	if (chunk->clock) {
@@ -144,7 +145,7 @@ static void add_records(struct decoder *d, const struct tmk_spe_record *records,
 			size_t count, struct tmk_owner_cursor *cursor)
 {
 	struct tmk_event *events = cursor->events + cursor->count;
-	const struct timing timing = d->timing;
+	const struct tmk_spe_timing timing = d->timing;
 	u32 wanted = ~(d->chunk->ignores_context ? TMK_HAS_CONTEXT : 0);
 	const u8 *data = d->chunk->data;
 	const struct tmk_stream *stream = d->chunk->stream;
@@ -167,29 +168,98 @@ static void add_records(struct decoder *d, const struct tmk_spe_record *records,
 	cursor->count += count;
 }
 
+/* Returns how many records are at hand, which is 0 at the end of the chunk. */
+static size_t find_records(struct decoder *d)
+{
+	const struct tmk_chunk *chunk = d->chunk;
+
+	while (d->next == d->count && d->offset < chunk->size) {
+		d->next = 0;
+		d->count = tmk_spe_recall(d->known, chunk->data, chunk->size,
+					  &d->offset, d->records,
+					  ARRAY_SIZE(d->records));
+		if (d->count || d->offset == chunk->size)
+			break;
+		d->records[0] =
+			(struct tmk_spe_record){ d->offset, &d->parsed };
+		d->count = learn(d, d->offset);
+		d->offset += d->parsed.size;
+	}
+	return d->count - d->next;
+}
+
+static bool find_run(const struct decoder *d,
+		     const struct tmk_owner_cursor *cursor, u64 time,
+		     struct tmk_sure_run *run)
+{
+	const struct tmk_filter *filter = d->chunk->filter;
+
+	if (!d->timing.flags ||
+	    !tmk_attributor_sure_run(&cursor->attributor, time, run))
+		return false;
+	if (tmk_filter_holds_until(filter, 0) != TMK_TIME_MAX)
+		run->after = MAX(run->after, time);
+	run->after = MAX(run->after, d->span.started);
+	run->before = MIN(MIN(run->before, d->span.stopped),
+			  tmk_filter_holds_until(filter, time));
+	return run->after < MIN(run->before, INT64_MAX);
+}
+
+/* Makes one event of the next records, if they are in the run of the last, at @time. */
+static void add_sum(struct decoder *d, struct tmk_owner_cursor *cursor,
+		    u64 time)
+{
+	const struct tmk_stream *stream = d->chunk->stream;
+	u64 period = stream->period ?: stream->unit->period;
+	struct tmk_event sum = { .source = TMK_SOURCE_SPE, .cpu = stream->cpu };
+	struct tmk_sure_run run;
+
+	d->sums_pay = false;
+	if (!find_run(d, cursor, time, &run))
+		return;
+	while (find_records(d) &&
+	       d->records[d->count - 1].offset < d->span.end) {
+		d->next += tmk_spe_sum(d->chunk, &d->timing, run,
+				       d->records + d->next, d->count - d->next,
+				       &sum);
+		if (d->next < d->count)
+			break;
+	}
+	d->sums_pay = sum.ops.count >= LONG_SUM;
+	if (!sum.ops.count)
+		return;
+	sum.has |= TMK_IS_SUM | d->timing.flags | (period ? TMK_HAS_PERIOD : 0);
+	sum.period = period * sum.ops.count;
+	sum.time = run.after + 1;
+	sum.earliest = sum.time;
+	sum.latest = sum.time;
+	cursor->events[cursor->count++] = sum;
+}
+
 static int spe_decode(const struct tmk_chunk *chunk,
 		      struct tmk_owner_cursor *cursor)
 {
-	struct tmk_spe_record records[TMK_FLUSH_MIN];
 	struct decoder d;
 	int ret = 0;
 
 	init_decoder(&d, chunk, cursor);
-	for (size_t offset = 0; offset < chunk->size && !ret;) {
-		size_t most = MIN(cursor->due - cursor->count, TMK_FLUSH_MIN);
-		size_t count = tmk_spe_recall(d.known, chunk->data, chunk->size,
-					      &offset, records, most);
+	while (!ret && find_records(&d)) {
+		size_t count;
+		u64 time;
 
-		if (!count && offset < chunk->size) {
-			records[0] =
-				(struct tmk_spe_record){ offset, &d.parsed };
-			count = learn(&d, offset);
-			offset += d.parsed.size;
-		}
-		add_records(&d, records, count, cursor);
-		if (cursor->count == cursor->due &&
-		    tmk_owner_cursor_is_ready(cursor))
-			ret = tmk_owner_cursor_flush(cursor);
+		if (d.sums_pay)
+			cursor->due = MIN(cursor->due,
+					  cursor->count + RECORDS_BETWEEN_SUMS);
+		count = MIN(d.count - d.next, cursor->due - cursor->count);
+		add_records(&d, d.records + d.next, count, cursor);
+		d.next += count;
+		if (cursor->count < cursor->due ||
+		    !tmk_owner_cursor_is_ready(cursor))
+			continue;
+		time = cursor->events[cursor->count - 1].time;
+		ret = tmk_owner_cursor_flush(cursor);
+		if (chunk->sums_samples)
+			add_sum(&d, cursor, time);
 	}
 	return ret;
 }

@@ -44,7 +44,9 @@ void tmk_sums_begin(struct tmk_sums *sums, u32 pid,
 		    const struct tmk_event *next)
 {
 	struct tmk_code_space *space =
-		&sums->spaces[tmk_hash(pid, TMK_SPACE_SLOT_BITS)];
+		pid == TMK_NO_ID ?
+			&sums->kernel :
+			&sums->processes[tmk_hash(pid, TMK_SPACE_SLOT_BITS)];
 
 	if (!space->id || space->pid != pid ||
 	    !holds_at(space->from, space->until, next))

@@ -50,15 +50,16 @@ struct tmk_sums {
 	struct tmk_sums_tail tail;
 	struct tmk_piece pieces[TMK_MAX_PIECES];
 
+	/* By function: the sums that are not zero. */
 	size_t used_count;
-	u16 used[TMK_MAX_FUNCTIONS +
-		 1]; /* by function: those that are not zero */
+	u16 used[TMK_MAX_FUNCTIONS + 1];
 	struct tmk_function_sum all[TMK_MAX_FUNCTIONS + 1];
 
 	/* The rest lasts from one task to the next. */
 	struct tmk_set *numbers; /* of the functions, from 1 */
 	u32 last_space;
-	struct tmk_code_space spaces[BIT(TMK_SPACE_SLOT_BITS)];
+	struct tmk_code_space kernel;
+	struct tmk_code_space processes[BIT(TMK_SPACE_SLOT_BITS)];
 };
 
 struct tmk_sums *tmk_sums_create(bool by_function);

@@ -63,6 +63,7 @@ enum tmk_branch {
 #define TMK_HAS_CYCLES BIT(19)
 #define TMK_HAS_CHAIN BIT(20)
 /* And what else is true of it. */
+#define TMK_IS_SUM BIT(22) /* of SPE records; it has @ops in place of @op */
 /* It follows a gap in the trace, so its likeliest time is @latest. */
 #define TMK_IS_NEAR_LATEST BIT(23)
 #define TMK_IS_SPECULATIVE BIT(24) /* it never retired */
@@ -123,6 +124,25 @@ struct tmk_op {
 	u64 data_source; /* SPE's code, or a SAMPLE record's union perf_mem_data_src */
 	u16 latency[TMK_LATENCIES];
 	u16 operation;
+};
+
+enum tmk_miss {
+	TMK_MISS_L1,
+	TMK_MISS_TLB,
+	TMK_MISS_BRANCH,
+	TMK_MISS_LLC,
+	TMK_MISSES
+};
+
+/* Their bits of @events lie two apart. */
+#define TMK_EVENT_MISS(miss) (TMK_EVENT_L1_REFILL << 2 * (miss))
+
+/* What a report needs of several operations. */
+struct tmk_op_sums {
+	u32 count;
+	u32 misses[TMK_MISSES];
+	u32 timed[TMK_LATENCIES]; /* how many have that latency */
+	u64 latency[TMK_LATENCIES];
 };
 
 /* What only a SAMPLE record has. */
@@ -204,6 +224,7 @@ struct tmk_event {
 		struct {
 			union {
 				struct tmk_op op;
+				struct tmk_op_sums ops;
 				struct tmk_difference
 					difference; /* for counters */
 			};
@@ -248,6 +269,14 @@ static inline const char *tmk_event_name(const struct tmk_event *event)
 		       tmk_source_names[event->source];
 }
 
+/* How many rows of script it stands for. */
+static inline u32 tmk_event_rows(const struct tmk_event *event)
+{
+	if (tmk_event_is_flow(event))
+		return event->flow.rows;
+	return event->has & TMK_IS_SUM ? event->ops.count : 1;
+}
+
 /* How many occurrences of its event a row stands for. */
 static inline u64 tmk_event_weight(const struct tmk_event *event)
 {
@@ -255,7 +284,7 @@ static inline u64 tmk_event_weight(const struct tmk_event *event)
 		return event->flow.instructions;
 	if (event->has & TMK_HAS_PERIOD)
 		return event->period;
-	return !(event->has & TMK_IS_ONLY_CYCLES);
+	return tmk_event_rows(event);
 }
 
 /*

@@ -39,6 +39,7 @@ struct tmk_needs {
 	enum tmk_grain grain;
 	enum tmk_order order;
 	bool joins_members; /* a group read is one row, not one for each member */
+	bool sums_samples; /* one row may be a task's SPE records, in any mode */
 	bool maps; /* the query's images must have all mappings */
 };
 

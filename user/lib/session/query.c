@@ -86,7 +86,7 @@ size_t tmk_tally_rows(struct tmk_tally *tally, const struct tmk_filter *filter,
 
 	for (const struct tmk_row *row = rows; row < rows + kept; row++) {
 		const struct tmk_event *e = row->event;
-		u32 weight = tmk_event_is_flow(e) ? e->flow.rows : 1;
+		u32 weight = tmk_event_rows(e);
 
 		if (tmk_event_is_flow(e) &&
 		    (e->has & (TMK_HAS_IP | TMK_HAS_INSTRUCTIONS)) ==

@@ -188,6 +188,7 @@ static struct tmk_chunk describe_chunk(const struct tmk_job *job,
 		chunk.sums = needs->grain == TMK_GRAIN_TASK_SUMS ?
 				     TMK_SUMS_BY_TASK :
 				     TMK_SUMS_BY_FUNCTION;
+	chunk.sums_samples = needs->sums_samples;
 	chunk.filter = &job->query->filter;
 	chunk.by_call = needs->grain >= TMK_GRAIN_CALL;
 	chunk.by_inlined = needs->grain == TMK_GRAIN_INLINED;

@@ -181,6 +181,8 @@ int tmk_report_run(struct tmk_query *query, struct tmk_error *err)
 	if (!(pass.needs.parts & ~TMK_ROW_LOCATION) && !pass.needs.grain)
 		pass.needs.grain = pass.needs.parts ? TMK_GRAIN_FUNCTION_SUMS :
 						      TMK_GRAIN_TASK_SUMS;
+	pass.needs.sums_samples = pass.needs.grain == TMK_GRAIN_TASK_SUMS &&
+				  !report.ranks_loads && !report.by_mode;
 	ret = ret ?: tmk_decode(query, &pass, err);
 	ret = ret ?: tmk_report_write(&report, err);
 

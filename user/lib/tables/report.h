@@ -25,6 +25,7 @@ struct tmk_report {
 	enum tmk_by_task by_task;
 	bool by_event;
 	bool by_comm;
+	bool by_mode;
 	bool by_address; /* of data, so that processes are kept apart */
 	bool ranks_loads;
 	const struct tmk_field *keys[TMK_MAX_KEYS];

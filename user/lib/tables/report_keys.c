@@ -186,6 +186,7 @@ int tmk_report_choose_keys(struct tmk_report *report, const char *list,
 							TMK_BY_NO_TASK;
 	report->by_event = chosen & bits_of("event");
 	report->by_comm = chosen & bits_of("comm");
+	report->by_mode = chosen & bits_of("mode");
 	report->cacheline = -1;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (chosen & BIT(i) && keys[i].flags & FIELD)
