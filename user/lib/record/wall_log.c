@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/wall_log.h"
 
+#include <semaphore.h>
 #include <unistd.h>
 
 #include "session/wall_clock.h"
@@ -14,7 +15,7 @@ struct tmk_wall_log {
 	int fd;
 	int ret;
 	struct tmk_error err;
-	GAsyncQueue *quit;
+	sem_t quit; /* ThreadSanitizer cannot see GLib's locks */
 	GThread *thread; /* may be NULL */
 };
 
@@ -62,11 +63,20 @@ static void take_reading(struct tmk_wall_log *log)
 	append(log, lines);
 }
 
+static bool quits_within_a_second(struct tmk_wall_log *log)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	deadline.tv_sec++;
+	return !sem_clockwait(&log->quit, CLOCK_MONOTONIC, &deadline);
+}
+
 static void *keep_reading(void *data)
 {
 	struct tmk_wall_log *log = data;
 
-	while (!g_async_queue_timeout_pop(log->quit, G_USEC_PER_SEC))
+	while (!quits_within_a_second(log))
 		take_reading(log);
 	return NULL;
 }
@@ -97,7 +107,7 @@ tmk_wall_log_start(const struct tmk_record_options *options, int dir)
 	struct tmk_wall_log *log = g_new(struct tmk_wall_log, 1);
 
 	open_log(log, options, dir);
-	log->quit = g_async_queue_new();
+	sem_init(&log->quit, 0, 0);
 	log->thread =
 		g_thread_try_new("tidemark-wall", keep_reading, log, NULL);
 	return log;
@@ -105,9 +115,9 @@ tmk_wall_log_start(const struct tmk_record_options *options, int dir)
 
 void tmk_wall_log_finish(struct tmk_wall_log *log)
 {
-	g_async_queue_push(log->quit, log);
+	sem_post(&log->quit);
 	g_clear_pointer(&log->thread, g_thread_join);
-	g_async_queue_unref(log->quit);
+	sem_destroy(&log->quit);
 	take_reading(log);
 	close_log(log);
 	g_free(log);
