@@ -37,7 +37,8 @@ check_exact()
 	local name=$1 with=${*:2}
 
 	test_that "$name, whole CPUs" exact "switches-threads $with" \
-		"${FULL_FLOW[@]}" --perf --functions "$results/$guest-$unit-functions"
+		"${FULL_FLOW[@]}" ${FIGURES+--perf} \
+		--functions "$results/$guest-$unit-functions"
 	test_that "$name, coarse time" exact "switches-threads $with $COARSE" \
 		"${FULL_FLOW[@]}"
 	test_that "$name, a default capture" exact "default-threads $with"
