@@ -31,7 +31,9 @@ static inline struct tmk_cursor tmk_take(struct tmk_cursor *c, u64 size)
 		c->overrun = true;
 		return *c;
 	}
-	c->pos += size;
+	/* An empty cursor may hold NULL, to which C does not let us add even 0. */
+	if (size)
+		c->pos += size;
 	c->left -= size;
 	return part;
 }
