@@ -248,6 +248,34 @@ TEST(pt_owners, pairing_that_slips_is_noticed)
 	expect_message("switches and times disagreed");
 }
 
+/* No switch lies between the two tids, so flow ties neither to the other. */
+TEST(pt_owners, exec_changes_the_tid_at_a_time_that_flow_does_not_show)
+{
+	static const struct task leader = { 100, 100, "old" };
+	static const struct task heir = { 100, 100, "new" };
+
+	program_load(c, &pt_unit);
+	mark_existing(c, &ann);
+	begin(c, &leader, 1000);
+	mark_exit(c, 1500, &leader);
+	program_turn(c, 1);
+	switch_at(c, 2000, &leader, &ann);
+	for (uint64_t time = 3000; time < 12000; time += 2000) {
+		pt_branch(c, kernel_address("vfs_read"));
+		pt_time(c, time);
+	}
+	mark_rename(c, 8000, &heir);
+	pt_branch(c, program_address("main"));
+	switch_at(c, 13000, &heir, &bob);
+	end(c, &bob, 14000);
+	capture_save(c);
+	run_ok(SCRIPT DECODE_OPTIONS "-F symbol,confidence,time_ns >rows");
+	run_ok("sed -n '1p;/^vfs_read/p' rows");
+	expect_rows("vfs_read,ambiguous,2100", "vfs_read,ambiguous,3000",
+		    "vfs_read,ambiguous,5000", "vfs_read,ambiguous,7000",
+		    "vfs_read,exact,9000");
+}
+
 static void snapshot(struct capture *c, const GByteArray *ring, size_t from,
 		     size_t to)
 {

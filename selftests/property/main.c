@@ -9,6 +9,7 @@ int main(int argc, char **argv)
 	add_candidates_tests();
 	add_confidence_tests();
 	add_flight_tests();
+	add_rule_tests();
 	g_test_add_func("/spe/layouts", test_spe_layouts);
 	g_test_add_func("/kallsyms/lookups", test_kallsyms_lookups);
 	g_test_add_func("/kallsyms/digits", test_kallsyms_digits);

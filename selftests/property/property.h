@@ -6,6 +6,7 @@ void add_attribution_tests(void);
 void add_candidates_tests(void);
 void add_confidence_tests(void);
 void add_flight_tests(void);
+void add_rule_tests(void);
 
 void test_spe_layouts(void);
 void test_kallsyms_lookups(void);
