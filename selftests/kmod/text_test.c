@@ -41,7 +41,9 @@ FIXTURE_SETUP(text)
 {
 	if (access(DEVICE, W_OK) || !getenv("TMK_EMPTY_MODULE"))
 		SKIP(return, NO_MODULE ", and TMK_EMPTY_MODULE");
-	self->code = section_address("tidemark", ".text");
+	/* With LTO, each function has a section of its own and .text is empty. */
+	self->code = section_address("tidemark", ".text") ?:
+			     section_address("tidemark", ".exit.text");
 	self->data = section_address("tidemark", ".data");
 	ASSERT_TRUE(self->code && self->data);
 	ASSERT_EQ(0, pin_to(0));
