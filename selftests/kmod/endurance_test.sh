@@ -10,7 +10,7 @@
 # What a burst of switches took is given back once they are too old for a capture.
 kilobytes()
 {
-	sleep 8
+	sleep 12
 	awk '/^Rss(Anon|Shmem)/ { sum += $2 } END { print sum }' "/proc/$1/status"
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "flight/flight.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -12,12 +13,15 @@
 #include "record/system.h"
 
 #define TIDY_MS 500
+/* Free memory goes back to the kernel only this often, since a steady load uses it again. */
+#define TIDIES_PER_TRIM 8
 
 struct flight {
 	struct tmk_saver saver;
 	struct tmk_targets targets;
 	struct tmk_gate gate;
 	int signals;
+	unsigned int tidies;
 	int status; /* of putting the probes into the command */
 	struct tmk_error err;
 };
@@ -48,6 +52,8 @@ static void tidy(struct flight *f)
 	tmk_saver_tidy(&f->saver, tmk_system_counter());
 	if (f->saver.probes)
 		tmk_probes_forget(f->saver.probes, f->saver.horizon);
+	if (++f->tidies % TIDIES_PER_TRIM == 0)
+		malloc_trim(0);
 }
 
 static void *watch(void *data)

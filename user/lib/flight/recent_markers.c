@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <malloc.h>
-
 #include "capture/marker_record.h"
 #include "capture/marker_writer.h"
 #include "flight/recent_markers.h"
@@ -28,7 +26,6 @@ struct cpu {
 struct tmk_recent_markers {
 	size_t share; /* in slabs */
 	size_t borrowed; /* the slabs that CPUs have beyond that */
-	size_t peak; /* of all slabs, since memory was last given back */
 	GArray *cpus;
 	GArray *tasks; /* struct tmk_record_task */
 };
@@ -219,22 +216,13 @@ static bool has_old_slab(const struct cpu *cpu, u64 horizon)
 	       event_at(cpu->slabs.head->next->data, 0).end < horizon;
 }
 
-/* Under a steady load, free slabs are used again. After a burst, the kernel gets them back. */
 static void forget_slabs(struct tmk_recent_markers *recent, u64 horizon)
 {
-	size_t count = 0;
 	struct cpu *cpu;
 
-	tmk_array_for_each(cpu, recent->cpus) {
+	tmk_array_for_each(cpu, recent->cpus)
 		while (has_old_slab(cpu, horizon))
 			drop_slab(recent, cpu);
-		count += cpu->slabs.length;
-	}
-	recent->peak = MAX(recent->peak, count);
-	if (count < recent->peak / 2) {
-		malloc_trim(0);
-		recent->peak = count;
-	}
 }
 
 /* Of what came before the horizon, one record stays for each task that lives. */
