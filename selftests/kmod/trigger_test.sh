@@ -159,6 +159,19 @@ test_only_the_recorded_process()
 	has_no_events $recorder
 }
 
+# Before Linux 6.12 a new task can lose its probes until the recorder has seen it.
+test_real_time_priority_only_where_needed()
+{
+	local policy
+
+	policy=$(uname -r | awk -F. '{ print ($1 * 100 + $2 < 612) }')
+	start_server
+	record_server
+	await awk -v policy="$policy" \
+		'$2 == "(tidemark-calls)" && $41 == policy { n++ } END { exit !n }' \
+		/proc/$recorder/task/*/stat
+}
+
 test_any_process_of_a_file()
 {
 	start_server

@@ -22,12 +22,16 @@
 /* Tasks that appear faster than they can be listed inherit from those that were. */
 #define MAX_LISTINGS 8
 
+/* Inherited events of this sample_type are not swapped. It needs Linux 6.12. */
+#define NEVER_SWAPPED (PERF_SAMPLE_READ | PERF_SAMPLE_TID)
+
 struct tmk_probed_tasks {
 	const struct tmk_uprobe_events *events;
 	struct bpf_object *object;
 	GArray *inherited; /* descriptors, as are the next */
 	GArray *anchors; /* one for each group, to hold its BPF program */
 	GHashTable *pins; /* by tid: a GArray of descriptors */
+	bool kernel_swaps;
 };
 
 static void close_fd(void *fd)
@@ -43,6 +47,22 @@ static GArray *new_fds(void)
 	return fds;
 }
 
+static bool can_forbid_swaps(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = NEVER_SWAPPED,
+		.disabled = 1,
+		.inherit = 1,
+	};
+	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
+			      PERF_FLAG_FD_CLOEXEC);
+
+	return fd >= 0 && !close(fd);
+}
+
 struct tmk_probed_tasks *
 tmk_probed_tasks_create(const struct tmk_uprobe_events *events,
 			struct bpf_object *object)
@@ -50,9 +70,13 @@ tmk_probed_tasks_create(const struct tmk_uprobe_events *events,
 	struct tmk_probed_tasks *tasks = g_new(struct tmk_probed_tasks, 1);
 
 	*tasks = (struct tmk_probed_tasks){
-		events, object, new_fds(), new_fds(),
+		events,
+		object,
+		new_fds(),
+		new_fds(),
 		g_hash_table_new_full(NULL, NULL, NULL,
-				      (GDestroyNotify)g_array_unref)
+				      (GDestroyNotify)g_array_unref),
+		!can_forbid_swaps()
 	};
 	return tasks;
 }
@@ -84,11 +108,6 @@ static int open_events(const struct tmk_probed_tasks *tasks,
 	for (unsigned int i = 0; i < tasks->events->count; i++) {
 		int fd = open_event(attr, tasks->events->ids[i], tid);
 
-		/* Only Linux 6.12 and later accept this sample_type, which stops the swapping. */
-		if (fd < 0 && errno == EINVAL && attr.sample_type) {
-			attr.sample_type = 0;
-			fd = open_event(attr, tasks->events->ids[i], tid);
-		}
 		if (fd < 0 && errno == ESRCH) {
 			g_array_set_size(fds, fds->len - i);
 			return 0;
@@ -100,6 +119,11 @@ static int open_events(const struct tmk_probed_tasks *tasks,
 		g_array_append_val(fds, fd);
 	}
 	return 0;
+}
+
+bool tmk_probed_tasks_are_urgent(const struct tmk_probed_tasks *tasks)
+{
+	return tasks->kernel_swaps;
 }
 
 int tmk_probed_tasks_forked(struct tmk_probed_tasks *tasks, u32 tid,
@@ -124,7 +148,7 @@ static int add_thread(struct tmk_probed_tasks *tasks, u32 tid, bool from_exec,
 	struct perf_event_attr attr = {
 		.inherit = 1,
 		.enable_on_exec = from_exec,
-		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
+		.sample_type = tasks->kernel_swaps ? 0 : NEVER_SWAPPED,
 	};
 	int ret = open_events(tasks, attr, (pid_t)tid, tasks->inherited, err);
 

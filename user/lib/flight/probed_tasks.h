@@ -30,5 +30,7 @@ int tmk_probed_tasks_add_command(struct tmk_probed_tasks *tasks, u32 pid,
 int tmk_probed_tasks_forked(struct tmk_probed_tasks *tasks, u32 tid,
 			    struct tmk_error *err);
 void tmk_probed_tasks_exited(struct tmk_probed_tasks *tasks, u32 tid);
+/* Whether a new task can lose its probes until its fork has been told. */
+bool tmk_probed_tasks_are_urgent(const struct tmk_probed_tasks *tasks);
 
 #endif /* TMK_FLIGHT_PROBED_TASKS_H */

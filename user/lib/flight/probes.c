@@ -4,6 +4,7 @@
 
 #include <bpf/bpf.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -147,6 +148,17 @@ static void read_rings(struct tmk_probes *probes)
 	count_losses(probes);
 }
 
+/* On a busy machine, a new task would otherwise fork again before this thread ran. */
+static void run_before_new_tasks(const struct tmk_probes *probes)
+{
+	const struct sched_param lowest = { sched_get_priority_min(
+		SCHED_FIFO) };
+
+	if (tmk_probed_tasks_are_urgent(probes->tasks) &&
+	    (probes->options->pids || tmk_probes_need_command(probes->options)))
+		pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest);
+}
+
 static void *keep_reading(void *data)
 {
 	struct tmk_probes *probes = data;
@@ -155,6 +167,7 @@ static void *keep_reading(void *data)
 		{ ring_buffer__epoll_fd(probes->notices), POLLIN, 0 },
 	};
 
+	run_before_new_tasks(probes);
 	while (!fds[0].revents) {
 		poll(fds, ARRAY_SIZE(fds), READ_EVERY_MS);
 		g_mutex_lock(&probes->lock);
