@@ -50,22 +50,32 @@ test_stacks_and_sources()
 }
 
 # The quota is a parent's, and the napper is woken while it is spent.
+# record_under_quota WAY: sets "kernels" to the throttled time by the kernel's account.
+record_under_quota()
+{
+	mkdir -p $GROUP/inner
+	echo +cpu >$GROUP/cgroup.subtree_control
+	echo 20000 >$GROUP/cpu.max
+	record --markers "$1" taskset 1 sh -c 'enter="echo \$\$ >$0/inner/cgroup.procs"
+		sh -c "$enter; exec waiter naps" >naps &
+		sh -c "$enter; exec waiter spin" >spin
+		grep throttled_usec $0/cpu.stat >kernels; wait' $GROUP
+	rmdir $GROUP/inner $GROUP
+	kernels=$(cut -d ' ' -f 2 kernels)
+}
+
 test_quota()
 {
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	for way in bpf module; do
-		mkdir -p $GROUP/inner
-		echo +cpu >$GROUP/cgroup.subtree_control
-		echo 20000 >$GROUP/cpu.max
-		record --markers $way taskset 1 sh -c 'enter="echo \$\$ >$0/inner/cgroup.procs"
-			sh -c "$enter; exec waiter naps" >naps &
-			sh -c "$enter; exec waiter spin" >spin
-			grep throttled_usec $0/cpu.stat >kernels; wait' $GROUP
-		rmdir $GROUP/inner $GROUP
+		# Linux 7.2 now and then lets a new group overrun its quota.
+		for _ in 1 2 3 4; do
+			record_under_quota $way
+			[ "$kernels" -lt 200000 ] || break
+		done
 		causes spin | grep '/limited,throttled,'
 		[ "$(throttled_ns naps)" -gt 0 ]
 		ours=$(($(throttled_ns spin) / 1000))
-		kernels=$(cut -d ' ' -f 2 kernels)
 		echo "# $way: throttled for $ours us of the group's $kernels" >/dev/console
 		[ "$ours" -gt $((kernels * 7 / 10)) ]
 		[ "$ours" -lt $((kernels * 102 / 100)) ]
