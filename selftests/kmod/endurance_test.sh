@@ -8,10 +8,13 @@
 . "$(dirname "$0")/harness.sh"
 
 # What a burst of switches took is given back once they are too old for a capture.
+# The orphan pauses, since the stacks of its latest waits take megabytes.
 kilobytes()
 {
+	kill -STOP "$(cat orphan)"
 	sleep 12
 	awk '/^Rss(Anon|Shmem)/ { sum += $2 } END { print sum }' "/proc/$1/status"
+	kill -CONT "$(cat orphan)"
 }
 
 test_memory_stays_and_names_last()
@@ -30,6 +33,7 @@ test_memory_stays_and_names_last()
 	before=$(kilobytes $recorder)
 	slow_server 1000000 10000
 	after=$(kilobytes $recorder)
+	sleep 1
 	kill -USR2 $recorder
 	await says 'wrote tidemark.data at'
 	touch stop
