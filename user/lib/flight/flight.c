@@ -15,6 +15,7 @@
 #define TIDY_MS 500
 /* Free memory goes back to the kernel only this often, since a steady load uses it again. */
 #define TIDIES_PER_TRIM 8
+#define MAX_FREE_TOP (256 << 10)
 
 struct flight {
 	struct tmk_saver saver;
@@ -209,6 +210,8 @@ int tmk_flight_record(struct tmk_record_options *options,
 	int ret;
 
 	*result = (struct tmk_record_result){};
+	/* malloc_trim() spares the top of a thread's heap, which glibc lets grow to 64 MiB. */
+	mallopt(M_TRIM_THRESHOLD, MAX_FREE_TOP);
 	tmk_child_hold_signals();
 	ret = catch_sigusr2(&f, err);
 	if (ret)
