@@ -43,7 +43,8 @@ test_memory_stays_and_names_last()
 
 	size=$(cat tidemark.data/markers tidemark.data/perf.data | wc -c)
 	echo "# $before KiB before and $after after; $size bytes saved" >/dev/console
-	[ "$after" -lt $((before + 2048)) ]
+	# A burst leaves up to 3 MiB in pages that are partly free, however long it was.
+	[ "$after" -lt $((before + 4096)) ]
 	[ "$size" -lt 2000000 ]
 	tidemark sched tidemark.data --format csv  | has_names
 	tidemark script tidemark.data --format csv -F pid,tid,comm,mode,dso >rows
