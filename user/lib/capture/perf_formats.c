@@ -208,7 +208,7 @@ struct tmk_cursor tmk_field_bytes(const struct tep_format_field *field,
 static void put_number(GString *to, const struct tep_format_field *field,
 		       struct tmk_cursor bytes)
 {
-	unsigned int unused = 64 - 8 * bytes.left;
+	unsigned int unused = (64 - 8 * bytes.left) % 64;
 	u64 value = tmk_take_uint(&bytes, bytes.left);
 
 	if (field->flags & TEP_FIELD_IS_POINTER)
