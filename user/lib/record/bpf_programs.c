@@ -80,6 +80,13 @@ static s64 preempt_count_distance(const struct btf *btf)
 	       rq->offset;
 }
 
+/* Linux 7.3 counts the nesting of disabled interrupts where hard interrupts were. */
+static u32 hardirq_mask(const struct btf *btf)
+{
+	return find_per_cpu(btf, "local_interrupt_disable_state") ? 0xf000000 :
+								    0xf0000;
+}
+
 static bool has_member(const struct btf *btf, const char *type_name,
 		       const char *name)
 {
@@ -190,6 +197,7 @@ static int open_object(struct tmk_bpf_programs *programs, const struct btf *btf,
 	const struct btf_type *probe = find_tracepoint(btf, "sched_switch");
 	struct tmk_bpf_config config = {
 		.preempt_count_distance = preempt_count_distance(btf),
+		.hardirq_mask = hardirq_mask(btf),
 		.flags = flags,
 		.wake_bytes = ring_size / 4,
 		.page_size = getpagesize(),

@@ -27,7 +27,6 @@
 #define PF_KTHREAD 0x200000
 
 #define SOFTIRQ_OFFSET 0x100
-#define HARDIRQ_MASK 0xf0000
 
 enum cpuhp_state {
 	CPUHP_AP_ACTIVE

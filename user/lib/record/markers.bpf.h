@@ -27,7 +27,7 @@ struct tmk_bpf_config {
 	__u32 has_waits;
 	__u32 waits_wake_bytes;
 	__u32 cpu_count;
-	__u32 reserved;
+	__u32 hardirq_mask; /* in the preempt count */
 };
 
 struct tmk_bpf_cpu {

@@ -42,9 +42,9 @@ static __always_inline bool find_context(struct tmk_bpf_cpu *cpu, __u32 *flags)
 		return false;
 	if (bpf_core_field_exists(task->softirq_disable_cnt))
 		count |= BPF_CORE_READ(task, softirq_disable_cnt);
-	*flags = count & HARDIRQ_MASK	? TMK_WAKEUP_BY_IRQ :
-		 count & SOFTIRQ_OFFSET ? TMK_WAKEUP_BY_SOFTIRQ :
-					  0;
+	*flags = count & config.hardirq_mask ? TMK_WAKEUP_BY_IRQ :
+		 count & SOFTIRQ_OFFSET	     ? TMK_WAKEUP_BY_SOFTIRQ :
+					       0;
 	return true;
 }
 
