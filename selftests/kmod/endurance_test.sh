@@ -33,6 +33,7 @@ test_memory_stays_and_names_last()
 	before=$(kilobytes $recorder)
 	slow_server 1000000 10000
 	after=$(kilobytes $recorder)
+	# The orphan must run again within the capture's window.
 	sleep 1
 	kill -USR2 $recorder
 	await says 'wrote tidemark.data at'

@@ -22,16 +22,13 @@
 /* Tasks that appear faster than they can be listed inherit from those that were. */
 #define MAX_LISTINGS 8
 
-/* Inherited events of this sample_type are not swapped. It needs Linux 6.12. */
-#define NEVER_SWAPPED (PERF_SAMPLE_READ | PERF_SAMPLE_TID)
-
 struct tmk_probed_tasks {
 	const struct tmk_uprobe_events *events;
 	struct bpf_object *object;
 	GArray *inherited; /* descriptors, as are the next */
 	GArray *anchors; /* one for each group, to hold its BPF program */
 	GHashTable *pins; /* by tid: a GArray of descriptors */
-	bool kernel_swaps;
+	u64 sample_type; /* of the inherited events */
 };
 
 static void close_fd(void *fd)
@@ -47,22 +44,6 @@ static GArray *new_fds(void)
 	return fds;
 }
 
-static bool can_forbid_swaps(void)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = NEVER_SWAPPED,
-		.disabled = 1,
-		.inherit = 1,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
-			      PERF_FLAG_FD_CLOEXEC);
-
-	return fd >= 0 && !close(fd);
-}
-
 struct tmk_probed_tasks *
 tmk_probed_tasks_create(const struct tmk_uprobe_events *events,
 			struct bpf_object *object)
@@ -76,7 +57,7 @@ tmk_probed_tasks_create(const struct tmk_uprobe_events *events,
 		new_fds(),
 		g_hash_table_new_full(NULL, NULL, NULL,
 				      (GDestroyNotify)g_array_unref),
-		!can_forbid_swaps()
+		tmk_system_unswapped_sample_type()
 	};
 	return tasks;
 }
@@ -123,7 +104,7 @@ static int open_events(const struct tmk_probed_tasks *tasks,
 
 bool tmk_probed_tasks_are_urgent(const struct tmk_probed_tasks *tasks)
 {
-	return tasks->kernel_swaps;
+	return !tasks->sample_type;
 }
 
 int tmk_probed_tasks_forked(struct tmk_probed_tasks *tasks, u32 tid,
@@ -148,7 +129,7 @@ static int add_thread(struct tmk_probed_tasks *tasks, u32 tid, bool from_exec,
 	struct perf_event_attr attr = {
 		.inherit = 1,
 		.enable_on_exec = from_exec,
-		.sample_type = tasks->kernel_swaps ? 0 : NEVER_SWAPPED,
+		.sample_type = tasks->sample_type,
 	};
 	int ret = open_events(tasks, attr, (pid_t)tid, tasks->inherited, err);
 

@@ -222,6 +222,18 @@ bool tmk_system_has_mmap_build_ids(void)
 	return fd < 0 ? errno != EINVAL : !close(fd);
 }
 
+u64 tmk_system_unswapped_sample_type(void)
+{
+	struct perf_event_attr attr = {
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
+		.inherit = 1,
+	};
+	int fd = open_event(attr, 0, -1);
+
+	return fd >= 0 && !close(fd) ? attr.sample_type : 0;
+}
+
 int tmk_system_hold_perf_hooks(void)
 {
 	return open_software_event(PERF_COUNT_SW_DUMMY, 0, -1);

@@ -58,6 +58,9 @@ bool tmk_system_perf_clock(struct tmk_block_clock *clock);
 /* Zero if this process may trace a whole CPU, or only itself; else a negative errno. */
 int tmk_system_try_perf(bool only_itself);
 
+/* The sample_type with which tasks never swap inherited events, or 0 before Linux 6.12. */
+u64 tmk_system_unswapped_sample_type(void);
+
 /* Keeps perf's hooks in the scheduler until the descriptor, or -1, is closed. */
 int tmk_system_hold_perf_hooks(void);
 
